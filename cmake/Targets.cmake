@@ -1,0 +1,32 @@
+# How Lacuna's own targets are compiled and linked. Nothing here reaches a parent project or a user's target.
+
+function(lacuna_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  # Contraction would make results depend on the compiler and the processor.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
+                                           $<$<BOOL:${LACUNA_WERROR}>:-Werror>)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden
+                                             VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
+endfunction()
+
+# lacuna_folder(NAME SOURCE...): the object library lacuna_NAME, which holds one source folder.
+function(lacuna_folder name)
+  add_library(lacuna_${name} OBJECT ${ARGN})
+  lacuna_configure(lacuna_${name})
+  target_link_libraries(lacuna_${name} PUBLIC lacuna_core PRIVATE TBB::tbb fmt::fmt)
+endfunction()
+
+# lacuna_library(TARGET EXPORT_NAME [SOURCE...]): an installed shared library, known to users as Lacuna::EXPORT_NAME.
+function(lacuna_library target export_name)
+  add_library(${target} SHARED ${ARGN})
+  add_library(Lacuna::${export_name} ALIAS ${target})
+  lacuna_configure(${target})
+  # Static dependencies stay hidden: the host may have loaded its own LLVM or BLAS.
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined LINKER:--gc-sections
+                                        LINKER:--as-needed)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${export_name} VERSION ${PROJECT_VERSION}
+                                             SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                                             INSTALL_RPATH $ORIGIN)
+  install(TARGETS ${target} EXPORT LacunaTargets)
+endfunction()

@@ -1,0 +1,102 @@
+#include <tbb/blocked_range.h>
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "core/context_state.hpp"
+#include "core/fail.hpp"
+#include "core/tracing.hpp"
+
+namespace lacuna {
+namespace detail {
+namespace {
+
+const ContextOptions& checked(const ContextOptions& options) {
+  if (options.threads < 0) fail("threads is {}; give a positive count, or 0 for every core", options.threads);
+  if (options.memory_limit < 0) fail("memory_limit is {}; give a positive size, or 0", options.memory_limit);
+  if (options.use_host_arena && options.threads != 0) fail("set threads or use_host_arena, but not both");
+  return options;
+}
+
+/// oneTBB prints a warning when asked for more threads than the process allows.
+int usable_threads(int wanted) {
+  const auto allowed = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism);
+  return static_cast<int>(std::min<std::size_t>(wanted > 0 ? wanted : tbb::info::default_concurrency(), allowed));
+}
+
+}  // namespace
+
+struct ContextState::Arena : tbb::task_arena {
+  using tbb::task_arena::task_arena;
+};
+
+ContextState::ContextState(const ContextOptions& options)
+    : options_(checked(options)), memory_(std::make_shared<MemoryBudget>(options.memory_limit)) {
+  if (!options.use_host_arena) arena_ = std::make_unique<Arena>(usable_threads(options.threads));
+}
+
+ContextState::~ContextState() = default;
+
+void ContextState::close() {
+  alive_ = false;
+  services_.clear();
+  arena_.reset();
+}
+
+void ContextState::require_alive(std::string_view user) const {
+  if (!alive_) fail("{} was used after its context was destroyed", user);
+}
+
+int ContextState::threads() const {
+  return arena_ ? arena_->max_concurrency() : tbb::this_task_arena::max_concurrency();
+}
+
+void ContextState::execute(const std::function<void()>& work) {
+  const auto isolated = [&] { tbb::this_task_arena::isolate(work); };
+  if (arena_) {
+    arena_->execute(isolated);
+  } else {
+    isolated();
+  }
+}
+
+void ContextState::parallel_for(std::int64_t count, std::int64_t grain,
+                                const std::function<void(std::int64_t, std::int64_t)>& body) {
+  if (count <= 0) return;
+  if (count <= grain || threads() == 1) return body(0, count);
+  using Range = tbb::blocked_range<std::int64_t>;
+  execute([&] {
+    tbb::parallel_for(Range(0, count, std::max<std::int64_t>(grain, 1)),
+                      [&](const Range& piece) { body(piece.begin(), piece.end()); });
+  });
+}
+
+void require_same_context(const ContextState& a, const ContextState& b, std::string_view what) {
+  if (&a != &b) fail("{} belong to different contexts; create them with the same one", what);
+}
+
+}  // namespace detail
+
+Context::Context(const ContextOptions& options) : state_(std::make_shared<detail::ContextState>(options)) {}
+
+Context::~Context() { state_->close(); }
+
+void Context::synchronize() { detail::require_host("Context::synchronize"); }
+
+int Context::threads() const { return state_->threads(); }
+
+std::int64_t Context::memory_limit() const { return state_->memory()->limit(); }
+
+ContextStatistics Context::statistics() const {
+  const detail::ContextState::Counters& counters = state_->counters();
+  return {.bytes_held = state_->memory()->held(),
+          .peak_bytes_held = state_->memory()->peak(),
+          .kernels_compiled = counters.kernels_compiled,
+          .compile_seconds = counters.compile_seconds,
+          .block_lists_built = counters.block_lists_built};
+}
+
+}  // namespace lacuna

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string_view>
+#include <typeindex>
+#include <unordered_map>
+
+#include <lacuna/core/context.hpp>
+
+#include "core/memory.hpp"
+
+namespace lacuna::detail {
+
+/// What a Context owns. Handles share it, so that one which outlives the Context can see that and say so.
+class LACUNA_EXPORT ContextState {
+ public:
+  struct Counters {
+    std::atomic<std::int64_t> kernels_compiled = 0;
+    std::atomic<double> compile_seconds = 0;
+    std::atomic<std::int64_t> block_lists_built = 0;
+  };
+
+  explicit ContextState(const ContextOptions& options);
+  ~ContextState();
+
+  /// Releases the threads and services. From then on `require_alive` throws.
+  void close();
+  [[nodiscard]] bool is_alive() const { return alive_; }
+  void require_alive(std::string_view user) const;
+
+  [[nodiscard]] const ContextOptions& options() const { return options_; }
+  [[nodiscard]] const std::shared_ptr<MemoryBudget>& memory() const { return memory_; }
+  [[nodiscard]] Counters& counters() { return counters_; }
+  [[nodiscard]] int threads() const;
+
+  /// Calls `work` so that the oneTBB algorithms in it use this context's threads, and wait for no unrelated task.
+  void execute(const std::function<void()>& work);
+
+  /// Calls `body(begin, end)` on disjoint pieces that cover [0, count), in parallel if there is more than `grain`.
+  /// The pieces vary from run to run, so results must not depend on them.
+  void parallel_for(std::int64_t count, std::int64_t grain,
+                    const std::function<void(std::int64_t, std::int64_t)>& body);
+
+  /// This context's one instance of a service from a higher folder, such as the kernel cache. Made on first use.
+  template <class Service>
+  Service& service() {
+    const std::scoped_lock lock(services_mutex_);
+    std::shared_ptr<void>& slot = services_[typeid(Service)];
+    if (!slot) slot = std::make_shared<Service>(*this);
+    return *static_cast<Service*>(slot.get());
+  }
+
+ private:
+  struct Arena;
+
+  ContextOptions options_;
+  std::atomic<bool> alive_ = true;
+  std::shared_ptr<MemoryBudget> memory_;
+  std::unique_ptr<Arena> arena_;  // null when the host's arena is used
+  Counters counters_;
+  std::mutex services_mutex_;
+  std::unordered_map<std::type_index, std::shared_ptr<void>> services_;
+};
+
+/// Throws UsageError unless `a` and `b` are one context. `what` names the two things that met.
+LACUNA_EXPORT void require_same_context(const ContextState& a, const ContextState& b, std::string_view what);
+
+}  // namespace lacuna::detail

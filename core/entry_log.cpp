@@ -1,0 +1,88 @@
+#include "core/entry_log.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+
+#include "core/fail.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+/// Segments double in size, up to a bound that keeps the unused end of the last one small.
+std::int64_t next_capacity(const std::vector<EntrySegment>& segments) {
+  constexpr std::int64_t largest = 1 << 14;
+  return segments.empty() ? EntryWriter::least_room
+                          : std::clamp(2 * segments.back().count, EntryWriter::least_room, largest);
+}
+
+}  // namespace
+
+EntryLog::EntryLog(std::shared_ptr<ContextState> context, ElementType element, std::array<int, 2> extents)
+    : context_(std::move(context)), element_(element), extents_(extents) {}
+
+std::string EntryLog::describe() const { return fmt::format("a {} x {} matrix builder", extents_[0], extents_[1]); }
+
+EntrySegment EntryLog::new_segment(std::int64_t capacity) const {
+  return {Allocation(context_->memory(), saturating_product(capacity, entry_bytes()), "a matrix builder",
+                     Contents::undefined)};
+}
+
+std::int64_t EntryLog::room() const {
+  return segments_.empty() ? 0 : segments_.back().storage.bytes() / entry_bytes() - segments_.back().count;
+}
+
+void EntryLog::append(std::vector<EntrySegment> segments) {
+  const std::scoped_lock lock(mutex_);
+  std::ranges::move(segments, std::back_inserter(segments_));
+}
+
+std::int64_t EntryLog::size() const {
+  const std::scoped_lock lock(mutex_);
+  std::int64_t total = 0;
+  for (const EntrySegment& segment : segments_) total += segment.count;
+  return total;
+}
+
+std::vector<EntrySegment> EntryLog::take() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(segments_, {});
+}
+
+void EntryLog::add(int row, int column, const void* element) {
+  if (row < 0 || row >= extents_[0] || column < 0 || column >= extents_[1]) {
+    fail("entry ({}, {}) is outside {}", row, column, describe());
+  }
+  const std::scoped_lock lock(mutex_);
+  if (room() == 0) segments_.push_back(new_segment(next_capacity(segments_)));
+  EntrySegment& segment = segments_.back();
+  std::byte* entry = segment.storage.data() + segment.count++ * entry_bytes();
+  const std::int32_t position[] = {row, column};
+  std::memcpy(entry, position, value_offset);
+  std::memcpy(entry + value_offset, element, element_.bytes());
+}
+
+void EntryLog::reserve(std::int64_t count) {
+  const std::scoped_lock lock(mutex_);
+  if (room() < count) segments_.push_back(new_segment(count));
+}
+
+void EntryWriter::close_segment() {
+  if (segments_.empty()) return;
+  segments_.back().count = (cursor_.next - segments_.back().storage.data()) / log_->entry_bytes();
+}
+
+void EntryWriter::grow() {
+  close_segment();
+  const Allocation& storage = segments_.emplace_back(log_->new_segment(next_capacity(segments_))).storage;
+  cursor_.next = storage.data();
+  cursor_.end = storage.data() + storage.bytes();
+}
+
+void EntryWriter::commit() {
+  close_segment();
+  log_->append(std::exchange(segments_, {}));
+  cursor_ = {};
+}
+
+}  // namespace lacuna::detail

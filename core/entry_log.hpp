@@ -1,0 +1,95 @@
+// Where kernels put matrix entries. It lives here so that the compiler and the matrices need not know each other.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <lacuna/core/scalar_type.hpp>
+
+#include "core/context_state.hpp"
+
+namespace lacuna::detail {
+
+/// A run of packed entries. Each is an int32 row, an int32 column and the components of one element.
+struct EntrySegment {
+  Allocation storage;
+  std::int64_t count = 0;
+};
+
+/// An ordered, growing list of (row, column, element) entries, all within the log's extents.
+///
+/// A parallel loop gives each fixed group of iterations its own EntryWriter and appends their segments in group
+/// order, so the order of the entries does not depend on the threads.
+class LACUNA_EXPORT EntryLog {
+ public:
+  static constexpr int value_offset = 2 * sizeof(std::int32_t);
+
+  EntryLog(std::shared_ptr<ContextState> context, ElementType element, std::array<int, 2> extents);
+
+  [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
+  [[nodiscard]] ElementType element() const { return element_; }
+  [[nodiscard]] const std::array<int, 2>& extents() const { return extents_; }
+  [[nodiscard]] int entry_bytes() const { return value_offset + element_.bytes(); }
+  [[nodiscard]] std::string describe() const;
+
+  /// These three are safe from any thread.
+  void append(std::vector<EntrySegment> segments);
+  [[nodiscard]] std::int64_t size() const;
+  /// Every segment in order, leaving the log empty.
+  [[nodiscard]] std::vector<EntrySegment> take();
+
+  /// Adds one entry at the end, from the host. Throws UsageError if it is out of range.
+  void add(int row, int column, const void* element);
+
+  /// Makes room for `count` more calls of `add`.
+  void reserve(std::int64_t count);
+
+ private:
+  friend class EntryWriter;
+  [[nodiscard]] EntrySegment new_segment(std::int64_t capacity) const;
+  [[nodiscard]] std::int64_t room() const;
+
+  std::shared_ptr<ContextState> context_;
+  ElementType element_;
+  std::array<int, 2> extents_;
+  mutable std::mutex mutex_;
+  std::vector<EntrySegment> segments_;
+};
+
+/// Collects entries for a log on one thread. Compiled code writes at `cursor.next` and advances it.
+class LACUNA_EXPORT EntryWriter {
+ public:
+  struct Cursor {
+    std::byte* next = nullptr;
+    std::byte* end = nullptr;
+    EntryWriter* writer = nullptr;
+  };
+
+  /// The fewest entries that `grow` makes room for.
+  static constexpr std::int64_t least_room = 64;
+
+  explicit EntryWriter(EntryLog& log) : log_(&log) {}
+
+  [[nodiscard]] Cursor* cursor() {
+    cursor_.writer = this;
+    return &cursor_;
+  }
+
+  /// Moves the cursor to a new segment. Throws MemoryError.
+  void grow();
+
+  /// Appends what was written to the log.
+  void commit();
+
+ private:
+  void close_segment();
+
+  EntryLog* log_;
+  Cursor cursor_;
+  std::vector<EntrySegment> segments_;
+};
+
+}  // namespace lacuna::detail

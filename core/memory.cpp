@@ -1,0 +1,94 @@
+#include "core/memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "core/fail.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+std::int64_t page_bytes() { return sysconf(_SC_PAGESIZE); }
+std::int64_t machine_memory() { return sysconf(_SC_PHYS_PAGES) * page_bytes(); }
+
+/// Large allocations are mapped directly: they come zeroed, go back to the system when freed, and can use huge pages.
+bool is_mapped(std::int64_t bytes) { return bytes >= huge_page_bytes; }
+
+std::byte* map_on_huge_page_boundary(std::int64_t bytes) {
+  const std::int64_t length = round_up(bytes, page_bytes());
+  void* mapping = mmap(nullptr, length + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapping == MAP_FAILED) return nullptr;
+  const auto address = reinterpret_cast<std::intptr_t>(mapping);
+  const std::int64_t before = round_up(address, huge_page_bytes) - address;
+  std::byte* start = static_cast<std::byte*>(mapping) + before;
+  if (before > 0) munmap(mapping, before);
+  munmap(start + length, huge_page_bytes - before);
+  madvise(start, length, MADV_HUGEPAGE);
+  return start;
+}
+
+std::byte* allocate(std::int64_t bytes, Contents contents) {
+  if (bytes > INT64_MAX / 2) return nullptr;
+  if (is_mapped(bytes)) return map_on_huge_page_boundary(bytes);
+  void* data = std::aligned_alloc(cache_line_bytes, round_up(bytes, cache_line_bytes));
+  if (data != nullptr && contents == Contents::zeros) std::memset(data, 0, bytes);
+  return static_cast<std::byte*>(data);
+}
+
+}  // namespace
+
+std::string format_bytes(std::int64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} bytes", bytes);
+  constexpr const char* units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double amount = static_cast<double>(bytes) / 1024;
+  int unit = 0;
+  for (; amount >= 1024; ++unit) amount /= 1024;
+  return fmt::format("{:.1f} {}", amount, units[unit]);
+}
+
+MemoryBudget::MemoryBudget(std::int64_t limit) : limit_(limit > 0 ? limit : machine_memory()) {}
+
+void MemoryBudget::require(std::int64_t bytes, std::string_view purpose) const { require(bytes, held_, purpose); }
+
+void MemoryBudget::require(std::int64_t bytes, std::int64_t held, std::string_view purpose) const {
+  if (bytes <= limit_ - held) return;
+  fail<MemoryError>("{} needs {}, but {} of the memory limit of {} is left; free something or raise memory_limit",
+                    purpose, format_bytes(bytes), format_bytes(limit_ - held), format_bytes(limit_));
+}
+
+void MemoryBudget::charge(std::int64_t bytes, std::string_view purpose) {
+  std::int64_t held = held_;
+  do {
+    require(bytes, held, purpose);
+  } while (!held_.compare_exchange_weak(held, held + bytes));
+  std::int64_t peak = peak_;
+  while (peak < held + bytes && !peak_.compare_exchange_weak(peak, held + bytes)) {
+  }
+}
+
+Allocation::Allocation(std::shared_ptr<MemoryBudget> budget, std::int64_t bytes, std::string_view purpose,
+                       Contents contents)
+    : budget_(std::move(budget)), bytes_(bytes) {
+  if (bytes < 0) bug("an allocation of negative size");
+  if (bytes == 0) return;
+  budget_->charge(bytes, purpose);
+  data_ = allocate(bytes, contents);
+  if (data_ != nullptr) return;
+  budget_->refund(bytes);
+  fail<MemoryError>("{} needs {}, and the system has no more memory to give", purpose, format_bytes(bytes));
+}
+
+Allocation::~Allocation() {
+  if (data_ == nullptr) return;
+  if (is_mapped(bytes_)) {
+    munmap(data_, bytes_);
+  } else {
+    std::free(data_);
+  }
+  budget_->refund(bytes_);
+}
+
+}  // namespace lacuna::detail

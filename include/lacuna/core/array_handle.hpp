@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include <lacuna/core/context.hpp>
+#include <lacuna/core/scalar_type.hpp>
+
+namespace lacuna {
+
+struct ArrayOptions {
+  /// What error messages call the array or scalar.
+  std::string name{};
+};
+
+namespace detail {
+
+class ArrayState;
+
+/// An Array or Scalar with its type erased. Values travel as their bytes.
+class LACUNA_EXPORT ArrayHandle {
+ public:
+  ArrayHandle() = default;
+  explicit ArrayHandle(std::shared_ptr<ArrayState> state) : state_(std::move(state)) {}
+  ArrayHandle(Context& context, ElementType element, std::span<const int> extents, const ArrayOptions& options);
+
+  /// Both throw UsageError if the handle is empty or its context is gone.
+  [[nodiscard]] const std::shared_ptr<ArrayState>& shared() const;
+  [[nodiscard]] ArrayState& get() const { return *shared(); }
+
+  [[nodiscard]] std::int64_t size() const;
+  [[nodiscard]] int size(int axis) const;
+
+  void read(std::span<const int> index, void* value) const;
+  void write(std::span<const int> index, const void* value) const;
+  void read_all(void* values, std::int64_t count) const;
+  void write_all(const void* values, std::int64_t count) const;
+  void fill(const void* value) const;
+  void assign(const ArrayHandle& source) const;
+  [[nodiscard]] ArrayHandle clone() const;
+
+ private:
+  std::shared_ptr<ArrayState> state_;
+};
+
+}  // namespace detail
+}  // namespace lacuna

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include <lacuna/core/export.hpp>
+#include <lacuna/core/internals.hpp>
+
+namespace lacuna {
+
+namespace detail {
+class ContextState;
+}
+
+/// How kernels run. The slower two are for debugging.
+enum class Execution {
+  simd,         ///< Compiled, several loop iterations an instruction.
+  scalar,       ///< Compiled, one iteration at a time.
+  interpreter,  ///< Not compiled or optimized, on one thread.
+};
+
+struct ContextOptions {
+  /// The most threads to use, the caller's included. 0 means one for each core.
+  int threads = 0;
+  /// Run in whichever oneTBB arena the calling thread is in, and not in one of the context's own. Excludes `threads`.
+  bool use_host_arena = false;
+  /// The most bytes that trees, arrays, matrices and factors may hold together. 0 means the machine's memory.
+  std::int64_t memory_limit = 0;
+  Execution execution = Execution::simd;
+};
+
+/// What a context holds now, and has done since it was made.
+struct ContextStatistics {
+  std::int64_t bytes_held = 0;
+  std::int64_t peak_bytes_held = 0;
+  std::int64_t kernels_compiled = 0;
+  double compile_seconds = 0;
+  std::int64_t block_lists_built = 0;
+};
+
+/// Owns the threads, the memory limit and the compiled kernels. Contexts are independent and may die in any order;
+/// using a handle whose context is gone throws UsageError.
+///
+/// Several threads may use one context at once, as long as none writes data that another is using.
+class LACUNA_EXPORT Context {
+ public:
+  /// Throws UsageError if an option is negative, or if two contradict each other.
+  explicit Context(const ContextOptions& options = {});
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
+
+  /// Waits for every launch so far. On the CPU a launch returns only when it is done, so nothing is left to wait for.
+  void synchronize();
+
+  [[nodiscard]] int threads() const;
+  [[nodiscard]] std::int64_t memory_limit() const;
+  [[nodiscard]] ContextStatistics statistics() const;
+
+ private:
+  friend detail::Internals;
+  std::shared_ptr<detail::ContextState> state_;
+};
+
+}  // namespace lacuna

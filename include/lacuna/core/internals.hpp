@@ -1,0 +1,20 @@
+#pragma once
+
+#include <utility>
+
+namespace lacuna::detail {
+
+/// The library's way into its own handles, so that their public interfaces need not show their state.
+struct Internals {
+  template <class Handle>
+  static auto& of(Handle& handle) {
+    return handle.state_;
+  }
+
+  template <class Handle, class... Arguments>
+  static Handle make(Arguments&&... arguments) {
+    return Handle(std::forward<Arguments>(arguments)...);
+  }
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,45 @@
+# Shared by the scripts in this folder. Source it; it moves to the top of the checkout.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+
+# Debian 12 packages, by what they are needed for.
+build_packages=(
+  g++ cmake ninja-build ccache pkg-config libeigen3-dev libtbb-dev libfmt-dev
+  llvm-19-dev libzstd-dev zlib1g-dev libsleef-dev libxxhash-dev
+  libopenvdb-dev libboost-iostreams-dev libimath-dev libpng-dev libcli11-dev
+)
+test_packages=(libgtest-dev libgmock-dev)
+bench_packages=(libbenchmark-dev)
+lint_packages=(git clang-format-19 clang-tidy-19)
+
+# Installs those of the given packages that are missing, saying so first.
+install_missing() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This is not a Debian system. Make sure that it has the equivalents of: $*"
+    return
+  fi
+  local missing=() package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing missing packages with apt-get: ${missing[*]}"
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Configures build/ with the given CMake options. Warnings are errors in CI.
+configure() {
+  local options=(-DCMAKE_BUILD_TYPE=Release)
+  [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja)
+  [[ -z ${CI:-} ]] || options+=(-DLACUNA_WERROR=ON)
+  if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+  cmake -S . -B build --log-level=WARNING "${options[@]}" "$@"
+}
+
+build() {
+  CCACHE_BASEDIR=$PWD cmake --build build --parallel "$(nproc)" "$@"
+}

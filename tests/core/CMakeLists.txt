@@ -1,0 +1,1 @@
+lacuna_test(core SOURCES array_test.cpp context_test.cpp output_file_test.cpp LIBRARIES Lacuna::core TBB::tbb)

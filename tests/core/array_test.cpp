@@ -1,0 +1,81 @@
+#include <lacuna/core/array.hpp>
+#include <lacuna/core/scalar.hpp>
+
+#include "core/array_state.hpp"
+#include "tests/support/errors.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+TEST(Array, StartsAsZerosAndKeepsTheLastAxisContiguous) {
+  Context context;
+  const Array<int, 2> a(context, {2, 3});
+  a.write({1, 0}, 7);
+  EXPECT_EQ(a.to_vector(), (std::vector{0, 0, 0, 7, 0, 0}));
+  EXPECT_EQ(a.size(), 6);
+  EXPECT_EQ(a.size(1), 3);
+}
+
+TEST(Array, HoldsBoolsAndMatrices) {
+  Context context;
+  const std::vector flags{true, false, true};
+  EXPECT_EQ(Array<bool>(context, flags).to_vector(), flags);
+  const Array<Eigen::Matrix2d> matrices(context, 5);
+  const Eigen::Matrix2d value{{1, 2}, {3, 4}};
+  matrices.fill(value);
+  EXPECT_EQ(matrices.to_vector(), std::vector(5, value));
+}
+
+TEST(Array, ACopyIsAnAliasAndACloneIsNot) {
+  Context context;
+  const Array<double> a(context, std::vector{1.0, 2.0});
+  Array<double> alias;
+  alias = a;
+  const Array<double> clone = a.clone();
+  a.write(0, 5);
+  EXPECT_EQ(alias.read(0), 5);
+  EXPECT_EQ(clone.read(0), 1);
+  alias.assign(clone);
+  EXPECT_EQ(a.read(0), 1);
+}
+
+TEST(Array, APinnedVersionSurvivesAWrite) {
+  Context context;
+  const Array<int> a(context, std::vector{1, 2});
+  const auto pinned = detail::Internals::of(a).get().pin();
+  a.write(0, 9);
+  EXPECT_EQ(*reinterpret_cast<const int*>(pinned->data()), 1);
+  EXPECT_EQ(a.to_vector(), (std::vector{9, 2}));
+}
+
+TEST(Array, MayBeEmpty) {
+  Context context;
+  const Array<float, 2> a(context, {0, 4});
+  a.fill(1);
+  EXPECT_TRUE(a.clone().to_vector().empty());
+}
+
+TEST(Array, RefusesBadIndicesAndSizes) {
+  Context context;
+  const Array<int, 2> a(context, {2, 3}, {.name = "a"});
+  EXPECT_TRUE(throws<UsageError>([&] { a.write({0, 3}, 1); }, "(0, 3)", "'a'", "2 x 3"));
+  EXPECT_TRUE(throws<UsageError>([&] { (void)a.read({-1, 0}); }, "(-1, 0)"));
+  EXPECT_TRUE(throws<UsageError>([&] { (void)a.read({std::int64_t{1} << 32, 0}); }, "32 bits"));
+  EXPECT_TRUE(throws<UsageError>([&] { (void)a.size(2); }, "no axis 2"));
+  EXPECT_TRUE(throws<UsageError>([&] { a.assign(std::vector{1, 2}); }, "2 values"));
+  EXPECT_TRUE(throws<UsageError>([&] { a.assign(Array<int, 2>(context, {3, 2})); }, "3 x 2"));
+  EXPECT_TRUE(throws<UsageError>([&] { return Array<int>(context, -1); }, "negative"));
+  EXPECT_TRUE(throws<MemoryError>([&] { return Array<double, 4>(context, 2'000'000'000); }, "memory limit"));
+  EXPECT_TRUE(throws<UsageError>([] { (void)Array<int>().size(); }, "empty"));
+}
+
+TEST(Scalar, HoldsOneValue) {
+  Context context;
+  const Scalar<Eigen::Vector3f> s(context);
+  EXPECT_TRUE(s.read().isZero());
+  s.write({1, 2, 3});
+  EXPECT_EQ(s.clone().read(), Eigen::Vector3f(1, 2, 3));
+}
+
+}  // namespace
+}  // namespace lacuna::testing

@@ -1,0 +1,67 @@
+#include "core/output_file.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+
+#include "tests/support/errors.hpp"
+#include "tests/support/files.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+using detail::OutputFile;
+
+TEST(OutputFile, ReplacesTheOldFileOnlyOnCommit) {
+  const ScratchFolder folder;
+  write_file(folder / "a", "old");
+  OutputFile(folder / "a").stream() << "abandoned";
+  EXPECT_EQ(read_file(folder / "a"), "old");
+
+  OutputFile file(folder / "a");
+  file.stream() << "new";
+  file.commit();
+  EXPECT_EQ(read_file(folder / "a"), "new");
+  EXPECT_EQ(folder.file_count(), 1);
+}
+
+TEST(OutputFile, WritesThroughALink) {
+  const ScratchFolder folder;
+  write_file(folder / "a", "old");
+  std::filesystem::create_symlink(folder / "a", folder / "link");
+  OutputFile file(folder / "link");
+  file.stream() << "new";
+  file.commit();
+  EXPECT_EQ(read_file(folder / "a"), "new");
+}
+
+TEST(OutputFile, AFailedWriteLeavesTheOldFileWhole) {
+  const ScratchFolder folder;
+  write_file(folder / "a", "old");
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit small{100, usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &small);
+  const auto refused = throws<FileError>(
+      [&] {
+        OutputFile file(folder / "a");
+        file.stream() << std::string(100'000, 'x');
+        file.commit();
+      },
+      "cannot write", "too large");
+  setrlimit(RLIMIT_FSIZE, &usual);
+  std::signal(SIGXFSZ, handler);
+  EXPECT_TRUE(refused);
+  EXPECT_EQ(read_file(folder / "a"), "old");
+  EXPECT_EQ(folder.file_count(), 1);
+}
+
+TEST(OutputFile, RefusesAMissingFolderAndAFolder) {
+  const ScratchFolder folder;
+  EXPECT_TRUE(throws<FileError>([&] { return OutputFile(folder / "missing/a"); }, "missing/a", "No such file"));
+  EXPECT_TRUE(throws<FileError>([&] { return OutputFile(folder / "."); }, "not of a folder"));
+}
+
+}  // namespace
+}  // namespace lacuna::testing

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <string>
+
+#include <lacuna/core/error.hpp>
+
+namespace lacuna::testing {
+
+/// Succeeds if `action` throws an E whose message is one line and holds every one of `phrases`.
+template <class E, class Action, class... Phrases>
+::testing::AssertionResult throws(const Action& action, const Phrases&... phrases) {
+  try {
+    action();
+  } catch (const E& error) {
+    const std::string message = error.what();
+    const bool complete = (... && (message.find(phrases) != std::string::npos));
+    if (complete && message.find('\n') == std::string::npos) return ::testing::AssertionSuccess();
+    return ::testing::AssertionFailure() << "the message was: " << message;
+  }
+  return ::testing::AssertionFailure() << "nothing was thrown";
+}
+
+}  // namespace lacuna::testing
