@@ -1,0 +1,43 @@
+// Operations on matrices whose shapes, block sizes and contexts are already known to match.
+#pragma once
+
+#include <span>
+
+#include "sparse/csr.hpp"
+
+namespace lacuna::detail {
+
+/// a + sign * b, on the union of the patterns.
+template <class T>
+Csr<T> add(const Csr<T>& a, const Csr<T>& b, T sign);
+
+/// On the intersection of the patterns.
+template <class T>
+Csr<T> elementwise_product(const Csr<T>& a, const Csr<T>& b);
+
+template <class T>
+Csr<T> product(const Csr<T>& a, const Csr<T>& b);
+
+std::shared_ptr<Pattern> transpose(ContextState& context, const Pattern& pattern);
+
+template <class T>
+Csr<T> transpose(const Csr<T>& a);
+
+/// y = A x or y = A^T x. The two may not overlap.
+template <class T>
+void multiply(const Csr<T>& a, Side side, Columns<const T> x, Columns<T> y);
+
+/// NaN if any entry is.
+template <class T>
+double norm(const Csr<T>& a, Norm kind);
+
+/// The square matrix `a` with the rows and columns of the identity at `fixed`. If `b` is not empty, moves the effect of
+/// x[fixed] = values into it. Throws UsageError, with `b` unchanged, for a bad index or two values for one unknown.
+template <class T>
+Csr<T> eliminate(const Csr<T>& a, std::span<const int> fixed, std::span<const T> values, std::span<T> b);
+
+/// `a` with values of its own, and with a slot at (rows[k], columns[k]) for each k.
+template <class T>
+Csr<T> with_slots(const Csr<T>& a, std::span<const int> rows, std::span<const int> columns);
+
+}  // namespace lacuna::detail

@@ -1,0 +1,84 @@
+// Matrix times dense vectors.
+#include "sparse/algebra.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+/// Four partial sums hide the latency of addition.
+template <class T>
+T dot_row(const int* columns, const T* values, std::int64_t length, const T* x) {
+  std::array<T, 4> sums{};
+  std::int64_t k = 0;
+  for (; k + 4 <= length; k += 4) {
+    for (int lane = 0; lane < 4; ++lane) sums[lane] += values[k + lane] * x[columns[k + lane]];
+  }
+  for (; k < length; ++k) sums[0] += values[k] * x[columns[k]];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
+template <int N, class T>
+void multiply_block_row(const int* columns, const T* blocks, std::int64_t length, const T* x, T* y) {
+  std::array<T, N> sums{};
+  for (std::int64_t k = 0; k < length; ++k) {
+    const T* block = blocks + k * N * N;
+    const T* part = x + columns[k] * N;
+    for (int i = 0; i < N; ++i) {
+      T sum = block[i] * part[0];
+      for (int j = 1; j < N; ++j) sum += block[i + j * N] * part[j];
+      sums[i] += sum;
+    }
+  }
+  std::ranges::copy(sums, y);
+}
+
+template <int N, class T>
+void multiply_rows(const Csr<T>& a, std::int64_t begin, std::int64_t end, const T* x, T* y) {
+  const std::int64_t* offsets = a.pattern->offsets();
+  for (std::int64_t row = begin; row < end; ++row) {
+    const int* columns = a.pattern->indices() + offsets[row];
+    const T* values = a.values.get() + offsets[row] * N * N;
+    if constexpr (N == 1) {
+      y[row] = dot_row(columns, values, offsets[row + 1] - offsets[row], x);
+    } else {
+      multiply_block_row<N>(columns, values, offsets[row + 1] - offsets[row], x, y + row * N);
+    }
+  }
+}
+
+template <int N, class T>
+void multiply_plain(const Csr<T>& a, Columns<const T> x, Columns<T> y) {
+  // A stretch of rows stays in cache while it meets every vector.
+  const std::int64_t stretch = divide_up(a.pattern->grain(), N * N);
+  a.context->parallel_for(a.pattern->rows(), stretch, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t row = begin; row < end; row += stretch) {
+      for (std::int64_t k = 0; k < x.count; ++k) multiply_rows<N>(a, row, std::min(row + stretch, end), x[k], y[k]);
+    }
+  });
+}
+
+template <int N, class T>
+void multiply_transposed(const Csr<T>& a, const T* x, T* y) {
+  std::fill_n(y, a.columns(), T{0});
+  const int* columns = a.pattern->indices();
+  const T* blocks = a.values.get();
+  for_each_entry_by_column(*a.context, *a.pattern, [=](int row, std::int64_t slot) {
+    for (int j = 0; j < N; ++j) {
+      for (int i = 0; i < N; ++i) y[columns[slot] * N + j] += blocks[(slot * N + j) * N + i] * x[row * N + i];
+    }
+  });
+}
+
+}  // namespace
+
+template <class T>
+void multiply(const Csr<T>& a, Side side, Columns<const T> x, Columns<T> y) {
+  with_constant_block(a.block, [&](auto size) {
+    if (side == Side::plain) return multiply_plain<size>(a, x, y);
+    for (std::int64_t k = 0; k < x.count; ++k) multiply_transposed<size>(a, x[k], y[k]);
+  });
+}
+
+template void multiply(const Csr<float>&, Side, Columns<const float>, Columns<float>);
+template void multiply(const Csr<double>&, Side, Columns<const double>, Columns<double>);
+
+}  // namespace lacuna::detail
