@@ -21,6 +21,8 @@ find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(sparse)
+add_subdirectory(solvers)
 
 include(cmake/Package.cmake)
 

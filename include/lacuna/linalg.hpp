@@ -1,0 +1,10 @@
+// Sparse matrices and their solvers. Link Lacuna::linalg, which needs no LLVM.
+#pragma once
+
+#include <lacuna/core/array.hpp>
+#include <lacuna/core/context.hpp>
+#include <lacuna/core/error.hpp>
+#include <lacuna/core/scalar.hpp>
+#include <lacuna/solvers/direct_solver.hpp>
+#include <lacuna/sparse/matrix_builder.hpp>
+#include <lacuna/sparse/sparse_matrix.hpp>

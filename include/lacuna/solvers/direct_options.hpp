@@ -1,0 +1,46 @@
+#pragma once
+
+#include <vector>
+
+namespace lacuna {
+
+enum class Factorization {
+  llt,   ///< Cholesky, for symmetric positive definite matrices. The fastest.
+  ldlt,  ///< For any symmetric matrix, with 1 x 1 and 2 x 2 pivots.
+  lu,    ///< For any square matrix.
+};
+
+/// The order in which unknowns are eliminated, which decides how large the factor is.
+enum class Ordering {
+  automatic,  ///< `amd`, or `metis` where that gives less work and there is enough work to repay finding it.
+  amd,        ///< Approximate minimum degree.
+  colamd,     ///< Minimum degree on the pattern of A^T A.
+  metis,      ///< Nested dissection. Slow to find, and best for large 3D problems.
+  natural,    ///< As the unknowns are numbered.
+  given,      ///< As in DirectOptions::permutation.
+};
+
+/// Whose factorization runs. All sit behind the same checks.
+enum class DirectBackend {
+  native,       ///< Lacuna's own: supernodal and parallel.
+  eigen,        ///< Eigen's. Its LDLT does not pivot.
+  suitesparse,  ///< CHOLMOD and UMFPACK, if Lacuna was built with them. CHOLMOD's LDLT does not pivot.
+};
+
+struct DirectOptions {
+  Factorization method = Factorization::lu;
+  Ordering ordering = Ordering::automatic;
+  /// For Ordering::given: each unknown once, with the one to eliminate first at the front.
+  std::vector<int> permutation{};
+  DirectBackend backend = DirectBackend::native;
+  /// A pivot must be at least this fraction of the largest entry of its column, in (0, 0.5]. Higher is more stable;
+  /// lower gives smaller factors.
+  double pivot_threshold = 0.01;
+  /// Factorizes a `double` matrix in `float`, and refines each solution to `double` accuracy. A matrix too
+  /// ill-conditioned for that is factorized in `double`. For the native back end only.
+  bool mixed_precision = false;
+  /// The most steps of iterative refinement in a solve. A step is taken only if the backward error calls for it.
+  int max_refinements = 30;
+};
+
+}  // namespace lacuna

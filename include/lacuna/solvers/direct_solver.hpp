@@ -1,0 +1,119 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include <lacuna/solvers/direct_options.hpp>
+#include <lacuna/solvers/status.hpp>
+#include <lacuna/sparse/sparse_matrix.hpp>
+
+namespace lacuna {
+
+namespace detail {
+class DirectState;
+}
+
+/// What a factorization will cost. Pivots that have to be put off add to each figure.
+struct AnalysisReport {
+  /// The ordering that was chosen; never `automatic`.
+  Ordering ordering = Ordering::natural;
+  /// The entries of L, diagonal included; for LU, of L and U together.
+  std::int64_t factor_entries = 0;
+  /// The memory that `factorize` is expected to need at its peak, beyond what is held already.
+  std::int64_t bytes = 0;
+  double flops = 0;
+};
+
+/// How many eigenvalues have each sign. A matrix with a zero one is reported as singular.
+struct Inertia {
+  int positive = 0;
+  int negative = 0;
+};
+
+struct [[nodiscard]] FactorReport {
+  Status status = Status::ok;
+  /// What went wrong, in one line; or empty.
+  std::string message{};
+  /// The column at fault, or -1.
+  int column = -1;
+  /// Whether an earlier analysis served.
+  bool reused_analysis = false;
+
+  // The rest is set only on success.
+
+  /// For LLT and LDLT.
+  Inertia inertia{};
+  /// The determinant is determinant_sign * exp(log_determinant).
+  double log_determinant = 0;
+  int determinant_sign = 0;
+  /// The numbers that the factor stores, with any zeros that pad it.
+  std::int64_t stored_entries = 0;
+  /// Whether DirectOptions::mixed_precision took effect.
+  bool mixed_precision = false;
+
+  [[nodiscard]] bool ok() const { return status == Status::ok; }
+};
+
+/// Solves A x = b by factorizing a square sparse matrix of `float` or `double`.
+///
+/// LLT and LDLT need both triangles. The solver keeps the matrix as it was when factorized, whatever happens to it
+/// later. Wrong shapes throw UsageError and the memory limit throws MemoryError; after any failure the solver can be
+/// given another matrix. Several threads may solve at once, as long as none is analyzing or factorizing.
+template <detail::Real T>
+class LACUNA_EXPORT DirectSolver {
+ public:
+  /// Throws UsageError for options that are out of range or contradict each other.
+  explicit DirectSolver(Context& context, const DirectOptions& options = {});
+  DirectSolver(DirectSolver&& other) noexcept;
+  DirectSolver& operator=(DirectSolver&& other) noexcept;
+  ~DirectSolver();
+
+  /// Chooses the order of elimination, and drops any earlier factor. Allocates nothing of the factor's size.
+  AnalysisReport analyze(const SparseMatrix<T>& a);
+
+  /// Reuses the last analysis if every entry of `a` lies within its pattern, and analyzes `a` otherwise.
+  FactorReport factorize(const SparseMatrix<T>& a);
+
+  /// `analyze`, then `factorize`.
+  FactorReport compute(const SparseMatrix<T>& a);
+
+  /// The solution for a vector, or for each column of a dense matrix or of an array with two axes. An array of small
+  /// vectors counts as one long vector. Throws NumericalError if the last factorization failed, if `b` is not finite,
+  /// or if the solution fails its check.
+  template <class Derived>
+  [[nodiscard]] detail::DenseLike<T, Derived> solve(const Eigen::MatrixBase<Derived>& b) const {
+    return solve_dense(detail::Side::plain, b);
+  }
+  template <class E, int Axes>
+    requires detail::VectorsOf<E, Axes, T>
+  [[nodiscard]] Array<E, Axes> solve(const Array<E, Axes>& b) const {
+    return detail::Internals::make<Array<E, Axes>>(solve_array(detail::Side::plain, detail::Internals::of(b)));
+  }
+
+  /// The same for A^T x = b, with the same factor.
+  template <class Derived>
+  [[nodiscard]] detail::DenseLike<T, Derived> solve_transposed(const Eigen::MatrixBase<Derived>& b) const {
+    return solve_dense(detail::Side::transposed, b);
+  }
+  template <class E, int Axes>
+    requires detail::VectorsOf<E, Axes, T>
+  [[nodiscard]] Array<E, Axes> solve_transposed(const Array<E, Axes>& b) const {
+    return detail::Internals::make<Array<E, Axes>>(solve_array(detail::Side::transposed, detail::Internals::of(b)));
+  }
+
+ private:
+  friend detail::Internals;
+
+  template <class Derived>
+  [[nodiscard]] detail::DenseLike<T, Derived> solve_dense(detail::Side side,
+                                                          const Eigen::MatrixBase<Derived>& b) const {
+    return detail::map_dense<T>(b, detail::to_int(b.rows()), [&](auto in, auto out) { solve_columns(side, in, out); });
+  }
+  void solve_columns(detail::Side side, detail::Columns<const T> b, detail::Columns<T> x) const;
+  [[nodiscard]] detail::ArrayHandle solve_array(detail::Side side, const detail::ArrayHandle& b) const;
+
+  std::unique_ptr<detail::DirectState> state_;
+};
+
+}  // namespace lacuna

@@ -1,0 +1,21 @@
+# lacuna_import(NAME HEADER): the imported target lacuna::NAME, for a library that installs no CMake package.
+function(lacuna_import name header)
+  find_path(LACUNA_${name}_INCLUDE ${header} PATH_SUFFIXES suitesparse REQUIRED)
+  find_library(LACUNA_${name}_LIBRARY ${name} REQUIRED)
+  add_library(lacuna::${name} UNKNOWN IMPORTED GLOBAL)
+  set_target_properties(lacuna::${name} PROPERTIES IMPORTED_LOCATION ${LACUNA_${name}_LIBRARY}
+                                                   INTERFACE_INCLUDE_DIRECTORIES ${LACUNA_${name}_INCLUDE})
+endfunction()
+
+lacuna_import(amd amd.h)
+lacuna_import(colamd colamd.h)
+lacuna_import(metis metis.h)
+
+lacuna_folder(solvers
+  ordering/graph.cpp ordering/metis.cpp ordering/minimum_degree.cpp
+  direct/direct_solver.cpp direct/direct_state.cpp direct/eigen_backend.cpp direct/elimination_tree.cpp
+  direct/foreign.cpp direct/probe.cpp direct/refine.cpp direct/scaling.cpp direct/screen.cpp direct/symbolic.cpp)
+target_link_libraries(lacuna_solvers PRIVATE lacuna::amd lacuna::colamd lacuna::metis)
+
+lacuna_library(lacuna_linalg linalg)
+target_link_libraries(lacuna_linalg PUBLIC lacuna_core PRIVATE lacuna_sparse lacuna_solvers)

@@ -1,0 +1,115 @@
+// The public face of the direct solvers: checks each call's arguments and converts them to `double`.
+#include "solvers/direct/direct_state.hpp"
+#include "sparse/array_columns.hpp"
+#include "sparse/convert.hpp"
+
+namespace lacuna {
+
+using namespace detail;
+
+namespace {
+
+DirectState& on_host(const std::unique_ptr<DirectState>& state) {
+  require_host("using a DirectSolver");
+  if (!state) fail("a DirectSolver was used after it was moved from");
+  state->context()->require_alive("a DirectSolver");
+  return *state;
+}
+
+/// The ordering libraries and the lists of an analysis allocate outside the context's budget.
+template <class Work>
+auto reporting_memory(const Work& work) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    fail<MemoryError>("a DirectSolver needs more memory than the system has to give");
+  }
+}
+
+/// Drops the factor, and returns the matrix that is to replace it.
+template <class T>
+Csr<double> accept(DirectState& state, const SparseMatrix<T>& matrix) {
+  state.forget_factor();
+  const Csr<T>& a = csr_of(matrix);
+  require_same_context(*state.context(), *a.context, "a solver and a matrix");
+  if (a.rows() != a.columns()) fail("cannot factorize {}, which is not square", a.describe());
+  if constexpr (std::same_as<T, double>) {
+    return with_block(a, 1);
+  } else {
+    return with_block(map_values(a, [](float value) -> double { return value; }), 1);
+  }
+}
+
+void solve_in_double(const Factor& factor, Side side, Columns<const double> b, Columns<double> x) {
+  factor.solve(side, b, x);
+}
+
+void solve_in_double(const Factor& factor, Side side, Columns<const float> b, Columns<float> x) {
+  Buffer<double> wide(factor.matrix.a.context->memory(), 2 * b.rows * b.count, "a solve");
+  const Columns<double> wide_b{wide.data(), b.rows, b.count};
+  const Columns<double> wide_x{wide_b[b.count], b.rows, b.count};
+  for (std::int64_t k = 0; k < b.count; ++k) std::copy_n(b[k], b.rows, wide_b[k]);
+  factor.solve(side, {wide_b.data, b.rows, b.count}, wide_x);
+  for (std::int64_t k = 0; k < b.count; ++k) {
+    double most = 0;
+    for (std::int64_t i = 0; i < b.rows; ++i) most = std::max(most, std::abs(wide_x[k][i]));
+    if (most != 0 && !std::isnormal(static_cast<float>(most))) {
+      fail<NumericalError>("the solution's largest entry is {:.2g}, which is outside the range of float", most);
+    }
+    std::copy_n(wide_x[k], b.rows, x[k]);
+  }
+}
+
+}  // namespace
+
+template <Real T>
+DirectSolver<T>::DirectSolver(Context& context, const DirectOptions& options)
+    : state_(std::make_unique<DirectState>(Internals::of(context), options, accuracy_of<T>)) {}
+
+template <Real T>
+DirectSolver<T>::DirectSolver(DirectSolver&& other) noexcept = default;
+
+template <Real T>
+DirectSolver<T>& DirectSolver<T>::operator=(DirectSolver&& other) noexcept = default;
+
+template <Real T>
+DirectSolver<T>::~DirectSolver() = default;
+
+template <Real T>
+AnalysisReport DirectSolver<T>::analyze(const SparseMatrix<T>& a) {
+  DirectState& state = on_host(state_);
+  return reporting_memory([&] { return state.analyze(accept(state, a)); });
+}
+
+template <Real T>
+FactorReport DirectSolver<T>::factorize(const SparseMatrix<T>& a) {
+  DirectState& state = on_host(state_);
+  return reporting_memory([&] { return state.factorize(accept(state, a)); });
+}
+
+template <Real T>
+FactorReport DirectSolver<T>::compute(const SparseMatrix<T>& a) {
+  on_host(state_).forget_analysis();
+  return factorize(a);
+}
+
+template <Real T>
+void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x) const {
+  const Factor& factor = on_host(state_).factor();
+  if (b.rows != factor.matrix.a.rows()) {
+    fail("a right-hand side of {} numbers does not match {}", b.rows, factor.matrix.a.describe());
+  }
+  reporting_memory([&] { solve_in_double(factor, side, b, x); });
+}
+
+template <Real T>
+ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& b) const {
+  const int rows = to_int(std::int64_t{b.size(0)} * b.get().element().components);
+  return map_array<T>(on_host(state_).context(), b, rows,
+                      [&](Columns<const T> in, Columns<T> out) { solve_columns(side, in, out); });
+}
+
+template class DirectSolver<float>;
+template class DirectSolver<double>;
+
+}  // namespace lacuna

@@ -1,0 +1,122 @@
+#include "solvers/direct/direct_state.hpp"
+
+#include <numbers>
+
+#include "sparse/convert.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+void require_valid(const DirectOptions& options) {
+  if (!(options.pivot_threshold > 0 && options.pivot_threshold <= 0.5)) {
+    fail("pivot_threshold is {}; it must be above 0 and at most 0.5", options.pivot_threshold);
+  }
+  if (options.max_refinements < 0) fail("max_refinements is {}; it cannot be negative", options.max_refinements);
+  if (!options.permutation.empty() && options.ordering != Ordering::given) {
+    fail("a permutation is used only with Ordering::given; set that too");
+  }
+  if (options.mixed_precision && options.backend != DirectBackend::native) {
+    fail("mixed_precision needs the native back end");
+  }
+}
+
+FactorReport failure(Status status, int column) {
+  const std::string place = column < 0 ? "" : fmt::format(" at column {}", column);
+  switch (status) {
+    case Status::not_positive_definite:
+      return {status, fmt::format("the matrix is not positive definite{}; use LDLT", place), column};
+    case Status::singular: return {status, fmt::format("the matrix is singular to working precision{}", place), column};
+    case Status::unstable:
+      return {status, fmt::format("LDLT broke down{} because this back end cannot pivot; use the native one", place),
+              column};
+    default: bug("a back end returned an unknown status");
+  }
+}
+
+double log_of_product(const std::vector<double>& powers_of_two) {
+  std::int64_t exponent = 0;
+  for (const double power : powers_of_two) exponent += power == 1 ? 0 : std::ilogb(power);
+  return static_cast<double>(exponent) * std::numbers::ln2;
+}
+
+}  // namespace
+
+DirectState::DirectState(std::shared_ptr<ContextState> context, DirectOptions options, Accuracy accuracy)
+    : context_(std::move(context)), options_(std::move(options)), accuracy_(accuracy) {
+  require_valid(options_);
+}
+
+void DirectState::forget_factor() {
+  factor_.reset();
+  failure_.clear();
+}
+
+void DirectState::forget_analysis() {
+  backend_.reset();
+  symbolic_.reset();
+}
+
+std::unique_ptr<Backend> DirectState::make_backend() const {
+  return make_eigen_backend({context_, symbolic_, options_.method, options_.pivot_threshold});
+}
+
+AnalysisReport DirectState::analyze(const Csr<double>& a) {
+  forget_analysis();
+  symbolic_ = std::make_shared<Symbolic>(analyze_symbolically(a, options_));
+  backend_ = make_backend();
+  const EliminationTree& tree = symbolic_->tree;
+  return {.ordering = symbolic_->ordering,
+          .factor_entries = is_symmetric_method() ? tree.entries : 2 * tree.entries - a.rows(),
+          .bytes = backend_->bytes(),
+          .flops = is_symmetric_method() ? tree.flops : 2 * tree.flops};
+}
+
+FactorReport DirectState::factorize(const Csr<double>& a) {
+  const bool has_shape = backend_ && symbolic_->size() == a.rows();
+  const std::optional<Csr<double>> fitted = has_shape ? on_pattern(a, symbolic_->pattern) : std::nullopt;
+  if (!fitted) analyze(a);
+  FactorReport report = screen_and_factorize(fitted ? *fitted : a);
+  report.reused_analysis = fitted.has_value();
+  failure_ = report.message;
+  return report;
+}
+
+ScaledMatrix DirectState::scale(const Csr<double>& a) const {
+  return options_.method == Factorization::llt ? scale_by_diagonal(a) : equilibrate(a, is_symmetric_method());
+}
+
+FactorReport DirectState::screen_and_factorize(const Csr<double>& a) {
+  const ScaledMatrix matrix = scale(a);
+  const RowSums row_sums = largest_row_sums(matrix, Side::plain);
+  if (auto fault = std::isfinite(row_sums.plain) ? std::nullopt : check_finite(a)) return *std::move(fault);
+  if (auto fault = is_symmetric_method() ? check_symmetric(matrix, accuracy_.epsilon) : std::nullopt) {
+    return *std::move(fault);
+  }
+  return try_factorize(matrix, row_sums);
+}
+
+FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_sums) {
+  const Pivots pivots = backend_->factorize(matrix);
+  if (pivots.status != Status::ok) return failure(pivots.status, pivots.column);
+
+  const RowSums column_sums = is_symmetric_method() ? row_sums : largest_row_sums(matrix, Side::transposed);
+  auto factor =
+      std::make_shared<Factor>(Factor{matrix, {row_sums, column_sums}, backend_, accuracy_, options_.max_refinements});
+  if (const auto column = pivots.all_large ? std::nullopt : factor->find_dependent_column()) {
+    return failure(Status::singular, *column);
+  }
+  factor_ = std::move(factor);
+  return {.inertia = is_symmetric_method() ? Inertia{matrix.a.rows() - pivots.negative, pivots.negative} : Inertia{},
+          .log_determinant =
+              pivots.log_determinant - log_of_product(matrix.row_scale) - log_of_product(matrix.column_scale),
+          .determinant_sign = pivots.sign,
+          .stored_entries = pivots.stored_entries};
+}
+
+const Factor& DirectState::factor() const {
+  if (factor_) return *factor_;
+  if (!failure_.empty()) fail<NumericalError>("cannot solve, because the factorization failed: {}", failure_);
+  fail("cannot solve without a factor; call compute or factorize first");
+}
+
+}  // namespace lacuna::detail

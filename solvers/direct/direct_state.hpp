@@ -1,0 +1,40 @@
+#pragma once
+
+#include "solvers/direct/factor.hpp"
+
+namespace lacuna::detail {
+
+/// A DirectSolver without its number type. Matrices arrive in `double` and in single numbers, and are never borrowed.
+class DirectState {
+ public:
+  DirectState(std::shared_ptr<ContextState> context, DirectOptions options, Accuracy accuracy);
+
+  [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
+
+  /// Drops the factor. Comes first in any call that replaces it, so that a failure cannot leave the old one in use.
+  void forget_factor();
+  void forget_analysis();
+
+  AnalysisReport analyze(const Csr<double>& a);
+  FactorReport factorize(const Csr<double>& a);
+
+  /// Throws unless the last factorization succeeded.
+  [[nodiscard]] const Factor& factor() const;
+
+ private:
+  [[nodiscard]] bool is_symmetric_method() const { return options_.method != Factorization::lu; }
+  [[nodiscard]] ScaledMatrix scale(const Csr<double>& a) const;
+  [[nodiscard]] std::unique_ptr<Backend> make_backend() const;
+  FactorReport screen_and_factorize(const Csr<double>& a);
+  FactorReport try_factorize(const ScaledMatrix& matrix, RowSums row_sums);
+
+  std::shared_ptr<ContextState> context_;
+  DirectOptions options_;
+  Accuracy accuracy_;
+  std::shared_ptr<const Symbolic> symbolic_;
+  std::shared_ptr<Backend> backend_;
+  std::shared_ptr<const Factor> factor_;
+  std::string failure_;  // of the last factorization
+};
+
+}  // namespace lacuna::detail

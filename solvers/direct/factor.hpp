@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "solvers/direct/backend.hpp"
+#include "solvers/direct/screen.hpp"
+
+namespace lacuna::detail {
+
+/// The accuracy that answers are held to.
+struct Accuracy {
+  double epsilon = 0;     ///< Of the caller's number type.
+  double goal = 0;        ///< The backward error at which refinement stops.
+  double acceptable = 0;  ///< The largest backward error of an answer that is returned.
+
+  /// An answer that is larger than its right-hand side by this much, after scaling, has no digit to trust.
+  [[nodiscard]] double most_growth() const { return 0.25 / epsilon; }
+};
+
+template <class T>
+inline constexpr Accuracy accuracy_of =
+    std::same_as<T, float> ? Accuracy{0x1p-23, 0x1p-21, 0x1p-17} : Accuracy{0x1p-52, 0x1p-48, 0x1p-41};
+
+/// A matrix and its factorization, which together give checked answers. Nothing changes it once it is made.
+struct Factor {
+  ScaledMatrix matrix;
+  std::array<RowSums, 2> norms;  ///< For each Side.
+  std::shared_ptr<const Backend> backend;
+  Accuracy accuracy;
+  int max_refinements = 0;
+
+  /// Solves, refines and checks. Throws NumericalError rather than return a doubtful answer.
+  void solve(Side side, Columns<const double> b, Columns<double> x) const;
+
+  /// Looks for a null vector by inverse iteration. If the matrix is singular to working precision, returns the column
+  /// that has the largest part in it.
+  [[nodiscard]] std::optional<int> find_dependent_column() const;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,40 @@
+// The symbolic analysis, which every method and back end shares and none changes.
+#pragma once
+
+#include <vector>
+
+#include <lacuna/solvers/direct_options.hpp>
+
+#include "solvers/direct/elimination_tree.hpp"
+#include "sparse/csr.hpp"
+
+namespace lacuna::detail {
+
+/// A permutation and its inverse.
+struct Permutation {
+  Permutation() = default;
+  explicit Permutation(std::vector<int> order) : original(std::move(order)), position(invert(original)) {}
+
+  std::vector<int> original;  ///< For each position in the order of elimination.
+  std::vector<int> position;  ///< For each row or column of the matrix.
+};
+
+struct Symbolic {
+  /// Of the matrix as it was given, in single numbers.
+  std::shared_ptr<const Pattern> pattern;
+  Ordering ordering = Ordering::natural;
+  /// The two differ only for LU, where rows are first moved to put large entries on the diagonal.
+  Permutation rows;
+  Permutation columns;
+
+  /// The pattern with its rows so moved, made symmetric, and its tree. Nodes take their positions in turn.
+  Graph graph;
+  EliminationTree tree;
+
+  [[nodiscard]] int size() const { return pattern->rows(); }
+};
+
+/// `a` is square and in single numbers. LDLT and LU take hints from its values, but suit any others too.
+Symbolic analyze_symbolically(const Csr<double>& a, const DirectOptions& options);
+
+}  // namespace lacuna::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "sparse/pattern.hpp"
+
+namespace lacuna::detail {
+
+/// A list of numbers for each of several groups.
+class Groups {
+ public:
+  Groups() = default;
+  /// Puts each i into group `group_of[i]`, in rising order. A negative group leaves i out.
+  Groups(std::span<const int> group_of, int count);
+
+  [[nodiscard]] int count() const { return static_cast<int>(starts_.size()) - 1; }
+  std::span<const int> operator[](int group) const {
+    return {members_.data() + starts_[group], members_.data() + starts_[group + 1]};
+  }
+
+ private:
+  std::vector<int> starts_{0};
+  std::vector<int> members_;
+};
+
+/// An undirected graph in which each vertex is its own neighbor, and stands for unknowns that are eliminated together.
+struct Graph {
+  std::shared_ptr<const Pattern> edges;
+  Groups unknowns;
+
+  [[nodiscard]] int size() const { return edges->rows(); }
+  [[nodiscard]] int weight(int vertex) const { return static_cast<int>(unknowns[vertex].size()); }
+};
+
+/// The graph of A + A^T, with a vertex for each unknown.
+Graph graph_of(ContextState& context, const std::shared_ptr<const Pattern>& pattern);
+
+/// Merges vertices that have the same neighbors, as the components of one node of a mesh do (Ashcraft, 1995).
+Graph merge_twins(ContextState& context, const Graph& graph);
+
+/// Merges each vertex into `leader[vertex]`. A leader leads itself.
+Graph merge_vertices(ContextState& context, const Graph& graph, std::span<const int> leader);
+
+/// 0, 1, ..., size - 1.
+std::vector<int> identity_order(int size);
+
+/// The place of each number in a permutation.
+std::vector<int> invert(std::span<const int> order);
+
+/// 1 for an even permutation and -1 for an odd one.
+int parity(std::span<const int> order);
+
+}  // namespace lacuna::detail
