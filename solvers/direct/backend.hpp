@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cmath>
 #include <memory>
 
 #include <lacuna/solvers/direct_solver.hpp>
@@ -20,13 +19,6 @@ struct Pivots {
   /// Whether every pivot is known to be far from zero. If not, the matrix is probed for a null vector.
   bool all_large = false;
   std::int64_t stored_entries = 0;
-
-  /// Counts one more pivot, or one eigenvalue of a 2 x 2 one.
-  void add(double pivot) {
-    log_determinant += std::log(std::abs(pivot));
-    negative += static_cast<int>(pivot < 0);
-    sign = pivot < 0 ? -sign : sign;
-  }
 };
 
 /// One implementation of the factorizations, for one analysis. It is given only finite, equilibrated matrices on the
@@ -52,6 +44,13 @@ struct BackendSetup {
   double pivot_threshold;
 };
 
+/// T is the number type of the factor.
+template <class T>
+std::unique_ptr<Backend> make_native_backend(const BackendSetup& setup);
+
 std::unique_ptr<Backend> make_eigen_backend(const BackendSetup& setup);
+
+/// Defined only if LACUNA_SUITESPARSE is.
+std::unique_ptr<Backend> make_suitesparse_backend(const BackendSetup& setup);
 
 }  // namespace lacuna::detail

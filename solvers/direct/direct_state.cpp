@@ -7,6 +7,12 @@
 namespace lacuna::detail {
 namespace {
 
+#ifdef LACUNA_SUITESPARSE
+constexpr bool has_suitesparse = true;
+#else
+constexpr bool has_suitesparse = false;
+#endif
+
 void require_valid(const DirectOptions& options) {
   if (!(options.pivot_threshold > 0 && options.pivot_threshold <= 0.5)) {
     fail("pivot_threshold is {}; it must be above 0 and at most 0.5", options.pivot_threshold);
@@ -14,6 +20,9 @@ void require_valid(const DirectOptions& options) {
   if (options.max_refinements < 0) fail("max_refinements is {}; it cannot be negative", options.max_refinements);
   if (!options.permutation.empty() && options.ordering != Ordering::given) {
     fail("a permutation is used only with Ordering::given; set that too");
+  }
+  if (options.backend == DirectBackend::suitesparse && !has_suitesparse) {
+    fail("this build has no SuiteSparse back end; configure Lacuna with -DLACUNA_SUITESPARSE=ON");
   }
   if (options.mixed_precision && options.backend != DirectBackend::native) {
     fail("mixed_precision needs the native back end");
@@ -56,19 +65,27 @@ void DirectState::forget_analysis() {
   symbolic_.reset();
 }
 
-std::unique_ptr<Backend> DirectState::make_backend() const {
-  return make_eigen_backend({context_, symbolic_, options_.method, options_.pivot_threshold});
+void DirectState::make_backend(bool in_float) {
+  backend_.reset();
+  is_mixed_ = in_float && !is_float();
+  const BackendSetup setup{context_, symbolic_, options_.method, options_.pivot_threshold};
+  if (options_.backend == DirectBackend::native) {
+    backend_ = in_float ? make_native_backend<float>(setup) : make_native_backend<double>(setup);
+  } else if (options_.backend == DirectBackend::eigen) {
+    backend_ = make_eigen_backend(setup);
+  } else if constexpr (has_suitesparse) {
+    backend_ = make_suitesparse_backend(setup);
+  }
 }
 
 AnalysisReport DirectState::analyze(const Csr<double>& a) {
   forget_analysis();
   symbolic_ = std::make_shared<Symbolic>(analyze_symbolically(a, options_));
-  backend_ = make_backend();
-  const EliminationTree& tree = symbolic_->tree;
+  make_backend(is_float() || options_.mixed_precision);
   return {.ordering = symbolic_->ordering,
-          .factor_entries = is_symmetric_method() ? tree.entries : 2 * tree.entries - a.rows(),
+          .factor_entries = is_symmetric_method() ? symbolic_->entries : 2 * symbolic_->entries - a.rows(),
           .bytes = backend_->bytes(),
-          .flops = is_symmetric_method() ? tree.flops : 2 * tree.flops};
+          .flops = is_symmetric_method() ? symbolic_->flops : 2 * symbolic_->flops};
 }
 
 FactorReport DirectState::factorize(const Csr<double>& a) {
@@ -82,7 +99,10 @@ FactorReport DirectState::factorize(const Csr<double>& a) {
 }
 
 ScaledMatrix DirectState::scale(const Csr<double>& a) const {
-  return options_.method == Factorization::llt ? scale_by_diagonal(a) : equilibrate(a, is_symmetric_method());
+  if (options_.method == Factorization::llt) return scale_by_diagonal(a);
+  ScaledMatrix matrix = equilibrate(a, is_symmetric_method());
+  if (is_symmetric_method() || !matrix.has_weak_diagonal()) return matrix;
+  return scale_by_matching(a, false).value_or(std::move(matrix));
 }
 
 FactorReport DirectState::screen_and_factorize(const Csr<double>& a) {
@@ -92,7 +112,19 @@ FactorReport DirectState::screen_and_factorize(const Csr<double>& a) {
   if (auto fault = is_symmetric_method() ? check_symmetric(matrix, accuracy_.epsilon) : std::nullopt) {
     return *std::move(fault);
   }
-  return try_factorize(matrix, row_sums);
+
+  FactorReport report = try_factorize(matrix, row_sums);
+  if (!report.ok() && is_mixed_) {
+    make_backend(false);
+    report = try_factorize(matrix, row_sums);
+  }
+  // A matrix can look singular only because equilibration did not undo its scaling.
+  if (report.status != Status::singular || options_.method == Factorization::llt) return report;
+  const std::optional<ScaledMatrix> rescaled = scale_by_matching(a, is_symmetric_method());
+  if (!rescaled || (rescaled->row_scale == matrix.row_scale && rescaled->column_scale == matrix.column_scale))
+    return report;
+  const FactorReport second = try_factorize(*rescaled, largest_row_sums(*rescaled, Side::plain));
+  return second.ok() ? second : report;
 }
 
 FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_sums) {
@@ -102,7 +134,7 @@ FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_
   const RowSums column_sums = is_symmetric_method() ? row_sums : largest_row_sums(matrix, Side::transposed);
   auto factor =
       std::make_shared<Factor>(Factor{matrix, {row_sums, column_sums}, backend_, accuracy_, options_.max_refinements});
-  if (const auto column = pivots.all_large ? std::nullopt : factor->find_dependent_column()) {
+  if (const auto column = pivots.all_large && !is_mixed_ ? std::nullopt : factor->find_dependent_column()) {
     return failure(Status::singular, *column);
   }
   factor_ = std::move(factor);
@@ -110,7 +142,8 @@ FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_
           .log_determinant =
               pivots.log_determinant - log_of_product(matrix.row_scale) - log_of_product(matrix.column_scale),
           .determinant_sign = pivots.sign,
-          .stored_entries = pivots.stored_entries};
+          .stored_entries = pivots.stored_entries,
+          .mixed_precision = is_mixed_};
 }
 
 const Factor& DirectState::factor() const {

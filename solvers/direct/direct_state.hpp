@@ -24,15 +24,17 @@ class DirectState {
  private:
   [[nodiscard]] bool is_symmetric_method() const { return options_.method != Factorization::lu; }
   [[nodiscard]] ScaledMatrix scale(const Csr<double>& a) const;
-  [[nodiscard]] std::unique_ptr<Backend> make_backend() const;
+  void make_backend(bool in_float);
   FactorReport screen_and_factorize(const Csr<double>& a);
   FactorReport try_factorize(const ScaledMatrix& matrix, RowSums row_sums);
+  [[nodiscard]] bool is_float() const { return accuracy_.epsilon == accuracy_of<float>.epsilon; }
 
   std::shared_ptr<ContextState> context_;
   DirectOptions options_;
   Accuracy accuracy_;
   std::shared_ptr<const Symbolic> symbolic_;
   std::shared_ptr<Backend> backend_;
+  bool is_mixed_ = false;  // whether that back end has less precision than the matrix
   std::shared_ptr<const Factor> factor_;
   std::string failure_;  // of the last factorization
 };

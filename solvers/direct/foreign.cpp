@@ -4,7 +4,7 @@ namespace lacuna::detail {
 
 ForeignBackend::ForeignBackend(BackendSetup setup, std::int64_t bytes_an_entry) : setup_(std::move(setup)) {
   const Symbolic& symbolic = *setup_.symbolic;
-  bytes_ = saturating_product(symbolic.tree.entries + symbolic.pattern->size(), bytes_an_entry);
+  bytes_ = saturating_product(symbolic.entries + symbolic.pattern->size(), bytes_an_entry);
 }
 
 ForeignBackend::~ForeignBackend() {
@@ -62,8 +62,10 @@ Pivots ForeignBackend::judge_unpivoted(const Eigen::VectorXd& diagonal) const {
     if (k + 1 == diagonal.size() && std::abs(pivot) <= rounding && pivot <= 0) return {Status::singular, k};
     if (setup_.method == Factorization::llt && !(pivot > 0)) return {Status::not_positive_definite, k};
     if (pivot == 0 || !(std::abs(pivot) < most_growth)) return {Status::unstable, k};
-    pivots.add(pivot);
+    pivots.log_determinant += std::log(std::abs(pivot));
+    pivots.negative += static_cast<int>(pivot < 0);
   }
+  pivots.sign = pivots.negative % 2 == 0 ? 1 : -1;
   return pivots;
 }
 

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cmath>
 
+#include "solvers/ordering/matching.hpp"
 #include "sparse/reduce.hpp"
 
 namespace lacuna::detail {
@@ -30,6 +31,11 @@ bool rescale(ContextState& context, std::vector<double>& scales, const std::vect
 }
 
 }  // namespace
+
+bool ScaledMatrix::has_weak_diagonal() const {
+  const auto weak = [&](std::int64_t row) { return is_weak(static_cast<int>(row)); };
+  return find_first(*a.context, a.rows(), vector_grain, weak) < a.rows();
+}
 
 ScaledMatrix scale_by_diagonal(const Csr<double>& a) {
   std::vector<double> scales(a.rows());
@@ -64,6 +70,21 @@ ScaledMatrix equilibrate(const Csr<double>& a, bool symmetric) {
     }
     moved = rescale(context, scaled.row_scale, in_row);
     moved |= rescale(context, scaled.column_scale, symmetric ? in_row : in_column);
+  }
+  return scaled;
+}
+
+std::optional<ScaledMatrix> scale_by_matching(const Csr<double>& a, bool symmetric) {
+  constexpr double largest_exponent = 500;
+  const Matching matching = match_largest_product(a);
+  if (!matching.is_complete) return std::nullopt;
+  ScaledMatrix scaled{a, matching.row_exponent, matching.column_exponent};
+  for (int i = 0; i < a.rows(); ++i) {
+    if (symmetric) scaled.row_scale[i] = scaled.column_scale[i] = (scaled.row_scale[i] + scaled.column_scale[i]) / 2;
+    for (double* scale : {&scaled.row_scale[i], &scaled.column_scale[i]}) {
+      if (!(std::abs(*scale) < largest_exponent)) return std::nullopt;
+      *scale = std::exp2(std::round(*scale));
+    }
   }
   return scaled;
 }

@@ -1,6 +1,8 @@
 // Equilibration. It gives "small" a meaning, for pivots, asymmetry and errors alike, whatever the units of the matrix.
 #pragma once
 
+#include <cmath>
+#include <optional>
 #include <vector>
 
 #include "sparse/csr.hpp"
@@ -22,6 +24,12 @@ struct ScaledMatrix {
       visit(column, a.values[slot] * row_scale[row] * column_scale[column]);
     }
   }
+
+  [[nodiscard]] double diagonal(int row) const { return a.coeff(row, row) * row_scale[row] * column_scale[row]; }
+
+  /// Whether a diagonal entry is too small, beside the rest of its row, to be a likely pivot.
+  [[nodiscard]] bool is_weak(int row) const { return !(std::abs(diagonal(row)) >= 0.02); }
+  [[nodiscard]] bool has_weak_diagonal() const;
 };
 
 /// For a matrix that should be positive definite: brings the diagonal near 1.
@@ -29,5 +37,9 @@ ScaledMatrix scale_by_diagonal(const Csr<double>& a);
 
 /// Ruiz (2001). With `symmetric`, only the rows are read and R = C.
 ScaledMatrix equilibrate(const Csr<double>& a, bool symmetric);
+
+/// Scales from the matching of largest product, or nothing if there is none. Slower than `equilibrate`, but undoes any
+/// scaling that the matrix came with.
+std::optional<ScaledMatrix> scale_by_matching(const Csr<double>& a, bool symmetric);
 
 }  // namespace lacuna::detail

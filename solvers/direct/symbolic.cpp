@@ -1,5 +1,7 @@
 #include "solvers/direct/symbolic.hpp"
 
+#include "solvers/direct/pairing.hpp"
+#include "solvers/ordering/matching.hpp"
 #include "solvers/ordering/orderings.hpp"
 
 namespace lacuna::detail {
@@ -31,13 +33,28 @@ std::vector<int> find_order(ContextState& context, const Symbolic& symbolic, con
   fail("{} is not an Ordering", static_cast<int>(options.ordering));
 }
 
-void try_metis(ContextState& context, Symbolic& symbolic, Factorization method) {
-  const double flops = symbolic.tree.flops * (method == Factorization::lu ? 2 : 1);
-  if (flops <= metis_flops_an_edge * static_cast<double>(symbolic.graph.edges->size())) return;
-  EliminationTree tree = elimination_tree(symbolic.graph, order_by_metis(context, symbolic.graph));
-  if (tree.flops >= symbolic.tree.flops) return;
-  symbolic.tree = std::move(tree);
-  symbolic.ordering = Ordering::metis;
+/// Replaces the tree by that of METIS, if that is worth finding and turns out better.
+bool try_metis(ContextState& context, const Graph& graph, Factorization method, EliminationTree& tree) {
+  const double flops = tree.flops * (method == Factorization::lu ? 2 : 1);
+  if (flops <= metis_flops_an_edge * static_cast<double>(graph.edges->size())) return false;
+  EliminationTree other = elimination_tree(graph, order_by_metis(context, graph));
+  if (other.flops >= tree.flops) return false;
+  tree = std::move(other);
+  return true;
+}
+
+/// For LU: the row to put at each place on the diagonal, or nothing if the rows are best left where they are.
+std::vector<int> choose_rows(const Csr<double>& a) {
+  if (!equilibrate(a, false).has_weak_diagonal()) return {};
+  Matching matching = match_largest_product(a);
+  // An incomplete matching says little: the values may be placeholders, and are singular if they are not.
+  return matching.is_complete ? std::move(matching.row_of_column) : std::vector<int>();
+}
+
+std::shared_ptr<const Pattern> move_rows(const Csr<double>& a, std::span<const int> rows) {
+  if (rows.empty()) return a.pattern;
+  return make_pattern(*a.context, a.rows(), a.columns(),
+                      [&](int row, const auto& emit) { std::ranges::for_each(a.pattern->row(rows[row]), emit); });
 }
 
 }  // namespace
@@ -47,18 +64,24 @@ Symbolic analyze_symbolically(const Csr<double>& a, const DirectOptions& options
   const bool is_automatic = options.ordering == Ordering::automatic;
   Symbolic symbolic{.pattern = a.pattern, .ordering = is_automatic ? Ordering::amd : options.ordering};
 
-  symbolic.graph = graph_of(context, a.pattern);
+  const std::vector<int> rows = options.method == Factorization::lu ? choose_rows(a) : std::vector<int>();
+  Graph& graph = symbolic.graph = graph_of(context, move_rows(a, rows));
   if (symbolic.ordering == Ordering::amd || symbolic.ordering == Ordering::metis) {
-    symbolic.graph = merge_twins(context, symbolic.graph);
+    graph = merge_twins(context, graph);
+    if (options.method == Factorization::ldlt) graph = merge_pairs(graph, equilibrate(a, true));
   }
-  symbolic.tree = elimination_tree(symbolic.graph, find_order(context, symbolic, options));
-  if (is_automatic) try_metis(context, symbolic, options.method);
+  EliminationTree tree = elimination_tree(graph, find_order(context, symbolic, options));
+  if (is_automatic && try_metis(context, graph, options.method, tree)) symbolic.ordering = Ordering::metis;
+  symbolic.entries = tree.entries;
+  symbolic.flops = tree.flops;
+  symbolic.supernodes = amalgamate(tree);
 
   std::vector<int> order;
   order.reserve(symbolic.size());
-  for (const int vertex : symbolic.tree.vertex)
-    std::ranges::copy(symbolic.graph.unknowns[vertex], back_inserter(order));
-  symbolic.rows = symbolic.columns = Permutation(std::move(order));
+  for (const int vertex : symbolic.supernodes.vertices) std::ranges::copy(graph.unknowns[vertex], back_inserter(order));
+  symbolic.columns = Permutation(order);
+  if (!rows.empty()) std::ranges::transform(order, order.begin(), [&](int column) { return rows[column]; });
+  symbolic.rows = Permutation(std::move(order));
   return symbolic;
 }
 

@@ -5,7 +5,7 @@
 
 #include <lacuna/solvers/direct_options.hpp>
 
-#include "solvers/direct/elimination_tree.hpp"
+#include "solvers/direct/supernodes.hpp"
 #include "sparse/csr.hpp"
 
 namespace lacuna::detail {
@@ -27,9 +27,11 @@ struct Symbolic {
   Permutation rows;
   Permutation columns;
 
-  /// The pattern with its rows so moved, made symmetric, and its tree. Nodes take their positions in turn.
+  /// Of the pattern with its rows so moved, made symmetric.
   Graph graph;
-  EliminationTree tree;
+  Supernodes supernodes;
+  std::int64_t entries = 0;  ///< Of L, without the zeros that pad supernodes.
+  double flops = 0;          ///< Of a Cholesky factorization.
 
   [[nodiscard]] int size() const { return pattern->rows(); }
 };

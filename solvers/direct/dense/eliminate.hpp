@@ -1,0 +1,11 @@
+#pragma once
+
+#include "solvers/direct/dense/pivot_search.hpp"
+
+namespace lacuna::detail {
+
+/// Eliminates as many of a panel's columns as it stably can. Those that are left come last, with every pivot applied.
+template <class T>
+Progress eliminate_panel(Panel<T>& panel, const PivotRule& rule, Workbench<T>& bench);
+
+}  // namespace lacuna::detail

@@ -1,0 +1,211 @@
+#include <atomic>
+#include <numeric>
+#include <optional>
+
+#include "solvers/direct/dense/eliminate.hpp"
+#include "solvers/direct/native/extend_add.hpp"
+#include "solvers/direct/native/fronts.hpp"
+#include "solvers/direct/native/pivot_summary.hpp"
+#include "sparse/algebra.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+constexpr std::string_view purpose = "the factorization";
+
+/// What the threads of one factorization share.
+template <class T>
+struct Job {
+  /// What is left of a front's border once its pivots are applied.
+  struct Contribution {
+    T* data = nullptr;
+    Buffer<T> own;
+  };
+
+  Fronts<T>& factor;
+  const PivotRule& rule;
+  /// For each side, the matrix whose rows are that side's columns.
+  std::array<const ScaledMatrix*, 2> sources;
+  std::vector<Contribution> contributions = std::vector<Contribution>(factor.plan.size());
+  std::vector<Pivots> pivots = std::vector<Pivots>(factor.plan.size());
+  /// Fronts before this one still run, so that the failure reported does not depend on the threads.
+  std::atomic<int> first_failure = factor.plan.size();
+};
+
+template <class T>
+class FrontWorker {
+ public:
+  using Sides = std::array<Trapezoid<T>, 2>;
+
+  FrontWorker(Job<T>& job, std::shared_ptr<MemoryBudget> memory)
+      : job_(job),
+        plan_(job.factor.plan),
+        fronts_(job.factor.fronts),
+        side_count_(job.rule.method == Factorization::lu ? 2 : 1),
+        memory_(std::move(memory)),
+        bench_(job.factor.kernels, memory_),
+        row_in_front_(memory_, plan_.symbolic().size(), purpose) {}
+
+  void run(Range task) {
+    [[maybe_unused]] const FlushSubnormals flush;
+    const std::int64_t needed = plan_.stack_size(task) * side_count_;
+    if (stack_.size() < needed) {
+      stack_ = {};
+      stack_ = {memory_, needed, purpose};
+    }
+    for (int index = task.begin; index < task.end && index < job_.first_failure; ++index) factorize(index);
+  }
+
+ private:
+  void factorize(int index) {
+    Front<T>& front = fronts_[index];
+    open_panel(index);
+    for (int side = 0; side < side_count_; ++side) add_own_entries(index, side);
+    const std::span<const int> children = plan_.children(index);
+    if (extensions_.size() < children.size()) extensions_.resize(children.size());
+    for (std::size_t k = 0; k < children.size(); ++k) add_to_panel(children[k], extensions_[k], front.panel);
+
+    Progress progress = eliminate_panel(front.panel, job_.rule, bench_);
+    front.eliminated = progress.end;
+    if (progress.status == Status::ok && front.delayed() > 0 && plan_.node(index).parent < 0) {
+      progress.status = Status::singular;
+    }
+    if (progress.status != Status::ok) return record_failure(index, progress);
+    job_.pivots[index] = summarize_pivots(front.panel, front.eliminated);
+
+    // The update overwrites the block and the children are added after it, which saves clearing it.
+    const Sides block = open_contribution(index);
+    apply_pivots(front.panel, {0, front.eliminated}, block, block[0].rows, Target::overwritten, bench_);
+    for (std::size_t k = 0; k < children.size(); ++k)
+      add_to_block(children[k], extensions_[k], front.panel.width, block);
+  }
+
+  [[nodiscard]] Sides sides_at(T* data, int rows, std::int64_t size) const {
+    return {{{data, rows}, {data + (side_count_ - 1) * size, rows}}};
+  }
+
+  void open_panel(int index) {
+    int received = 0;
+    for (const int child : plan_.children(index)) {
+      fronts_[child].first_in_parent = received;
+      received += fronts_[child].delayed();
+    }
+    const Supernode& node = plan_.node(index);
+    const int width = received + node.width;
+    const std::int64_t size = trapezoid(width, node.border);
+    Front<T>& front = fronts_[index];
+    front.larger_panel = {};
+    if (received > 0) front.larger_panel = {memory_, size * side_count_, purpose};
+    T* data = received > 0 ? front.larger_panel.data() : &job_.factor.storage[plan_.place(index).panel * side_count_];
+    front.panel = {sides_at(data, width + node.border, size), width};
+
+    constexpr std::int64_t piece = 1 << 15;
+    const std::int64_t total = size * side_count_;
+    share_if_large(static_cast<int>(divide_up(total, piece)), static_cast<double>(total),
+                   [&](int k) { std::fill(data + k * piece, data + std::min(total, (k + 1) * piece), T{0}); });
+
+    for (int k = 0; k < node.width; ++k) row_in_front_[node.first + k] = received + k;
+    int row = width;
+    for (const int position : plan_.border(index)) row_in_front_[position] = row++;
+  }
+
+  void add_own_entries(int index, int side) {
+    const Symbolic& symbolic = plan_.symbolic();
+    const std::vector<int>& lines = (side == 0 ? symbolic.columns : symbolic.rows).original;
+    const int* positions = (side == 0 ? symbolic.rows : symbolic.columns).position.data();
+    const Supernode& node = plan_.node(index);
+    for (int position = node.first; position < node.first + node.width; ++position) {
+      T* column = fronts_[index].panel.sides[side][row_in_front_[position]];
+      job_.sources[side]->for_each_in_row(lines[position], [&](int other, double value) {
+        if (positions[other] >= position) column[row_in_front_[positions[other]]] = static_cast<T>(value);
+      });
+    }
+  }
+
+  [[nodiscard]] Sides contribution_of(int index) const {
+    const int border = plan_.node(index).border;
+    return sides_at(job_.contributions[index].data, border, triangle(border));
+  }
+
+  Sides open_contribution(int index) {
+    const Plan::Place& place = plan_.place(index);
+    const std::int64_t size = triangle(plan_.node(index).border) * side_count_;
+    const std::int64_t offset = place.contribution * side_count_;
+    auto& [data, own] = job_.contributions[index];
+    switch (place.shelf) {
+      case Plan::Shelf::bottom: data = stack_.begin() + offset; break;
+      case Plan::Shelf::top: data = stack_.end() - offset - size; break;
+      case Plan::Shelf::own: data = (own = {memory_, size, purpose}).data(); break;
+    }
+    return contribution_of(index);
+  }
+
+  void add_to_panel(int child, ExtendAdd& extension, const Panel<T>& panel) {
+    extension.clear();
+    job_.factor.for_each_passed_row(child, [&](int /*row*/, int above) { extension.push_back(above); });
+    const Front<T>& front = fronts_[child];
+    const Range columns{front.delayed(), extension.count_before(panel.width)};
+    for (int side = 0; side < side_count_; ++side) {
+      extension.add(front.panel.sides[side].from(front.eliminated), {0, front.delayed()}, panel.sides[side], 0);
+      extension.add(contribution_of(child)[side], columns, panel.sides[side], 0);
+    }
+  }
+
+  void add_to_block(int child, ExtendAdd& extension, int width, const Sides& block) {
+    const Range columns{extension.count_before(width), extension.size()};
+    for (int side = 0; side < side_count_; ++side)
+      extension.add(contribution_of(child)[side], columns, block[side], width);
+    job_.contributions[child].own = {};
+  }
+
+  void record_failure(int index, Progress progress) {
+    job_.pivots[index] = {progress.status, original_column(index, progress.end)};
+    int first = job_.first_failure;
+    while (index < first && !job_.first_failure.compare_exchange_weak(first, index)) {
+    }
+  }
+
+  /// Follows a column of a front back through the fronts that delayed it.
+  [[nodiscard]] int original_column(int index, int column) const {
+    for (;;) {
+      const std::vector<int>& order = fronts_[index].panel.column_order;
+      if (!order.empty()) column = order[column];
+      const int own = column - job_.factor.received(index);
+      if (own >= 0) return plan_.symbolic().columns.original[plan_.node(index).first + own];
+      index = *std::ranges::find_if(plan_.children(index), [&](int child) {
+        return column < fronts_[child].first_in_parent + fronts_[child].delayed();
+      });
+      column += fronts_[index].eliminated - fronts_[index].first_in_parent;
+    }
+  }
+
+  Job<T>& job_;
+  const Plan& plan_;
+  std::vector<Front<T>>& fronts_;
+  int side_count_;
+  std::shared_ptr<MemoryBudget> memory_;
+  Workbench<T> bench_;
+  Buffer<T> stack_;
+  Buffer<int> row_in_front_;  // for each position in the current front
+  std::vector<ExtendAdd> extensions_;
+};
+
+}  // namespace
+
+template <class T>
+Pivots factorize_fronts(Fronts<T>& fronts, const ScaledMatrix& matrix, const PivotRule& rule) {
+  ContextState& context = *matrix.a.context;
+  std::optional<ScaledMatrix> transposed;
+  if (rule.method == Factorization::lu) transposed = {transpose(matrix.a), matrix.column_scale, matrix.row_scale};
+  Job<T> job{fronts, rule, {transposed ? &*transposed : &matrix, &matrix}};
+  fronts.plan.schedule().upward(context, [&] {
+    return [worker = std::make_shared<FrontWorker<T>>(job, context.memory())](Range task) { worker->run(task); };
+  });
+  if (job.first_failure < fronts.plan.size()) return job.pivots[job.first_failure];
+  return std::accumulate(job.pivots.begin(), job.pivots.end(), Pivots{.all_large = true}, join_pivots);
+}
+
+template Pivots factorize_fronts(Fronts<float>&, const ScaledMatrix&, const PivotRule&);
+template Pivots factorize_fronts(Fronts<double>&, const ScaledMatrix&, const PivotRule&);
+
+}  // namespace lacuna::detail

@@ -1,0 +1,51 @@
+// The multifrontal method (Duff and Reid, 1983). Each supernode has a dense front, which sums its own entries of the
+// matrix and what its children pass up. It eliminates the columns that it stably can, and passes up the rest.
+#pragma once
+
+#include "solvers/direct/backend.hpp"
+#include "solvers/direct/dense/pivot_search.hpp"
+#include "solvers/direct/native/plan.hpp"
+
+namespace lacuna::detail {
+
+/// Before pivoting, a front's rows are those that its children delayed, then its supernode's own, then its border.
+template <class T>
+struct Front {
+  Panel<T> panel;
+  int eliminated = 0;
+  int first_in_parent = 0;  ///< Where its delayed rows are in its parent.
+  Buffer<T> larger_panel;   ///< Used in place of the planned storage, if children delayed anything.
+
+  [[nodiscard]] int delayed() const { return panel.width - eliminated; }
+};
+
+/// A factorization, finished or in progress.
+template <class T>
+struct Fronts {
+  const Plan& plan;
+  Kernels<T> kernels;
+  Buffer<T> storage{};
+  std::vector<Front<T>> fronts{};
+
+  /// How many rows the children of a front delayed.
+  [[nodiscard]] int received(int index) const { return fronts[index].panel.width - plan.node(index).width; }
+
+  /// Calls `visit(row of the child, row of its parent)` for each row that a child did not eliminate.
+  template <class Visit>
+  void for_each_passed_row(int child, const Visit& visit) const {
+    const Front<T>& front = fronts[child];
+    for (int k = 0; k < front.delayed(); ++k) visit(front.eliminated + k, front.first_in_parent + k);
+    const int shift = received(plan.node(child).parent);
+    int row = front.panel.width;
+    for (const int above : plan.rows_in_parent(child)) visit(row++, above + shift);
+  }
+};
+
+/// Fills `fronts`, whose storage is allocated. The pivots' sign leaves out the permutations of the analysis.
+template <class T>
+Pivots factorize_fronts(Fronts<T>& fronts, const ScaledMatrix& matrix, const PivotRule& rule);
+
+template <class T>
+void solve_fronts(ContextState& context, const Fronts<T>& fronts, Side side, Columns<double> x);
+
+}  // namespace lacuna::detail
