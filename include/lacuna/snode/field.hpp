@@ -1,0 +1,78 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <lacuna/core/coordinates.hpp>
+#include <lacuna/core/element.hpp>
+#include <lacuna/snode/handles.hpp>
+
+namespace lacuna {
+
+template <Element T>
+struct FieldOptions {
+  /// What an inactive cell, or one outside the layout, reads as.
+  T background = detail::ElementTraits<T>::zero();
+  /// A second constant, for the inside of a level set. See Tree::deactivate.
+  std::optional<T> interior{};
+};
+
+/// One value for each cell of a node. Node::place makes one, and it works once the layout is finalized.
+///
+/// This is a handle: a copy is an alias and `=` rebinds. Using it after its tree is destroyed throws UsageError.
+/// The host functions cannot be called from inside a kernel. Threads may read and write different cells at once.
+template <Element T, int Axes>
+class Field {
+  using Traits = detail::ElementTraits<T>;
+
+ public:
+  /// A handle to nothing. Using it throws UsageError.
+  Field() = default;
+
+  [[nodiscard]] const std::string& name() const { return state_.name(); }
+  [[nodiscard]] T background() const { return constant(Inactive::background); }
+  /// The background, if the field has no second constant.
+  [[nodiscard]] T interior() const { return constant(Inactive::interior); }
+
+  /// Activates nothing.
+  [[nodiscard]] T read(const Coordinates<Axes>& cell) const {
+    T value;
+    state_.read(cell, Traits::data(value));
+    return value;
+  }
+
+  /// Activates the cell and the path to it. Throws UsageError outside the layout, and MemoryError past the limit.
+  void write(const Coordinates<Axes>& cell, const T& value) const { state_.write(cell, Traits::data(value)); }
+
+  /// In a kernel: the cell at an `Index`, or at one integer for each axis.
+  template <class Index>
+  decltype(auto) operator[](const Index& index) const {
+    return detail::Access<T>::template at<Axes>(state_, index);
+  }
+
+  template <class... Index>
+  decltype(auto) operator()(const Index&... index) const {
+    return detail::Access<T>::template at<Axes>(state_, index...);
+  }
+
+ private:
+  friend detail::Internals;
+  explicit Field(detail::FieldHandle handle) : state_(std::move(handle)) {}
+
+  [[nodiscard]] T constant(Inactive which) const {
+    T value;
+    state_.constant(which, Traits::data(value));
+    return value;
+  }
+
+  detail::FieldHandle state_;
+};
+
+/// Writes 0, 1, 2, ... to the active cells of `numbers`, block by block, and returns how many there are. The order
+/// depends only on which cells are active. Throws UsageError if the count does not fit an `int`.
+template <int Axes>
+int number_cells(const Field<int, Axes>& numbers) {
+  return detail::number_cells(detail::Internals::of(numbers));
+}
+
+}  // namespace lacuna

@@ -1,0 +1,102 @@
+#include "snode/block_lists.hpp"
+
+#include "core/fail.hpp"
+#include "snode/active_cells.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+ContainerNumber number_of(const NodeInfo& node, Place container) {
+  return static_cast<ContainerNumber>(container.block * containers_in_block(node) + container.index);
+}
+
+/// The cell of the parent that holds the container `step` containers from this one, if it is inside the layout.
+std::optional<Cell> parent_cell(const NodeInfo& node, const NodeInfo& parent, const Container& from, const Cell& step) {
+  Cell cell{};
+  for (int axis = 0; axis < max_axes; ++axis) {
+    const std::int64_t coordinate = std::int64_t{from.first_cell[axis] / node.extents[axis]} + step[axis];
+    if (coordinate < 0 || coordinate >= parent.size[axis]) return std::nullopt;
+    cell[axis] = static_cast<int>(coordinate);
+  }
+  return cell;
+}
+
+}  // namespace
+
+std::span<const Container> BlockLists::containers(int node) {
+  const std::scoped_lock lock(mutex_);
+  return current_list(node).containers;
+}
+
+const ContainerNumber* BlockLists::neighbors(int node, const Cell& step) {
+  const std::scoped_lock lock(mutex_);
+  List& list = current_list(node);
+  auto found = list.neighbors.find(step);
+  if (found == list.neighbors.end()) found = list.neighbors.emplace(step, build_neighbors(node, list, step)).first;
+  return found->second.data();
+}
+
+std::int64_t BlockLists::bytes_held() const {
+  const std::scoped_lock lock(mutex_);
+  std::int64_t bytes = 0;
+  for (const auto& [node, list] : lists_) {
+    bytes += list.containers.bytes();
+    for (const auto& [step, table] : list.neighbors) bytes += table.bytes();
+  }
+  return bytes;
+}
+
+BlockLists::List& BlockLists::current_list(int node) {
+  if (tree_.topology_changed().exchange(false)) lists_.clear();
+  if (!lists_.contains(node)) ++tree_.context()->counters().block_lists_built;
+  return list(node);
+}
+
+BlockLists::List& BlockLists::list(int node) {
+  const auto found = lists_.find(node);
+  return found != lists_.end() ? found->second : lists_.emplace(node, List{build_containers(node)}).first->second;
+}
+
+Buffer<Container> BlockLists::build_containers(int node) {
+  ContextState& context = *tree_.context();
+  if (node == 0) return {context.memory(), 1, "a block list", Contents::zeros};
+
+  const NodeInfo& info = tree_.node(node);
+  const NodeInfo& parent = tree_.node(info.parent);
+  if (saturating_product(tree_.pool(info.pool).extent(), containers_in_block(info)) > UINT32_MAX) {
+    fail("a node has more than 2^32 blocks of cells, which is the limit for a loop; give it larger extents");
+  }
+  const std::span<const Container> above = list(info.parent).containers;
+  const std::vector<std::int64_t> offsets = active_offsets(tree_, info.parent, above);
+  Buffer<Container> result(context.memory(), offsets.back(), "a block list");
+  context.parallel_for(std::ssize(above), container_grain(parent), [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t entry = begin; entry < end; ++entry) {
+      const Place first = first_place(parent, above[entry].number);
+      Container* next = result.data() + offsets[entry];
+      for_each_active(tree_, info.parent, above[entry], [&](std::int64_t index) {
+        Cell cell = cell_of(parent, above[entry], index);
+        for (int axis = 0; axis < max_axes; ++axis) cell[axis] *= info.extents[axis];
+        *next++ = {number_of(info, tree_.inside(info.parent, {first.block, first.index + index})), cell};
+      });
+    }
+  });
+  return result;
+}
+
+Buffer<ContainerNumber> BlockLists::build_neighbors(int node, const List& list, const Cell& step) const {
+  constexpr std::int64_t grain = 1024;
+  ContextState& context = *tree_.context();
+  Buffer<ContainerNumber> result(context.memory(), list.containers.size(), "a neighbour table", Contents::zeros);
+  if (node == 0) return result;
+
+  const NodeInfo& info = tree_.node(node);
+  context.parallel_for(result.size(), grain, [&](std::int64_t begin, std::int64_t end) {
+    for (std::int64_t entry = begin; entry < end; ++entry) {
+      const std::optional<Cell> cell = parent_cell(info, tree_.node(info.parent), list.containers[entry], step);
+      if (cell) result[entry] = number_of(info, tree_.inside(info.parent, tree_.find(info.parent, *cell)));
+    }
+  });
+  return result;
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,52 @@
+// The lists that loops run over: each node's live containers in spatial order, and their neighbours.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "core/memory.hpp"
+#include "snode/structure.hpp"
+
+namespace lacuna::detail {
+
+/// A container's number in its pool: block * (containers a block) + index.
+using ContainerNumber = std::uint32_t;
+
+struct Container {
+  ContainerNumber number;
+  Cell first_cell;  ///< counted from the node's origin
+};
+
+/// Builds lists on demand and keeps them until the topology changes. Safe from any thread. What it returns stays
+/// valid until the first call after such a change, so a loop may activate cells while it runs over a list.
+class LACUNA_EXPORT BlockLists {
+ public:
+  explicit BlockLists(TreeStorage& tree) : tree_(tree) {}
+
+  /// One container for each active cell of the node's parent, in depth-first order.
+  [[nodiscard]] std::span<const Container> containers(int node);
+
+  /// For each of those, the container to read `step` containers away. Outside the layout that is the shared
+  /// background block or, where the node has no pointer above it, an arbitrary container.
+  [[nodiscard]] const ContainerNumber* neighbors(int node, const Cell& step);
+
+  [[nodiscard]] std::int64_t bytes_held() const;
+
+ private:
+  struct List {
+    Buffer<Container> containers;
+    std::map<Cell, Buffer<ContainerNumber>> neighbors;
+  };
+
+  List& current_list(int node);
+  List& list(int node);
+  [[nodiscard]] Buffer<Container> build_containers(int node);
+  [[nodiscard]] Buffer<ContainerNumber> build_neighbors(int node, const List& list, const Cell& step) const;
+
+  TreeStorage& tree_;
+  mutable std::mutex mutex_;
+  std::map<int, List> lists_;
+};
+
+}  // namespace lacuna::detail

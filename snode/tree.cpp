@@ -1,0 +1,74 @@
+#include <fmt/ranges.h>
+
+#include "core/fail.hpp"
+#include "core/tracing.hpp"
+#include "snode/active_cells.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+Cell inside_layout(const TreeStorage& tree, int node, std::span<const int> cell, std::string_view verb) {
+  const std::optional<Cell> local = tree.node(node).from_origin(cell);
+  if (local) return *local;
+  fail("cannot {} cell ({}): the node covers {}", verb, fmt::join(cell, ", "), tree.structure().describe_bounds(node));
+}
+
+}  // namespace
+
+TreeHandle& TreeHandle::operator=(TreeHandle&& other) noexcept {
+  TreeHandle old(std::move(other));
+  std::swap(layout_, old.layout_);
+  return *this;
+}
+
+TreeHandle::~TreeHandle() {
+  if (layout_) layout_->tree.reset();
+}
+
+void TreeHandle::destroy() {
+  require_host("Tree::destroy");
+  *this = TreeHandle();
+}
+
+TreeStorage& TreeHandle::storage(std::string_view operation) const {
+  require_host(operation);
+  if (!layout_) fail("{} was called on a tree that is destroyed or was never made", operation);
+  layout_->tree->context()->require_alive("a tree");
+  return *layout_->tree;
+}
+
+TreeStorage& TreeHandle::storage(std::string_view operation, const NodeHandle& node) const {
+  TreeStorage& tree = storage(operation);
+  if (node.layout != layout_) fail("{} was given a node that is not part of this tree's layout", operation);
+  return tree;
+}
+
+void TreeHandle::activate(const NodeHandle& node, std::span<const int> cell) const {
+  TreeStorage& tree = storage("Tree::activate", node);
+  tree.activate(node.index, inside_layout(tree, node.index, cell, "activate"));
+}
+
+void TreeHandle::deactivate(const NodeHandle& node, std::span<const int> cell, Inactive fill) const {
+  TreeStorage& tree = storage("Tree::deactivate", node);
+  if (static_cast<BlockNumber>(fill) >= tree.structure().shared_blocks) {
+    fail("no field of this tree has an interior constant; set FieldOptions::interior when placing one");
+  }
+  tree.deactivate(node.index, inside_layout(tree, node.index, cell, "deactivate"), fill);
+}
+
+bool TreeHandle::is_active(const NodeHandle& node, std::span<const int> cell) const {
+  const TreeStorage& tree = storage("Tree::is_active", node);
+  const std::optional<Cell> local = tree.node(node.index).from_origin(cell);
+  return local && tree.is_active(node.index, *local);
+}
+
+std::int64_t TreeHandle::active_count(const NodeHandle& node) const {
+  TreeStorage& tree = storage("Tree::active_count", node);
+  return active_offsets(tree, node.index, tree.lists().containers(node.index)).back();
+}
+
+void TreeHandle::clear() const { storage("Tree::clear").clear(); }
+
+std::int64_t TreeHandle::bytes_held() const { return storage("Tree::bytes_held").bytes_held(); }
+
+}  // namespace lacuna::detail

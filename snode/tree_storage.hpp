@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+
+#include "core/context_state.hpp"
+#include "snode/bits.hpp"
+#include "snode/block_lists.hpp"
+#include "snode/pool.hpp"
+#include "snode/structure.hpp"
+
+namespace lacuna::detail {
+
+/// A node's cell, or the container that a cell holds, as a block and an index within that block.
+struct Place {
+  BlockNumber block = 0;
+  std::int64_t index = 0;
+};
+
+/// A tree's memory, and the walks over it. Cells are given by their coordinates from the node's origin.
+///
+/// Two invariants make reading cheap: a mask bit is set only below active cells, and the storage of an inactive cell
+/// holds one of its field's constants.
+class LACUNA_EXPORT TreeStorage {
+ public:
+  TreeStorage(Structure structure, std::shared_ptr<ContextState> context);
+
+  [[nodiscard]] const Structure& structure() const { return structure_; }
+  [[nodiscard]] const NodeInfo& node(int index) const { return structure_.nodes[index]; }
+  [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
+  [[nodiscard]] const Pool& pool(int index) const { return pools_[index]; }
+  [[nodiscard]] BlockLists& lists() { return lists_; }
+  [[nodiscard]] std::int64_t bytes_held() const;
+
+  /// Where the cell is read from: a shared block, if a pointer above it is inactive.
+  [[nodiscard]] Place find(int node, const Cell& cell) const;
+  [[nodiscard]] bool is_active(int node, const Cell& cell) const;
+  /// The container that a cell holds for each of the node's children.
+  [[nodiscard]] Place inside(int node, Place cell) const;
+
+  /// Safe from any thread. Throws MemoryError.
+  Place activate(int node, const Cell& cell);
+  BlockNumber activate_slot(int node, BlockNumber& slot);
+
+  void deactivate(int node, const Cell& cell, Inactive fill);
+  void clear();
+
+  [[nodiscard]] std::byte* values(int field, int component, Place first) const;
+  [[nodiscard]] BlockNumber* slots(int node, Place first) const;
+  [[nodiscard]] Bits mask(int node, Place first) const;
+
+  void read(int field, Place cell, void* element) const;
+  void write(int field, Place cell, const void* element) const;
+
+  /// Whoever activates or deactivates a cell that has children sets this. It makes the block lists stale.
+  [[nodiscard]] std::atomic<bool>& topology_changed() { return topology_changed_; }
+
+ private:
+  [[nodiscard]] std::byte* plane(int node, std::int64_t offset, Place first, int value_bytes) const;
+  [[nodiscard]] bool is_shared(int node, Place cell) const;
+  void fill_block(int owner, BlockNumber block, Inactive fill);
+  void fill_cells(int node, Place first, std::int64_t count, Inactive fill);
+  void release_cells(int node, Place first, std::int64_t count);
+
+  Structure structure_;
+  std::shared_ptr<ContextState> context_;
+  std::deque<Pool> pools_;
+  std::atomic<bool> topology_changed_ = false;
+  BlockLists lists_{*this};
+};
+
+/// What the handles of one layout share.
+struct LayoutState {
+  Structure structure;
+  bool finalized = false;
+  std::shared_ptr<TreeStorage> tree;  // null before finalize and after destroy
+};
+
+}  // namespace lacuna::detail
