@@ -24,6 +24,13 @@ add_subdirectory(core)
 add_subdirectory(sparse)
 add_subdirectory(solvers)
 
+if(LACUNA_KERNELS)
+  add_subdirectory(snode)
+  add_subdirectory(codegen)
+  lacuna_library(lacuna lacuna)
+  target_link_libraries(lacuna PUBLIC lacuna_linalg PRIVATE lacuna_snode lacuna_codegen)
+endif()
+
 include(cmake/Package.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)

@@ -1,0 +1,114 @@
+#include "codegen/ir/builder.hpp"
+
+#include <algorithm>
+
+namespace lacuna::detail::ir {
+
+Builder::Builder(Mode mode, std::span<const Type> arguments) : mode_(mode), scopes_(1) {
+  for (const Type type : arguments) scopes_[0].region.arguments.push_back(new_value(type, 0, {}));
+}
+
+Function Builder::finish(Values yields) {
+  function_.body = std::move(scopes_.front().region);
+  function_.body.yields = std::move(yields);
+  return std::move(function_);
+}
+
+Value Builder::new_value(Type type, int depth, Key key) {
+  function_.types.push_back(type);
+  origins_.push_back({depth, std::move(key)});
+  return {static_cast<int>(origins_.size()) - 1};
+}
+
+std::optional<Word> Builder::constant_of(Value value) const {
+  const Key& key = origins_[value.id].key;
+  return key.op == Op::constant ? std::optional<Word>(key.immediate) : std::nullopt;
+}
+
+Value Builder::constant(Type type, Word word) {
+  return pure(Op::constant, type, {}, {.immediate = static_cast<std::int64_t>(normalize(type, word))});
+}
+
+Value Builder::compute(Op op, Values operands) {
+  const Type result = is_comparison(op) ? Type::boolean : type(operands.back());
+  return pure(op, result, std::move(operands));
+}
+
+/// Operations leave loops but not mere branches, which may be there to avoid their cost.
+int Builder::depth_for(const Key& key) const {
+  const int current = static_cast<int>(scopes_.size()) - 1;
+  if (mode_ == Mode::literal) return current;
+  if (key.operands.empty()) return 0;
+  int depth = 0;
+  for (const Value operand : key.operands) depth = std::max(depth, origins_[operand.id].depth);
+  while (depth < current && !scopes_[depth + 1].is_loop) ++depth;
+  return depth;
+}
+
+Value Builder::pure(Op op, Type type, Values operands, Attributes attributes) {
+  Key key{op, type, std::move(operands), attributes.immediate, attributes.resource};
+  if (mode_ == Mode::optimizing) {
+    if (const Value simpler = simplify(key)) return simpler;
+    for (const Scope& scope : scopes_) {
+      if (const auto found = scope.known.find(key); found != scope.known.end()) return found->second;
+    }
+  }
+  const int depth = depth_for(key);
+  const Value result = new_value(type, depth, key);
+  Scope& scope = scopes_[depth];
+  scope.region.body.push_back({op, key.operands, std::move(attributes), {}, {result}, location_});
+  scope.known.emplace(std::move(key), result);
+  return result;
+}
+
+Values Builder::add(Instruction instruction, std::span<const Type> result_types) {
+  const bool cannot_fail = instruction.op == Op::check && constant_of(instruction.operands[0]) == Word{1};
+  if (cannot_fail && mode_ == Mode::optimizing) return {};
+  const int depth = static_cast<int>(scopes_.size()) - 1;
+  for (const Type type : result_types) instruction.results.push_back(new_value(type, depth, {}));
+  instruction.location = location_;
+  return scopes_.back().region.body.emplace_back(std::move(instruction)).results;
+}
+
+Region Builder::region(Op owner, std::span<const Type> argument_types, const Body& body) {
+  const int depth = static_cast<int>(scopes_.size());
+  Values arguments;
+  for (const Type type : argument_types) arguments.push_back(new_value(type, depth, {}));
+  scopes_.push_back({.region = {arguments}, .is_loop = is_loop(owner)});
+  Values yields = body(arguments);
+  Region result = std::move(scopes_.back().region);
+  scopes_.pop_back();
+  result.yields = std::move(yields);
+  return result;
+}
+
+Values Builder::if_(Value condition, const Branch& then, const Branch& otherwise) {
+  if (const auto known = constant_of(condition); known && mode_ == Mode::optimizing) {
+    return *known != 0 ? then() : otherwise();
+  }
+  Instruction branch{Op::if_, {condition}};
+  branch.regions.push_back(region(Op::if_, {}, [&](const Values&) { return then(); }));
+  branch.regions.push_back(region(Op::if_, {}, [&](const Values&) { return otherwise(); }));
+  const std::vector<Type> types = function_.types_of(branch.regions[0].yields);
+  return add(std::move(branch), types);
+}
+
+void Builder::when(Value condition, const std::function<void()>& then) {
+  const Branch taken = [&] {
+    then();
+    return Values{};
+  };
+  if_(condition, taken, [] { return Values{}; });
+}
+
+void Builder::for_(Value begin, Value end, const std::function<void(Value)>& body) {
+  const Type counter[] = {type(begin)};
+  Instruction loop{Op::for_, {begin, end}};
+  loop.regions.push_back(region(Op::for_, counter, [&](const Values& arguments) {
+    body(arguments[0]);
+    return Values{};
+  }));
+  add(std::move(loop));
+}
+
+}  // namespace lacuna::detail::ir

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <exception>
+
+#include <lacuna/core/scalar_type.hpp>
+
+namespace lacuna::detail::ir {
+
+enum class FaultKind { out_of_range, division_by_zero, bad_conversion, exception };
+
+struct Fault {
+  FaultKind kind = FaultKind::exception;
+  int resource = -1;
+  int location = -1;
+  std::array<int, max_axes> coordinates{};
+  std::exception_ptr exception{};  ///< from a runtime function, which cannot throw through compiled code
+};
+
+/// A launch's error word. It keeps the first fault of any thread.
+struct FaultSlot {
+  std::atomic<bool> raised = false;
+  std::atomic<bool> out_of_memory = false;
+  Fault first;
+
+  void report(const Fault& fault) noexcept {
+    if (!raised.load(std::memory_order_relaxed) && !raised.exchange(true)) first = fault;
+  }
+};
+
+}  // namespace lacuna::detail::ir

@@ -1,0 +1,228 @@
+#include "codegen/ir/interpreter.hpp"
+
+#include <cstring>
+
+#include "codegen/ir/evaluate.hpp"
+#include "core/fail.hpp"
+#include "snode/active_cells.hpp"
+
+namespace lacuna::detail::ir {
+namespace {
+
+using Words = std::vector<Word>;
+using Bytes = std::vector<std::byte>;
+
+Words unpack(ElementType element, const std::byte* bytes) {
+  const Type type = to_type(element.scalar);
+  Words words(element.components);
+  for (Word& word : words) {
+    std::memcpy(&word, bytes, size_of(type));
+    word = normalize(type, word);
+    bytes += size_of(type);
+  }
+  return words;
+}
+
+Bytes pack(ElementType element, std::span<const Word> words) {
+  const int size = detail::size_of(element.scalar);
+  Bytes bytes(element.bytes());
+  for (int component = 0; component < element.components; ++component) {
+    std::memcpy(&bytes[component * size], &words[component], size);
+  }
+  return bytes;
+}
+
+class Interpreter {
+ public:
+  Interpreter(const Function& kernel, const Resources& resources, std::span<const Word> numbers, FaultSlot& faults)
+      : kernel_(kernel), resources_(resources), numbers_(numbers), faults_(faults), words_(kernel.types.size()) {}
+
+  Words run(const Region& region, const Words& arguments) {
+    set(region.arguments, arguments);
+    for (const Instruction& instruction : region.body) {
+      set(instruction.results, execute(instruction, get(instruction.operands)));
+    }
+    return get(region.yields);
+  }
+
+ private:
+  [[nodiscard]] Words get(const Values& values) const {
+    Words words;
+    for (const Value value : values) words.push_back(words_[value.id]);
+    return words;
+  }
+
+  void set(const Values& values, const Words& words) {
+    for (std::size_t index = 0; index < values.size(); ++index) words_[values[index].id] = words[index];
+  }
+
+  Words execute(const Instruction& instruction, const Words& in) {
+    const Attributes& attributes = instruction.attributes;
+    const auto operand_type = [&] { return kernel_.type(instruction.operands[0]); };
+    switch (instruction.op) {
+      case Op::constant: return {static_cast<Word>(attributes.immediate)};
+      case Op::parameter: return {numbers_[attributes.immediate]};
+      case Op::extent: return {static_cast<Word>(resources_.extents(attributes.resource)[attributes.immediate])};
+      case Op::cast: return {evaluate_cast(operand_type(), kernel_.type(instruction.result()), in[0])};
+      case Op::select: return {in[0] != 0 ? in[1] : in[2]};
+      case Op::if_: return run(instruction.regions[in[0] != 0 ? 0 : 1], {});
+      case Op::for_: return run_for(instruction, in);
+      case Op::while_: return run_while(instruction, in);
+      case Op::parallel_for:
+      case Op::for_each: return run_parallel(instruction, in);
+      case Op::check:
+        if (in[0] == 0) faults_.report({static_cast<FaultKind>(attributes.immediate), -1, instruction.location});
+        return {};
+      case Op::reduce: {
+        Word& total = totals_[attributes.immediate];
+        total = evaluate(attributes.combiner, operand_type(), total, in[0]);
+        return {};
+      }
+      case Op::load:
+      case Op::store:
+      case Op::atomic:
+      case Op::append: return access(instruction, in);
+      default: return {evaluate(instruction.op, operand_type(), in)};
+    }
+  }
+
+  Words run_for(const Instruction& loop, const Words& in) {
+    Words carried(in.begin() + 2, in.end());
+    for (auto counter = static_cast<std::int64_t>(in[0]); counter < static_cast<std::int64_t>(in[1]); ++counter) {
+      carried.insert(carried.begin(), counter);
+      carried = run(loop.regions[0], carried);
+    }
+    return carried;
+  }
+
+  Words run_while(const Instruction& loop, Words carried) {
+    while (true) {
+      carried = run(loop.regions[0], carried);
+      const bool go_on = carried.back() != 0;
+      carried.pop_back();
+      if (!go_on || (faults_.raised && can_fault(loop))) return carried;
+      carried = run(loop.regions[1], carried);
+    }
+  }
+
+  Words run_parallel(const Instruction& loop, const Words& bounds) {
+    totals_.clear();
+    for (std::size_t index = 0; index < loop.results.size(); ++index) {
+      totals_.push_back(identity_of(loop.attributes.reductions[index], kernel_.type(loop.results[index])));
+    }
+    if (loop.op == Op::parallel_for) {
+      run_box(loop.regions[0], bounds, {});
+    } else {
+      for (const Words& cell : active_cells(loop.attributes.resource)) run(loop.regions[0], cell);
+    }
+    return totals_;
+  }
+
+  void run_box(const Region& body, const Words& bounds, Words cell) {
+    const std::size_t axis = cell.size();
+    const std::size_t axes = bounds.size() / 2;
+    if (axis == axes) return (void)run(body, cell);
+    cell.push_back(bounds[axis]);
+    for (; static_cast<int>(cell[axis]) < static_cast<int>(bounds[axes + axis]); ++cell[axis])
+      run_box(body, bounds, cell);
+  }
+
+  [[nodiscard]] std::vector<Words> active_cells(int field) const {
+    TreeStorage& tree = resources_.tree(field);
+    const int node = resources_.field(field).node;
+    std::vector<Words> cells;
+    for (const Container& container : tree.lists().containers(node)) {
+      for_each_active(tree, node, container, [&](std::int64_t index) {
+        const Cell cell = cell_of(tree.node(node), container, index);
+        Words& coordinates = cells.emplace_back();
+        for (int axis = 0; axis < resources_[field].axes; ++axis) {
+          coordinates.push_back(cell[axis] + tree.node(node).origin[axis]);
+        }
+      });
+    }
+    return cells;
+  }
+
+  Words access(const Instruction& instruction, const Words& in) {
+    const int index = instruction.attributes.resource;
+    const Resource& resource = resources_[index];
+    const std::vector<int> cell(in.begin(), in.begin() + resource.axes);
+    if (!is_inside(index, cell)) {
+      if (instruction.op == Op::load && resource.is_field()) {
+        return unpack(resource.element, resources_.field(index).constant(Inactive::background));
+      }
+      Fault fault{FaultKind::out_of_range, index, instruction.location};
+      std::ranges::copy(cell, fault.coordinates.begin());
+      faults_.report(fault);
+      return Words(instruction.results.size());
+    }
+    if (instruction.op == Op::load) return read(index, cell);
+
+    Words components(in.begin() + resource.axes, in.end());
+    if (instruction.op == Op::atomic) {
+      std::ranges::transform(read(index, cell), components, components.begin(), [&](Word old, Word term) {
+        return evaluate(instruction.attributes.combiner, to_type(resource.element.scalar), old, term);
+      });
+    }
+    try {
+      write(index, cell, pack(resource.element, components));
+    } catch (const MemoryError&) {
+      faults_.report({.exception = std::current_exception()});
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::optional<Cell> from_origin(int field, std::span<const int> cell) const {
+    return resources_.tree(field).node(resources_.field(field).node).from_origin(cell);
+  }
+
+  [[nodiscard]] bool is_inside(int index, std::span<const int> cell) const {
+    if (resources_[index].is_field()) return from_origin(index, cell).has_value();
+    return std::ranges::equal(cell, resources_.extents(index), [](int at, int end) { return at >= 0 && at < end; });
+  }
+
+  [[nodiscard]] Words read(int index, std::span<const int> cell) const {
+    const Resource& resource = resources_[index];
+    if (resource.array) {
+      return unpack(resource.element,
+                    resource.array->data() + resource.array->position(cell) * resource.element.bytes());
+    }
+    const TreeStorage& tree = resources_.tree(index);
+    Bytes bytes(resource.element.bytes());
+    tree.read(resource.field, tree.find(resources_.field(index).node, *from_origin(index, cell)), bytes.data());
+    return unpack(resource.element, bytes.data());
+  }
+
+  void write(int index, std::span<const int> cell, const Bytes& bytes) const {
+    const Resource& resource = resources_[index];
+    if (resource.log) return resource.log->add(cell[0], cell[1], bytes.data());
+    if (resource.array) {
+      std::ranges::copy(bytes, resource.array->mutable_data() + resource.array->position(cell) * std::ssize(bytes));
+      return;
+    }
+    TreeStorage& tree = resources_.tree(index);
+    tree.write(resource.field, tree.activate(resources_.field(index).node, *from_origin(index, cell)), bytes.data());
+  }
+
+  const Function& kernel_;
+  const Resources& resources_;
+  std::span<const Word> numbers_;
+  FaultSlot& faults_;
+  Words words_;
+  Words totals_;
+};
+
+}  // namespace
+
+void interpret(const Function& kernel, const Resources& resources, std::span<const Word> numbers, FaultSlot& faults) {
+  Interpreter(kernel, resources, numbers, faults).run(kernel.body, {});
+}
+
+bool can_fault(const Instruction& loop) {
+  const auto faults = [](const Instruction& instruction) {
+    return instruction.op == Op::check || is_access(instruction.op);
+  };
+  return any_instruction(loop.regions[0], faults) || any_instruction(loop.regions[1], faults);
+}
+
+}  // namespace lacuna::detail::ir

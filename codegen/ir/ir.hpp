@@ -1,0 +1,110 @@
+// Structured SSA. Control flow owns regions, and a value that crosses a region's border is an argument or a yield.
+#pragma once
+
+#include <compare>
+#include <span>
+#include <vector>
+
+#include "codegen/ir/op_table.hpp"
+#include "codegen/ir/type.hpp"
+
+namespace lacuna::detail::ir {
+
+struct Value {
+  int id = -1;
+
+  explicit operator bool() const { return id >= 0; }
+  auto operator<=>(const Value&) const = default;
+};
+
+using Values = std::vector<Value>;
+
+/// How much of the memory around a `read` or `write` is known to be this gang's.
+enum class Reach : std::uint8_t {
+  active_lanes,  ///< only the addresses of the active lanes
+  whole_row,     ///< those of all lanes, so inactive ones may be read and written back
+  shared,        ///< none: another thread may be publishing this word, so reading acquires and writing is atomic
+};
+
+/// The lanes, seen as a box with an axis of `extent` lanes, `stride` apart. Each takes the value `distance` further
+/// along that axis, from `low` or, past its end, from `high`.
+struct LaneShift {
+  std::int16_t stride;
+  std::int16_t extent;
+  std::int32_t distance;
+};
+
+/// What an instruction has beside values. The table of operations says which of these each one uses.
+struct Attributes {
+  std::int64_t immediate = 0;
+  int resource = -1;
+  Op combiner = Op::add;  ///< add, min or max
+  Reach reach = Reach::active_lanes;
+  bool independent = false;      ///< the user vouches that the iterations do not race
+  std::vector<Op> reductions{};  ///< the combiner of each result
+};
+
+struct Instruction;
+
+struct Region {
+  Values arguments;
+  std::vector<Instruction> body;
+  Values yields;
+};
+
+struct Instruction {
+  Op op = Op::constant;
+  Values operands{};
+  Attributes attributes{};
+  std::vector<Region> regions{};
+  Values results{};
+  /// The innermost construct of the source that holds this, as an index into the trace's locations, or -1.
+  int location = -1;
+
+  [[nodiscard]] Value result() const { return results.front(); }
+};
+
+struct Function {
+  std::vector<Type> types;  ///< of each value
+  Region body;
+
+  [[nodiscard]] Type type(Value value) const { return types[value.id]; }
+  [[nodiscard]] std::vector<Type> types_of(std::span<const Value> values) const {
+    std::vector<Type> result;
+    result.reserve(values.size());
+    for (const Value value : values) result.push_back(type(value));
+    return result;
+  }
+};
+
+/// Calls `visit` on every instruction in the region and below it, in program order.
+template <class Visit>
+void walk(const Region& region, const Visit& visit) {
+  for (const Instruction& instruction : region.body) {
+    visit(instruction);
+    for (const Region& inner : instruction.regions) walk(inner, visit);
+  }
+}
+
+template <class Predicate>
+bool any_instruction(const Region& region, const Predicate& predicate) {
+  bool found = false;
+  walk(region, [&](const Instruction& instruction) { found = found || predicate(instruction); });
+  return found;
+}
+
+/// For each value, the instruction that has it as a result; null for a region's argument.
+inline std::vector<const Instruction*> definitions(const Function& function) {
+  std::vector<const Instruction*> result(function.types.size());
+  walk(function.body, [&](const Instruction& instruction) {
+    for (const Value value : instruction.results) result[value.id] = &instruction;
+  });
+  return result;
+}
+
+inline Values joined(Values first, std::span<const Value> second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace lacuna::detail::ir

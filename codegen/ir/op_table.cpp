@@ -1,0 +1,128 @@
+#include "codegen/ir/op_table.hpp"
+
+#include <iterator>
+
+namespace lacuna::detail::ir {
+namespace {
+
+using enum Domain;
+using enum Effect;
+using enum Level;
+
+// Each comment gives the operands, then the attributes in brackets, then the meaning.
+constexpr OpInfo table[] = {
+    {Op::constant, "constant", 0},                             // [immediate: a Word]
+    {Op::parameter, "parameter", 0, special, none, abstract},  // [immediate: which of the launch's numbers]
+    {Op::extent, "extent", 0, special, none, abstract},        // [resource, immediate: axis]
+    {Op::cast, "cast", 1},      // a float that does not fit an integer type gives an unspecified value
+    {Op::select, "select", 3},  // condition, if true, if false
+
+    // Integers wrap around.
+    {Op::negate, "negate", 1, numbers},
+    {Op::abs, "abs", 1, numbers},
+    {Op::add, "add", 2, numbers},
+    {Op::subtract, "subtract", 2, numbers},
+    {Op::multiply, "multiply", 2, numbers},
+    {Op::divide, "divide", 2, numbers},         // an integer divided by 0 is 0
+    {Op::remainder, "remainder", 2, integers},  // likewise
+    {Op::min, "min", 2, any},                   // NaN if either is; -0 is below +0
+    {Op::max, "max", 2, any},
+    {Op::bit_not, "not", 1, bits},
+    {Op::bit_and, "and", 2, bits},
+    {Op::bit_or, "or", 2, bits},
+    {Op::bit_xor, "xor", 2, bits},
+    {Op::shift_left, "shift_left", 2, integers},  // a count past the width, or below 0, shifts every bit out
+    {Op::shift_right, "shift_right", 2, integers},
+    {Op::equal, "equal", 2, any},
+    {Op::not_equal, "not_equal", 2, any},
+    {Op::less, "less", 2, any},
+    {Op::less_equal, "less_equal", 2, any},
+
+    {Op::fma, "fma", 3, floats},
+    {Op::copysign, "copysign", 2, floats},
+    {Op::sqrt, "sqrt", 1, floats},
+    {Op::floor, "floor", 1, floats},
+    {Op::ceil, "ceil", 1, floats},
+    {Op::round, "round", 1, floats},
+    {Op::trunc, "trunc", 1, floats},
+    {Op::sin, "sin", 1, floats},
+    {Op::cos, "cos", 1, floats},
+    {Op::tan, "tan", 1, floats},
+    {Op::asin, "asin", 1, floats},
+    {Op::acos, "acos", 1, floats},
+    {Op::atan, "atan", 1, floats},
+    {Op::atan2, "atan2", 2, floats},
+    {Op::sinh, "sinh", 1, floats},
+    {Op::cosh, "cosh", 1, floats},
+    {Op::tanh, "tanh", 1, floats},
+    {Op::exp, "exp", 1, floats},
+    {Op::exp2, "exp2", 1, floats},
+    {Op::expm1, "expm1", 1, floats},
+    {Op::log, "log", 1, floats},
+    {Op::log2, "log2", 1, floats},
+    {Op::log10, "log10", 1, floats},
+    {Op::log1p, "log1p", 1, floats},
+    {Op::pow, "pow", 2, floats},
+    {Op::cbrt, "cbrt", 1, floats},
+    {Op::erf, "erf", 1, floats},
+    {Op::hypot, "hypot", 2, floats},
+
+    // condition. Two regions, each of which yields the results.
+    {Op::if_, "if", 1, special, regions},
+    // begin, end, carried... The region takes the counter and the carried values, and yields the carried values.
+    {Op::for_, "for", -1, special, regions},
+    // carried... Both regions take and yield the carried values. The first also yields, last, whether to go on.
+    {Op::while_, "while", -1, special, regions},
+    // condition, coordinates... [immediate: a FaultKind, resource] Reports the fault unless the condition holds.
+    {Op::check, "check", -1, special, writes},
+    // value [immediate: which result of the parallel loop, combiner]
+    {Op::reduce, "reduce", 1, special, writes},
+
+    // coordinates..., components... [resource]. A load has the components as its results.
+    {Op::load, "load", -1, special, reads, abstract},
+    {Op::store, "store", -1, special, writes, abstract},
+    {Op::atomic, "atomic", -1, special, writes, abstract},  // [combiner]
+    {Op::append, "append", -1, special, writes, abstract},
+    // The region takes the coordinates. The results are reductions. [reductions, independent]
+    {Op::parallel_for, "parallel_for", -1, special, regions, abstract},  // begins..., ends...
+    {Op::for_each, "for_each", 0, special, regions, abstract},           // [resource]
+
+    // A lowered task is a program for a gang of lanes, which run in step. Code runs only while some lane is active.
+    {Op::lane, "lane", 0, special, none, lowered},
+    // address, index [immediate: bytes an element]. An index that differs among lanes is not negative in active ones.
+    {Op::element, "element", 2, special, none, lowered},
+    // address. It is valid in every lane, and what it holds does not change during the task.
+    {Op::peek, "peek", 1, special, none, lowered},
+    {Op::read, "read", 2, special, reads, lowered},       // address, condition [reach]. 0 where the condition fails.
+    {Op::write, "write", 3, special, writes, lowered},    // address, condition, value [reach]
+    {Op::update, "update", 3, special, writes, lowered},  // address, condition, value [combiner]. Atomic.
+    {Op::prefetch, "prefetch", 1, special, writes, lowered},
+    // address, first bit, index. The index is the same in all lanes or counts up with them.
+    {Op::test_bit, "test_bit", 3, special, reads, lowered},
+    // address, first bit, any index. Atomic. The result says whether any lane's bit was clear.
+    {Op::set_bit, "set_bit", 3, special, writes, lowered},
+    // low, high [immediate: a LaneShift]
+    {Op::shift_lanes, "shift_lanes", 2, special, none, lowered},
+    // keys... Runs the region once for each set of lanes with equal keys, which it takes as its arguments.
+    {Op::group_by, "group_by", -1, special, regions, lowered},
+    // values... Runs the region for one lane at a time, in order, with that lane's values.
+    {Op::each_lane, "each_lane", -1, special, regions, lowered},
+    // keys... Skips the region, and gives its last results, while the keys stay the same. No key is negative.
+    {Op::remember, "remember", -1, special, regions, lowered},
+    // arguments... [immediate: a RuntimeFunction]. One call for the whole gang.
+    {Op::call, "call", -1, special, writes, lowered},
+};
+
+constexpr bool is_in_order() {
+  for (std::size_t index = 0; index < std::size(table); ++index) {
+    if (table[index].op != static_cast<Op>(index)) return false;
+  }
+  return table[std::size(table) - 1].op == Op::call;
+}
+static_assert(is_in_order());
+
+}  // namespace
+
+const OpInfo& info(Op op) { return table[static_cast<int>(op)]; }
+
+}  // namespace lacuna::detail::ir

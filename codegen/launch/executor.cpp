@@ -1,0 +1,158 @@
+#include "codegen/launch/executor.hpp"
+
+#include <algorithm>
+
+#include "codegen/ir/evaluate.hpp"
+#include "core/fail.hpp"
+#include "snode/active_cells.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+using ir::Word;
+
+/// Small loops get a few hundred groups, in case their iterations are slow. Large ones get groups small enough that
+/// a float sum over one stays accurate, until there would be too many.
+std::int64_t group_cells(std::int64_t cells) {
+  constexpr std::int64_t wanted_groups = 256;
+  constexpr std::int64_t most_groups = 1 << 20;
+  return std::max(std::clamp<std::int64_t>(cells / wanted_groups, Jit::simd_lanes, 1 << 15), cells / most_groups);
+}
+
+/// The work, in units of Task::cost, that is worth handing to another thread.
+constexpr std::int64_t work_a_thread = 1 << 17;
+
+Word address_word(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
+/// Combines every `stride`th word. Sums of floats are taken in double.
+Word reduce(const Output& output, std::span<const Word> words, std::size_t stride) {
+  const ir::Type type = output.type == ir::Type::f32 ? ir::Type::f64 : output.type;
+  Word total = ir::identity_of(output.combiner, type);
+  for (std::size_t index = 0; index < words.size(); index += stride) {
+    const Word part = ir::normalize(output.type, words[index]);
+    total = ir::evaluate(output.combiner, type, total, ir::evaluate_cast(output.type, type, part));
+  }
+  return ir::evaluate_cast(type, output.type, total);
+}
+
+}  // namespace
+
+void Executor::run(const Program& program, std::span<const TaskFunction> functions, const Trace& trace,
+                   ir::FaultSlot& faults) {
+  trace_ = &trace;
+  locals_.resize(program.locals);
+  for (const ir::Resource& resource : trace.resources().list) {
+    if (resource.array && resource.written) (void)resource.array->mutable_data();
+  }
+  for (std::size_t index = 0; index < functions.size(); ++index)
+    run_task(program.tasks[index], functions[index], faults);
+}
+
+void Executor::run_task(const Task& task, TaskFunction function, ir::FaultSlot& faults) {
+  const Schedule schedule = task.kind == Task::Kind::range   ? schedule_range(task)
+                            : task.kind == Task::Kind::sweep ? schedule_sweep(task)
+                                                             : Schedule{};
+  inputs_.clear();
+  for (const Input& input : task.inputs) inputs_.push_back(supply(task, input));
+  prepare_groups(task, schedule.groups());
+
+  const auto run_groups = [&](std::int64_t first, std::int64_t last) {
+    for (std::int64_t group = first; group < last; ++group) {
+      const std::int64_t begin = group * schedule.items_a_group;
+      function(inputs_.data(), begin, std::min(begin + schedule.items_a_group, schedule.items),
+               outputs_.data() + group * task.outputs.size(), cursors_.data() + group * task.logs.size(), &faults);
+    }
+  };
+  const std::int64_t grain = divide_up(work_a_thread, saturating_product(schedule.cells_a_group, task.cost) / 2 + 1);
+  trace_->context().parallel_for(schedule.groups(), grain, std::ref(run_groups));
+  collect_groups(task, schedule.groups());
+  mask_snapshot_ = {};
+}
+
+Executor::Schedule Executor::schedule_range(const Task& task) {
+  const std::size_t axes = task.bounds.size() / 2;
+  std::int64_t cells = 1;
+  std::int64_t row_length = 0;
+  for (std::size_t axis = 0; axis < axes; ++axis) {
+    const auto bound = [&](std::size_t index) { return static_cast<std::int64_t>(supply(task, task.bounds[index])); };
+    row_length = std::max<std::int64_t>(bound(axes + axis) - bound(axis), 0);
+    cells = saturating_product(cells, row_length);
+  }
+  if (cells == 0) return {.items = 0};
+  if (cells > INT64_MAX / 4) fail("{}: a parallel_for has more than 2^61 iterations", trace_->describe());
+
+  constexpr std::int64_t longest_segment = 1 << 30;
+  segment_length_ = round_up(std::min({row_length, group_cells(cells), longest_segment}), Jit::simd_lanes);
+  const std::int64_t items_a_group = divide_up(group_cells(cells), std::min(segment_length_, row_length));
+  return {cells / row_length * divide_up(row_length, segment_length_), items_a_group, group_cells(cells)};
+}
+
+Executor::Schedule Executor::schedule_sweep(const Task& task) {
+  containers_ = trace_->resources().tree(task.swept).lists().containers(trace_->resources().field(task.swept).node);
+  const std::int64_t items = std::ssize(containers_) * task.items_a_container;
+  const std::int64_t items_a_group = divide_up(group_cells(items * task.cells_an_item), task.cells_an_item);
+  return {items, items_a_group, items_a_group * task.cells_an_item};
+}
+
+Word Executor::supply(const Task& task, const Input& input) {
+  const ir::Resources& resources = trace_->resources();
+  const auto index = static_cast<int>(input.index);
+  switch (input.kind) {
+    using enum Input::Kind;
+    case constant: return input.index;
+    case number: return trace_->numbers()[index];
+    case local: return locals_[index];
+    case extent: return resources.extents(index)[input.part];
+    case data: return address_word(resources[index].array->data());
+    case background: return address_word(resources.field(index).constant(Inactive::background));
+    case tree: return address_word(resources.trees[index].get());
+    case topology_changed: return address_word(&resources.trees[index]->topology_changed());
+    case chunk_table: return address_word(resources.trees[index]->pool(input.part).table_address());
+    case containers: return address_word(containers_.data());
+    case neighbors:
+      return address_word(resources.tree(task.swept).lists().neighbors(resources.field(task.swept).node, input.step));
+    case mask_snapshot: return address_word(snapshot_masks(task.swept));
+    case segment_length: return segment_length_;
+  }
+  bug("an unknown input");
+}
+
+const std::uint64_t* Executor::snapshot_masks(int field) {
+  const TreeStorage& tree = trace_->resources().tree(field);
+  const int node = trace_->resources().field(field).node;
+  const NodeInfo& info = tree.node(node);
+  const std::int64_t words = divide_up(info.container_cells, Bits::word_bits);
+  const std::int64_t size = std::ssize(containers_) * words + 1;  // a row's load can run past the last word
+  mask_snapshot_ = {trace_->context().memory(), size, "a copy of the active cells"};
+  mask_snapshot_[size - 1] = 0;
+  trace_->context().parallel_for(std::ssize(containers_), container_grain(info), [&](auto begin, auto end) {
+    for (std::int64_t entry = begin; entry < end; ++entry) {
+      const Bits mask = tree.mask(node, first_place(info, containers_[entry].number));
+      mask.copy_to(&mask_snapshot_[entry * words], info.container_cells);
+    }
+  });
+  return mask_snapshot_.data();
+}
+
+void Executor::prepare_groups(const Task& task, std::int64_t groups) {
+  outputs_.clear();
+  writers_.clear();
+  cursors_.clear();
+  for (std::int64_t group = 0; group < groups && !(task.outputs.empty() && task.logs.empty()); ++group) {
+    for (const Output& output : task.outputs) outputs_.push_back(ir::identity_of(output.combiner, output.type));
+    for (const int log : task.logs) writers_.emplace_back(*trace_->resources()[log].log);
+  }
+  for (EntryWriter& writer : writers_) cursors_.push_back(writer.cursor());
+}
+
+void Executor::collect_groups(const Task& task, std::int64_t groups) {
+  for (std::size_t index = 0; index < task.outputs.size(); ++index) {
+    const Output& output = task.outputs[index];
+    const auto words = std::span(outputs_).subspan(groups > 0 ? index : 0);
+    locals_[output.local] =
+        groups == 1 ? ir::normalize(output.type, words[0]) : reduce(output, words, task.outputs.size());
+  }
+  for (EntryWriter& writer : writers_) writer.commit();
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,106 @@
+#include "codegen/launch/kernel_cache.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <chrono>
+#include <set>
+
+#include "codegen/ir/printer.hpp"
+#include "codegen/passes/pipeline.hpp"
+#include "core/fail.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+std::array<std::uint64_t, 6> key_of(const Trace& trace) {
+  const auto hash = [](auto words) { return XXH3_128bits(words.data(), words.size_bytes()); };
+  const XXH128_hash_t parts[] = {hash(trace.records()), hash(trace.operands()), hash(trace.signature())};
+  return std::bit_cast<std::array<std::uint64_t, 6>>(parts);
+}
+
+std::string ir_listing(const Trace& trace, const passes::Stages& stages) {
+  std::string text;
+  for (int index = 0; index < std::ssize(trace.resources().list); ++index) {
+    text += fmt::format("@{} = {}\n", index, trace.resources().describe(index));
+  }
+  text += fmt::format("\n{} {}", trace.describe(), print(stages.optimized));
+  for (const Task& task : stages.program.tasks) {
+    constexpr const char* kinds[] = {"serial", "range", "sweep"};
+    text += fmt::format("\n{} task, {} lanes {}", kinds[static_cast<int>(task.kind)], task.lanes, print(task.function));
+  }
+  return text;
+}
+
+}  // namespace
+
+bool KernelCache::Variant::serves(const Trace& trace) const {
+  for (std::size_t index = 0; index < numbers.size(); ++index) {
+    if (numbers[index] != trace.numbers()[index] && !parameters[index]) return false;
+  }
+  return true;
+}
+
+std::vector<bool> KernelCache::choose_parameters(const Trace& trace, std::span<const Variant> earlier) {
+  constexpr std::size_t most_integer_values = 3;
+  constexpr std::size_t most_variants = 16;
+  std::vector<bool> parameters;
+  for (const Record& record : trace.records()) {
+    if (record.step != Record::Step::number) continue;
+    const std::size_t index = parameters.size();
+    std::set<ir::Word> values{trace.numbers()[index]};
+    for (const Variant& variant : earlier) values.insert(variant.numbers[index]);
+    const bool worth_variants = !is_float(ir::to_type(record.type)) && earlier.size() < most_variants;
+    parameters.push_back(static_cast<NumberKind>(record.flag) == NumberKind::argument ||
+                         values.size() > (worth_variants ? most_integer_values : 1));
+  }
+  return parameters;
+}
+
+const CompiledKernel& KernelCache::find(const Trace& trace) {
+  const auto key = key_of(trace);
+  const std::scoped_lock lock(mutex_);
+  std::vector<Variant>& variants = variants_[key];
+  for (const Variant& variant : variants) {
+    if (variant.serves(trace)) return *variant.kernel;
+  }
+  try {
+    variants.push_back(compile(trace, choose_parameters(trace, variants)));
+  } catch (const UsageError&) {
+    // Showing that a loop has no race may take the value of a constant. Whether a launch is refused must not depend on
+    // the launches before it.
+    if (variants.empty()) throw;
+    variants.push_back(compile(trace, choose_parameters(trace, {})));
+  }
+  return *variants.back().kernel;
+}
+
+KernelCache::Variant KernelCache::compile(const Trace& trace, std::vector<bool> parameters) {
+  const auto start = std::chrono::steady_clock::now();
+  passes::Stages stages = passes::run_pipeline(trace, parameters, lanes());
+  auto kernel = std::make_unique<CompiledKernel>();
+  if (context_.options().execution == Execution::interpreter) {
+    kernel->literal = std::move(stages.literal);
+  } else if (!stages.program.tasks.empty()) {
+    kernel->functions = jit().compile(stages.program);
+    kernel->program = std::move(stages.program);
+    for (Task& task : kernel->program.tasks) task.function = {};
+  }
+  ++context_.counters().kernels_compiled;
+  context_.counters().compile_seconds +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return {std::move(parameters), {trace.numbers().begin(), trace.numbers().end()}, std::move(kernel)};
+}
+
+std::string KernelCache::listing(const Trace& trace, Listing form) {
+  const passes::Stages stages = passes::run_pipeline(trace, choose_parameters(trace, {}), lanes());
+  if (form == Listing::ir) return ir_listing(trace, stages);
+  const std::scoped_lock lock(mutex_);
+  return form == Listing::llvm ? jit().llvm_listing(stages.program) : jit().assembly_listing(stages.program);
+}
+
+int KernelCache::lanes() const { return context_.options().execution == Execution::simd ? Jit::simd_lanes : 1; }
+
+Jit& KernelCache::jit() { return jit_ ? *jit_ : jit_.emplace(); }
+
+}  // namespace lacuna::detail

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include <lacuna/codegen/launch/launch.hpp>
+
+#include "codegen/llvm/jit.hpp"
+#include "codegen/trace/trace.hpp"
+
+namespace lacuna::detail {
+
+struct CompiledKernel {
+  ir::Function literal;  ///< kept only for the interpreter
+  Program program;
+  std::vector<TaskFunction> functions;
+};
+
+/// A context's compiled kernels, found by a hash of everything in a trace but its numbers. Safe from any thread.
+///
+/// Traces with one hash may still differ in their constants, and each set of those is a variant. A constant that keeps
+/// changing becomes a parameter: a float at once, and an integer after a few values, since integers that are stencil
+/// offsets or divisors are worth compiling in.
+class KernelCache {
+ public:
+  explicit KernelCache(ContextState& context) : context_(context) {}
+
+  /// Compiles the trace if need be. The result lives as long as the cache.
+  const CompiledKernel& find(const Trace& trace);
+
+  /// The trace with every constant compiled in, as text.
+  std::string listing(const Trace& trace, Listing form);
+
+ private:
+  struct Variant {
+    std::vector<bool> parameters;
+    std::vector<ir::Word> numbers;
+    std::unique_ptr<CompiledKernel> kernel;
+
+    [[nodiscard]] bool serves(const Trace& trace) const;
+  };
+
+  static std::vector<bool> choose_parameters(const Trace& trace, std::span<const Variant> earlier);
+  Variant compile(const Trace& trace, std::vector<bool> parameters);
+  [[nodiscard]] int lanes() const;
+  Jit& jit();
+
+  ContextState& context_;
+  std::mutex mutex_;
+  std::optional<Jit> jit_;
+  std::map<std::array<std::uint64_t, 6>, std::vector<Variant>> variants_;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,274 @@
+#include <llvm/IR/MDBuilder.h>
+
+#include "codegen/llvm/emitter.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+/// Whether running the region with no lane active is harmless, and cheaper than the branch that would skip it.
+bool is_cheap_to_run_masked(const ir::Region& region) {
+  constexpr int most_operations = 12;
+  int operations = 0;
+  const bool unsafe = any_instruction(region, [&](const ir::Instruction& instruction) {
+    const bool is_free = instruction.op == Op::element || instruction.op == Op::constant;
+    const bool is_slow =
+        ir::is_transcendental(instruction.op) || instruction.op == Op::divide || instruction.op == Op::remainder;
+    operations += is_free ? 0 : 1;
+    const bool has_no_effect = ir::info(instruction.op).effect == ir::Effect::none;
+    return is_slow || !(has_no_effect || instruction.op == Op::reduce);
+  });
+  return !unsafe && operations <= most_operations;
+}
+
+}  // namespace
+
+llvm::Value* Emitter::intersect(Llvm mask, Llvm condition) {
+  return mask != nullptr ? b_.CreateAnd(mask, condition) : condition;
+}
+
+llvm::Value* Emitter::lane_bits(Llvm mask) {
+  return mask != nullptr ? b_.CreateBitCast(mask, b_.getIntNTy(lanes_)) : b_.getInt(llvm::APInt::getAllOnes(lanes_));
+}
+
+llvm::Value* Emitter::any(Llvm mask) { return b_.CreateIsNotNull(lane_bits(mask)); }
+llvm::Value* Emitter::all(Llvm mask) { return b_.CreateICmpEQ(lane_bits(mask), lane_bits(nullptr)); }
+
+llvm::Value* Emitter::first_lane(Llvm mask) {
+  return b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.CreateZExt(lane_bits(mask), b_.getInt32Ty()), b_.getTrue());
+}
+
+Emitter::Llvms Emitter::blend(Llvm mask, Llvms chosen, llvm::ArrayRef<Llvm> others) {
+  for (std::size_t index = 0; mask != nullptr && index < chosen.size(); ++index) {
+    chosen[index] = b_.CreateSelect(mask, chosen[index], others[index]);
+  }
+  return chosen;
+}
+
+Emitter::Llvms Emitter::branch(Llvm condition, llvm::function_ref<Llvms()> then, llvm::function_ref<Llvms()> otherwise,
+                               bool unlikely) {
+  if (auto* known = llvm::dyn_cast<llvm::ConstantInt>(condition)) return known->isOne() ? then() : otherwise();
+  const auto new_block = [&] { return llvm::BasicBlock::Create(b_.getContext(), "", function_); };
+  llvm::BasicBlock* sides[] = {new_block(), new_block()};
+  llvm::BasicBlock* after = new_block();
+  llvm::MDNode* weights = unlikely ? llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights() : nullptr;
+  b_.CreateCondBr(condition, sides[0], sides[1], weights);
+
+  Llvms yields[2];
+  for (const int side : {0, 1}) {
+    b_.SetInsertPoint(sides[side]);
+    yields[side] = side == 0 ? then() : otherwise();
+    sides[side] = b_.CreateBr(after)->getParent();
+  }
+  b_.SetInsertPoint(after);
+  Llvms results;
+  for (std::size_t index = 0; index < yields[0].size(); ++index) {
+    llvm::PHINode* result = b_.CreatePHI(yields[0][index]->getType(), 2);
+    for (const int side : {0, 1}) result->addIncoming(yields[side][index], sides[side]);
+    results.push_back(result);
+  }
+  return results;
+}
+
+void Emitter::when(Llvm condition, llvm::function_ref<void()> then, bool unlikely) {
+  const auto taken = [&] {
+    then();
+    return Llvms{};
+  };
+  branch(condition, taken, [] { return Llvms{}; }, unlikely);
+}
+
+Emitter::Llvms Emitter::loop(Llvms state, llvm::function_ref<Llvm(Llvms&)> step,
+                             llvm::function_ref<void(Llvms&)> body) {
+  const auto new_block = [&] { return llvm::BasicBlock::Create(b_.getContext(), "", function_); };
+  llvm::BasicBlock* header = new_block();
+  llvm::BasicBlock* before = b_.CreateBr(header)->getParent();
+  b_.SetInsertPoint(header);
+  llvm::SmallVector<llvm::PHINode*> phis;
+  for (Llvm& value : state) {
+    phis.push_back(b_.CreatePHI(value->getType(), 2));
+    phis.back()->addIncoming(value, before);
+    value = phis.back();
+  }
+  const Llvm go_on = step(state);
+  Llvms final_state = state;
+  llvm::BasicBlock* inside = new_block();
+  llvm::BasicBlock* after = new_block();
+  b_.CreateCondBr(go_on, inside, after);
+
+  b_.SetInsertPoint(inside);
+  body(state);
+  llvm::BasicBlock* latch = b_.CreateBr(header)->getParent();
+  for (std::size_t index = 0; index < phis.size(); ++index) phis[index]->addIncoming(state[index], latch);
+  b_.SetInsertPoint(after);
+  return final_state;
+}
+
+void Emitter::for_each_lane(Llvm mask, std::span<const ir::Value> values, llvm::function_ref<void(Llvms)> body) {
+  if (lanes_ == 1) return body(shaped_like(values, values));
+  // Vectors go through memory, once, since a register cannot be indexed.
+  Llvms stored;
+  for (const ir::Value value : values) {
+    stored.push_back(shape(value).is_uniform()
+                         ? nullptr
+                         : local(llvm::PoisonValue::get(llvm::FixedVectorType::get(b_.getInt64Ty(), lanes_))));
+    if (stored.back() != nullptr) store(stored.back(), vector(value));
+  }
+  const auto visit_lowest = [&](Llvms& left) {
+    const Llvm lane = b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, left[0], b_.getTrue());
+    Llvms elements = shaped_like(values, values);
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      if (stored[index] == nullptr) continue;
+      const ir::Type type = source_.type(values[index]);
+      elements[index] = load(type, b_.CreateGEP(b_.getIntNTy(8 * size_of(type)), stored[index], lane), 1);
+    }
+    body(elements);
+    left[0] = b_.CreateAnd(left[0], b_.CreateSub(left[0], b_.getInt64(1)));
+  };
+  loop(
+      {b_.CreateZExt(lane_bits(mask), b_.getInt64Ty())}, [&](Llvms& left) { return b_.CreateIsNotNull(left[0]); },
+      visit_lowest);
+}
+
+/// Emits a region under a mask, and returns its first yields in the form of `targets`.
+Emitter::Llvms Emitter::emit_under(Llvm mask, const ir::Region& region, llvm::ArrayRef<Llvm> arguments,
+                                   std::span<const ir::Value> targets) {
+  const Llvm outer = std::exchange(mask_, mask);
+  bind(region.arguments, arguments);
+  emit_region(region);
+  mask_ = outer;
+  return shaped_like(region.yields, targets);
+}
+
+Emitter::Llvms Emitter::emit_if(const Instruction& instruction) {
+  const ir::Value condition = instruction.operands[0];
+  const auto side = [&](int index, Llvm mask) {
+    return emit_under(mask, instruction.regions[index], {}, instruction.results);
+  };
+  if (shape(condition).is_uniform()) {
+    return branch(scalar(condition), [&] { return side(0, mask_); }, [&] { return side(1, mask_); });
+  }
+  Llvms nothing;
+  for (const ir::Value result : instruction.results) nothing.push_back(llvm::Constant::getNullValue(type_of(result)));
+  const auto masked_side = [&](int index, Llvm lanes) {
+    const Llvm mask = intersect(mask_, lanes);
+    if (is_cheap_to_run_masked(instruction.regions[index])) return side(index, mask);
+    return branch(any(mask), [&] { return side(index, mask); }, [&] { return nothing; });
+  };
+  const Llvms if_true = masked_side(0, vector(condition));
+  return blend(vector(condition), if_true, masked_side(1, b_.CreateNot(vector(condition))));
+}
+
+/// The state is the counter, the carried values and, if the lanes' bounds differ, the lanes still running.
+Emitter::Llvms Emitter::emit_for(const Instruction& instruction) {
+  const std::span<const ir::Value> operands = instruction.operands;
+  const ir::Region& body = instruction.regions[0];
+  const ir::Value counter = body.arguments[0];
+  const bool lanes_part = !are_uniform(operands.first(2));
+  Llvms state = shaped_like(ir::joined({operands[0]}, operands.subspan(2)), body.arguments);
+  if (lanes_part) state.push_back(intersect(mask_, b_.CreateVectorSplat(lanes_, b_.getTrue())));
+
+  const auto test = [&](Llvms& now) {
+    if (!lanes_part) return b_.CreateICmpSLT(now[0], scalar(operands[1]));
+    bind({&counter, 1}, now[0]);
+    now.back() = b_.CreateAnd(now.back(), b_.CreateICmpSLT(vector(counter), vector(operands[1])));
+    return any(now.back());
+  };
+  const auto iterate = [&](Llvms& now) {
+    const Llvms yields = emit_under(lanes_part ? now.back() : mask_, body, now, instruction.results);
+    llvm::copy(blend(lanes_part ? now.back() : nullptr, yields, llvm::ArrayRef(now).drop_front()), now.begin() + 1);
+    now[0] = b_.CreateAdd(now[0], llvm::ConstantInt::get(now[0]->getType(), 1), "", false, /*HasNSW=*/!lanes_part);
+  };
+  state = loop(state, test, iterate);
+  state.erase(state.begin());
+  return state;
+}
+
+/// The state is the carried values and, if the lanes can stop at different times, the lanes still running.
+Emitter::Llvms Emitter::emit_while(const Instruction& instruction) {
+  const ir::Value condition = instruction.regions[0].yields.back();
+  const bool lanes_part = !shape(condition).is_uniform();
+  Llvms state = shaped_like(instruction.operands, instruction.results);
+  if (lanes_part) state.push_back(intersect(mask_, b_.CreateVectorSplat(lanes_, b_.getTrue())));
+
+  const auto run = [&](int region, Llvms& now) {
+    const Llvms yields =
+        emit_under(lanes_part ? now.back() : mask_, instruction.regions[region], now, instruction.results);
+    llvm::copy(blend(lanes_part ? now.back() : nullptr, yields, now), now.begin());
+  };
+  const auto test = [&](Llvms& now) {
+    run(0, now);
+    if (!lanes_part) return scalar(condition);
+    now.back() = b_.CreateAnd(now.back(), vector(condition));
+    return any(now.back());
+  };
+  return loop(state, test, [&](Llvms& now) { run(1, now); });
+}
+
+/// The state is the results and the lanes not yet served. Some lane is active, so the first round needs no test.
+Emitter::Llvms Emitter::emit_group_by(const Instruction& instruction) {
+  const ir::Region& body = instruction.regions[0];
+  const Llvms keys = shaped_like(instruction.operands, instruction.operands);
+  if (are_uniform(instruction.operands)) return emit_under(mask_, body, keys, instruction.results);
+
+  Llvms state;
+  for (const ir::Value result : instruction.results) state.push_back(llvm::Constant::getNullValue(type_of(result)));
+  state.push_back(lane_bits(mask_));
+  const auto serve_first = [&](Llvms& now) {
+    const Llvm waiting = b_.CreateBitCast(now.back(), llvm::FixedVectorType::get(b_.getInt1Ty(), lanes_));
+    const Llvm leader = first_lane(waiting);
+    Llvms key = keys;
+    Llvm group = waiting;
+    for (std::size_t index = 0; index < key.size(); ++index) {
+      const ir::Value operand = instruction.operands[index];
+      if (shape(operand).is_uniform()) continue;
+      key[index] = b_.CreateExtractElement(vector(operand), leader);
+      group = b_.CreateAnd(group, b_.CreateICmpEQ(vector(operand), b_.CreateVectorSplat(lanes_, key[index])));
+    }
+    llvm::copy(blend(group, emit_under(group, body, key, instruction.results), now), now.begin());
+    now.back() = b_.CreateXor(now.back(), lane_bits(group));
+    return b_.CreateIsNotNull(now.back());
+  };
+  return loop(state, serve_first, [](Llvms&) {});
+}
+
+Emitter::Llvms Emitter::emit_remember(const Instruction& instruction) {
+  llvm::SmallVector<llvm::AllocaInst*> slots;
+  Llvm differs = b_.getFalse();
+  for (const ir::Value key : instruction.operands) {
+    slots.push_back(local(llvm::Constant::getAllOnesValue(type_of(key))));
+    differs = b_.CreateOr(b_.CreateICmpNE(b_.CreateLoad(type_of(key), slots.back()), scalar(key)), differs);
+  }
+  for (const ir::Value result : instruction.results)
+    slots.push_back(local(llvm::Constant::getNullValue(type_of(result))));
+
+  when(differs, [&] {
+    Llvms fresh = shaped_like(instruction.operands, instruction.operands);
+    fresh.append(emit_under(mask_, instruction.regions[0], {}, instruction.results));
+    for (const auto [value, slot] : llvm::zip(fresh, slots)) b_.CreateStore(value, slot);
+  });
+  Llvms results;
+  for (llvm::AllocaInst* slot : llvm::drop_begin(slots, instruction.operands.size())) {
+    results.push_back(b_.CreateLoad(slot->getAllocatedType(), slot));
+  }
+  return results;
+}
+
+void Emitter::emit_check(const Instruction& instruction) {
+  const bool uniform = are_uniform(instruction.operands);
+  const ir::Value condition = instruction.operands[0];
+  const Llvm failing = uniform ? b_.CreateNot(scalar(condition)) : intersect(mask_, b_.CreateNot(vector(condition)));
+  const auto report = [&] {
+    Llvms arguments{function_->getArg(Task::faults), b_.getInt32(instruction.attributes.immediate),
+                    b_.getInt32(instruction.attributes.resource), b_.getInt32(instruction.location)};
+    const std::size_t count = arguments.size() + max_axes;
+    for (const ir::Value coordinate : std::span(instruction.operands).subspan(1)) {
+      arguments.push_back(uniform ? scalar(coordinate)
+                                  : b_.CreateExtractElement(vector(coordinate), first_lane(failing)));
+    }
+    arguments.resize(count, b_.getInt32(0));
+    llvm::cast<llvm::CallInst>(call(report_fault_symbol, b_.getVoidTy(), arguments))->addFnAttr(llvm::Attribute::Cold);
+  };
+  when(uniform ? failing : any(failing), report, /*unlikely=*/true);
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,115 @@
+// Turns a lowered task into LLVM IR, as explicit SIMD. The topics are in emit_arithmetic.cpp, emit_control.cpp and
+// emit_memory.cpp.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <map>
+#include <optional>
+
+#include "codegen/llvm/runtime.hpp"
+#include "codegen/passes/lane_shapes.hpp"
+#include "codegen/passes/program.hpp"
+
+namespace lacuna::detail {
+
+/// A `varying` value is an LLVM vector, and any other is the scalar of its lane 0. A *mask* is a vector of booleans
+/// that says which lanes take part, or null for all of them. With one lane, everything is a scalar.
+class Emitter {
+ public:
+  Emitter(llvm::Module& module, const Task& task, MathLibrary math);
+
+  void emit_function(const std::string& name);
+
+ private:
+  using Instruction = ir::Instruction;
+  using Llvm = llvm::Value*;
+  using Llvms = llvm::SmallVector<Llvm, 4>;
+
+  struct Accumulator {
+    llvm::AllocaInst* slot;
+    ir::Type type;
+    Op combiner;
+  };
+
+  // emitter.cpp
+  void emit_region(const ir::Region& region);
+  void emit(const Instruction& instruction);
+  [[nodiscard]] const passes::LaneShape& shape(ir::Value value) const { return shapes_[value.id]; }
+  [[nodiscard]] bool are_uniform(std::span<const ir::Value> values) const;
+  llvm::Type* scalar_type(ir::Type type);
+  llvm::Type* type_of(ir::Value value);
+  Llvm constant(ir::Type type, ir::Word word);
+  [[nodiscard]] Llvm scalar(ir::Value value) const { return values_[value.id]; }
+  Llvm vector(ir::Value value);
+  /// The values in the form that those of `targets` have.
+  Llvms shaped_like(std::span<const ir::Value> values, std::span<const ir::Value> targets);
+  void bind(std::span<const ir::Value> targets, llvm::ArrayRef<Llvm> values);
+  llvm::AllocaInst* local(Llvm initial);
+  Llvm call(std::string_view symbol, llvm::Type* result, llvm::ArrayRef<Llvm> arguments);
+
+  // emit_arithmetic.cpp
+  Llvm emit_arithmetic(const Instruction& instruction);
+  Llvm float_operation(Op op, ir::Type type, llvm::ArrayRef<Llvm> operands);
+  Llvm integer_operation(Op op, ir::Type type, llvm::ArrayRef<Llvm> operands);
+  Llvm combine(Op combiner, ir::Type type, Llvm left, Llvm right);
+  Llvm divide(Op op, ir::Type type, Llvm dividend, Llvm divisor);
+  Llvm shift(Op op, ir::Type type, Llvm value, Llvm count);
+  Llvm cast(ir::Type from, ir::Type to, Llvm value);
+  Llvm math_call(Op op, ir::Type type, llvm::ArrayRef<Llvm> operands);
+  Llvm emit_shift_lanes(const Instruction& instruction);
+  void emit_reduce(const Instruction& instruction);
+  void store_reductions();
+
+  // emit_control.cpp
+  Llvm intersect(Llvm mask, Llvm condition);
+  Llvm lane_bits(Llvm mask);
+  Llvm any(Llvm mask);
+  Llvm all(Llvm mask);
+  Llvm first_lane(Llvm mask);
+  Llvms blend(Llvm mask, Llvms chosen, llvm::ArrayRef<Llvm> others);
+  Llvms branch(Llvm condition, llvm::function_ref<Llvms()> then, llvm::function_ref<Llvms()> otherwise,
+               bool unlikely = false);
+  void when(Llvm condition, llvm::function_ref<void()> then, bool unlikely = false);
+  /// Repeats `step`, which may change the state and says whether to go on, and then `body`, which may change it too.
+  Llvms loop(Llvms state, llvm::function_ref<Llvm(Llvms&)> step, llvm::function_ref<void(Llvms&)> body);
+  /// Calls `body` with each active lane's element of each of the values.
+  void for_each_lane(Llvm mask, std::span<const ir::Value> values, llvm::function_ref<void(Llvms)> body);
+  Llvms emit_under(Llvm mask, const ir::Region& region, llvm::ArrayRef<Llvm> arguments,
+                   std::span<const ir::Value> targets);
+  Llvms emit_if(const Instruction& instruction);
+  Llvms emit_for(const Instruction& instruction);
+  Llvms emit_while(const Instruction& instruction);
+  Llvms emit_group_by(const Instruction& instruction);
+  Llvms emit_remember(const Instruction& instruction);
+  void emit_check(const Instruction& instruction);
+
+  // emit_memory.cpp
+  Llvm emit_element(const Instruction& instruction);
+  Llvm load(ir::Type type, Llvm address, int count, Llvm mask = nullptr);
+  void store(Llvm address, Llvm value, Llvm mask = nullptr);
+  Llvm gather(ir::Type type, ir::Value address, Llvm mask);
+  Llvm lane_address(ir::Value address, int lane);
+  Llvm mask_with(ir::Value condition);
+  [[nodiscard]] bool is_row(ir::Value address, ir::Type type) const;
+  Llvm emit_peek(const Instruction& instruction);
+  Llvm emit_read(const Instruction& instruction);
+  void emit_write(const Instruction& instruction);
+  void emit_update(const Instruction& instruction);
+  void atomic(Op combiner, ir::Type type, Llvm address, Llvm value);
+  Llvm emit_test_bit(const Instruction& instruction);
+  Llvm emit_set_bit(const Instruction& instruction);
+
+  llvm::Module& module_;
+  const ir::Function& source_;
+  int lanes_;
+  MathLibrary math_;
+  std::vector<passes::LaneShape> shapes_;
+  llvm::IRBuilder<> b_;
+  llvm::Function* function_ = nullptr;
+  std::vector<Llvm> values_;
+  Llvm mask_ = nullptr;
+  std::map<std::int64_t, Accumulator> accumulators_;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,37 @@
+// The CPU back end. No header outside this folder includes LLVM's.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "codegen/ir/fault.hpp"
+#include "codegen/passes/program.hpp"
+
+namespace lacuna::detail {
+
+/// The machine code of a task. The arguments are those of Task::Argument.
+using TaskFunction = void (*)(const ir::Word* inputs, std::int64_t begin, std::int64_t end, ir::Word* outputs,
+                              void* const* cursors, ir::FaultSlot* faults);
+
+/// Compiles programs for this processor. The code lives as long as this object. For one thread at a time.
+class Jit {
+ public:
+  /// The same on every processor, so that reductions have the same bits on all of them.
+  static constexpr int simd_lanes = 8;
+
+  Jit();
+  ~Jit();
+
+  /// One function for each task.
+  [[nodiscard]] std::vector<TaskFunction> compile(const Program& program);
+
+  [[nodiscard]] std::string llvm_listing(const Program& program);
+  [[nodiscard]] std::string assembly_listing(const Program& program);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,86 @@
+#include "codegen/passes/accesses.hpp"
+
+#include <set>
+
+namespace lacuna::detail::passes {
+
+using namespace ir;
+
+bool MemoryAccess::is_invariant() const { return std::ranges::all_of(subscripts, &Subscript::invariant); }
+
+bool MemoryAccess::is_disjoint_from(const MemoryAccess& other) const {
+  return resource() != other.resource() ||
+         !std::ranges::equal(subscripts, other.subscripts, [](const Subscript& a, const Subscript& b) {
+           return !(a.invariant && a.base == b.base && a.offset != b.offset);
+         });
+}
+
+bool MemoryAccess::commutes_with(const MemoryAccess& other) const {
+  return op() == Op::atomic && other.op() == Op::atomic &&
+         instruction->attributes.combiner == other.instruction->attributes.combiner;
+}
+
+LoopAccesses::LoopAccesses(const Function& function, const Instruction& loop, const Resources& resources)
+    : loop_(loop), resources_(resources) {
+  const Region& body = loop.regions[0];
+  const std::vector<const Instruction*> defined_by = definitions(function);
+  std::set<Value> varying(body.arguments.begin(), body.arguments.end());
+  walk(body, [&](const Instruction& instruction) {
+    varying.insert(instruction.results.begin(), instruction.results.end());
+    for (const Region& region : instruction.regions) varying.insert(region.arguments.begin(), region.arguments.end());
+  });
+
+  const auto made_by = [&](Value value, Op op) { return defined_by[value.id] && defined_by[value.id]->op == op; };
+  const auto constant = [&](Value value) { return static_cast<int>(defined_by[value.id]->attributes.immediate); };
+  const auto subscript = [&](Value value) {
+    if (made_by(value, Op::constant)) return Subscript{.offset = constant(value), .invariant = true};
+    Subscript result{value};
+    if (made_by(value, Op::add) && made_by(defined_by[value.id]->operands[1], Op::constant)) {
+      result = {defined_by[value.id]->operands[0], constant(defined_by[value.id]->operands[1])};
+    }
+    Value coordinate = result.base;
+    if (made_by(coordinate, Op::add) || made_by(coordinate, Op::subtract)) {
+      const Values& terms = defined_by[coordinate.id]->operands;
+      result.shifted = varying.contains(terms[0]) != varying.contains(terms[1]);
+      if (result.shifted) coordinate = terms[varying.contains(terms[0]) ? 0 : 1];
+    }
+    const auto axis = std::ranges::find(body.arguments, coordinate);
+    if (axis != body.arguments.end()) result.loop_axis = static_cast<int>(axis - body.arguments.begin());
+    result.invariant = !varying.contains(result.base);
+    return result;
+  };
+
+  walk(body, [&](const Instruction& instruction) {
+    if (instruction.op != Op::load && instruction.op != Op::store && instruction.op != Op::atomic) return;
+    positions_[&instruction] = accesses_.size();
+    MemoryAccess& access = accesses_.emplace_back(MemoryAccess{&instruction, {}});
+    for (int axis = 0; axis < resources[access.resource()].axes; ++axis) {
+      access.subscripts.push_back(subscript(instruction.operands[axis]));
+    }
+  });
+}
+
+bool LoopAccesses::meet_only_within_an_iteration(const MemoryAccess& a, const MemoryAccess& b) const {
+  if (a.is_disjoint_from(b)) return true;
+  std::set<int> pinned_axes;
+  for (std::size_t axis = 0; axis < a.subscripts.size(); ++axis) {
+    const Subscript& subscript = a.subscripts[axis];
+    if (subscript.loop_axis >= 0 && subscript == b.subscripts[axis]) pinned_axes.insert(subscript.loop_axis);
+  }
+  return pinned_axes.size() == loop_.regions[0].arguments.size();
+}
+
+std::optional<Cell> LoopAccesses::stencil_offset(const MemoryAccess& access) const {
+  if (loop_.op != Op::for_each) return std::nullopt;
+  const int swept = loop_.attributes.resource;
+  if (resources_[access.resource()].tree != resources_[swept].tree) return std::nullopt;
+  if (resources_.field(access.resource()).node != resources_.field(swept).node) return std::nullopt;
+  Cell offset{};
+  for (int axis = 0; axis < std::ssize(access.subscripts); ++axis) {
+    if (access.subscripts[axis].loop_axis != axis || access.subscripts[axis].shifted) return std::nullopt;
+    offset[axis] = access.subscripts[axis].offset;
+  }
+  return offset;
+}
+
+}  // namespace lacuna::detail::passes

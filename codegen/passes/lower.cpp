@@ -1,0 +1,198 @@
+#include "codegen/passes/lower.hpp"
+
+#include <set>
+
+#include "codegen/ir/interpreter.hpp"
+#include "codegen/ir/rewriter.hpp"
+#include "codegen/passes/dead_code.hpp"
+#include "codegen/passes/lower_array.hpp"
+#include "codegen/passes/lower_field.hpp"
+#include "codegen/passes/lower_range.hpp"
+#include "codegen/passes/lower_sweep.hpp"
+
+namespace lacuna::detail::passes {
+namespace {
+
+using namespace ir;
+using Segment = std::span<const Instruction>;
+
+/// The input that an instruction stands for, if the launch can supply its value to any task.
+std::optional<Input> as_input(const Instruction& instruction) {
+  const Attributes& attributes = instruction.attributes;
+  switch (instruction.op) {
+    case Op::constant: return Input{Input::Kind::constant, attributes.immediate};
+    case Op::parameter: return Input{Input::Kind::number, attributes.immediate};
+    case Op::extent: return Input{Input::Kind::extent, attributes.resource, static_cast<int>(attributes.immediate)};
+    default: return std::nullopt;
+  }
+}
+
+std::vector<Segment> segments_of(const Region& body) {
+  std::vector<Segment> segments;
+  for (auto begin = body.body.begin(); begin != body.body.end();) {
+    const auto loop =
+        std::find_if(begin, body.body.end(), [](const Instruction& each) { return is_parallel_loop(each.op); });
+    const auto end = loop == begin ? loop + 1 : loop;
+    segments.emplace_back(begin, end);
+    begin = end;
+  }
+  return segments;
+}
+
+std::set<Value> uses_in(Segment segment) {
+  std::set<Value> used;
+  const auto note = [&](const Instruction& instruction) {
+    used.insert(instruction.operands.begin(), instruction.operands.end());
+    for (const Region& region : instruction.regions) used.insert(region.yields.begin(), region.yields.end());
+  };
+  for (const Instruction& instruction : segment) {
+    note(instruction);
+    for (const Region& region : instruction.regions) walk(region, note);
+  }
+  return used;
+}
+
+std::int64_t cost_of(const Region& region) {
+  constexpr std::int64_t assumed_trips = 32;
+  constexpr std::int64_t slow_operation = 8;
+  std::int64_t cost = 1;
+  for (const Instruction& instruction : region.body) {
+    cost += is_transcendental(instruction.op) || info(instruction.op).effect == Effect::writes ? slow_operation : 1;
+    for (const Region& inner : instruction.regions)
+      cost += cost_of(inner) * (is_loop(instruction.op) ? assumed_trips : 1);
+  }
+  return std::min<std::int64_t>(cost, 1 << 20);
+}
+
+/// How each value of the kernel's top level reaches the tasks after its own.
+using Sources = std::map<Value, Input>;
+
+class TaskLowering : public Rewriter {
+ public:
+  TaskLowering(const Function& kernel, const Resources& resources, const Sources& sources)
+      : Rewriter(kernel, Task::argument_types), sources_(sources), code_(task_, builder_, resources) {}
+
+  Task lower_serial(Segment segment) {
+    for (const Instruction& instruction : segment) {
+      visit(instruction);
+      for (const Value result : instruction.results) {
+        const auto source = sources_.find(result);
+        if (source == sources_.end() || source->second.kind != Input::Kind::local) continue;
+        code_.write(code_.word(Task::output_words, std::ssize(task_.outputs)), code_.always(), mapped(result));
+        add_output(result, Op::add);
+      }
+    }
+    return finish();
+  }
+
+  Task lower_loop(const Instruction& loop, int lanes) {
+    builder_.set_location(loop.location);
+    accesses_.emplace(source_, loop, code_.resources);
+    task_.kind = loop.op == Op::for_each ? Task::Kind::sweep : Task::Kind::range;
+    task_.lanes = lanes;
+    task_.cost = cost_of(loop.regions[0]);
+    for (const Value bound : loop.operands) task_.bounds.push_back(sources_.at(bound));
+    for (std::size_t index = 0; index < loop.results.size(); ++index) {
+      add_output(loop.results[index], loop.attributes.reductions[index]);
+    }
+    const auto body = [&](const Values& coordinates) { inline_region(loop.regions[0], coordinates); };
+    if (loop.op == Op::for_each) {
+      sweep_.emplace(code_, loop, *accesses_).build(body);
+    } else {
+      lower_range(code_, body);
+    }
+    return finish();
+  }
+
+ private:
+  void add_output(Value value, Op combiner) {
+    task_.outputs.push_back({source_.type(value), combiner, static_cast<int>(sources_.at(value).index)});
+  }
+
+  Task finish() {
+    task_.function = builder_.finish();
+    remove_dead_code(task_.function);
+    return std::move(task_);
+  }
+
+  Value import(Value value) override { return code_.input(sources_.at(value), source_.type(value)); }
+
+  Values rewrite(const Instruction& instruction) override {
+    if (const auto input = as_input(instruction)) return {code_.input(*input, source_.type(instruction.result()))};
+    if (instruction.op == Op::while_) return lower_while(instruction);
+    return is_access(instruction.op) ? lower_access(instruction) : copy(instruction);
+  }
+
+  Values lower_access(const Instruction& access) {
+    const int resource = access.attributes.resource;
+    const std::span<const Value> operands = access.operands;
+    const Point coordinates = code_.point(mapped(operands.first(code_.resources[resource].axes)));
+    const Values components = mapped(operands.subspan(coordinates.size()));
+    if (access.op == Op::append) {
+      lower_append(code_, resource, coordinates, components);
+      return {};
+    }
+    if (!code_.resources[resource].is_field()) return lower_array_access(code_, access, coordinates, components);
+    if (sweep_ && sweep_->covers(accesses_->of(access))) return sweep_->lower(accesses_->of(access), components);
+    return lower_field_access(code_, access, coordinates, components, may_activate(code_.resources[resource].tree));
+  }
+
+  [[nodiscard]] bool may_activate(int tree) const {
+    return !accesses_ || std::ranges::any_of(accesses_->all(), [&](const MemoryAccess& access) {
+      return access.writes() && code_.resources[access.resource()].tree == tree && !accesses_->is_to_own_cell(access);
+    });
+  }
+
+  Values lower_while(const Instruction& loop) {
+    if (!can_fault(loop)) return copy(loop);
+    const std::vector<Type> types = source_.types_of(loop.results);
+    const auto test = [&](const Values& arguments) {
+      Values yields = inline_region(loop.regions[0], arguments);
+      const Expression raised = code_.argument(Task::faults).plus_bytes(offsetof(FaultSlot, raised));
+      yields.back() = code_(yields.back()) & !code_.read(Type::boolean, raised, code_.always(), Reach::shared);
+      return yields;
+    };
+    const auto body = [&](const Values& arguments) { return inline_region(loop.regions[1], arguments); };
+    Instruction result{Op::while_, mapped(loop.operands)};
+    result.regions.push_back(builder_.region(Op::while_, types, test));
+    result.regions.push_back(builder_.region(Op::while_, types, body));
+    return builder_.add(std::move(result), types);
+  }
+
+  const Sources& sources_;
+  Task task_;
+  TaskBuilder code_;
+  std::optional<LoopAccesses> accesses_;
+  std::optional<Sweep> sweep_;
+};
+
+}  // namespace
+
+Program lower(const Function& kernel, const Resources& resources, int lanes) {
+  const std::vector<Segment> segments = segments_of(kernel.body);
+  Program program;
+  Sources sources;
+  std::set<Value> used_later;
+  for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
+    for (const Instruction& instruction : *segment) {
+      for (const Value result : instruction.results) {
+        if (const auto input = as_input(instruction)) {
+          sources[result] = *input;
+        } else if (used_later.contains(result) || is_parallel_loop(instruction.op)) {
+          sources[result] = {Input::Kind::local, program.locals++};
+        }
+      }
+    }
+    used_later.merge(uses_in(*segment));
+  }
+
+  for (const Segment segment : segments) {
+    TaskLowering lowering(kernel, resources, sources);
+    Task task =
+        is_parallel_loop(segment[0].op) ? lowering.lower_loop(segment[0], lanes) : lowering.lower_serial(segment);
+    if (!task.function.body.body.empty() || !task.outputs.empty()) program.tasks.push_back(std::move(task));
+  }
+  return program;
+}
+
+}  // namespace lacuna::detail::passes

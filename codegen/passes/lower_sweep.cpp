@@ -1,0 +1,224 @@
+#include "codegen/passes/lower_sweep.hpp"
+
+#include <cstdlib>
+
+namespace lacuna::detail::passes {
+namespace {
+
+using ir::Reach;
+
+int floor_divide(int value, int divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
+
+/// Beyond this, the tables for all the containers that a stencil reaches would cost more than walking.
+int farthest_offset(int extent) { return std::clamp(extent, 4, 1 << 20); }
+
+}  // namespace
+
+Sweep::Sweep(TaskBuilder& code, const ir::Instruction& loop, const LoopAccesses& accesses)
+    : code_(code),
+      accesses_(accesses),
+      tree_(code.resources[loop.attributes.resource].tree),
+      structure_(code.resources.tree(loop.attributes.resource).structure()),
+      node_index_(code.resources.field(loop.attributes.resource).node),
+      node_(structure_.nodes[node_index_]),
+      tiling_(node_, code.task.lanes) {
+  Task& task = code.task;
+  task.swept = loop.attributes.resource;
+  task.lanes = tiling_.lanes;
+  for (const int pieces : tiling_.pieces) task.items_a_container *= pieces;
+  task.cells_an_item = divide_up(node_.container_cells, task.items_a_container);
+}
+
+void Sweep::build(const std::function<void(const Values&)>& body) {
+  code_.builder.for_(code_.argument(Task::begin), code_.argument(Task::end),
+                     [&](Value item) { build_piece(code_(item), body); });
+}
+
+void Sweep::build_piece(Expression item, const std::function<void(const Values&)>& body) {
+  Point piece(structure_.axes);
+  for (int axis = structure_.axes - 1; axis >= 0; --axis) {
+    piece[axis] =
+        tiling_.pieces[axis] == 1 ? code_.constant(Type::i32, 0) : (item % tiling_.pieces[axis]).as(Type::i32);
+    if (tiling_.pieces[axis] != 1) item = item / tiling_.pieces[axis];
+  }
+  entry_ = item;
+  corner_.resize(structure_.axes);
+  cell_.resize(structure_.axes);
+  index_ = code_.constant(Type::i64, 0);
+  build_tiles(0, piece, body);
+}
+
+void Sweep::build_tiles(int axis, const Point& piece, const std::function<void(const Values&)>& body) {
+  if (axis == structure_.axes) {
+    Values coordinates;
+    for (int each = 0; each < axis; ++each) coordinates.push_back(cell_[each] + node_.origin[each]);
+    return code_.builder.when(is_active(), [&] { body(coordinates); });
+  }
+  const Expression record = code_.input({Input::Kind::containers}).element(entry_, sizeof(Container));
+  const Expression first_cell = record.plus_bytes(offsetof(Container, first_cell) + 4 * axis).peek(Type::i32);
+  const auto build_tile = [&](Value tile) {
+    corner_[axis] = code_(tile) * tiling_.tile[axis];
+    cell_[axis] = first_cell + corner_[axis] + lane_coordinate(axis);
+    index_ = index_ + corner_[axis].as(Type::i64) * tiling_.strides[axis];
+    build_tiles(axis + 1, piece, body);
+  };
+  const Expression begin = piece[axis] * tiling_.piece[axis];
+  if (tiling_.piece[axis] == 1) return build_tile(begin);
+  const Expression left = code_.constant(Type::i32, tiling_.tiles[axis]) - begin;
+  code_.builder.for_(begin, begin + left.apply(Op::min, tiling_.piece[axis]), build_tile);
+}
+
+Expression Sweep::lane_coordinate(int axis) const {
+  if (tiling_.tile[axis] == tiling_.lanes) return code_.lane();
+  if (tiling_.tile[axis] == 1) return code_.constant(Type::i32, 0);
+  return code_.lane() / tiling_.strides[axis] % tiling_.tile[axis];
+}
+
+Expression Sweep::is_active() const {
+  const int ragged = tiling_.ragged_axis;
+  const Expression exists = ragged < 0 ? code_.always() : (corner_[ragged] + code_.lane()).below(node_.extents[ragged]);
+  if (node_.kind != NodeKind::bitmasked) return exists;
+
+  Expression bits = container({}).chunk.plus_bytes(node_.plane);
+  Expression first_bit = container({}).first_cell;
+  if (changes_own_mask()) {
+    bits = code_.input({Input::Kind::mask_snapshot});
+    first_bit = entry_ * round_up(node_.container_cells, Bits::word_bits);
+  }
+  const Type result[] = {Type::boolean};
+  return exists & code_.builder.add({Op::test_bit, {bits, first_bit + index_, code_.lane()}}, result)[0];
+}
+
+bool Sweep::changes_own_mask() const {
+  return std::ranges::any_of(accesses_.all(), [&](const MemoryAccess& access) {
+    return access.writes() && code_.resources[access.resource()].tree == tree_ && !accesses_.is_to_own_cell(access) &&
+           structure_.contains(node_index_, code_.resources.field(access.resource()).node);
+  });
+}
+
+bool Sweep::is_written_only_at_own_cells(int field) const {
+  return accesses_.every(
+      field, [&](const MemoryAccess& access) { return !access.writes() || accesses_.is_to_own_cell(access); });
+}
+
+bool Sweep::covers(const MemoryAccess& access) const {
+  const std::optional<Cell> offset = accesses_.stencil_offset(access);
+  if (!offset || access.op() == Op::atomic) return false;
+  if (*offset == Cell{}) return true;
+  // A write to another cell may activate a container that the tables do not know of.
+  const auto is_near = [](std::int64_t step, int extent) { return std::abs(step) <= farthest_offset(extent); };
+  return !access.writes() && is_written_only_at_own_cells(access.resource()) &&
+         std::ranges::equal(*offset, node_.extents, is_near);
+}
+
+Values Sweep::lower(const MemoryAccess& access, const Values& components) {
+  const int field = access.resource();
+  const Cell offset = *accesses_.stencil_offset(access);
+  const bool aligned = tiling_.ragged_axis < 0;
+  Values loaded;
+  for (int component = 0; component < code_.resources[field].element.components; ++component) {
+    if (access.writes()) {
+      const Reach reach = aligned && is_written_only_at_own_cells(field) ? Reach::whole_row : Reach::active_lanes;
+      code_.write(tile_address(field, component, {}, {}), code_.always(), components[component], reach);
+      continue;
+    }
+    const Expression value =
+        aligned ? load_aligned(field, component, offset, max_axes - 1) : load_ragged(field, component, offset);
+    loaded.push_back(is_in_layout(offset).select(value, code_.background(field, component)));
+  }
+  return loaded;
+}
+
+/// Below a pointer, the tables send every step out of the layout to the background block.
+Expression Sweep::is_in_layout(const Cell& offset) const {
+  Expression inside = code_.always();
+  for (int axis = 0; axis < structure_.axes; ++axis) {
+    if (node_.pool == 0 && offset[axis] != 0) inside = inside & (cell_[axis] + offset[axis]).below(node_.size[axis]);
+  }
+  return inside;
+}
+
+Sweep::Location Sweep::container(const Cell& step) const {
+  const Expression entry =
+      step == Cell{}
+          ? code_.input({Input::Kind::containers})
+                .element(entry_, sizeof(Container))
+                .plus_bytes(offsetof(Container, number))
+          : code_.input({.kind = Input::Kind::neighbors, .step = step}).element(entry_, sizeof(ContainerNumber));
+  const Expression number = entry.peek(Type::u32).as(Type::i64);
+  const std::int64_t containers_a_chunk = (node_.block_cells / node_.container_cells)
+                                          << structure_.pools[node_.pool].chunk_shift;
+  const Expression table = code_.input({Input::Kind::chunk_table, tree_, node_.pool}).peek(Type::address);
+  return {table.element(number / containers_a_chunk, 8).peek(Type::address),
+          number % containers_a_chunk * node_.container_cells};
+}
+
+/// The container that holds the tile `offset` away, as an address to which the unwrapped index can be added. Axes up to
+/// `axis` are still to be decided. The outer axes are chosen first, so that the choice leaves the inner loops.
+Expression Sweep::choose_container(const Cell& offset, Cell step, int axis, int bytes) const {
+  if (axis < 0) {
+    std::int64_t wrap = 0;
+    for (int each = 0; each < max_axes; ++each)
+      wrap += std::int64_t{step[each]} * node_.extents[each] * tiling_.strides[each];
+    const Location found = container(step);
+    return found.chunk.element(found.first_cell - wrap, bytes);
+  }
+  if (axis == tiling_.ragged_axis) return choose_container(offset, step, axis - 1, bytes);
+  const int extent = node_.extents[axis];
+  step[axis] = floor_divide(offset[axis], extent);
+  const Expression near = choose_container(offset, step, axis - 1, bytes);
+  const int beyond = offset[axis] - step[axis] * extent;
+  if (beyond == 0) return near;
+  ++step[axis];
+  return (corner_[axis] < extent - beyond).select(near, choose_container(offset, step, axis - 1, bytes));
+}
+
+/// Each lane's address in the tile `offset` away. `step` gives the container along the ragged axis.
+Expression Sweep::tile_address(int field, int component, const Cell& offset, const Cell& step) const {
+  const FieldInfo& info = code_.resources.field(field);
+  const int bytes = size_of(info.element.scalar);
+  std::int64_t distance = 0;
+  for (int axis = 0; axis < max_axes; ++axis) distance += offset[axis] * tiling_.strides[axis];
+  return choose_container(offset, step, structure_.axes - 1, bytes)
+      .element(index_, bytes)
+      .plus_bytes(info.planes[component] + distance * bytes)
+      .element(code_.lane(), bytes);
+}
+
+/// Loads whole tiles only. Along each axis where the offset is not a multiple of the tile, two are shuffled into one.
+Expression Sweep::load_aligned(int field, int component, Cell offset, int axis) const {
+  const Type type = ir::to_type(code_.resources[field].element.scalar);
+  if (axis < 0) {
+    const Expression address = tile_address(field, component, offset, {});
+    if (accesses_.is_read_only(field)) return address.peek(type);
+    return code_.read(type, address, code_.always(), Reach::whole_row);
+  }
+  const int tile = tiling_.tile[axis];
+  const int distance = offset[axis] - floor_divide(offset[axis], tile) * tile;
+  offset[axis] -= distance;
+  const Expression low = load_aligned(field, component, offset, axis - 1);
+  if (distance == 0) return low;
+  offset[axis] += tile;
+  const Expression high = load_aligned(field, component, offset, axis - 1);
+  const ir::LaneShift shift{static_cast<std::int16_t>(tiling_.strides[axis]), static_cast<std::int16_t>(tile),
+                            distance};
+  return code_(
+      code_.builder.pure(Op::shift_lanes, type, {low, high}, {.immediate = std::bit_cast<std::int64_t>(shift)}));
+}
+
+/// A row that crosses into the next container is two masked loads.
+Expression Sweep::load_ragged(int field, int component, const Cell& offset) const {
+  const Type type = ir::to_type(code_.resources[field].element.scalar);
+  const int axis = tiling_.ragged_axis;
+  const int extent = node_.extents[axis];
+  Cell step{};
+  step[axis] = floor_divide(offset[axis], extent);
+  const int beyond = offset[axis] - step[axis] * extent;
+  const Expression is_near = beyond == 0 ? code_.always() : (corner_[axis] + code_.lane()).below(extent - beyond);
+  const Expression near = code_.read(type, tile_address(field, component, offset, step), is_near);
+  if (beyond == 0) return near;
+  ++step[axis];
+  return is_near.select(near, code_.read(type, tile_address(field, component, offset, step), !is_near));
+}
+
+}  // namespace lacuna::detail::passes

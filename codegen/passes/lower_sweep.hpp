@@ -1,0 +1,58 @@
+#pragma once
+
+#include "codegen/passes/accesses.hpp"
+#include "codegen/passes/task_builder.hpp"
+#include "codegen/passes/tiling.hpp"
+
+namespace lacuna::detail::passes {
+
+/// Lowers a `for_each`. The container is a loop level: its neighbours come from tables, once, and an access at a
+/// constant step from the cell being visited is then a few row loads and a shuffle, with no walk and no branch.
+class Sweep {
+ public:
+  /// Sets the task's lanes and items.
+  Sweep(TaskBuilder& code, const ir::Instruction& loop, const LoopAccesses& accesses);
+
+  /// Builds the loops around `body`, which gets the coordinates.
+  void build(const std::function<void(const Values&)>& body);
+
+  /// Whether `lower` takes this access. The others need a walk.
+  [[nodiscard]] bool covers(const MemoryAccess& access) const;
+  Values lower(const MemoryAccess& access, const Values& components);
+
+ private:
+  struct Location {
+    Expression chunk;
+    Expression first_cell;
+  };
+
+  void build_piece(Expression item, const std::function<void(const Values&)>& body);
+  void build_tiles(int axis, const Point& piece, const std::function<void(const Values&)>& body);
+  [[nodiscard]] Expression lane_coordinate(int axis) const;
+  [[nodiscard]] Expression is_active() const;
+  [[nodiscard]] bool changes_own_mask() const;
+  [[nodiscard]] bool is_written_only_at_own_cells(int field) const;
+
+  [[nodiscard]] Location container(const Cell& step) const;
+  [[nodiscard]] Expression choose_container(const Cell& offset, Cell step, int axis, int bytes) const;
+  [[nodiscard]] Expression tile_address(int field, int component, const Cell& offset, const Cell& step) const;
+  [[nodiscard]] Expression load_aligned(int field, int component, Cell offset, int axis) const;
+  [[nodiscard]] Expression load_ragged(int field, int component, const Cell& offset) const;
+  [[nodiscard]] Expression is_in_layout(const Cell& offset) const;
+
+  TaskBuilder& code_;
+  const LoopAccesses& accesses_;
+  int tree_;
+  const Structure& structure_;
+  int node_index_;
+  const NodeInfo& node_;
+  Tiling tiling_;
+
+  // Of the tile whose code is being built.
+  Expression entry_;  // in the list of containers
+  Point corner_;      // of the tile, within the container
+  Point cell_;        // of each lane, from the node's origin
+  Expression index_;  // of the corner, within the container
+};
+
+}  // namespace lacuna::detail::passes

@@ -1,0 +1,304 @@
+#include "codegen/passes/promote.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "codegen/passes/accumulation.hpp"
+#include "codegen/passes/checked_operation.hpp"
+#include "core/fail.hpp"
+
+namespace lacuna::detail::passes {
+namespace {
+
+using namespace ir;
+using Step = Record::Step;
+using Operands = std::span<const std::uint32_t>;
+using VariableSet = std::vector<std::uint32_t>;
+
+bool opens_construct(Step step) {
+  return step == Step::if_ || step == Step::while_ || step == Step::for_ || step == Step::parallel_for ||
+         step == Step::for_each;
+}
+
+class Promoter {
+ public:
+  Promoter(const Trace& trace, const std::vector<bool>& parameters) : trace_(trace), parameters_(parameters) {}
+
+  Function run() {
+    promote_until_marker();
+    return builder_.finish();
+  }
+
+ private:
+  /// What a variable holds at this point. It holds neither once its scope has ended.
+  struct State {
+    Value value{};
+    std::optional<Accumulation> accumulation{};
+  };
+
+  /// A place that a load found, for the stores that refer to it.
+  struct Site {
+    int resource;
+    Values coordinates;
+  };
+
+  struct Reduction {
+    std::uint32_t variable;
+    Op combiner;
+  };
+
+  /// Promotes records up to and including the one that ends the current region, and returns that one's operands.
+  std::pair<Step, Operands> promote_until_marker() {
+    while (next_record_ < trace_.records().size()) {
+      const Record& record = trace_.records()[next_record_++];
+      const Operands operands = trace_.operands().subspan(next_operand_, record.operand_count);
+      next_operand_ += record.operand_count;
+      if (record.step == Step::end || record.step == Step::else_ || record.step == Step::while_condition) {
+        return {record.step, operands};
+      }
+      if (opens_construct(record.step)) {
+        promote_construct(record, operands);
+      } else {
+        promote_step(record, operands);
+      }
+    }
+    return {Step::end, {}};
+  }
+
+  void promote_step(const Record& record, Operands operands) {
+    const Type type = to_type(record.type);
+    switch (record.step) {
+      case Step::zero: return define({builder_.constant(type, 0)});
+      case Step::number: return define({number(type, next_number_++)});
+      case Step::copy: return variables_.push_back(State(state(operands[0])));
+      case Step::assign: return assign(operands[0], operands[1]);
+      case Step::operation: return operation(record.op, type, operands);
+      case Step::extent:
+        return define(
+            {builder_.pure(Op::extent, Type::i32, {}, {.immediate = record.flag, .resource = record.target})});
+      case Step::load: return load(record.target, operands);
+      case Step::append: return (void)builder_.add({Op::append, values(operands), {.resource = record.target}});
+      default: return write(record, operands);
+    }
+  }
+
+  Value number(Type type, int index) {
+    return parameters_[index] ? builder_.pure(Op::parameter, type, {}, {.immediate = index})
+                              : builder_.constant(type, trace_.numbers()[index]);
+  }
+
+  void load(int resource, Operands coordinates) {
+    const ElementType element = trace_.resources()[resource].element;
+    const Site& site = sites_[variables_.size()] = {resource, values(coordinates)};
+    const std::vector<Type> types(element.components, to_type(element.scalar));
+    define(builder_.add({Op::load, site.coordinates, {.resource = resource}}, types));
+  }
+
+  void write(const Record& record, Operands components) {
+    (void)state(record.target);
+    const Site& site = sites_.at(record.target);
+    builder_.add({record.step == Step::store ? Op::store : Op::atomic,
+                  joined(site.coordinates, values(components)),
+                  {.resource = site.resource, .combiner = record.op}});
+  }
+
+  void operation(Op op, Type type, Operands operands) {
+    const auto found = std::ranges::find_if(operands, [&](auto each) { return state(each).accumulation.has_value(); });
+    if (found == operands.end()) return define({checked_operation(builder_, op, type, values(operands))});
+    const int position = static_cast<int>(found - operands.begin());
+    const Value other = operands.size() == 2 ? value(operands[1 - position]) : Value{};
+    std::optional<Accumulation> next = state(*found).accumulation->after(builder_, op, type, position, other);
+    if (!next) refuse_reduction();
+    variables_.push_back({.accumulation = std::move(next)});
+  }
+
+  void assign(std::uint32_t target, std::uint32_t source) {
+    (void)state(target);
+    const State from = state(source);
+    if (!std::ranges::binary_search(reduced_, target)) {
+      variables_[target] = from;
+      return;
+    }
+    Accumulation& current = *variables_[target].accumulation;
+    const std::optional<Accumulation>& update = from.accumulation;
+    if (!update || update->variable != target || update->version != current.version) refuse_reduction();
+    if (!update->combiner) return;
+    if (!update->is_exact()) refuse_reduction();
+    const Attributes attributes{.immediate = reduction_index({target, *update->combiner}),
+                                .combiner = *update->combiner};
+    for (const Value term : update->terms) {
+      builder_.add({Op::reduce, {builder_.cast(current.variable_type, term)}, attributes});
+    }
+    ++current.version;
+  }
+
+  int reduction_index(Reduction reduction) {
+    auto found = std::ranges::find(reductions_, reduction.variable, &Reduction::variable);
+    if (found == reductions_.end()) found = reductions_.insert(found, reduction);
+    if (found->combiner != reduction.combiner) refuse_reduction();
+    return static_cast<int>(found - reductions_.begin());
+  }
+
+  void promote_construct(const Record& record, Operands operands) {
+    const int outer = std::exchange(location_, next_location_++);
+    builder_.set_location(location_);
+    const Values inputs = values(operands);
+    VariableSet assigned = assigned_in_construct();
+    if (record.step == Step::parallel_for || record.step == Step::for_each) {
+      promote_parallel(record, inputs, std::move(assigned));
+    } else {
+      std::erase_if(assigned, [&](auto variable) { return std::ranges::binary_search(reduced_, variable); });
+      const Values results = record.step == Step::if_    ? promote_if(inputs[0], assigned)
+                             : record.step == Step::for_ ? promote_for(inputs, assigned)
+                                                         : promote_while(assigned);
+      set(assigned, results);
+    }
+    location_ = outer;
+    builder_.set_location(outer);
+  }
+
+  /// The variables from before the construct that begins here which are assigned inside it, in order.
+  [[nodiscard]] VariableSet assigned_in_construct() const {
+    std::set<std::uint32_t> assigned;
+    std::size_t operand = next_operand_;
+    for (std::size_t index = next_record_, depth = 1; depth > 0; ++index) {
+      const Record& record = trace_.records()[index];
+      if (opens_construct(record.step)) ++depth;
+      if (record.step == Step::end) --depth;
+      if (record.step == Step::assign && trace_.operands()[operand] < variables_.size()) {
+        assigned.insert(trace_.operands()[operand]);
+      }
+      operand += record.operand_count;
+    }
+    return {assigned.begin(), assigned.end()};
+  }
+
+  /// Promotes one region, which defines `counters` and starts with `carried` holding `entry`. Returns its yields.
+  Values promote_region(const Values& counters, const VariableSet& carried, const Values& entry,
+                        Step* marker = nullptr) {
+    const std::size_t first_local = variables_.size();
+    define(counters);
+    set(carried, entry);
+    outdate_accumulations();
+    const auto [step, operands] = promote_until_marker();
+    if (marker != nullptr) *marker = step;
+    const Values yields = joined(values(carried), values(operands));
+    std::fill(variables_.begin() + first_local, variables_.end(), State{});
+    outdate_accumulations();
+    return yields;
+  }
+
+  Values promote_if(Value condition, const VariableSet& carried) {
+    const Values before = values(carried);
+    Step marker{};
+    return builder_.if_(
+        condition, [&] { return promote_region({}, carried, before, &marker); },
+        [&] { return marker == Step::else_ ? promote_region({}, carried, before) : before; });
+  }
+
+  Values promote_for(const Values& bounds, const VariableSet& carried) {
+    const Values initial = values(carried);
+    Instruction loop{Op::for_, joined(bounds, initial)};
+    loop.regions.push_back(builder_.region(Op::for_, types(joined({bounds[0]}, initial)), [&](const Values& arguments) {
+      return promote_region({arguments[0]}, carried, {arguments.begin() + 1, arguments.end()});
+    }));
+    return builder_.add(std::move(loop), types(initial));
+  }
+
+  Values promote_while(const VariableSet& carried) {
+    const Values initial = values(carried);
+    Instruction loop{Op::while_, initial};
+    const auto body = [&](const Values& arguments) { return promote_region({}, carried, arguments); };
+    loop.regions.push_back(builder_.region(Op::while_, types(initial), body));
+    loop.regions.push_back(builder_.region(Op::while_, types(initial), body));
+    return builder_.add(std::move(loop), types(initial));
+  }
+
+  void promote_parallel(const Record& record, const Values& bounds, VariableSet assigned) {
+    const Values before = values(assigned);
+    for (const std::uint32_t variable : assigned) {
+      variables_[variable] = {.accumulation = Accumulation{variable, builder_.type(value(variable))}};
+    }
+    reduced_ = std::move(assigned);
+
+    const bool over_field = record.step == Step::for_each;
+    const std::size_t axes = over_field ? trace_.resources()[record.target].axes : bounds.size() / 2;
+    Instruction loop{over_field ? Op::for_each : Op::parallel_for,
+                     bounds,
+                     {.resource = record.target, .independent = record.flag != 0}};
+    loop.regions.push_back(builder_.region(loop.op, std::vector(axes, Type::i32),
+                                           [&](const Values& counters) { return promote_region(counters, {}, {}); }));
+    set(std::exchange(reduced_, {}), before);
+
+    VariableSet targets;
+    for (const Reduction& reduction : std::exchange(reductions_, {})) {
+      loop.attributes.reductions.push_back(reduction.combiner);
+      targets.push_back(reduction.variable);
+    }
+    const std::vector<Op> combiners = loop.attributes.reductions;
+    const Values totals = builder_.add(std::move(loop), types(values(targets)));
+    for (std::size_t index = 0; index < totals.size(); ++index) {
+      variables_[targets[index]].value = builder_.compute(combiners[index], {value(targets[index]), totals[index]});
+    }
+  }
+
+  /// An accumulation that began in one region cannot be completed in another, which runs a different number of times.
+  void outdate_accumulations() {
+    for (const std::uint32_t variable : reduced_) ++variables_[variable].accumulation->version;
+  }
+
+  [[noreturn]] void refuse_reduction() const {
+    fail(
+        "{}: a parallel loop changes a Var from outside it, and not as a reduction; declare the Var inside the loop, "
+        "or only combine into it with one of +=, min, max, && and || and read it after the loop",
+        trace_.describe(location_));
+  }
+
+  [[nodiscard]] const State& state(std::uint32_t variable) const {
+    const State& held = variables_[variable];
+    if (held.value || held.accumulation) return held;
+    fail("{}: a Var is used after the end of the branch or loop that made it; declare it before, and assign to it",
+         trace_.describe(location_));
+  }
+
+  [[nodiscard]] Value value(std::uint32_t variable) const {
+    if (state(variable).accumulation) refuse_reduction();
+    return variables_[variable].value;
+  }
+
+  [[nodiscard]] Values values(Operands variables) const {
+    Values result;
+    for (const std::uint32_t variable : variables) result.push_back(value(variable));
+    return result;
+  }
+
+  [[nodiscard]] std::vector<Type> types(const Values& of) const { return builder_.types_of(of); }
+
+  void define(const Values& results) {
+    for (const Value result : results) variables_.push_back({result});
+  }
+
+  void set(const VariableSet& variables, const Values& to) {
+    for (std::size_t index = 0; index < variables.size(); ++index) variables_[variables[index]] = {to[index]};
+  }
+
+  const Trace& trace_;
+  const std::vector<bool>& parameters_;
+  Builder builder_{Builder::Mode::literal};
+  std::vector<State> variables_;
+  std::map<std::size_t, Site> sites_;
+  VariableSet reduced_;  // the outer variables that the current parallel loop assigns
+  std::vector<Reduction> reductions_;
+  std::size_t next_record_ = 0;
+  std::size_t next_operand_ = 0;
+  int next_number_ = 0;
+  int next_location_ = 0;
+  int location_ = -1;
+};
+
+}  // namespace
+
+Function promote(const Trace& trace, const std::vector<bool>& parameters) { return Promoter(trace, parameters).run(); }
+
+}  // namespace lacuna::detail::passes

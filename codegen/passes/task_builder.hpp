@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+
+#include "codegen/ir/expression.hpp"
+#include "codegen/ir/fault.hpp"
+#include "codegen/ir/resources.hpp"
+#include "codegen/passes/program.hpp"
+
+namespace lacuna::detail::passes {
+
+using ir::Expression;
+using ir::Type;
+using ir::Value;
+using ir::Values;
+
+/// One expression for each axis.
+using Point = std::vector<Expression>;
+
+/// The vocabulary in which a task is lowered.
+class TaskBuilder {
+ public:
+  TaskBuilder(Task& task, ir::Builder& builder, const ir::Resources& resources)
+      : task(task), builder(builder), resources(resources) {}
+
+  Expression operator()(Value value) { return {builder, value}; }
+  Point point(std::span<const Value> values) {
+    Point result;
+    for (const Value value : values) result.emplace_back(builder, value);
+    return result;
+  }
+
+  Expression constant(Type type, std::int64_t value) { return {builder, builder.constant(type, value)}; }
+  Expression always() { return constant(Type::boolean, 1); }
+  Expression argument(Task::Argument which) { return {builder, builder.arguments()[which]}; }
+  Expression lane() {
+    return task.lanes == 1 ? constant(Type::i32, 0) : (*this)(builder.pure(Op::lane, Type::i32, {}));
+  }
+
+  Expression input(const Input& wanted, Type type = Type::address) {
+    if (wanted.kind == Input::Kind::constant) return constant(type, wanted.index);
+    return word(Task::input_words, position(task.inputs, wanted)).peek(type);
+  }
+
+  /// The address of an EntryWriter::Cursor for the given resource.
+  Expression cursor(int log) { return word(Task::cursors, position(task.logs, log)).peek(Type::address); }
+
+  Expression word(Task::Argument words, std::int64_t index) { return argument(words).plus_bytes(8 * index); }
+
+  Expression read(Type type, Value address, Value condition, ir::Reach reach = ir::Reach::active_lanes) {
+    return {builder, builder.add({Op::read, {address, condition}, {.reach = reach}}, {&type, 1})[0]};
+  }
+
+  void write(Value address, Value condition, Value value, ir::Reach reach = ir::Reach::active_lanes) {
+    builder.add({Op::write, {address, condition, value}, {.reach = reach}});
+  }
+
+  /// Lowers a `store` or an `atomic` of one component.
+  void modify(const ir::Instruction& access, Value address, Value condition, Value value) {
+    if (access.op == Op::store) return write(address, condition, value);
+    builder.add({Op::update, {address, condition, value}, {.combiner = access.attributes.combiner}});
+  }
+
+  void check_in_range(Value condition, int resource, const Point& coordinates) {
+    Values operands{condition};
+    operands.insert(operands.end(), coordinates.begin(), coordinates.end());
+    builder.add(
+        {Op::check, operands, {.immediate = static_cast<int>(ir::FaultKind::out_of_range), .resource = resource}});
+  }
+
+  Expression call(RuntimeFunction function, Type result, const Values& arguments) {
+    const ir::Attributes which{.immediate = static_cast<int>(function)};
+    return {builder, builder.add({Op::call, ir::joined({argument(Task::faults)}, arguments), which}, {&result, 1})[0]};
+  }
+
+  /// Adds a `group_by`, `each_lane` or `remember`.
+  Values with_region(Op op, const Values& operands, const ir::Builder::Body& body) {
+    ir::Instruction instruction{op, operands};
+    const ir::Region& region = instruction.regions.emplace_back(
+        builder.region(op, op == Op::remember ? std::vector<Type>{} : builder.types_of(operands), body));
+    const std::vector<Type> types = builder.types_of(region.yields);
+    return builder.add(std::move(instruction), types);
+  }
+
+  /// `condition ? then() : otherwise`.
+  Expression only_if(Value condition, const std::function<Value()>& then, Value otherwise) {
+    return {builder, builder.if_(condition, [&] { return Values{then()}; }, [&] { return Values{otherwise}; })[0]};
+  }
+
+  /// Component `component` of a field's background.
+  Expression background(int field, int component) {
+    const Type type = ir::to_type(resources[field].element.scalar);
+    return input({Input::Kind::background, field}).plus_bytes(component * size_of(type)).peek(type);
+  }
+
+  Task& task;
+  ir::Builder& builder;
+  const ir::Resources& resources;
+
+ private:
+  template <class T>
+  static std::int64_t position(std::vector<T>& list, const T& item) {
+    if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+    return std::ranges::find(list, item) - list.begin();
+  }
+};
+
+}  // namespace lacuna::detail::passes

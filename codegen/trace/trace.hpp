@@ -1,0 +1,108 @@
+// What running a kernel's lambda leaves behind. Every launch makes one, so it is flat and reuses its memory.
+#pragma once
+
+#include <source_location>
+#include <string>
+#include <vector>
+
+#include <lacuna/codegen/trace/recording.hpp>
+
+#include "codegen/ir/resources.hpp"
+#include "codegen/ir/type.hpp"
+
+namespace lacuna::detail {
+
+/// One step of a trace: three-address code over mutable variables, with markers for control flow. Variables are
+/// numbered in the order in which records make them.
+struct Record {
+  enum class Step : std::uint8_t {
+    zero,
+    number,  // the next of the trace's numbers; the flag is its NumberKind
+    copy,
+    assign,  // target, source
+    operation,
+    extent,  // the flag is the axis
+    load,
+    store,  // the target is the first variable of the load that found the place
+    atomic,
+    append,
+    if_,
+    else_,
+    while_,
+    while_condition,
+    for_,
+    parallel_for,  // the flag says `independent`, here and for for_each
+    for_each,
+    end,
+  };
+
+  Step step = Step::end;
+  Op op = Op::constant;
+  ScalarType type = ScalarType::boolean;
+  std::uint8_t flag = 0;
+  std::int32_t target = -1;  ///< a resource
+  std::uint32_t operand_count = 0;
+};
+
+class Trace {
+ public:
+  /// `identity` must differ from that of recent traces: it exposes a Var that has outlived its own.
+  void begin(ContextState& context, const std::string& kernel, std::uint32_t identity);
+
+  /// Ends the recording, and adds to `signature` what the compiler needs to know of the resources.
+  void seal();
+
+  /// Lets go of the resources.
+  void release();
+
+  /// Adds a record that makes `results` variables, and returns the first.
+  Variable add(Record record, Variables operands, int results);
+  Variable add_number(ScalarType type, ir::Word word, NumberKind kind);
+  /// The same for a record that opens a construct. A `continued` one is closed together with the one before it.
+  Variable open(Record record, Variables operands, int results, std::source_location where, bool continued = false);
+  void close();
+  [[nodiscard]] bool is_at_top_level() const { return open_constructs_.empty(); }
+
+  /// Each gives the position of a resource, adding it if it is new.
+  int bind(const FieldHandle& field);
+  int bind(const ArrayHandle& array);
+  int bind(const std::shared_ptr<EntryLog>& log);
+  void mark_written(Variable place);
+
+  [[nodiscard]] ContextState& context() const { return *context_; }
+  [[nodiscard]] const std::string& kernel() const { return *kernel_; }
+  [[nodiscard]] const ir::Resources& resources() const { return resources_; }
+  [[nodiscard]] std::span<const ir::Word> numbers() const { return numbers_; }
+
+  /// Together with `numbers`, these three decide the compiled code. They hold no address and no name.
+  [[nodiscard]] std::span<const Record> records() const { return records_; }
+  [[nodiscard]] std::span<const std::uint32_t> operands() const { return operands_; }
+  [[nodiscard]] std::span<const std::int32_t> signature() const { return signature_; }
+
+  /// For messages: "kernel 'name'", followed by the place in the source of the given construct, if any.
+  [[nodiscard]] std::string describe(int location = -1) const;
+
+ private:
+  struct Load {
+    std::uint32_t variable;
+    int resource;
+  };
+
+  void require_own(Variable variable) const;
+  int add_resource(ir::Resource resource, const ContextState& owner);
+
+  ContextState* context_ = nullptr;
+  const std::string* kernel_ = nullptr;
+  std::uint32_t identity_ = 0;
+  std::uint32_t variable_count_ = 0;
+  std::vector<Record> records_;
+  std::vector<std::uint32_t> operands_;
+  std::vector<std::int32_t> signature_;
+  std::vector<ir::Word> numbers_;
+  std::vector<std::source_location> locations_;  // one for each record that opens a construct
+  std::vector<bool> open_constructs_;            // whether each is continued
+  std::vector<Load> loads_;
+  ir::Resources resources_;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,31 @@
+// The operations of the IR. codegen/ir/op_table.cpp gives the name, operand types and effect of each.
+#pragma once
+
+#include <cstdint>
+
+namespace lacuna::detail {
+
+// clang-format off
+enum class Op : std::uint8_t {
+  // Inputs and arithmetic. All are total: whatever can go wrong is a separate `check`.
+  constant, parameter, extent, cast, select,
+  negate, abs, add, subtract, multiply, divide, remainder, min, max,
+  bit_not, bit_and, bit_or, bit_xor, shift_left, shift_right,
+  equal, not_equal, less, less_equal,
+  fma, copysign, sqrt, floor, ceil, round, trunc,
+  sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh,
+  exp, exp2, expm1, log, log2, log10, log1p, pow, cbrt, erf, hypot,
+
+  // Control.
+  if_, for_, while_, check, reduce,
+
+  // Only before lowering.
+  load, store, atomic, append, parallel_for, for_each,
+
+  // Only after lowering.
+  lane, element, peek, read, write, update, prefetch, test_bit, set_bit, shift_lanes,
+  group_by, each_lane, remember, call,
+};
+// clang-format on
+
+}  // namespace lacuna::detail

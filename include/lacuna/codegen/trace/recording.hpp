@@ -1,0 +1,67 @@
+// The calls by which the kernel language writes to this thread's trace. Each throws UsageError outside a kernel, or
+// if given a variable of another trace.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <memory>
+#include <source_location>
+#include <span>
+
+#include <lacuna/codegen/ir/op.hpp>
+#include <lacuna/core/array_handle.hpp>
+#include <lacuna/snode/handles.hpp>
+
+namespace lacuna::detail {
+
+class EntryLog;
+
+/// A mutable local of one trace. Where a call makes several, it returns the first and the others follow it.
+struct Variable {
+  std::uint32_t trace = 0;
+  std::uint32_t number = 0;
+
+  Variable operator+(int offset) const { return {trace, number + offset}; }
+};
+
+using Variables = std::span<const Variable>;
+
+/// A `constant` is compiled in unless it keeps changing. An `argument` never is.
+enum class NumberKind : std::uint8_t { constant, argument };
+
+template <Number T>
+std::uint64_t word_of(T value) {
+  if constexpr (std::same_as<T, float>) {
+    return std::bit_cast<std::uint32_t>(value);
+  } else if constexpr (std::same_as<T, double>) {
+    return std::bit_cast<std::uint64_t>(value);
+  } else {
+    return static_cast<std::uint64_t>(value);
+  }
+}
+
+LACUNA_EXPORT Variable record_zero(ScalarType type);
+LACUNA_EXPORT Variable record_number(ScalarType type, std::uint64_t word, NumberKind kind);
+LACUNA_EXPORT Variable record_copy(Variable source);
+LACUNA_EXPORT void record_assign(Variable target, Variable source);
+LACUNA_EXPORT Variable record_operation(Op op, ScalarType result, std::initializer_list<Variable> operands);
+LACUNA_EXPORT Variable record_extent(const ArrayHandle& array, int axis);
+
+/// Makes one variable for each component. The first also stands for the place that was read.
+LACUNA_EXPORT Variable record_load(const ArrayHandle& array, Variables index);
+LACUNA_EXPORT Variable record_load(const FieldHandle& field, Variables index);
+LACUNA_EXPORT void record_store(Variable place, Variables components);
+LACUNA_EXPORT void record_atomic(Variable place, Op combiner, Variables components);
+LACUNA_EXPORT void record_append(const std::shared_ptr<EntryLog>& log, Variables position_and_components);
+
+/// Each `begin_` is closed by `record_end`. Loops make one variable for each axis.
+LACUNA_EXPORT void begin_if(Variable condition, std::source_location where);
+LACUNA_EXPORT void record_else();
+LACUNA_EXPORT void begin_while(std::source_location where);
+LACUNA_EXPORT void record_while_condition(Variable condition);
+LACUNA_EXPORT Variable begin_for(Variable begin, Variable end, std::source_location where);
+LACUNA_EXPORT Variable begin_parallel_for(Variables begins_and_ends, bool independent, std::source_location where);
+LACUNA_EXPORT Variable begin_for_each(const FieldHandle& field, bool independent, std::source_location where);
+LACUNA_EXPORT void record_end();
+
+}  // namespace lacuna::detail

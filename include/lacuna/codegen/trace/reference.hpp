@@ -1,0 +1,182 @@
+// What `field[p]`, `array[i]` and `scalar.value()` are inside a kernel.
+#pragma once
+
+#include <array>
+#include <climits>
+
+#include <lacuna/codegen/trace/matrix.hpp>
+#include <lacuna/core/coordinates.hpp>
+#include <lacuna/core/scalar.hpp>
+
+namespace lacuna {
+
+namespace detail {
+
+/// What a kernel sees of an element type T: its traced form, and which values can be stored in it.
+template <class T>
+struct TracedElement {
+  using Type = Var<T>;
+
+  template <ConvertsTo<T> A>
+  static std::array<Variable, 1> components(const A& value) {
+    return {variable_as<T>(value)};
+  }
+};
+
+template <class S, int Rows, int Columns, int Options>
+struct TracedElement<Eigen::Matrix<S, Rows, Columns, Options>> {
+  using Type = Eigen::Matrix<Var<S>, Rows, Columns, (Options & Eigen::RowMajor) != 0 ? Eigen::RowMajor : 0>;
+
+  template <SameShape<Type> Derived>
+    requires ConvertsTo<typename Derived::Scalar, S>
+  static std::array<Variable, std::size_t{Rows} * Columns> components(const Eigen::MatrixBase<Derived>& matrix) {
+    const auto& values = matrix.eval();
+    std::array<Variable, std::size_t{Rows} * Columns> result;
+    for (int index = 0; index < Rows * Columns; ++index) {
+      const int row = Type::IsRowMajor ? index / Columns : index % Rows;
+      const int column = Type::IsRowMajor ? index % Columns : index / Rows;
+      result[index] = variable_as<S>(values(row, column));
+    }
+    return result;
+  }
+};
+
+template <class A, class T>
+concept Storable = requires(const A& value) { TracedElement<T>::components(value); };
+
+}  // namespace detail
+
+/// An element in memory. It is the Var or Eigen matrix that was there when it was indexed, and a write goes to memory.
+///
+/// Writes compile only on the indexing expression itself, and only for the whole element: `v[p].x() = 1` would be
+/// lost, and so is refused. `+=` and `-=` are safe from any number of threads; the other compound assignments are a
+/// read and a write.
+template <Element T>
+class Reference : public detail::TracedElement<T>::Type {
+  using Traits = detail::TracedElement<T>;
+  using Loaded = typename Traits::Type;
+
+ public:
+  Reference(const Reference&) = default;
+
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it stores what it loaded
+  void operator=(const Reference& value) const&& { detail::record_store(state_, Traits::components(value)); }
+
+  template <detail::Storable<T> A>
+  void operator=(const A& value) const&& {
+    detail::record_store(state_, Traits::components(value));
+  }
+
+  template <detail::Storable<T> A>
+  void operator+=(const A& term) const&& {
+    static_assert(type.scalar != detail::ScalarType::boolean, "use atomic_max or atomic_min on a bool");
+    detail::record_atomic(state_, detail::Op::add, Traits::components(term));
+  }
+
+  template <detail::Storable<T> A>
+  void operator-=(const A& term) const&& {
+    static_assert(type.scalar != detail::ScalarType::boolean, "use atomic_max or atomic_min on a bool");
+    auto terms = Traits::components(term);
+    for (detail::Variable& each : terms) each = detail::record_operation(detail::Op::negate, type.scalar, {each});
+    detail::record_atomic(state_, detail::Op::add, terms);
+  }
+
+  void operator*=(const auto& other) const&& { std::move(*this) = loaded() * other; }
+  void operator/=(const auto& other) const&& { std::move(*this) = loaded() / other; }
+  void operator%=(const auto& other) const&& { std::move(*this) = loaded() % other; }
+  void operator&=(const auto& other) const&& { std::move(*this) = loaded() & other; }
+  void operator|=(const auto& other) const&& { std::move(*this) = loaded() | other; }
+  void operator^=(const auto& other) const&& { std::move(*this) = loaded() ^ other; }
+  void operator<<=(const auto& other) const&& { std::move(*this) = loaded() << other; }
+  void operator>>=(const auto& other) const&& { std::move(*this) = loaded() >> other; }
+  void operator++() const&& { std::move(*this) += 1; }
+  void operator--() const&& { std::move(*this) -= 1; }
+  void operator++(int) const&& { std::move(*this) += 1; }
+  void operator--(int) const&& { std::move(*this) -= 1; }
+
+ private:
+  friend detail::Internals;
+  static constexpr detail::ElementType type = detail::ElementTraits<T>::type;
+
+  explicit Reference(detail::Variable first)
+    requires detail::Number<T>
+      : Loaded(first), state_(first) {}
+
+  explicit Reference(detail::Variable first) : state_(first) {
+    using Component = typename Loaded::Scalar::Value;
+    for (int index = 0; index < type.components; ++index)
+      this->data()[index] = detail::var_of<Component>(first + index);
+  }
+
+  [[nodiscard]] const Loaded& loaded() const { return *this; }
+
+  detail::Variable state_;
+};
+
+/// Lowers or raises an element, coefficient by coefficient. Safe from any number of threads; NaN wins.
+template <class T, detail::Storable<T> A>
+void atomic_min(const Reference<T>&& place, const A& value) {
+  detail::record_atomic(detail::Internals::of(place), detail::Op::min, detail::TracedElement<T>::components(value));
+}
+
+template <class T, detail::Storable<T> A>
+void atomic_max(const Reference<T>&& place, const A& value) {
+  detail::record_atomic(detail::Internals::of(place), detail::Op::max, detail::TracedElement<T>::components(value));
+}
+
+template <class T, detail::Storable<T> A>
+void atomic_min(const Scalar<T>& scalar, const A& value) {
+  atomic_min(scalar.value(), value);
+}
+
+template <class T, detail::Storable<T> A>
+void atomic_max(const Scalar<T>& scalar, const A& value) {
+  atomic_max(scalar.value(), value);
+}
+
+namespace detail {
+
+template <class A>
+concept Integer = Operand<A> && std::integral<ValueType<A>>;
+
+template <class A>
+concept FitsInt = Integer<A> && std::same_as<Promoted<A>, int>;
+
+/// An index as an Int. One that does not fit becomes the lowest int, which is outside everything.
+template <Integer A>
+Variable index_variable(const A& index) {
+  if constexpr (FitsInt<A>) {
+    return variable_as<int>(index);
+  } else if constexpr (Number<A>) {
+    return variable_as<int>(to_int(index));
+  } else if constexpr (std::is_signed_v<ValueType<A>>) {
+    return variable_as<int>(select(index == cast<int>(index), cast<int>(index), INT_MIN));
+  } else {
+    return variable_as<int>(select(index <= unsigned{INT_MAX}, cast<int>(index), INT_MIN));
+  }
+}
+
+template <class T>
+struct Access {
+  // The const is what stops Eigen's own mutating members from compiling on a Reference.
+  template <int Axes, class Handle, Integer... I>
+  static const Reference<T> at(const Handle& handle, const I&... index) {
+    static_assert(sizeof...(I) == Axes, "give one index for each axis");
+    const std::array<Variable, Axes> variables{index_variable(index)...};
+    return Internals::make<Reference<T>>(record_load(handle, variables));
+  }
+
+  template <int Axes, class Handle, class Derived>
+  static const Reference<T> at(const Handle& handle, const Eigen::MatrixBase<Derived>& index) {
+    static_assert(Derived::SizeAtCompileTime == Axes, "give one index for each axis");
+    const auto& values = index.eval();
+    std::array<Variable, Axes> variables;
+    for (int axis = 0; axis < Axes; ++axis) variables[axis] = index_variable(values[axis]);
+    return Internals::make<Reference<T>>(record_load(handle, variables));
+  }
+
+  static Int extent(const ArrayHandle& array, int axis) { return var_of<int>(record_extent(array, axis)); }
+};
+
+}  // namespace detail
+}  // namespace lacuna

@@ -1,0 +1,11 @@
+// Layouts, kernels, matrices and solvers. Link Lacuna::lacuna.
+#pragma once
+
+// For cross, determinant and inverse in kernels.
+#include <Eigen/Geometry>
+
+#include <lacuna/codegen/launch/kernel.hpp>
+#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/linalg.hpp>
+#include <lacuna/numerics/assembly.hpp>
+#include <lacuna/snode/layout.hpp>
