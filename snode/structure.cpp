@@ -129,7 +129,7 @@ std::optional<Cell> NodeInfo::from_origin(std::span<const int> cell) const {
 }
 
 int Structure::add_node(int parent, NodeKind kind, std::span<const int> extents) {
-  NodeInfo node{.kind = kind, .parent = parent};
+  NodeInfo node{.kind = kind, .parent = parent, .size = nodes[parent].size};
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     if (extents[axis] <= 0) fail("a node's extents must be positive, not ({})", fmt::join(extents, ", "));
     const std::int64_t size = std::int64_t{nodes[parent].size[axis]} * extents[axis];
@@ -145,11 +145,11 @@ int Structure::add_node(int parent, NodeKind kind, std::span<const int> extents)
 
 int Structure::add_field(int node, FieldInfo field) {
   if (nodes[node].kind == NodeKind::pointer) {
-    const std::vector<int>& children = nodes[node].children;
-    const auto single_cell = std::ranges::find_if(children, [&](int child) {
-      return nodes[child].kind == NodeKind::dense && product(nodes[child].extents) == 1;
-    });
-    node = single_cell != children.end() ? *single_cell : add_node(node, NodeKind::dense, {});
+    if (nodes[node].field_holder < 0) {
+      const int holder = add_node(node, NodeKind::dense, {});
+      nodes[node].field_holder = holder;
+    }
+    node = nodes[node].field_holder;
   }
   field.node = node;
   nodes[node].fields.push_back(static_cast<int>(fields.size()));

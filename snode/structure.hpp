@@ -36,6 +36,7 @@ struct NodeInfo {
   Cell size{1, 1, 1, 1};     ///< of the whole node
   std::vector<int> children;
   std::vector<int> fields;
+  int field_holder = -1;  ///< a pointer's fields live in this child, which is dense and has a single cell
 
   // Set by Structure::arrange.
   Cell origin{};
@@ -52,7 +53,7 @@ struct NodeInfo {
 struct FieldInfo {
   std::string name;
   ElementType element;
-  int node = 0;  ///< never a pointer: a field placed on one gets a dense child with a single cell
+  int node = 0;  ///< never a pointer
   std::array<std::vector<std::byte>, 2> constants;
 
   // Set by Structure::arrange: the byte offset in a chunk of each component's plane.

@@ -16,3 +16,7 @@ add_test(NAME folders_include_only_those_above
          COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
 add_subdirectory(core)
+if(LACUNA_KERNELS)
+  add_subdirectory(snode)
+  add_subdirectory(codegen)
+endif()

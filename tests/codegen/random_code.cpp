@@ -1,0 +1,149 @@
+#include "tests/codegen/random_code.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+class Deeper {
+ public:
+  explicit Deeper(int& depth) : depth_(++depth) {}
+  Deeper(const Deeper&) = delete;
+  Deeper& operator=(const Deeper&) = delete;
+  ~Deeper() { --depth_; }
+
+ private:
+  int& depth_;
+};
+
+template <class Items>
+auto& any_of(Dice& dice, Items& items) {
+  return items[dice.below(static_cast<int>(items.size()))];
+}
+
+}  // namespace
+
+Int RandomCode::below(const Int& end) { return (integer() & 0xffff) % end; }
+
+Int RandomCode::integer() {
+  const bool leaf = wants_leaf();
+  const Deeper deeper(expression_depth_);
+  if (!leaf) {
+    const Int a = integer();
+    return integer_operation(a, integer());
+  }
+  const int choice = expression_depth_ > 4 ? dice_.below(3) : dice_.below(7);
+  if (choice == 0) return dice_.pick({0, 1, -1, 2, 3, 7, 32, 1000, INT_MAX, INT_MIN});
+  if (choice == 1 && !counters_.empty()) return any_of(dice_, counters_);
+  return choice < 3 ? any_of(dice_, integers_) : any_of(dice_, memory_.integer_reads)(*this);
+}
+
+Int RandomCode::integer_operation(const Int& a, const Int& b) {
+  switch (dice_.below(18)) {
+    case 0:
+    case 1: return a + b;
+    case 2: return a - b;
+    case 3: return a * b;
+    case 4: return a / (b | 1);
+    case 5: return a % (b | 1);
+    case 6: return (a & b) ^ ~a;
+    case 7: return a << (b % 40);
+    case 8: return a >> (b % 40);
+    case 9: return cast<unsigned>(a) >> (b & 31);
+    case 10: return min(a, b);
+    case 11: return max(abs(a), -b);
+    case 12: return cast<std::int8_t>(a) + cast<std::uint16_t>(b);
+    case 13: return cast<std::int64_t>(a) * b >> 20;
+    case 14: return cast<std::uint64_t>(a) / (cast<unsigned>(b) | 1U);
+    case 15: return a * 3 + b / 4;
+    case 16: return select(condition(), a, b);
+    default: {
+      const Float x = real();
+      return cast<int>(select(abs(x) < 1e6f, x, 5.5f));
+    }
+  }
+}
+
+Float RandomCode::real() {
+  const bool leaf = wants_leaf();
+  const Deeper deeper(expression_depth_);
+  if (!leaf) {
+    const Float a = real();
+    return real_operation(a, real());
+  }
+  const int choice = expression_depth_ > 4 ? dice_.below(2) : dice_.below(7);
+  if (choice == 0) return dice_.pick({0.0f, 1.0f, -0.0f, 0.1f, -2.5f, 1e20f});
+  return choice == 1 ? any_of(dice_, reals_) : any_of(dice_, memory_.real_reads)(*this);
+}
+
+Float RandomCode::real_operation(const Float& a, const Float& b) {
+  switch (dice_.below(13)) {
+    case 0:
+    case 1: return a + b;
+    case 2: return a - b;
+    case 3: return a * b;
+    case 4: return a / (abs(b) + 0.25f);
+    case 5: return min(a, b);
+    case 6: return max(-a, b);
+    case 7: return sqrt(abs(a)) + floor(b);
+    case 8: return fma(a, b, round(a));
+    case 9: return cast<double>(a) * 0.3 + b;
+    case 10: return select(condition(), a, b);
+    case 11: return select(condition(), [&] { return a * real(); }, [&] { return b; });
+    default: return a + cast<float>(integer());
+  }
+}
+
+Bool RandomCode::condition() {
+  const Deeper deeper(expression_depth_);
+  const int choice = dice_.below(expression_depth_ > 2 ? 4 : 6);
+  if (choice == 0) return (integer() & 1) == 0;
+  if (choice == 1) {
+    const Int a = integer();
+    return a <= integer();
+  }
+  if (choice < 4) {
+    const Float a = real();
+    return choice == 2 ? a < real() : a != real();
+  }
+  const Bool first = condition();
+  return choice == 4 ? !first || condition() : and_(first, [&] { return condition(); });
+}
+
+void RandomCode::statements(int count) {
+  const Deeper deeper(statement_depth_);
+  for (int index = 0; index < count; ++index) statement();
+}
+
+void RandomCode::statement() {
+  const auto block = [&] { statements(dice_.between(1, 2)); };
+  switch (dice_.below(statement_depth_ > 2 ? 5 : 9)) {
+    case 0: {
+      const Int value = integer();
+      any_of(dice_, integers_) += value;
+      return;
+    }
+    case 1: {
+      const Float value = real();
+      any_of(dice_, reals_) = value;
+      return;
+    }
+    case 2:
+    case 3:
+    case 4: return any_of(dice_, memory_.effects)(*this);
+    case 5: return if_(condition(), block);
+    case 6: return if_(condition(), block, block);
+    case 7: {
+      const Int begin = dice_.one_in(2) ? Int(0) : below(3);
+      return for_range(begin, dice_.one_in(2) ? Int(3) : below(5), [&](const Int& counter) {
+        counters_.push_back(counter);
+        block();
+        counters_.pop_back();
+      });
+    }
+    default: {
+      Int left = below(4);
+      return while_([&] { return left-- > 0 && condition(); }, block);
+    }
+  }
+}
+
+}  // namespace lacuna::testing
