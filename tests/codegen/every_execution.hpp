@@ -1,0 +1,47 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <lacuna/codegen/launch/kernel.hpp>
+#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/snode/layout.hpp>
+
+#include "tests/support/errors.hpp"
+
+namespace lacuna::testing {
+
+/// The base of suites whose tests run in the interpreter, with one lane and with SIMD.
+class EveryExecution : public ::testing::TestWithParam<Execution> {
+ protected:
+  template <class Body>
+  void run(Body body) {
+    kernel(context, "test", std::move(body))();
+  }
+
+  /// The value of an expression that is traced in a kernel of its own.
+  template <class T, class Expression>
+  T value_of(Expression expression) {
+    const Scalar<T> result(context);
+    run([&] { result.value() = expression(); });
+    return result.read();
+  }
+
+  template <class T>
+  Array<T> array_of(const std::vector<T>& values) {
+    return {context, values};
+  }
+
+  Context context{{.execution = GetParam()}};
+};
+
+inline std::string execution_name(const ::testing::TestParamInfo<Execution>& info) {
+  constexpr const char* names[] = {"simd", "scalar", "interpreter"};
+  return names[static_cast<int>(info.param)];
+}
+
+#define LACUNA_FOR_EVERY_EXECUTION(Suite)                                                                          \
+  using Suite = EveryExecution;                                                                                    \
+  INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values(Execution::simd, Execution::scalar, Execution::interpreter), \
+                           execution_name)
+
+}  // namespace lacuna::testing

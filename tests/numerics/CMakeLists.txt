@@ -1,0 +1,1 @@
+lacuna_test(numerics SOURCES assembly_test.cpp LIBRARIES Lacuna::lacuna)
