@@ -7,4 +7,5 @@
 #include <lacuna/core/scalar.hpp>
 #include <lacuna/solvers/direct_solver.hpp>
 #include <lacuna/sparse/matrix_builder.hpp>
+#include <lacuna/sparse/matrix_market.hpp>
 #include <lacuna/sparse/sparse_matrix.hpp>
