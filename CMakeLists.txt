@@ -3,6 +3,7 @@ project(Lacuna VERSION 0.1.0 DESCRIPTION "Sparse layouts, compiled kernels and s
 
 option(LACUNA_KERNELS "Build layouts and the kernel compiler (needs LLVM); without it, only Lacuna::linalg" ON)
 option(LACUNA_IO "Build Lacuna::io and the lacuna command (needs OpenVDB)" ${LACUNA_KERNELS})
+option(LACUNA_SUITESPARSE "Add the CHOLMOD and UMFPACK back ends, which are under the GPL" OFF)
 option(LACUNA_BENCHMARKS "Build the benchmarks" OFF)
 option(LACUNA_WERROR "Treat compiler warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)

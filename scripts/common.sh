@@ -32,11 +32,11 @@ install_missing() {
   "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Configures build/ with the given CMake options. Warnings are errors in CI.
+# Configures build/ with the given CMake options. CI treats warnings as errors, and adds the GPL back ends.
 configure() {
   local options=(-DCMAKE_BUILD_TYPE=Release)
   [[ -f build/CMakeCache.txt ]] || options+=(-G Ninja)
-  [[ -z ${CI:-} ]] || options+=(-DLACUNA_WERROR=ON)
+  [[ -z ${CI:-} ]] || options+=(-DLACUNA_WERROR=ON -DLACUNA_SUITESPARSE=ON)
   if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   cmake -S . -B build --log-level=WARNING "${options[@]}" "$@"
 }

@@ -23,5 +23,13 @@ lacuna_folder(solvers
 set_source_files_properties(direct/dense/kernels.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 target_link_libraries(lacuna_solvers PRIVATE lacuna::amd lacuna::colamd lacuna::metis)
 
+if(LACUNA_SUITESPARSE)
+  lacuna_import(cholmod cholmod.h)
+  lacuna_import(umfpack umfpack.h)
+  target_sources(lacuna_solvers PRIVATE direct/suitesparse_backend.cpp)
+  set_source_files_properties(direct/direct_state.cpp PROPERTIES COMPILE_DEFINITIONS LACUNA_SUITESPARSE)
+  target_link_libraries(lacuna_solvers PRIVATE lacuna::cholmod lacuna::umfpack)
+endif()
+
 lacuna_library(lacuna_linalg linalg)
 target_link_libraries(lacuna_linalg PUBLIC lacuna_core PRIVATE lacuna_sparse lacuna_solvers)
