@@ -1,0 +1,6 @@
+lacuna_test(solvers SOURCES analysis_test.cpp backend_test.cpp native_test.cpp real_matrices_test.cpp refusal_test.cpp
+            LIBRARIES Lacuna::linalg TBB::tbb)
+target_compile_definitions(test_solvers PRIVATE $<$<BOOL:${LACUNA_SUITESPARSE}>:LACUNA_SUITESPARSE>)
+
+# The library picks one instruction set and hides the rest, so this program is built from its objects.
+lacuna_test(dense SOURCES dense_test.cpp LIBRARIES lacuna_solvers lacuna_sparse TBB::tbb)

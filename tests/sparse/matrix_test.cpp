@@ -1,0 +1,113 @@
+#include <optional>
+#include <sstream>
+
+#include "tests/support/errors.hpp"
+#include "tests/support/matrices.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+class Matrices : public ::testing::Test {
+ protected:
+  Context context;
+};
+
+TEST_F(Matrices, AreValues) {
+  Sparse a = sparse(context, Dense{{1, 0}, {0, 2}});
+  const Sparse copy = a;
+  a.set_coeff(0, 0, 5);
+  a.set_coeff(0, 1, 6);
+  EXPECT_TRUE(same(dense(a), Dense{{5, 6}, {0, 2}}));
+  EXPECT_TRUE(same(dense(copy), Dense{{1, 0}, {0, 2}}));
+  EXPECT_EQ(a.coeff(0, 1), 6);
+  EXPECT_EQ(a.coeff(1, 0), 0);
+  EXPECT_TRUE(throws<UsageError>([&] { return a.coeff(2, 0); }, "(2, 0)", "2 x 2"));
+  EXPECT_TRUE(throws<UsageError>([&] { a.set_coeff(0, -1, 1); }, "(0, -1)"));
+}
+
+TEST_F(Matrices, BorrowMemoryWithoutCopyingOrWritingIt) {
+  const std::vector offsets{0, 2, 3};
+  const std::vector indices{0, 1, 1};
+  std::vector values{1.0, 2.0, 3.0};
+  Sparse a = Sparse::borrow(context, 2, 2, offsets, indices, values);
+  EXPECT_EQ(a.values().data(), values.data());
+  EXPECT_EQ(a.column_indices().data(), indices.data());
+  const Sparse doubled = 2.0 * a;
+  EXPECT_NE(doubled.column_indices().data(), indices.data());
+  values[0] = 10;
+  EXPECT_TRUE(same(a * column({1, 1}), column({12, 3})));
+  EXPECT_EQ(doubled.coeff(0, 0), 2);
+  a.set_coeff(1, 1, 7);
+  a.refill(Triplets{{0, 1, 8}});
+  EXPECT_THAT(values, ::testing::ElementsAre(10, 2, 3));
+}
+
+TEST_F(Matrices, RefuseToBorrowMalformedRows) {
+  const auto refused = [&](std::vector<std::int64_t> offsets, std::vector<int> indices, int values, const char* cause) {
+    return throws<UsageError>([&] { return Sparse::borrow(context, 2, 2, offsets, indices, std::vector(values, 1.0)); },
+                              cause);
+  };
+  EXPECT_TRUE(refused({0, 1}, {0}, 1, "3 offsets"));
+  EXPECT_TRUE(refused({0, 3, 2}, {0, 1}, 2, "must rise from 0"));
+  EXPECT_TRUE(refused({0, 1, 2}, {0, 1}, 1, "2 values"));
+  EXPECT_TRUE(refused({0, 2, 2}, {1, 0}, 2, "row 0"));
+  EXPECT_TRUE(refused({0, 0, 2}, {1, 1}, 2, "row 1"));
+  EXPECT_TRUE(refused({0, 1, 2}, {0, 2}, 2, "row 1"));
+}
+
+TEST_F(Matrices, GiveTheirDiagonalNormsAndSymmetry) {
+  const Sparse a = sparse(context, Dense{{1, -2, 0, 0}, {0, 0, 4, -2}});
+  for (const Sparse& form : {a, a.with_block_size(2)}) {
+    EXPECT_THAT(form.diagonal().to_vector(), ::testing::ElementsAre(1, 0));
+    EXPECT_EQ(form.norm(), 5);
+    EXPECT_EQ(form.norm(Norm::one), 4);
+    EXPECT_EQ(form.norm(Norm::infinity), 6);
+    EXPECT_FALSE(form.is_symmetric());
+  }
+  EXPECT_DOUBLE_EQ((1e300 * a).norm(), 5e300);
+  EXPECT_DOUBLE_EQ((1e-300 * a).norm(), 5e-300);
+  EXPECT_TRUE(square(context, {{0, 1, 0.0}, {1, 1, 1}}).is_symmetric());
+  EXPECT_FALSE(square(context, {{0, 1, 1e-300}, {1, 1, 1}}).is_symmetric());
+  const Sparse spoiled = square(context, {{0, 0, NAN}, {1, 1, 1}});
+  for (const Norm kind : {Norm::frobenius, Norm::one, Norm::infinity}) EXPECT_TRUE(std::isnan(spoiled.norm(kind)));
+}
+
+TEST_F(Matrices, EliminateFixedUnknownsAndStaySymmetric) {
+  const Dense full{{2, -1, 0, 0}, {-1, 2, -1, 0}, {0, -1, 2, -1}, {0, 0, -1, 0}};
+  for (const int block : {1, 2}) {
+    Sparse a = sparse(context, full).with_block_size(block);
+    Eigen::VectorXd b = column({1, 1, 1, 1});
+    a.eliminate(std::vector{3, 0, 3}, std::vector{5.0, 7.0, 5.0}, b);
+    EXPECT_TRUE(same(dense(a), Dense{{1, 0, 0, 0}, {0, 2, -1, 0}, {0, -1, 2, 0}, {0, 0, 0, 1}}));
+    EXPECT_TRUE(same(b, column({7, 8, 6, 5})));
+  }
+  Sparse a = sparse(context, full);
+  const Array<Eigen::Vector2d> b(context, 2);
+  EXPECT_TRUE(throws<UsageError>([&] { a.eliminate(std::vector{1, 1}, std::vector{1.0, 2.0}, b); }, "both 1 and 2"));
+  EXPECT_TRUE(throws<UsageError>([&] { a.eliminate(std::vector{4}); }, "unknown 4"));
+  EXPECT_TRUE(throws<UsageError>([&] { a.eliminate(std::vector{1}, {}, b); }, "0 values"));
+  a.eliminate(std::vector{1}, std::vector{3.0}, b);
+  EXPECT_TRUE(same(b.read(0), column({3, 3})));
+  EXPECT_EQ(a.nonzeros(), 9);
+}
+
+TEST_F(Matrices, Print) {
+  std::ostringstream text;
+  text << sparse(context, Dense{{1, 0}, {-2.5, 30}});
+  EXPECT_EQ(text.str(), "2 x 2, 3 stored\n     1   .\n  -2.5  30");
+  text << Sparse::identity(context, 50);
+  EXPECT_THAT(text.str(), ::testing::EndsWith("\n  (19, 19) 1\n  and 30 more"));
+}
+
+TEST_F(Matrices, RefuseDeadHandlesAndOtherContexts) {
+  EXPECT_TRUE(throws<UsageError>([] { return Sparse().rows(); }, "empty SparseMatrix"));
+  std::optional<Context> other(std::in_place);
+  const Sparse foreign = Sparse::identity(*other, 2);
+  EXPECT_TRUE(throws<UsageError>([&] { return foreign + Sparse::identity(context, 2); }, "different contexts"));
+  EXPECT_TRUE(throws<UsageError>([&] { return foreign * Array<double>(context, 2); }, "different contexts"));
+  other.reset();
+  EXPECT_TRUE(throws<UsageError>([&] { return foreign.norm(); }, "context was destroyed"));
+}
+
+}  // namespace
+}  // namespace lacuna::testing
