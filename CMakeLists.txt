@@ -38,3 +38,7 @@ if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+if(LACUNA_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -11,7 +11,7 @@ lacuna_folder(codegen
   trace/recording.cpp trace/trace.cpp
   passes/accesses.cpp passes/checked_operation.cpp passes/contention.cpp passes/dead_code.cpp passes/lane_shapes.cpp
   passes/lower.cpp passes/lower_array.cpp passes/lower_field.cpp passes/lower_range.cpp passes/lower_sweep.cpp
-  passes/pipeline.cpp passes/promote.cpp passes/races.cpp passes/tiling.cpp
+  passes/pipeline.cpp passes/promote.cpp passes/races.cpp passes/sweep_prefetch.cpp passes/tiling.cpp
   llvm/emit_arithmetic.cpp llvm/emit_control.cpp llvm/emit_memory.cpp llvm/emitter.cpp llvm/jit.cpp llvm/runtime.cpp
   launch/executor.cpp launch/kernel_cache.cpp launch/launch.cpp)
 target_include_directories(lacuna_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})

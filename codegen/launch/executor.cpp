@@ -109,6 +109,7 @@ Word Executor::supply(const Task& task, const Input& input) {
     case topology_changed: return address_word(&resources.trees[index]->topology_changed());
     case chunk_table: return address_word(resources.trees[index]->pool(input.part).table_address());
     case containers: return address_word(containers_.data());
+    case container_count: return containers_.size();
     case neighbors:
       return address_word(resources.tree(task.swept).lists().neighbors(resources.field(task.swept).node, input.step));
     case mask_snapshot: return address_word(snapshot_masks(task.swept));

@@ -104,7 +104,9 @@ class Classifier {
       case Op::element: return strided(left.stride + right.stride * instruction.attributes.immediate);
       case Op::multiply: {
         const Instruction* factor = defined_by_[instruction.operands[1].id];
-        return factor && factor->op == Op::constant ? strided(left.stride * factor->attributes.immediate) : varying;
+        if (factor == nullptr || factor->op != Op::constant || strided(factor->attributes.immediate).varying)
+          return varying;
+        return strided(left.stride * factor->attributes.immediate);
       }
       default: return varying;
     }

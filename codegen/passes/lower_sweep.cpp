@@ -2,12 +2,12 @@
 
 #include <cstdlib>
 
+#include "codegen/passes/sweep_container.hpp"
+
 namespace lacuna::detail::passes {
 namespace {
 
 using ir::Reach;
-
-int floor_divide(int value, int divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
 
 /// Beyond this, the tables for all the containers that a stencil reaches would cost more than walking.
 int farthest_offset(int extent) { return std::clamp(extent, 4, 1 << 20); }
@@ -21,12 +21,16 @@ Sweep::Sweep(TaskBuilder& code, const ir::Instruction& loop, const LoopAccesses&
       structure_(code.resources.tree(loop.attributes.resource).structure()),
       node_index_(code.resources.field(loop.attributes.resource).node),
       node_(structure_.nodes[node_index_]),
-      tiling_(node_, code.task.lanes) {
+      tiling_(node_, code.task.lanes),
+      prefetcher_(code, node_, tiling_) {
   Task& task = code.task;
   task.swept = loop.attributes.resource;
   task.lanes = tiling_.lanes;
   for (const int pieces : tiling_.pieces) task.items_a_container *= pieces;
   task.cells_an_item = divide_up(node_.container_cells, task.items_a_container);
+  for (const MemoryAccess& access : accesses.all()) {
+    if (covers(access)) prefetcher_.note(access.resource(), *accesses.stencil_offset(access));
+  }
 }
 
 void Sweep::build(const std::function<void(const Values&)>& body) {
@@ -45,6 +49,7 @@ void Sweep::build_piece(Expression item, const std::function<void(const Values&)
   corner_.resize(structure_.axes);
   cell_.resize(structure_.axes);
   index_ = code_.constant(Type::i64, 0);
+  prefetcher_.prefetch_borders(entry_);
   build_tiles(0, piece, body);
 }
 
@@ -52,6 +57,7 @@ void Sweep::build_tiles(int axis, const Point& piece, const std::function<void(c
   if (axis == structure_.axes) {
     Values coordinates;
     for (int each = 0; each < axis; ++each) coordinates.push_back(cell_[each] + node_.origin[each]);
+    prefetcher_.prefetch_tile(entry_, index_);
     return code_.builder.when(is_active(), [&] { body(coordinates); });
   }
   const Expression record = code_.input({Input::Kind::containers}).element(entry_, sizeof(Container));
@@ -79,8 +85,9 @@ Expression Sweep::is_active() const {
   const Expression exists = ragged < 0 ? code_.always() : (corner_[ragged] + code_.lane()).below(node_.extents[ragged]);
   if (node_.kind != NodeKind::bitmasked) return exists;
 
-  Expression bits = container({}).chunk.plus_bytes(node_.plane);
-  Expression first_bit = container({}).first_cell;
+  const ContainerPlace own = find_container(code_, entry_, {});
+  Expression bits = own.chunk.plus_bytes(node_.plane);
+  Expression first_bit = own.first_cell;
   if (changes_own_mask()) {
     bits = code_.input({Input::Kind::mask_snapshot});
     first_bit = entry_ * round_up(node_.container_cells, Bits::word_bits);
@@ -138,21 +145,6 @@ Expression Sweep::is_in_layout(const Cell& offset) const {
   return inside;
 }
 
-Sweep::Location Sweep::container(const Cell& step) const {
-  const Expression entry =
-      step == Cell{}
-          ? code_.input({Input::Kind::containers})
-                .element(entry_, sizeof(Container))
-                .plus_bytes(offsetof(Container, number))
-          : code_.input({.kind = Input::Kind::neighbors, .step = step}).element(entry_, sizeof(ContainerNumber));
-  const Expression number = entry.peek(Type::u32).as(Type::i64);
-  const std::int64_t containers_a_chunk = (node_.block_cells / node_.container_cells)
-                                          << structure_.pools[node_.pool].chunk_shift;
-  const Expression table = code_.input({Input::Kind::chunk_table, tree_, node_.pool}).peek(Type::address);
-  return {table.element(number / containers_a_chunk, 8).peek(Type::address),
-          number % containers_a_chunk * node_.container_cells};
-}
-
 /// The container that holds the tile `offset` away, as an address to which the unwrapped index can be added. Axes up to
 /// `axis` are still to be decided. The outer axes are chosen first, so that the choice leaves the inner loops.
 Expression Sweep::choose_container(const Cell& offset, Cell step, int axis, int bytes) const {
@@ -160,7 +152,7 @@ Expression Sweep::choose_container(const Cell& offset, Cell step, int axis, int 
     std::int64_t wrap = 0;
     for (int each = 0; each < max_axes; ++each)
       wrap += std::int64_t{step[each]} * node_.extents[each] * tiling_.strides[each];
-    const Location found = container(step);
+    const ContainerPlace found = find_container(code_, entry_, step);
     return found.chunk.element(found.first_cell - wrap, bytes);
   }
   if (axis == tiling_.ragged_axis) return choose_container(offset, step, axis - 1, bytes);

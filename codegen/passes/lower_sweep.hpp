@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codegen/passes/accesses.hpp"
+#include "codegen/passes/sweep_prefetch.hpp"
 #include "codegen/passes/task_builder.hpp"
 #include "codegen/passes/tiling.hpp"
 
@@ -21,11 +22,6 @@ class Sweep {
   Values lower(const MemoryAccess& access, const Values& components);
 
  private:
-  struct Location {
-    Expression chunk;
-    Expression first_cell;
-  };
-
   void build_piece(Expression item, const std::function<void(const Values&)>& body);
   void build_tiles(int axis, const Point& piece, const std::function<void(const Values&)>& body);
   [[nodiscard]] Expression lane_coordinate(int axis) const;
@@ -33,7 +29,6 @@ class Sweep {
   [[nodiscard]] bool changes_own_mask() const;
   [[nodiscard]] bool is_written_only_at_own_cells(int field) const;
 
-  [[nodiscard]] Location container(const Cell& step) const;
   [[nodiscard]] Expression choose_container(const Cell& offset, Cell step, int axis, int bytes) const;
   [[nodiscard]] Expression tile_address(int field, int component, const Cell& offset, const Cell& step) const;
   [[nodiscard]] Expression load_aligned(int field, int component, Cell offset, int axis) const;
@@ -47,6 +42,7 @@ class Sweep {
   int node_index_;
   const NodeInfo& node_;
   Tiling tiling_;
+  SweepPrefetcher prefetcher_;
 
   // Of the tile whose code is being built.
   Expression entry_;  // in the list of containers

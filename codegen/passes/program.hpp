@@ -27,6 +27,7 @@ struct Input {
 
     // Of the node that the task sweeps.
     containers,
+    container_count,
     neighbors,      ///< `step` containers away
     mask_snapshot,  ///< each container's mask as the loop begins, starting on a 64-bit word
 

@@ -1,0 +1,13 @@
+find_package(benchmark REQUIRED)
+
+# lacuna_benchmark(NAME SOURCES file... LIBRARIES target...): the program bench_NAME.
+function(lacuna_benchmark name)
+  cmake_parse_arguments(PARSE_ARGV 1 bench "" "" "SOURCES;LIBRARIES")
+  add_executable(bench_${name} ${bench_SOURCES})
+  lacuna_configure(bench_${name})
+  target_link_libraries(bench_${name} PRIVATE ${bench_LIBRARIES} benchmark::benchmark_main)
+endfunction()
+
+if(TARGET lacuna_io)
+  add_subdirectory(grids)
+endif()

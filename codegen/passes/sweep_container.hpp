@@ -1,0 +1,32 @@
+#pragma once
+
+#include "codegen/passes/task_builder.hpp"
+
+namespace lacuna::detail::passes {
+
+/// Where a container's cells are: its chunk, and the index of its first cell in each plane there.
+struct ContainerPlace {
+  Expression chunk;
+  Expression first_cell;
+};
+
+/// The container `step` containers from an entry of the list that the task sweeps.
+inline ContainerPlace find_container(TaskBuilder& code, Expression entry, const Cell& step) {
+  const Structure& structure = code.resources.tree(code.task.swept).structure();
+  const NodeInfo& node = structure.nodes[code.resources.field(code.task.swept).node];
+  const Expression address =
+      step == Cell{}
+          ? code.input({Input::Kind::containers})
+                .element(entry, sizeof(Container))
+                .plus_bytes(offsetof(Container, number))
+          : code.input({.kind = Input::Kind::neighbors, .step = step}).element(entry, sizeof(ContainerNumber));
+  const Expression number = address.peek(Type::u32).as(Type::i64);
+  const std::int64_t containers_a_chunk = (node.block_cells / node.container_cells)
+                                          << structure.pools[node.pool].chunk_shift;
+  const Expression table =
+      code.input({Input::Kind::chunk_table, code.resources[code.task.swept].tree, node.pool}).peek(Type::address);
+  return {table.element(number / containers_a_chunk, 8).peek(Type::address),
+          number % containers_a_chunk * node.container_cells};
+}
+
+}  // namespace lacuna::detail::passes

@@ -1,0 +1,61 @@
+#include "codegen/passes/sweep_prefetch.hpp"
+
+#include "codegen/passes/sweep_container.hpp"
+
+namespace lacuna::detail::passes {
+namespace {
+
+/// About the latency of memory, in the time that a cheap kernel takes for a cell.
+constexpr std::int64_t cells_ahead = 2048;
+
+/// More than this at once would stall the processor for longer than it saves.
+constexpr std::int64_t most_border_lines = 128;
+
+}  // namespace
+
+void SweepPrefetcher::note(int field, Cell offset) {
+  if (node_.pool == 0 || code_.task.items_a_container > 1) return;
+  fields_.insert(field);
+  // The neighbours along the last axis come next in the list, so they are fetched whole.
+  offset[code_.resources[field].axes - 1] = 0;
+  const std::int64_t cells_a_line = cache_line_bytes / size_of(code_.resources[field].element.scalar);
+  for (std::int64_t index = 0; offset != Cell{} && index < node_.container_cells; index += tiling_.lanes) {
+    Line line{.field = field, .first_cell = 0};
+    for (int axis = 0; axis < max_axes; ++axis) {
+      const int coordinate = static_cast<int>(index / tiling_.strides[axis] % node_.extents[axis]) + offset[axis];
+      line.step[axis] = floor_divide(coordinate, node_.extents[axis]);
+      line.first_cell += (coordinate - line.step[axis] * node_.extents[axis]) * tiling_.strides[axis];
+    }
+    line.first_cell -= line.first_cell % cells_a_line;
+    if (line.step != Cell{}) borders_.insert(line);
+  }
+}
+
+void SweepPrefetcher::prefetch_borders(Expression entry) {
+  std::int64_t lines = 0;
+  for (const Line& line : borders_) lines += code_.resources[line.field].element.components;
+  if (lines > most_border_lines) return;
+  for (const Line& line : borders_) {
+    prefetch(later(entry, divide_up(cells_ahead / 4, node_.container_cells)), line.step, line.field,
+             code_.constant(Type::i64, line.first_cell));
+  }
+}
+
+void SweepPrefetcher::prefetch_tile(Expression entry, Expression index) {
+  for (const int field : fields_)
+    prefetch(later(entry, divide_up(cells_ahead, node_.container_cells)), {}, field, index);
+}
+
+void SweepPrefetcher::prefetch(Expression entry, const Cell& step, int field, Expression index) {
+  const FieldInfo& info = code_.resources.field(field);
+  const int bytes = size_of(info.element.scalar);
+  const ContainerPlace place = find_container(code_, entry, step);
+  const Expression address = place.chunk.element(place.first_cell, bytes).element(index, bytes);
+  for (const std::int64_t plane : info.planes) code_.builder.add({Op::prefetch, {address.plus_bytes(plane)}});
+}
+
+Expression SweepPrefetcher::later(Expression entry, std::int64_t distance) const {
+  return (entry + distance).apply(Op::min, code_.input({Input::Kind::container_count}, Type::i64) - 1);
+}
+
+}  // namespace lacuna::detail::passes
