@@ -32,6 +32,11 @@ if(LACUNA_KERNELS)
   target_link_libraries(lacuna PUBLIC lacuna_linalg PRIVATE lacuna_snode lacuna_codegen)
 endif()
 
+if(LACUNA_KERNELS AND LACUNA_IO)
+  add_subdirectory(io)
+  add_subdirectory(cli)
+endif()
+
 include(cmake/Package.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)

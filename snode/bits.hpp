@@ -49,6 +49,9 @@ class Bits {
     }
   }
 
+  /// The word that holds bit 0, for a caller that has whole words to itself.
+  [[nodiscard]] std::uint64_t* words() const { return words_ + first_ / word_bits; }
+
   /// Calls `visit(index)` for each set bit among the first `count`, in order.
   template <class Visit>
   void for_each_set(std::int64_t count, Visit visit) const {

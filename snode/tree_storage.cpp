@@ -174,7 +174,6 @@ void TreeStorage::fill_block(int owner, BlockNumber block, Inactive fill) {
   for (const int child : node(owner).children) fill_cells(child, {block, 0}, node(child).container_cells, fill);
 }
 
-/// Sets the values and slots of a run of cells, and of all below them in the same block.
 void TreeStorage::fill_cells(int index, Place first, std::int64_t count, Inactive fill) {
   const NodeInfo& info = node(index);
   if (info.kind == NodeKind::pointer) {

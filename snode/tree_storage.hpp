@@ -52,6 +52,8 @@ class LACUNA_EXPORT TreeStorage {
 
   void read(int field, Place cell, void* element) const;
   void write(int field, Place cell, const void* element) const;
+  /// Sets the values and slots of a run of cells, and of all below them in the same block.
+  void fill_cells(int node, Place first, std::int64_t count, Inactive fill);
 
   /// Whoever activates or deactivates a cell that has children sets this. It makes the block lists stale.
   [[nodiscard]] std::atomic<bool>& topology_changed() { return topology_changed_; }
@@ -60,7 +62,6 @@ class LACUNA_EXPORT TreeStorage {
   [[nodiscard]] std::byte* plane(int node, std::int64_t offset, Place first, int value_bytes) const;
   [[nodiscard]] bool is_shared(int node, Place cell) const;
   void fill_block(int owner, BlockNumber block, Inactive fill);
-  void fill_cells(int node, Place first, std::int64_t count, Inactive fill);
   void release_cells(int node, Place first, std::int64_t count);
 
   Structure structure_;

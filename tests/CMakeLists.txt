@@ -23,3 +23,7 @@ if(LACUNA_KERNELS)
 endif()
 add_subdirectory(sparse)
 add_subdirectory(solvers)
+
+if(TARGET lacuna_io)
+  add_subdirectory(io)
+endif()

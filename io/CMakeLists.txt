@@ -1,0 +1,14 @@
+find_package(PNG REQUIRED)
+find_package(Imath REQUIRED CONFIG)
+# OpenVDB installs no package file, and its find module changes the variables of the project that calls it.
+find_path(LACUNA_OPENVDB_INCLUDE openvdb/openvdb.h REQUIRED)
+find_library(LACUNA_OPENVDB_LIBRARY openvdb REQUIRED)
+add_library(lacuna::openvdb UNKNOWN IMPORTED GLOBAL)
+set_target_properties(lacuna::openvdb PROPERTIES IMPORTED_LOCATION ${LACUNA_OPENVDB_LIBRARY}
+                                                 INTERFACE_INCLUDE_DIRECTORIES ${LACUNA_OPENVDB_INCLUDE})
+target_link_libraries(lacuna::openvdb INTERFACE Imath::Imath TBB::tbb)
+
+lacuna_library(lacuna_io io archive.cpp from_grid.cpp grid_survey.cpp header.cpp image.cpp to_grid.cpp vdb.cpp)
+target_link_libraries(lacuna_io PUBLIC lacuna PRIVATE lacuna::openvdb PNG::PNG fmt::fmt)
+target_link_options(lacuna_io PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(lacuna_io PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,193 @@
+#include <algorithm>
+#include <climits>
+
+#include <lacuna/snode/layout.hpp>
+
+#include "core/fail.hpp"
+#include "io/convert.hpp"
+#include "io/grid_survey.hpp"
+#include "io/header.hpp"
+#include "snode/tree_storage.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+constexpr int leaf_side = VdbLeaf::DIM;
+constexpr int lower_side = VdbLower::DIM;
+constexpr int upper_side = VdbUpper::DIM;
+
+/// The pointer nodes that take the place of OpenVDB's root, which is a map.
+struct Top {
+  Coordinates<3> origin;
+  std::vector<Extents<3>> levels;
+};
+
+/// One level, unless the grid's parts are so far apart that it would be mostly empty slots.
+Top fit_top(const openvdb::CoordBBox& extent) {
+  constexpr std::int64_t most_slots = 1 << 15;
+  constexpr int extra_side = 16;
+  if (extent.empty()) return {.levels = {Extents<3>(1)}};
+
+  Top top{.origin = {extent.min().x(), extent.min().y(), extent.min().z()}};
+  Extents<3> slots;
+  for (int axis = 0; axis < 3; ++axis) {
+    slots[axis] = static_cast<int>(divide_up(std::int64_t{extent.max()[axis]} - extent.min()[axis], upper_side));
+  }
+  while (std::int64_t{slots[0]} * slots[1] * slots[2] > most_slots) {
+    Extents<3>& level = top.levels.emplace_back();
+    for (int axis = 0; axis < 3; ++axis) {
+      level[axis] = std::min(slots[axis], extra_side);
+      slots[axis] = static_cast<int>(divide_up(slots[axis], level[axis]));
+    }
+  }
+  top.levels.push_back(slots);
+  std::ranges::reverse(top.levels);
+  return top;
+}
+
+void require_int_coordinates(const Top& top, const openvdb::CoordBBox& extent) {
+  for (int axis = 0; axis < 3; ++axis) {
+    std::int64_t size = upper_side;
+    for (const Extents<3>& level : top.levels) size *= level[axis];
+    if (size <= INT_MAX && top.origin[axis] != INT_MIN && top.origin[axis] + size <= INT_MAX) continue;
+    fail<FileError>("the grid reaches from {} to {} along axis {}, too far for a layout's 32-bit coordinates",
+                    extent.min()[axis], extent.max()[axis], axis);
+  }
+}
+
+/// Copies a grid into an empty tree whose last three nodes match OpenVDB's.
+class Importer {
+ public:
+  Importer(const GridSurvey& survey, const FieldHandle& field)
+      : survey_(survey), tree_(*field.tree()), field_(field.index), cells_(tree_.structure().fields[field_].node) {}
+
+  /// A file of a few bytes can hold tiles that stand for more cells than any memory does.
+  void require_memory() const {
+    std::int64_t leaves = std::ssize(survey_.leaves);
+    for (const Tile& tile : survey_.tiles) leaves += tile.active ? tile.cells() / VdbLeaf::SIZE : 0;
+    const PoolInfo& pool = tree_.structure().pools[tree_.node(cells_).pool];
+    const std::int64_t bytes = saturating_product(leaves, pool.chunk_bytes >> pool.chunk_shift);
+    tree_.context()->memory()->require(bytes, fmt::format("a volume with {} blocks of 8 x 8 x 8 cells", leaves));
+  }
+
+  /// Returns the number of inactive values that were lost.
+  std::int64_t copy() {
+    constexpr std::int64_t grain = 64;
+    // One thread takes all the blocks, so that they lie in memory in the order in which loops will visit them.
+    std::vector<Place> blocks;
+    blocks.reserve(survey_.leaves.size());
+    for (const VdbLeaf* leaf : survey_.leaves) blocks.push_back(activate_block(leaf->origin()));
+
+    std::atomic<std::int64_t> lost = 0;
+    tree_.context()->parallel_for(std::ssize(blocks), grain, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t index = begin; index < end; ++index) lost += copy_leaf(*survey_.leaves[index], blocks[index]);
+    });
+    for (const Tile& tile : survey_.tiles) {
+      if (tile.active) {
+        expand_tile(tile);
+      } else {
+        lost += copy_inactive_tile(tile);
+      }
+    }
+    return lost;
+  }
+
+ private:
+  /// The pointer node whose cells are cubes of the given side.
+  [[nodiscard]] int node_with_side(int side) const {
+    int node = cells_;
+    while (tree_.node(cells_).size[0] / tree_.node(node).size[0] < side) node = tree_.node(node).parent;
+    return node;
+  }
+
+  [[nodiscard]] Cell cell_at(const openvdb::Coord& position, int side) const {
+    const Cell& origin = tree_.node(cells_).origin;
+    return {(position[0] - origin[0]) / side, (position[1] - origin[1]) / side, (position[2] - origin[2]) / side, 0};
+  }
+
+  Place activate_block(const openvdb::Coord& origin) {
+    const int parent = tree_.node(cells_).parent;
+    return tree_.inside(parent, tree_.activate(parent, cell_at(origin, leaf_side)));
+  }
+
+  [[nodiscard]] float* values(Place block) const { return reinterpret_cast<float*>(tree_.values(field_, 0, block)); }
+
+  /// Both libraries number the cells of a block alike, with z running fastest.
+  std::int64_t copy_leaf(const VdbLeaf& leaf, Place block) {
+    const VdbLeaf::NodeMaskType& active = leaf.getValueMask();
+    std::uint64_t* mask = tree_.mask(cells_, block).words();
+    for (unsigned word = 0; word < VdbLeaf::NodeMaskType::WORD_COUNT; ++word) {
+      mask[word] = active.getWord<std::uint64_t>(word);
+    }
+    const float* source = leaf.buffer().data();
+    float* target = values(block);
+    for (auto cell = active.beginOn(); cell; ++cell) target[cell.pos()] = source[cell.pos()];
+    return survey_.constants.interior ? copy_inactive_cells(leaf, block) : 0;
+  }
+
+  /// The block starts out full of the background. Returns the number of values that were lost.
+  std::int64_t copy_inactive_cells(const VdbLeaf& leaf, Place block) {
+    const float* source = leaf.buffer().data();
+    std::int64_t lost = 0;
+    VdbLeaf::NodeMaskType interior;
+    for (auto cell = leaf.getValueMask().beginOff(); cell; ++cell) {
+      if (!survey_.keeps(source[cell.pos()])) ++lost;
+      if (survey_.constant_for(source[cell.pos()]) == Inactive::interior) interior.setOn(cell.pos());
+    }
+    for (unsigned begin = interior.findFirstOn(); begin < VdbLeaf::SIZE;) {
+      const unsigned end = interior.findNextOff(begin);
+      tree_.fill_cells(cells_, {block.block, begin}, end - begin, Inactive::interior);
+      begin = interior.findNextOn(end);
+    }
+    return lost;
+  }
+
+  void expand_tile(const Tile& tile) {
+    for (const openvdb::Coord& step : openvdb::CoordBBox::createCube(openvdb::Coord(0), tile.side / leaf_side)) {
+      const Place block = activate_block(tile.origin + (step << VdbLeaf::LOG2DIM));
+      std::fill_n(tree_.mask(cells_, block).words(), VdbLeaf::NodeMaskType::WORD_COUNT, ~std::uint64_t{0});
+      std::fill_n(values(block), VdbLeaf::SIZE, tile.value);
+    }
+  }
+
+  std::int64_t copy_inactive_tile(const Tile& tile) {
+    tree_.deactivate(node_with_side(tile.side), cell_at(tile.origin, tile.side), survey_.constant_for(tile.value));
+    return survey_.keeps(tile.value) ? 0 : tile.cells();
+  }
+
+  const GridSurvey& survey_;
+  TreeStorage& tree_;
+  int field_;
+  int cells_;
+};
+
+Box<3> active_bounds(const openvdb::GridBase& grid) {
+  const openvdb::CoordBBox box = grid.evalActiveVoxelBoundingBox();
+  if (box.empty()) return {};
+  const openvdb::Coord end = box.getEnd();
+  return {{box.min().x(), box.min().y(), box.min().z()}, {end.x(), end.y(), end.z()}};
+}
+
+}  // namespace
+
+Volume<float> from_grid(Context& context, const openvdb::FloatGrid& grid, const VdbReadOptions<float>& options) {
+  const GridSurvey survey(*Internals::of(context), grid);
+  const Top top = fit_top(survey.extent);
+  require_int_coordinates(top, survey.extent);
+
+  Layout<3> layout({.origin = top.origin});
+  Node<3> node = layout.root();
+  for (const Extents<3>& level : top.levels) node = node.pointer(level);
+  Volume<float> volume{.header = header_of(grid), .bounds = active_bounds(grid)};
+  volume.cells = node.pointer(upper_side / lower_side).pointer(lower_side / leaf_side).bitmasked(leaf_side);
+  volume.values = volume.cells.place<float>(grid.getName().empty() ? "values" : grid.getName(), survey.constants);
+  if (options.place_fields) options.place_fields(volume.cells, survey.constants);
+  volume.tree = layout.finalize(context);
+
+  Importer importer(survey, Internals::of(volume.values));
+  importer.require_memory();
+  volume.lost_inactive_values = importer.copy();
+  return volume;
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,12 @@
+find_package(PNG REQUIRED)
+find_package(Imath REQUIRED CONFIG)
+
+add_library(reference_grid STATIC reference_grid.cpp)
+lacuna_configure(reference_grid)
+target_compile_options(reference_grid PRIVATE -O0)
+# As in an ordinary host program, it shares the static variables of its templates with OpenVDB's library.
+set_target_properties(reference_grid PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN OFF)
+target_link_libraries(reference_grid PRIVATE lacuna::openvdb)
+
+lacuna_test(io SOURCES bad_vdb_test.cpp image_test.cpp read_vdb_test.cpp real_volumes_test.cpp write_vdb_test.cpp
+            LIBRARIES Lacuna::io reference_grid PNG::PNG)

@@ -1,0 +1,158 @@
+#include <numbers>
+
+#include "tests/io/vdb_fixture.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+using ReadVdb = VdbFixture;
+
+TEST_F(ReadVdb, TilesBecomeActiveCells) {
+  const ReferenceGrid grid("box");
+  grid.fill({0, 0, 0}, 16, 2);
+  ASSERT_EQ(grid.leaf_count(), 0);
+  const Volume<float> volume = load(grid);
+  double sum = 0;
+  for (const Point& cell : grid.active_cells()) sum += volume.values.read(cell);
+  EXPECT_EQ(volume.tree.active_count(volume.cells), 4096);
+  EXPECT_EQ(sum, 8192);
+  EXPECT_TRUE(agree(volume, grid, -2, 18));
+}
+
+TEST_F(ReadVdb, ALargeTileBecomesActiveCells) {
+  const ReferenceGrid grid("box");
+  grid.fill({-128, 0, 128}, 128, 3);
+  const Volume<float> volume = load(grid);
+  EXPECT_EQ(volume.tree.active_count(volume.cells), 128 * 128 * 128);
+  EXPECT_EQ(volume.values.read({-1, 127, 255}), 3);
+  EXPECT_EQ(volume.bounds.begin, (Point{-128, 0, 128}));
+  EXPECT_EQ(volume.bounds.end, (Point{0, 128, 256}));
+}
+
+TEST_F(ReadVdb, ALevelSetIsNegativeInside) {
+  const ReferenceGrid grid = ReferenceGrid::sphere("ball", 24, 0.1F);
+  const Volume<float> volume = load(grid);
+  EXPECT_FLOAT_EQ(volume.values.read({0, 0, 0}), -0.3F);
+  EXPECT_FLOAT_EQ(volume.values.read({40, 0, 0}), 0.3F);
+  EXPECT_FLOAT_EQ(volume.values.read({1'000'000, 0, 0}), 0.3F);
+  EXPECT_EQ(volume.header.kind, VolumeKind::level_set);
+  EXPECT_EQ(volume.lost_inactive_values, 0);
+  EXPECT_TRUE(agree(volume, grid, -33, 33));
+}
+
+TEST_F(ReadVdb, AnInteriorOfAnySizeTakesNoMemory) {
+  const ReferenceGrid grid("solid", 1);
+  grid.set_text("class", "level set");
+  grid.fill({-136, -136, -136}, 136, -1, false);
+  grid.fill({4096, 0, 0}, 4096, -1, false);
+  const Volume<float> volume = load(grid);
+  EXPECT_EQ(volume.values.read({-136, -1, -70}), -1);
+  EXPECT_EQ(volume.values.read({-137, -1, -70}), 1);
+  EXPECT_EQ(volume.values.read({8191, 4095, 0}), -1);
+  EXPECT_LT(volume.tree.bytes_held(), 4 << 20);
+  EXPECT_TRUE(save(volume.values).has_cells_of(grid));
+}
+
+TEST_F(ReadVdb, TheInteriorIsWhateverMostInactiveCellsHold) {
+  const ReferenceGrid grid("fog");
+  grid.fill({0, 0, 0}, 9, 5, false);
+  grid.set({-1, -1, -1}, 7, false);
+  const Volume<float> volume = load(grid);
+  EXPECT_EQ(volume.values.read({8, 8, 8}), 5);
+  EXPECT_EQ(volume.values.read({0, 0, 0}), 5);
+  EXPECT_EQ(volume.values.read({-1, -1, -1}), 0);
+  EXPECT_EQ(volume.lost_inactive_values, 1);
+}
+
+TEST_F(ReadVdb, ALevelSetKeepsTheSignOfValuesThatItLoses) {
+  const ReferenceGrid grid("band", 3);
+  grid.set_text("class", "level set");
+  grid.fill({0, 0, 0}, 16, -5, false);
+  grid.fill({16, 0, 0}, 8, -1, false);
+  grid.set({30, 0, 0}, 1, false);
+  const Volume<float> volume = load(grid);
+  EXPECT_EQ(volume.values.read({16, 0, 0}), -5);
+  EXPECT_EQ(volume.values.read({30, 0, 0}), 3);
+  EXPECT_EQ(volume.lost_inactive_values, 513);
+}
+
+TEST_F(ReadVdb, ExtraFieldsShareTheCellsAndTheInterior) {
+  Field<int, 3> side;
+  const auto place = [&](const Node<3>& cells, const FieldOptions<float>& constants) {
+    EXPECT_EQ(constants.background, 3);
+    EXPECT_EQ(constants.interior, -3);
+    side = cells.place<int>("side", {.background = 1, .interior = -1});
+  };
+  const ReferenceGrid grid = ReferenceGrid::sphere("ball", 22, 1);
+  const Volume<float> volume = load(grid, {.place_fields = place});
+  for (int z = -40; z < 40; ++z) EXPECT_EQ(side.read({0, 0, z}), std::abs(z) <= 19 ? -1 : 1) << z;
+}
+
+TEST_F(ReadVdb, ATurnedGridKeepsItsTransform) {
+  const ReferenceGrid grid("turned");
+  grid.scale_and_turn(0.1, std::numbers::pi / 4);
+  const Volume<float> volume = load(grid);
+  const Position expected{0.0707107, 0.0707107, 0};
+  EXPECT_LT((volume.header.transform.to_world({1, 0, 0}) - Eigen::Vector3d(expected.data())).norm(), 1e-7);
+  EXPECT_TRUE(volume.header.transform.voxel_size().isConstant(0.1));
+  EXPECT_THAT(save(volume.values, volume.header).to_world({1, 0, 0}),
+              ::testing::Pointwise(::testing::DoubleNear(1e-7), expected));
+}
+
+TEST_F(ReadVdb, PartsThatAreFarApartTakeLittleMemory) {
+  const ReferenceGrid grid("specks");
+  grid.set({-1'000'000'000, 5, -70'000'000}, 1);
+  grid.set({900'000'000, -300'000'000, 4095}, 2);
+  const Volume<float> volume = load(grid);
+  EXPECT_EQ(volume.values.read({-1'000'000'000, 5, -70'000'000}), 1);
+  EXPECT_EQ(volume.values.read({900'000'000, -300'000'000, 4095}), 2);
+  EXPECT_LT(volume.tree.bytes_held(), 4 << 20);
+  EXPECT_TRUE(save(volume.values).has_cells_of(grid));
+}
+
+TEST_F(ReadVdb, AnEmptyGridKeepsItsBackground) {
+  const Volume<float> volume = load(ReferenceGrid("", 4));
+  EXPECT_EQ(volume.tree.active_count(volume.cells), 0);
+  EXPECT_EQ(volume.values.read({-5, 0, 5}), 4);
+  EXPECT_EQ(volume.bounds.begin, volume.bounds.end);
+  EXPECT_EQ(volume.header.name, "");
+}
+
+TEST_F(ReadVdb, EveryEncodingGivesTheSameCells) {
+  const ReferenceGrid grid("steps", 0.5F);
+  for (int step = -9; step < 9; ++step) grid.fill({step, -step, step / 2}, 3, 0.25F * step, true);
+  for (const Format format : {Format::blosc, Format::zip, Format::uncompressed, Format::half, Format::stream}) {
+    ReferenceGrid::save(input, {ReferenceGrid::of_vectors("wind"), grid}, format);
+    EXPECT_TRUE(agree(read_vdb(context, input), grid, -12, 12)) << static_cast<int>(format);
+  }
+}
+
+TEST_F(ReadVdb, GridsAreChosenByNameAndNumber) {
+  ReferenceGrid::save(input, {ReferenceGrid::of_vectors("wind"), ReferenceGrid("heat", 1), ReferenceGrid("fuel", 2),
+                              ReferenceGrid("fuel", 3), ReferenceGrid("", 4)});
+  const auto background = [&](const char* name) {
+    return read_vdb(context, input, {.grid = name}).values.background();
+  };
+  EXPECT_EQ(background(""), 1);
+  EXPECT_EQ(background("fuel"), 2);
+  EXPECT_EQ(background("fuel[0]"), 2);
+  EXPECT_EQ(background("fuel[1]"), 3);
+  EXPECT_EQ(background("[0]"), 4);
+  EXPECT_EQ(read_vdb(context, input, {.grid = "fuel[1]"}).header.name, "fuel");
+}
+
+TEST_F(ReadVdb, AnInstanceHasTheCellsOfItsOriginal) {
+  const ReferenceGrid original("original");
+  original.set({1, 2, 3}, 4);
+  const ReferenceGrid copy = original.instance("copy");
+  copy.scale_and_turn(2, 0);
+  for (const Format format : {Format::blosc, Format::stream}) {
+    ReferenceGrid::save(input, {original, copy}, format);
+    const Volume<float> volume = read_vdb(context, input, {.grid = "copy"});
+    EXPECT_EQ(volume.values.read({1, 2, 3}), 4);
+    EXPECT_EQ(volume.header.transform.voxel_size().x(), 2);
+  }
+}
+
+}  // namespace
+}  // namespace lacuna::testing
