@@ -1,0 +1,15 @@
+find_package(CLI11 2.1 REQUIRED CONFIG)
+
+add_executable(lacuna_cli
+  main.cpp console.cpp outputs.cpp progress_bar.cpp
+  diffuse.cpp explicit_flow.cpp implicit_flow.cpp slice_image.cpp torus.cpp)
+lacuna_configure(lacuna_cli)
+target_link_libraries(lacuna_cli PRIVATE lacuna lacuna_io CLI11::CLI11 fmt::fmt)
+# Parsing takes no time, and optimizing CLI11 takes a lot.
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
+                                                COMPILE_DEFINITIONS LACUNA_VERSION="${PROJECT_VERSION}")
+
+file(RELATIVE_PATH path_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_target_properties(lacuna_cli PROPERTIES OUTPUT_NAME lacuna RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                                            INSTALL_RPATH $ORIGIN/${path_to_libraries})
+install(TARGETS lacuna_cli)

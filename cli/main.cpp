@@ -1,0 +1,94 @@
+// The command line. To add a subcommand, declare its options and its `run` in commands.hpp, and describe them here.
+#include <CLI/CLI.hpp>
+
+#include <csignal>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+
+namespace lacuna::cli {
+namespace {
+
+constexpr int failure = 1;
+constexpr int bad_command_line = 2;
+
+/// An unset shell variable should not pass for an option that was left out.
+std::string refuse_empty(const std::string& text) { return text.empty() ? "the value is empty" : ""; }
+
+template <class T>
+CLI::Option* add_option(CLI::App& command, const std::string& name, const std::string& placeholder, T& value,
+                        const std::string& description) {
+  return command.add_option(name, value, description)->check(refuse_empty)->option_text(placeholder);
+}
+
+void describe(CLI::App& command, DiffuseOptions& options) {
+  const std::map<std::string, Listing> listings{
+      {"ir", Listing::ir}, {"llvm", Listing::llvm}, {"asm", Listing::assembly}};
+  const auto set_emit = [&options, listings](const std::string& form) { options.emit = listings.at(form); };
+
+  auto* input = add_option(command, "input", "IN.vdb", options.input, "The volume (default: a built-in torus)");
+  add_option(command, "--grid", "NAME", options.grid, "The grid to load (default: the first of floats)")->needs(input);
+  add_option(command, "--steps", "N", options.steps, "The number of steps (default: 10)");
+  add_option(command, "--rate", "R", options.rate, "A step is u += R L u (default: 0.1)");
+  command.add_flag("--implicit", options.implicit, "Solve u' - R L u' = u instead, which is stable at any rate");
+  auto* output = add_option(command, "--output", "OUT.vdb", options.output, "Save the result");
+  auto* image = add_option(command, "--image", "OUT.png", options.image, "Draw a slice of the result");
+  command.add_option_function<std::string>("--emit", set_emit, "Print the kernel instead of running it")
+      ->check(CLI::IsMember({"ir", "llvm", "asm"}))
+      ->option_text("ir|llvm|asm")
+      ->excludes(output, image);
+}
+
+void describe(CLI::App& command, ContextOptions& options) {
+  add_option(command, "--threads", "N", options.threads, "The most threads to use (default: one for each core)");
+  add_option(command, "--memory-limit", "SIZE", options.memory_limit, "As in 512M or 4G (default: all memory)")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+}
+
+template <class Options>
+void add_command(CLI::App& app, const std::string& name, const std::string& description) {
+  CLI::App& command = *app.add_subcommand(name, description);
+  const auto options = std::make_shared<Options>();
+  const auto context_options = std::make_shared<ContextOptions>();
+  describe(command, *options);
+  describe(command, *context_options);
+  command.callback([=] {
+    Context context(*context_options);
+    run(context, *options);
+  });
+}
+
+int parse_and_run(int count, char** arguments) {
+  CLI::App app("Sparse layouts, compiled kernels and sparse solvers.", "lacuna");
+  app.set_version_flag("--version", "lacuna " LACUNA_VERSION);
+  app.require_subcommand(0, 1);
+  add_command<DiffuseOptions>(app, "diffuse", "Run heat flow on the active cells of a volume");
+  try {
+    app.parse(count, arguments);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    print_error(fmt::format("{} (see --help)", error.what()));
+    return bad_command_line;
+  }
+  flush_output();
+  return 0;
+}
+
+}  // namespace
+}  // namespace lacuna::cli
+
+int main(int count, char** arguments) {
+  // Past a limit on file size, a write should fail like any other and not end the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return lacuna::cli::parse_and_run(count, arguments);
+  } catch (const std::bad_alloc&) {
+    lacuna::cli::print_error("the system ran out of memory");
+  } catch (const std::exception& error) {
+    lacuna::cli::print_error(error.what());
+  }
+  return lacuna::cli::failure;
+}

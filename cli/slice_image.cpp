@@ -1,0 +1,108 @@
+#include "cli/slice_image.hpp"
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include <lacuna/lacuna.hpp>
+
+#include "core/memory.hpp"
+
+namespace lacuna::cli {
+namespace {
+
+constexpr int longest_side = 1024;
+constexpr float no_cell = -std::numeric_limits<float>::infinity();
+constexpr Color background_color{0, 0, 0};
+constexpr Color interior_color{64, 64, 64};
+
+/// The colour for a fraction from 0 to 1. Its brightness rises all the way.
+Color ramp(double fraction) {
+  constexpr std::array<Color, 5> stops{{{30, 40, 130}, {125, 45, 150}, {215, 75, 90}, {250, 160, 50}, {255, 245, 190}}};
+  const double position = fraction * (stops.size() - 1);
+  const std::size_t below = std::min(static_cast<std::size_t>(position), stops.size() - 2);
+  const auto mix = [&](std::uint8_t Color::* channel) {
+    const double level = std::lerp(stops[below].*channel, stops[below + 1].*channel, position - below);
+    return static_cast<std::uint8_t>(std::lround(level));
+  };
+  return {mix(&Color::red), mix(&Color::green), mix(&Color::blue)};
+}
+
+/// A plane of the volume in squares of `step` cells a side. Each holds the highest of its active cells, so that
+/// nothing thin is lost from a large volume.
+struct Slice {
+  int z = 0;
+  int step = 1;
+  int columns = 0;
+  int rows = 0;
+  std::vector<float> squares{};
+};
+
+/// The middle of a hollow shape, or of one in several parts, may be far from any cell.
+int central_plane(Context& context, const Field<float, 3>& values, const Box<3>& bounds) {
+  Eigen::Vector3d middle;
+  for (int axis = 0; axis < 3; ++axis) middle[axis] = std::midpoint(bounds.begin[axis], bounds.end[axis]);
+  const Scalar<double> nearest(context);
+  const Scalar<int> plane(context);
+  nearest.write(std::numeric_limits<double>::infinity());
+  plane.write(INT_MAX);
+  kernel(context, "central_plane", [&] {
+    const auto distance = [&](const Index<3>& p) { return (cast<double>(p) - middle).squaredNorm(); };
+    for_each(values, [&](Index<3> p) { atomic_min(nearest, distance(p)); });
+    for_each(values, [&](Index<3> p) { atomic_min(plane, select(distance(p) == nearest.value(), p.z(), INT_MAX)); });
+  })();
+  return plane.read();
+}
+
+Slice take_slice(Context& context, const Field<float, 3>& values, const Box<3>& bounds) {
+  const int width = std::max(bounds.end[0] - bounds.begin[0], 1);
+  const int height = std::max(bounds.end[1] - bounds.begin[1], 1);
+  Slice slice{.z = central_plane(context, values, bounds)};
+  slice.step = static_cast<int>(detail::divide_up(std::max(width, height), longest_side));
+  slice.columns = static_cast<int>(detail::divide_up(width, slice.step));
+  slice.rows = static_cast<int>(detail::divide_up(height, slice.step));
+
+  const Array<float, 2> squares(context, {slice.rows, slice.columns});
+  squares.fill(no_cell);
+  kernel(context, "slice", [&] {
+    for_each(values, [&](Int x, Int y, Int z) {
+      if_(z == slice.z, [&] {
+        atomic_max(squares((y - bounds.begin[1]) / slice.step, (x - bounds.begin[0]) / slice.step), values(x, y, z));
+      });
+    });
+  })();
+  slice.squares = squares.to_vector();
+  return slice;
+}
+
+}  // namespace
+
+Image draw_slice(Context& context, const Field<float, 3>& values, const Box<3>& bounds) {
+  const Slice slice = take_slice(context, values, bounds);
+  const double highest = std::ranges::max(slice.squares);
+  double lowest = highest;
+  for (const double value : slice.squares) lowest = value == no_cell ? lowest : std::min(lowest, value);
+
+  const auto color_of = [&](int column, int row) {
+    const double value = slice.squares[row * slice.columns + column];
+    if (value != no_cell) return ramp(highest > lowest ? (value - lowest) / (highest - lowest) : 0.5);
+    const float constant =
+        values.read({bounds.begin[0] + column * slice.step, bounds.begin[1] + row * slice.step, slice.z});
+    return constant == values.background() ? background_color : interior_color;
+  };
+  const int zoom = longest_side / std::max(slice.columns, slice.rows);
+  Image image(slice.columns * zoom, slice.rows * zoom);
+  for (int row = 0; row < slice.rows; ++row) {
+    for (int column = 0; column < slice.columns; ++column) {
+      const Color color = color_of(column, row);
+      const int top = (slice.rows - 1 - row) * zoom;
+      for (int y = top; y < top + zoom; ++y) std::fill_n(&image.at(column * zoom, y), zoom, color);
+    }
+  }
+  return image;
+}
+
+}  // namespace lacuna::cli

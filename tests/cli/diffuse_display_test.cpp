@@ -1,0 +1,111 @@
+// What the command shows: pictures, listings, warnings and progress.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "tests/cli/command.hpp"
+#include "tests/io/reference_grid.hpp"
+#include "tests/support/png.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr Color black{0, 0, 0};
+constexpr Color grey{64, 64, 64};
+
+int brightness(const Color& color) { return color.red + color.green + color.blue; }
+
+class DiffuseDisplay : public CommandFixture {
+ protected:
+  Image picture_of(const ReferenceGrid& grid) {
+    ReferenceGrid::save(folder / "in.vdb", {grid});
+    EXPECT_TRUE(lacuna("diffuse in.vdb --steps 0 --image out.png").succeeded());
+    return read_png(folder / "out.png");
+  }
+};
+
+TEST_F(DiffuseDisplay, TheSliceHasXToTheRightAndYUp) {
+  const ReferenceGrid grid("corner");
+  grid.set({-4, 10, 3}, 1);
+  grid.set({-1, 10, 3}, 2);
+  grid.set({-4, 11, 3}, 3);
+  const Image image = picture_of(grid);
+  ASSERT_EQ(image.width(), 1024);
+  ASSERT_EQ(image.height(), 512);
+  EXPECT_EQ(image.at(1023, 0), black);
+  EXPECT_GT(brightness(image.at(0, 511)), 0);
+  EXPECT_GT(brightness(image.at(1023, 511)), brightness(image.at(0, 511)));
+  EXPECT_GT(brightness(image.at(0, 0)), brightness(image.at(1023, 511)));
+}
+
+TEST_F(DiffuseDisplay, ALevelSetShowsItsInterior) {
+  const Image image = picture_of(ReferenceGrid::sphere("ball", 20, 1));
+  EXPECT_EQ(image.at(0, 0), black);
+  EXPECT_EQ(image.at(image.width() / 2, image.height() / 2), grey);
+  EXPECT_GT(brightness(image.at(0, image.height() / 2)), brightness(grey));
+}
+
+TEST_F(DiffuseDisplay, TheSliceFindsSingleCellsInAHugeVolume) {
+  const ReferenceGrid grid("specks");
+  grid.set({0, 0, -5000}, 1);
+  grid.set({102'399, 102'399, 5000}, 1);
+  grid.set({50'050, 30'050, 77}, 1);
+  const Image image = picture_of(grid);
+  EXPECT_EQ(std::ranges::count(image.pixels(), black), 1024 * 1024 - 1);
+  EXPECT_NE(image.at(500, 1023 - 300), black);
+}
+
+TEST_F(DiffuseDisplay, AnEmptyGridIsBlack) {
+  const Image image = picture_of(ReferenceGrid("void"));
+  EXPECT_EQ(std::ranges::count(image.pixels(), black), image.width() * image.height());
+}
+
+TEST_F(DiffuseDisplay, EmitPrintsTheKernelAndRunsNothing) {
+  const auto emitted = [&](const std::string& arguments) {
+    const Outcome outcome = lacuna("diffuse --emit " + arguments);
+    EXPECT_TRUE(outcome.succeeded());
+    EXPECT_THAT(outcome.out, Not(HasSubstr("cells a second")));
+    return outcome.out;
+  };
+  EXPECT_THAT(emitted("ir"), AllOf(HasSubstr("for_each"), Not(HasSubstr("append"))));
+  EXPECT_THAT(emitted("ir --implicit"), HasSubstr("append"));
+  EXPECT_THAT(emitted("llvm"), AllOf(HasSubstr("define "), HasSubstr(" x float>")));
+  EXPECT_THAT(emitted("asm"), HasSubstr(".globl"));
+}
+
+TEST_F(DiffuseDisplay, DoubtfulInputGivesAWarning) {
+  const ReferenceGrid grid("stale");
+  grid.fill({0, 0, 0}, 2, 5, false);
+  grid.set({3, 3, 3}, 7, false);
+  ReferenceGrid::save(folder / "in.vdb", {grid});
+  const Outcome outcome = lacuna("diffuse in.vdb --rate 0.17");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err,
+              AllOf(HasSubstr("warning: explicit steps can be unstable"), HasSubstr("warning: 1 inactive")));
+}
+
+TEST_F(DiffuseDisplay, ATerminalGetsAProgressBarThatIsErased) {
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+  ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+  EXPECT_TRUE(lacuna("diffuse --steps 7 2>" + quoted(ptsname(terminal))).succeeded());
+  std::string shown;
+  std::array<char, 256> piece{};
+  for (ssize_t count = 0; (count = read(terminal, piece.data(), piece.size())) > 0;) shown.append(piece.data(), count);
+  close(terminal);
+  EXPECT_THAT(shown, AllOf(HasSubstr("diffusing ["), HasSubstr("] 0/7"), ::testing::EndsWith("\r\x1b[K")));
+}
+
+TEST_F(DiffuseDisplay, HelpListsTheOptions) {
+  const Outcome outcome = lacuna("diffuse --help");
+  EXPECT_TRUE(outcome.succeeded());
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("--emit ir|llvm|asm"), HasSubstr("--memory-limit SIZE")));
+}
+
+}  // namespace
+}  // namespace lacuna::testing

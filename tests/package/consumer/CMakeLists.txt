@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(Consumer LANGUAGES CXX)
+
+find_package(Lacuna REQUIRED)
+
+add_executable(solve solve.cpp)
+target_link_libraries(solve PRIVATE Lacuna::linalg)
+
+add_executable(volume volume.cpp)
+target_link_libraries(volume PRIVATE Lacuna::lacuna Lacuna::io)
