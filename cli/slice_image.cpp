@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -41,20 +40,21 @@ struct Slice {
   std::vector<float> squares{};
 };
 
-/// The middle of a hollow shape, or of one in several parts, may be far from any cell.
+/// The middle plane itself may be empty, if the shape is in several parts.
 int central_plane(Context& context, const Field<float, 3>& values, const Box<3>& bounds) {
-  Eigen::Vector3d middle;
-  for (int axis = 0; axis < 3; ++axis) middle[axis] = std::midpoint(bounds.begin[axis], bounds.end[axis]);
-  const Scalar<double> nearest(context);
-  const Scalar<int> plane(context);
-  nearest.write(std::numeric_limits<double>::infinity());
-  plane.write(INT_MAX);
+  const int middle = std::midpoint(bounds.begin[2], bounds.end[2]);
+  const int depth = bounds.end[2] - bounds.begin[2];
+  const Scalar<int> below(context);
+  const Scalar<int> above(context);
+  below.write(depth);
+  above.write(depth);
   kernel(context, "central_plane", [&] {
-    const auto distance = [&](const Index<3>& p) { return (cast<double>(p) - middle).squaredNorm(); };
-    for_each(values, [&](Index<3> p) { atomic_min(nearest, distance(p)); });
-    for_each(values, [&](Index<3> p) { atomic_min(plane, select(distance(p) == nearest.value(), p.z(), INT_MAX)); });
+    for_each(values, [&](Index<3> p) {
+      atomic_min(below, select(p.z() <= middle, middle - p.z(), depth));
+      atomic_min(above, select(p.z() >= middle, p.z() - middle, depth));
+    });
   })();
-  return plane.read();
+  return below.read() <= above.read() ? middle - below.read() : middle + above.read();
 }
 
 Slice take_slice(Context& context, const Field<float, 3>& values, const Box<3>& bounds) {

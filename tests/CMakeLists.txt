@@ -26,4 +26,6 @@ add_subdirectory(solvers)
 
 if(TARGET lacuna_io)
   add_subdirectory(io)
+  add_subdirectory(cli)
+  add_subdirectory(package)
 endif()

@@ -4,3 +4,5 @@ lacuna_test(cli SOURCES diffuse_display_test.cpp diffuse_errors_test.cpp diffuse
             LIBRARIES Lacuna::io reference_grid PNG::PNG)
 target_compile_definitions(test_cli PRIVATE LACUNA_COMMAND="$<TARGET_FILE:lacuna_cli>")
 add_dependencies(test_cli lacuna_cli)
+# Its reference loops run over a million cells.
+set_source_files_properties(diffuse_test.cpp PROPERTIES COMPILE_OPTIONS -O1)

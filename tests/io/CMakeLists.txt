@@ -3,7 +3,7 @@ find_package(Imath REQUIRED CONFIG)
 
 add_library(reference_grid STATIC reference_grid.cpp)
 lacuna_configure(reference_grid)
-target_compile_options(reference_grid PRIVATE -O0)
+target_compile_options(reference_grid PRIVATE -O1)
 # As in an ordinary host program, it shares the static variables of its templates with OpenVDB's library.
 set_target_properties(reference_grid PROPERTIES CXX_VISIBILITY_PRESET default VISIBILITY_INLINES_HIDDEN OFF)
 target_link_libraries(reference_grid PRIVATE lacuna::openvdb)

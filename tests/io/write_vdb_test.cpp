@@ -47,7 +47,7 @@ TEST_F(WriteVdb, AnyLayoutKeepsItsValuesAndActivity) {
     volume.tree = layout.finalize(context);
 
     std::mt19937 random(shape);
-    volume.tree.deactivate(nodes[1], {0, 0, -1}, Inactive::interior);
+    volume.tree.deactivate(nodes[1], {0, -1, -1}, Inactive::interior);
     for (int count = 0; count < 12; ++count) {
       volume.values.write({static_cast<int>(random() % 8) - 3, -1, static_cast<int>(random() % 8) - 5}, count);
     }
