@@ -185,6 +185,15 @@ void Emitter::atomic(Op combiner, Type type, Llvm address, Llvm value) {
   loop({first}, try_once, [](Llvms&) {});
 }
 
+/// Into the second-level cache, which can wait for far more lines at once than the first.
+void Emitter::emit_prefetch(const Instruction& instruction) {
+  const Llvm to_read = b_.getInt32(0);
+  const Llvm second_level = b_.getInt32(2);
+  const Llvm of_data = b_.getInt32(1);
+  b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()},
+                     {scalar(instruction.operands[0]), to_read, second_level, of_data});
+}
+
 llvm::Value* Emitter::emit_test_bit(const Instruction& instruction) {
   const ir::Values& operands = instruction.operands;
   const Llvm position = b_.CreateAdd(scalar(operands[1]), b_.CreateSExt(scalar(operands[2]), b_.getInt64Ty()));

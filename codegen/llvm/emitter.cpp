@@ -65,10 +65,7 @@ void Emitter::emit(const Instruction& instruction) {
     case Op::update: return emit_update(instruction);
     case Op::test_bit: return define(emit_test_bit(instruction));
     case Op::set_bit: return define(emit_set_bit(instruction));
-    case Op::prefetch: {
-      const Llvm arguments[] = {scalar(instruction.operands[0]), b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)};
-      return (void)b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {b_.getPtrTy()}, arguments);
-    }
+    case Op::prefetch: return emit_prefetch(instruction);
     default: return define(emit_arithmetic(instruction));
   }
 }

@@ -5,8 +5,8 @@
 namespace lacuna::detail::passes {
 namespace {
 
-/// About the latency of memory, in the time that a cheap kernel takes for a cell.
-constexpr std::int64_t cells_ahead = 2048;
+/// Enough to cover the latency of memory even for the cheapest kernel.
+constexpr std::int64_t cells_ahead = 4096;
 
 /// More than this at once would stall the processor for longer than it saves.
 constexpr std::int64_t most_border_lines = 128;
