@@ -17,6 +17,7 @@ namespace {
 const ContextOptions& checked(const ContextOptions& options) {
   if (options.threads < 0) fail("threads is {}; give a positive count, or 0 for every core", options.threads);
   if (options.memory_limit < 0) fail("memory_limit is {}; give a positive size, or 0", options.memory_limit);
+  if (options.cache_limit < 0) fail("cache_limit is {}; give a positive size", options.cache_limit);
   if (options.use_host_arena && options.threads != 0) fail("set threads or use_host_arena, but not both");
   return options;
 }
@@ -95,6 +96,7 @@ ContextStatistics Context::statistics() const {
   return {.bytes_held = state_->memory()->held(),
           .peak_bytes_held = state_->memory()->peak(),
           .kernels_compiled = counters.kernels_compiled,
+          .kernels_from_cache = counters.kernels_from_cache,
           .compile_seconds = counters.compile_seconds,
           .block_lists_built = counters.block_lists_built};
 }

@@ -19,6 +19,7 @@ class LACUNA_EXPORT ContextState {
  public:
   struct Counters {
     std::atomic<std::int64_t> kernels_compiled = 0;
+    std::atomic<std::int64_t> kernels_from_cache = 0;
     std::atomic<double> compile_seconds = 0;
     std::atomic<std::int64_t> block_lists_built = 0;
   };

@@ -1,4 +1,5 @@
-// Whether this thread is inside a kernel's lambda. It lives here because every host operation has to ask.
+// Whether this thread is inside the lambda of a kernel or a graph. It lives here because every host operation has to
+// ask.
 #pragma once
 
 #include <string_view>
@@ -7,12 +8,19 @@
 
 namespace lacuna::detail {
 
+class GraphRecorder;
 class Trace;
 
 /// The trace that this thread is recording, or null.
 LACUNA_EXPORT Trace*& active_trace();
 
-/// Throws UsageError inside a kernel's lambda, where `operation` would take effect before the kernel ran.
+/// What receives this thread's launches instead of their being run, or null.
+LACUNA_EXPORT GraphRecorder*& active_recorder();
+
+/// Throws UsageError inside a graph's lambda, where `operation` would take effect once and not on each run.
+LACUNA_EXPORT void require_no_recorder(std::string_view operation);
+
+/// The same, and also inside a kernel's lambda, where `operation` would take effect before the kernel ran.
 LACUNA_EXPORT void require_host(std::string_view operation);
 
 }  // namespace lacuna::detail

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string>
+#include <string_view>
 
 #include <lacuna/core/export.hpp>
 #include <lacuna/core/internals.hpp>
@@ -27,6 +30,16 @@ struct ContextOptions {
   /// The most bytes that trees, arrays, matrices and factors may hold together. 0 means the machine's memory.
   std::int64_t memory_limit = 0;
   Execution execution = Execution::simd;
+  /// Makes floating-point scatters and the order of lists the same on every run. Loops that have either then run on
+  /// one thread.
+  bool deterministic = false;
+  /// Receives each line that a kernel prints, on the launching thread. By default they go to the standard output.
+  std::function<void(std::string_view)> print{};
+  /// Where to keep compiled kernels for later runs, or empty for nowhere. Processes can share the folder, and one that
+  /// cannot be written is no error. Its files are run as code, so it must be as trusted as the program.
+  std::string cache_folder{};
+  /// The most bytes to keep there. The kernels that were used longest ago go first.
+  std::int64_t cache_limit = std::int64_t{128} << 20;
 };
 
 /// What a context holds now, and has done since it was made.
@@ -34,6 +47,7 @@ struct ContextStatistics {
   std::int64_t bytes_held = 0;
   std::int64_t peak_bytes_held = 0;
   std::int64_t kernels_compiled = 0;
+  std::int64_t kernels_from_cache = 0;  ///< those of `kernels_compiled` whose machine code was in the cache folder
   double compile_seconds = 0;
   std::int64_t block_lists_built = 0;
 };
