@@ -81,6 +81,19 @@ Allocation::Allocation(std::shared_ptr<MemoryBudget> budget, std::int64_t bytes,
   fail<MemoryError>("{} needs {}, and the system has no more memory to give", purpose, format_bytes(bytes));
 }
 
+void Allocation::shrink(std::int64_t bytes, std::string_view purpose) {
+  if (bytes >= bytes_) return;
+  if (is_mapped(bytes)) {
+    const std::int64_t kept = round_up(bytes, page_bytes());
+    if (kept < bytes_) munmap(data_ + kept, bytes_ - kept);
+    budget_->refund(std::exchange(bytes_, bytes) - bytes);
+    return;
+  }
+  Allocation smaller(budget_, bytes, purpose, Contents::undefined);
+  if (bytes > 0) std::memcpy(smaller.data_, data_, bytes);
+  swap(smaller);
+}
+
 Allocation::~Allocation() {
   if (data_ == nullptr) return;
   if (is_mapped(bytes_)) {

@@ -73,6 +73,9 @@ class LACUNA_EXPORT Allocation {
   [[nodiscard]] std::byte* data() const { return data_; }
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
 
+  /// Keeps only the first `bytes`, which may move. Throws MemoryError.
+  void shrink(std::int64_t bytes, std::string_view purpose);
+
  private:
   void swap(Allocation& other) noexcept {
     std::swap(budget_, other.budget_);
@@ -97,6 +100,7 @@ class Buffer {
 
   [[nodiscard]] std::int64_t bytes() const { return allocation_.bytes(); }
   [[nodiscard]] std::int64_t size() const { return bytes() / static_cast<std::int64_t>(sizeof(T)); }
+  void shrink(std::int64_t size, std::string_view purpose) { allocation_.shrink(size * sizeof(T), purpose); }
 
   [[nodiscard]] T* data() { return reinterpret_cast<T*>(allocation_.data()); }
   [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(allocation_.data()); }

@@ -1,148 +1,87 @@
 #include "sparse/assemble.hpp"
 
-#include <atomic>
-#include <bit>
-#include <numeric>
-#include <optional>
+#include <tbb/parallel_pipeline.h>
 
-#include "sparse/convert.hpp"
-#include "sparse/entry_bands.hpp"
+#include "sparse/sorted_band.hpp"
 
 namespace lacuna::detail {
 namespace {
 
-constexpr std::string_view purpose = "assembling a matrix";
+/// Bands are sorted in parallel, take their slots in order, and are then written in parallel while still in cache.
+/// Calls `write(sorted band, its first slot)`, and returns the number of slots.
+template <class Write>
+std::int64_t stream_bands(ContextState& context, const EntryPieces& pieces, const EntryBands& bands,
+                          const Write& write) {
+  struct Job {
+    SortedBand sorted;
+    int band = 0;
+    std::int64_t first_slot = 0;
+  };
+  const int in_flight = std::clamp(2 * context.threads() - 1, 1, std::max(bands.count(), 1));
+  std::vector<Job> jobs;
+  jobs.reserve(in_flight);
+  for (int k = 0; k < in_flight; ++k) jobs.push_back({SortedBand(context)});
 
-/// A row within its band in the high half, and a column in the low half.
-using Key = std::uint64_t;
-
-/// Sorts by the `width` bits above bit `low` of `key - base`, keeping the order of ties. Swaps the two spans as it
-/// goes.
-void radix_sort(std::span<Key>& keys, std::span<Key>& spare, Key base, int low, int width) {
-  constexpr int widest_digit = 11;
-  for (auto passes = static_cast<int>(divide_up(width, widest_digit)); passes > 0; --passes) {
-    const auto bits = static_cast<int>(divide_up(width, passes));
-    const auto digit = [=](Key key) { return ((key - base) >> low) & ((1 << bits) - 1); };
-    std::array<std::int64_t, 1 << widest_digit> cursors;
-    std::fill_n(cursors.begin(), 1 << bits, 0);
-    for (const Key key : keys) ++cursors[digit(key)];
-    std::exclusive_scan(cursors.begin(), cursors.begin() + (1 << bits), cursors.begin(), std::int64_t{0});
-    for (const Key key : keys) spare[cursors[digit(key)]++] = key;
-    std::swap(keys, spare);
-    low += bits;
-    width -= bits;
-  }
-}
-
-/// Sets the lengths of a band's rows and returns their indices. `scratch` is grown as needed.
-Buffer<int> sort_band(ContextState& context, const EntryBands& bands, int band, Pattern& pattern,
-                      Buffer<Key>& scratch) {
-  const std::int64_t size = bands.size(band);
-  if (size == 0) return {};
-  if (scratch.size() < 2 * size) scratch = {context.memory(), 2 * size, purpose};
-  std::span keys(scratch.data(), size);
-  std::span spare(scratch.data() + size, size);
-
-  const int first_row = bands.first_row(band);
-  int least = pattern.columns();
-  int greatest = 0;
-  Key* next = keys.data();
-  bands.for_each(band, [&](int row, int column, const void* /*value*/) {
-    *next++ = static_cast<Key>(row - first_row) << 32 | column;
-    least = std::min(least, column);
-    greatest = std::max(greatest, column);
-  });
-  radix_sort(keys, spare, least, 0, std::bit_width<unsigned>(greatest - least));
-  radix_sort(keys, spare, 0, 32, std::bit_width<unsigned>(bands.first_row(band + 1) - 1 - first_row));
-  keys = {keys.begin(), std::unique(keys.begin(), keys.end())};
-
-  Buffer<int> indices(context.memory(), std::ssize(keys), purpose);
-  for (std::int64_t k = 0, row_begin = 0; k < std::ssize(keys); ++k) {
-    indices[k] = static_cast<int>(keys[k]);
-    if (k + 1 < std::ssize(keys) && keys[k + 1] >> 32 == keys[k] >> 32) continue;
-    pattern.set_length(first_row + static_cast<int>(keys[k] >> 32), k + 1 - row_begin);
-    row_begin = k + 1;
-  }
-  return indices;
-}
-
-std::shared_ptr<Pattern> find_pattern(ContextState& context, const EntryBands& bands, const Entries& entries) {
-  auto pattern = std::make_shared<Pattern>(context, entries.rows, entries.columns);
-  std::vector<Buffer<int>> indices(bands.count());
-  context.parallel_for(bands.count(), 1, [&](std::int64_t begin, std::int64_t end) {
-    Buffer<Key> scratch;
-    for (auto band = static_cast<int>(begin); band < end; ++band) {
-      indices[band] = sort_band(context, bands, band, *pattern, scratch);
+  int next_band = 0;
+  std::int64_t slots = 0;
+  const auto start = [&](tbb::flow_control& flow) {
+    Job* job = &jobs[next_band % in_flight];
+    if (next_band == bands.count()) {
+      flow.stop();
+    } else {
+      job->band = next_band++;
     }
-  });
-  pattern->allocate(context);
-  context.parallel_for(bands.count(), 1, [&](std::int64_t begin, std::int64_t end) {
-    for (auto band = static_cast<int>(begin); band < end; ++band) {
-      std::ranges::copy(indices[band], pattern->mutable_row(bands.first_row(band)));
-    }
-  });
-  return pattern;
-}
+    return job;
+  };
+  const auto sort = [&](Job* job) {
+    job->sorted.sort(pieces, bands, job->band);
+    return job;
+  };
+  const auto take_slots = [&](Job* job) {
+    job->first_slot = std::exchange(slots, slots + job->sorted.positions());
+    return job;
+  };
+  const auto finish = [&](Job* job) {
+    write(job->sorted, job->first_slot);
+    return job;
+  };
+  // Jobs leave in order, so the one that a new band reuses is free.
+  const auto leave = [](Job* /*job*/) {};
 
-/// Returns false if an entry lies outside the pattern.
-template <int Area, class T>
-bool sum_band(const EntryBands& bands, int band, const Pattern& pattern, T* values) {
-  const std::int64_t* offsets = pattern.offsets();
-  std::fill(values + offsets[bands.first_row(band)] * Area, values + offsets[bands.first_row(band + 1)] * Area, T{0});
-  bool inside = true;
-  bands.for_each(band, [&](int row, int column, const void* value) {
-    const std::int64_t slot = pattern.find(row, column);
-    if (slot < 0) {
-      inside = false;
-      return;
-    }
-    for (int k = 0; k < Area; ++k) values[slot * Area + k] += static_cast<const T*>(value)[k];
+  using enum tbb::filter_mode;
+  context.execute([&] {
+    tbb::parallel_pipeline(in_flight, tbb::make_filter<void, Job*>(serial_in_order, start) &
+                                          tbb::make_filter<Job*, Job*>(parallel, sort) &
+                                          tbb::make_filter<Job*, Job*>(serial_in_order, take_slots) &
+                                          tbb::make_filter<Job*, Job*>(parallel, finish) &
+                                          tbb::make_filter<Job*, void>(serial_in_order, leave));
   });
-  return inside;
-}
-
-template <class T>
-std::optional<Csr<T>> sum_entries(const std::shared_ptr<ContextState>& context, const EntryBands& bands,
-                                  const std::shared_ptr<const Pattern>& pattern, int block) {
-  const auto sum = Csr<T>::allocate(context, pattern, block);
-  std::atomic<bool> inside = true;
-  context->parallel_for(bands.count(), 1, [&](std::int64_t begin, std::int64_t end) {
-    with_constant_block(block, [&](auto size) {
-      for (auto band = static_cast<int>(begin); band < end && inside; ++band) {
-        if (!sum_band<size * size>(bands, band, *pattern, sum.values.get())) inside = false;
-      }
-    });
-  });
-  return inside ? std::optional(sum) : std::nullopt;
-}
-
-template <class T>
-Csr<T> assemble(const std::shared_ptr<ContextState>& context, const EntryBands& bands, const Entries& entries) {
-  auto sum = sum_entries<T>(context, bands, find_pattern(*context, bands, entries), entries.entry_block);
-  if (!sum) fail("the triplets changed while a matrix was being built from them");
-  return *std::move(sum);
+  return slots;
 }
 
 }  // namespace
 
 template <class T>
 Csr<T> assemble(const std::shared_ptr<ContextState>& context, const Entries& entries) {
-  return assemble<T>(context, EntryBands(*context, entries.runs, entries.rows, entries.columns), entries);
-}
+  const EntryPieces pieces(entries.runs);
+  const EntryBands bands(*context, pieces, entries.rows, entries.columns);
+  const auto pattern = std::make_shared<Pattern>(*context, entries.rows, entries.columns);
 
-template <class T>
-Csr<T> reassemble(const Csr<T>& previous, const Entries& entries) {
-  if (previous.block != entries.entry_block) {
-    return with_block(reassemble(with_block(previous, entries.entry_block), entries), previous.block);
-  }
-  const EntryBands bands(*previous.context, entries.runs, entries.rows, entries.columns);
-  auto sum = sum_entries<T>(previous.context, bands, owned_pattern(previous), previous.block);
-  return sum ? *std::move(sum) : assemble<T>(previous.context, bands, entries);
+  // Room for every entry saves a pass to count positions. What duplicates leave over is never touched.
+  const int area = entries.entry_block * entries.entry_block;
+  const std::int64_t most_slots = std::min(bands.entries(), std::int64_t{entries.rows} * entries.columns);
+  Buffer<int> indices(context->memory(), most_slots, "a matrix");
+  const auto values = std::make_shared<Buffer<T>>(context->memory(), most_slots * area, "a matrix");
+  const std::int64_t slots = stream_bands(*context, pieces, bands, [&](const SortedBand& band, std::int64_t slot) {
+    band.sum(entries.entry_block, *pattern, indices.data() + slot, values->data() + slot * area);
+  });
+  indices.shrink(slots, "a matrix");
+  values->shrink(slots * area, "a matrix");
+  pattern->adopt(std::move(indices));
+  return {context, pattern, entries.entry_block, {values, values->data()}};
 }
 
 template Csr<float> assemble(const std::shared_ptr<ContextState>&, const Entries&);
 template Csr<double> assemble(const std::shared_ptr<ContextState>&, const Entries&);
-template Csr<float> reassemble(const Csr<float>&, const Entries&);
-template Csr<double> reassemble(const Csr<double>&, const Entries&);
 
 }  // namespace lacuna::detail

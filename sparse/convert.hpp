@@ -27,7 +27,9 @@ auto map_values(const Csr<T>& a, const Map& map) {
 
 template <class T>
 Csr<T> copy_values(const Csr<T>& a) {
-  return map_values(a, [](T value) { return value; });
+  Csr<T> copy = map_values(a, [](T value) { return value; });
+  copy.routes = a.routes;
+  return copy;
 }
 
 /// `a` in blocks of a size that divides its extents. Shares the data of `a` where it can.

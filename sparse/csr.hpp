@@ -13,13 +13,16 @@
 
 namespace lacuna::detail {
 
+struct Routes;
+
 /// The data behind a SparseMatrix. A copy pins this version of it: values are written only while nobody shares them.
 template <class T>
 struct Csr {
   std::shared_ptr<ContextState> context;
   std::shared_ptr<const Pattern> pattern;  ///< In blocks.
   int block = 1;
-  std::shared_ptr<T[]> values;  ///< Has no owner if it is borrowed.
+  std::shared_ptr<T[]> values;             ///< Has no owner if it is borrowed.
+  std::shared_ptr<const Routes> routes{};  ///< Of the entries of the last refill, which the next is likely to repeat.
 
   /// A matrix with values of its own, for the caller to write.
   static Csr allocate(std::shared_ptr<ContextState> context, std::shared_ptr<const Pattern> pattern, int block,

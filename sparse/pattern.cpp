@@ -13,6 +13,11 @@ void Pattern::allocate(ContextState& context) {
   indices_ = storage_.data();
 }
 
+void Pattern::adopt(Buffer<int> indices) {
+  storage_ = std::move(indices);
+  borrow(storage_.data());
+}
+
 void Pattern::borrow(const int* indices) {
   std::inclusive_scan(offsets_.begin(), offsets_.end(), offsets_.begin());
   indices_ = indices;

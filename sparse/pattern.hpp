@@ -19,7 +19,8 @@ class Pattern {
   void allocate(ContextState& context);
   [[nodiscard]] int* mutable_row(int row) { return storage_.data() + offsets_[row]; }
 
-  /// In place of the last two steps: uses the caller's indices.
+  /// In place of the last two steps: takes indices that are written already, or uses the caller's.
+  void adopt(Buffer<int> indices);
   void borrow(const int* indices);
   [[nodiscard]] bool is_borrowed() const { return indices_ != storage_.data(); }
 

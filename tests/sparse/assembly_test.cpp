@@ -23,6 +23,14 @@ TEST_F(Assembly, SumsDuplicatesInAnyShape) {
   EXPECT_EQ(Sparse::from_triplets(context, 0, 5, {}).columns(), 5);
 }
 
+TEST_F(Assembly, HoldsNoMemoryForDuplicates) {
+  Triplets triplets(300000);
+  for (int k = 0; k < 600000; ++k) triplets.emplace_back(k % 600, k % 300000 / 600, 1);
+  const Sparse a = Sparse::from_triplets(context, 600, 10000, triplets);
+  EXPECT_EQ(context.statistics().bytes_held, 300000 * 12 + 601 * 8);
+  EXPECT_EQ(std::ranges::count(a.values(), 2), 300000);
+}
+
 TEST_F(Assembly, KeepsZeros) {
   EXPECT_EQ(Sparse::from_triplets(context, 2, 2, Triplets{{0, 1, 0.0}, {1, 0, 0.0}}).nonzeros(), 2);
   EXPECT_EQ(Sparse::from_triplets(context, 2, 2, Triplets{{0, 1, 1.0}, {0, 1, -1.0}}).nonzeros(), 1);
@@ -38,10 +46,11 @@ TEST_F(Assembly, DoesNotConfusePositionsThatAgreeIn32Bits) {
 
 TEST_F(Assembly, SumsInTheOrderGivenWithAnyNumberOfThreads) {
   const ManyThreads many;
-  for (const auto& [rows, columns] : {std::array{3000, 12}, {40000, 40000}, {9, 50000}}) {
+  for (const auto& [rows, columns, count] :
+       {std::array{3000, 12, 70000}, {40000, 40000, 40000}, {1, 300000, 80000}, {1 << 22, INT_MAX, 3000}}) {
     Triplets triplets;
     std::map<std::pair<int, int>, double> sums;
-    for (const auto& entry : random_triplets(random, rows, columns, 100000)) {
+    for (const auto& entry : random_triplets(random, rows, columns, count)) {
       triplets.emplace_back(entry.row(), entry.col(), uniform(random));
       sums[{entry.row(), entry.col()}] += triplets.back().value();
     }
@@ -57,8 +66,10 @@ TEST_F(Assembly, SumsInTheOrderGivenWithAnyNumberOfThreads) {
         ++next;
       });
       EXPECT_EQ(wrong, 0);
-      a.refill(triplets);
-      EXPECT_TRUE(same_bits(a, built));
+      for (int time = 0; time < 2; ++time) {
+        a.refill(triplets);
+        EXPECT_TRUE(same_bits(a, built));
+      }
     }
   }
 }
@@ -104,6 +115,11 @@ TEST_F(Assembly, RefillIsRightWhateverCameBefore) {
   expect_refill();
   std::swap(triplets[70000], triplets[3]);
   expect_refill();
+  triplets[5] = {triplets[5].row(), (triplets[5].col() + 1) % 200, 9};
+  expect_refill();
+  const auto last = std::exchange(triplets.back(), {0, 200, 1});
+  EXPECT_TRUE(throws<UsageError>([&] { a.refill(triplets); }, "triplet 89999"));
+  triplets.back() = last;
   triplets.resize(50000);
   expect_refill();
   triplets = random_triplets(random, 200, 200, 50000);

@@ -60,7 +60,8 @@ class LACUNA_EXPORT SparseMatrix {
                                            int block_size = 1);
 
   /// Replaces every value by the sum of the triplets at its position, or by zero. This is faster than building anew,
-  /// which it does instead if a triplet lies outside the stored pattern. After an error the matrix is unchanged.
+  /// which it does instead if a triplet lies outside the stored pattern. The matrix remembers where each triplet went,
+  /// so it is fastest when the positions come in the same order as last time. After an error the matrix is unchanged.
   void refill(Triplets triplets) { refill_entries(detail::entry_run(triplets)); }
   void refill(const Array<int>& row_indices, const Array<int>& column_indices, const Array<T>& values);
 
