@@ -16,8 +16,8 @@ struct Pivots {
   int negative = 0;
   int sign = 1;  ///< Of the determinant.
   double log_determinant = 0;
-  /// Whether every pivot is known to be far from zero. If not, the matrix is probed for a null vector.
-  bool all_large = false;
+  /// The least magnitude of a pivot, or 0 if that is unknown. If it is small, the matrix is probed for a null vector.
+  double smallest = 0;
   std::int64_t stored_entries = 0;
 };
 

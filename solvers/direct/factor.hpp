@@ -15,6 +15,9 @@ struct Accuracy {
 
   /// An answer that is larger than its right-hand side by this much, after scaling, has no digit to trust.
   [[nodiscard]] double most_growth() const { return 0.25 / epsilon; }
+
+  /// The last pivot of a singular matrix is the rounding error of all the steps before it, and stays below this.
+  [[nodiscard]] double safe_pivot(int size) const { return 16 * std::max(std::sqrt(epsilon), size * epsilon); }
 };
 
 template <class T>

@@ -32,7 +32,7 @@ ForeignBackend::Matrix ForeignBackend::order(const ScaledMatrix& matrix) const {
 
 Pivots ForeignBackend::factorize(const ScaledMatrix& matrix) {
   const Symbolic& symbolic = *setup_.symbolic;
-  if (symbolic.size() == 0) return {.all_large = true};
+  if (symbolic.size() == 0) return {.smallest = INFINITY};
   if (!charged_) setup_.context->memory()->charge(bytes_, "the factorization");
   charged_ = true;
   Pivots pivots = factorize_ordered(order(matrix));

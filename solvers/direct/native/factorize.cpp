@@ -202,7 +202,7 @@ Pivots factorize_fronts(Fronts<T>& fronts, const ScaledMatrix& matrix, const Piv
     return [worker = std::make_shared<FrontWorker<T>>(job, context.memory())](Range task) { worker->run(task); };
   });
   if (job.first_failure < fronts.plan.size()) return job.pivots[job.first_failure];
-  return std::accumulate(job.pivots.begin(), job.pivots.end(), Pivots{.all_large = true}, join_pivots);
+  return std::accumulate(job.pivots.begin(), job.pivots.end(), Pivots{.smallest = INFINITY}, join_pivots);
 }
 
 template Pivots factorize_fronts(Fronts<float>&, const ScaledMatrix&, const PivotRule&);

@@ -10,13 +10,11 @@ namespace lacuna::detail {
 /// What the first `count` pivots of a panel add to the inertia and the determinant.
 template <class T>
 Pivots summarize_pivots(const Panel<T>& panel, int count) {
-  // Rounding leaves the last pivot of a singular matrix far below this, even after many steps.
-  const double large = std::sqrt(std::numeric_limits<T>::epsilon()) * 16;
-  Pivots pivots{.all_large = true,
+  Pivots pivots{.smallest = INFINITY,
                 .stored_entries = trapezoid(panel.width, panel.height() - panel.width) * panel.side_count()};
   double product = 1;
   const auto add = [&](double pivot) {
-    pivots.all_large &= std::abs(pivot) >= large && std::isfinite(pivot);
+    pivots.smallest = std::isfinite(pivot) ? std::min(pivots.smallest, std::abs(pivot)) : 0;
     pivots.negative += static_cast<int>(pivot < 0);
     product *= std::abs(pivot);
     if (product < 1e-100 || product > 1e100) pivots.log_determinant += std::log(std::exchange(product, 1));
@@ -44,7 +42,7 @@ inline Pivots join_pivots(const Pivots& a, const Pivots& b) {
   return {.negative = a.negative + b.negative,
           .sign = a.sign * b.sign,
           .log_determinant = a.log_determinant + b.log_determinant,
-          .all_large = a.all_large && b.all_large,
+          .smallest = std::min(a.smallest, b.smallest),
           .stored_entries = a.stored_entries + b.stored_entries};
 }
 
