@@ -3,7 +3,7 @@ pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
 pkg_check_modules(XXHASH REQUIRED libxxhash)
 # LLVM's package accepts only an exact minor version.
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
-llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
+llvm_map_components_to_libnames(llvm_libraries bitwriter orcjit passes nativecodegen)
 
 lacuna_folder(codegen
   ir/builder.cpp ir/evaluate.cpp ir/interpreter.cpp ir/op_table.cpp ir/printer.cpp ir/rewriter.cpp ir/simplify.cpp
@@ -13,6 +13,8 @@ lacuna_folder(codegen
   passes/lower.cpp passes/lower_array.cpp passes/lower_field.cpp passes/lower_range.cpp passes/lower_sweep.cpp
   passes/pipeline.cpp passes/promote.cpp passes/races.cpp passes/sweep_prefetch.cpp passes/tiling.cpp
   llvm/emit_arithmetic.cpp llvm/emit_control.cpp llvm/emit_memory.cpp llvm/emitter.cpp llvm/jit.cpp llvm/runtime.cpp
-  launch/executor.cpp launch/kernel_cache.cpp launch/launch.cpp)
+  llvm/disk_cache.cpp
+  launch/executor.cpp launch/kernel_cache.cpp launch/launch.cpp launch/profiler.cpp)
+set_source_files_properties(llvm/jit.cpp PROPERTIES COMPILE_DEFINITIONS LACUNA_VERSION="${PROJECT_VERSION}")
 target_include_directories(lacuna_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(lacuna_codegen PRIVATE ${llvm_libraries} PkgConfig::SLEEF ${CMAKE_DL_LIBS})

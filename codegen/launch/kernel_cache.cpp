@@ -3,7 +3,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <chrono>
 #include <set>
 
 #include "codegen/ir/printer.hpp"
@@ -76,19 +75,19 @@ const CompiledKernel& KernelCache::find(const Trace& trace) {
 }
 
 KernelCache::Variant KernelCache::compile(const Trace& trace, std::vector<bool> parameters) {
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = Profiler::Clock::now();
   passes::Stages stages = passes::run_pipeline(trace, parameters, lanes());
   auto kernel = std::make_unique<CompiledKernel>();
   if (context_.options().execution == Execution::interpreter) {
     kernel->literal = std::move(stages.literal);
   } else if (!stages.program.tasks.empty()) {
-    kernel->functions = jit().compile(stages.program);
+    Jit::Code code = jit().compile(stages.program);
+    if (code.from_cache) ++context_.counters().kernels_from_cache;
+    kernel->functions = std::move(code.functions);
     kernel->program = std::move(stages.program);
     for (Task& task : kernel->program.tasks) task.function = {};
   }
-  ++context_.counters().kernels_compiled;
-  context_.counters().compile_seconds +=
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  profiler_.count_compile(trace.kernel(), start);
   return {std::move(parameters), {trace.numbers().begin(), trace.numbers().end()}, std::move(kernel)};
 }
 
@@ -101,6 +100,6 @@ std::string KernelCache::listing(const Trace& trace, Listing form) {
 
 int KernelCache::lanes() const { return context_.options().execution == Execution::simd ? Jit::simd_lanes : 1; }
 
-Jit& KernelCache::jit() { return jit_ ? *jit_ : jit_.emplace(); }
+Jit& KernelCache::jit() { return jit_ ? *jit_ : jit_.emplace(context_.options()); }
 
 }  // namespace lacuna::detail

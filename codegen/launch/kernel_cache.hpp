@@ -6,6 +6,7 @@
 
 #include <lacuna/codegen/launch/launch.hpp>
 
+#include "codegen/launch/profiler.hpp"
 #include "codegen/llvm/jit.hpp"
 #include "codegen/trace/trace.hpp"
 
@@ -24,7 +25,7 @@ struct CompiledKernel {
 /// offsets or divisors are worth compiling in.
 class KernelCache {
  public:
-  explicit KernelCache(ContextState& context) : context_(context) {}
+  KernelCache(ContextState& context, Profiler& profiler) : context_(context), profiler_(profiler) {}
 
   /// Compiles the trace if need be. The result lives as long as the cache.
   const CompiledKernel& find(const Trace& trace);
@@ -47,6 +48,7 @@ class KernelCache {
   Jit& jit();
 
   ContextState& context_;
+  Profiler& profiler_;
   std::mutex mutex_;
   std::optional<Jit> jit_;
   std::map<std::array<std::uint64_t, 6>, std::vector<Variant>> variants_;

@@ -1,56 +1,13 @@
 #include <fmt/ranges.h>
 
-#include <random>
+#include <algorithm>
 
 #include "codegen/ir/interpreter.hpp"
-#include "codegen/launch/executor.hpp"
-#include "codegen/launch/kernel_cache.hpp"
+#include "codegen/launch/launcher.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
 
 namespace lacuna::detail {
-
-class Launcher;
-
-struct LaunchState {
-  Launcher* launcher = nullptr;
-  Trace trace;
-  Executor executor;
-};
-
-/// A context's kernels, and the memory of finished launches, which later ones reuse.
-class Launcher {
- public:
-  explicit Launcher(ContextState& context) : cache_(context) {}
-
-  [[nodiscard]] KernelCache& cache() { return cache_; }
-
-  LaunchState* begin(ContextState& context, const std::string& name) {
-    const std::scoped_lock lock(mutex_);
-    if (idle_.empty()) {
-      idle_.reserve(states_.size() + 1);
-      idle_.push_back(&states_.emplace_back(LaunchState{this}));
-    }
-    LaunchState* state = idle_.back();
-    idle_.pop_back();
-    state->trace.begin(context, name, ++last_identity_);
-    return state;
-  }
-
-  void end(LaunchState* state) noexcept {
-    state->trace.release();
-    const std::scoped_lock lock(mutex_);
-    idle_.push_back(state);
-  }
-
- private:
-  KernelCache cache_;
-  std::mutex mutex_;
-  std::deque<LaunchState> states_;
-  std::vector<LaunchState*> idle_;
-  std::uint32_t last_identity_ = std::random_device()();  // so that two contexts' traces differ too
-};
-
 namespace {
 
 [[noreturn]] void throw_fault(const ir::Fault& fault, const Trace& trace) {
@@ -84,13 +41,43 @@ Trace& stop_tracing(LaunchState& state) {
 
 }  // namespace
 
-Launch::Launch(ContextState& context, const std::string& name) {
+LaunchState* Launcher::begin(ContextState& context, const std::string& name) {
+  const std::scoped_lock lock(mutex_);
+  if (idle_.empty()) {
+    idle_.reserve(states_.size() + 1);
+    idle_.push_back(&states_.emplace_back(LaunchState{this}));
+  }
+  LaunchState* state = idle_.back();
+  idle_.pop_back();
+  state->trace.begin(context, name, ++last_identity_);
+  return state;
+}
+
+void Launcher::end(LaunchState* state) noexcept {
+  state->trace.release();
+  const std::scoped_lock lock(mutex_);
+  idle_.push_back(state);
+}
+
+void Launcher::run(const CompiledKernel& kernel, const Trace& trace, Executor& executor) {
+  const auto start = Profiler::Clock::now();
+  ir::FaultSlot faults;
+  if (trace.context().options().execution == Execution::interpreter) {
+    interpret(kernel.literal, trace.resources(), trace.numbers(), faults);
+  } else {
+    executor.run(kernel.program, kernel.functions, trace, faults);
+  }
+  profiler_.count_launch(trace.kernel(), start);
+  if (faults.raised) throw_fault(faults.first, trace);
+}
+
+Launch::Launch(const std::shared_ptr<ContextState>& context, const std::string& name) : context_(context) {
   if (active_trace() != nullptr) {
     fail("kernel '{}' was launched inside {}; call a plain function or lambda there instead", name,
          active_trace()->describe());
   }
-  if (!context.is_alive()) context.require_alive(fmt::format("kernel '{}'", name));
-  state_ = context.service<Launcher>().begin(context, name);
+  if (!context->is_alive()) context->require_alive(fmt::format("kernel '{}'", name));
+  state_ = context->service<Launcher>().begin(*context, name);
   active_trace() = &state_->trace;
 }
 
@@ -99,17 +86,26 @@ Launch::~Launch() {
   state_->launcher->end(state_);
 }
 
+void Launch::record_result(ElementType type, Variables components) {
+  std::vector<ArrayHandle>& results = state_->results;
+  auto found = std::ranges::find_if(results, [&](const ArrayHandle& result) {
+    const ElementType held = result.get().element();
+    return held.scalar == type.scalar && held.components == type.components;
+  });
+  if (found == results.end()) {
+    found = results.emplace(found, std::make_shared<ArrayState>(context_, type, std::span<const int>(), "result"));
+  }
+  result_ = &*found;
+  record_store(record_load(*result_, {}), components);
+}
+
 void Launch::run() {
   const Trace& trace = stop_tracing(*state_);
-  const CompiledKernel& kernel = state_->launcher->cache().find(trace);
-  ir::FaultSlot faults;
-  if (trace.context().options().execution == Execution::interpreter) {
-    interpret(kernel.literal, trace.resources(), trace.numbers(), faults);
-  } else {
-    state_->executor.run(kernel.program, kernel.functions, trace, faults);
-  }
-  if (faults.raised) throw_fault(faults.first, trace);
+  Launcher& launcher = *state_->launcher;
+  launcher.run(launcher.cache().find(trace), trace, state_->executor);
 }
+
+void Launch::read_result(void* value) const { result_->read({}, value); }
 
 std::string Launch::listing(Listing form) { return state_->launcher->cache().listing(stop_tracing(*state_), form); }
 

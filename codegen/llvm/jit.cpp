@@ -1,5 +1,7 @@
 #include "codegen/llvm/jit.hpp"
 
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Config/llvm-config.h>
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
@@ -7,6 +9,7 @@
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include "codegen/llvm/disk_cache.hpp"
 #include "codegen/llvm/emitter.hpp"
 #include "core/fail.hpp"
 
@@ -50,6 +53,10 @@ MathLibrary math_library_for(const llvm::TargetMachine& machine) {
 }
 
 void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+  std::string complaint;
+  llvm::raw_string_ostream stream(complaint);
+  if (llvm::verifyModule(module, &stream)) bug(complaint);
+
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager call_graphs;
@@ -65,6 +72,18 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   passes.run(module, modules);
 }
 
+/// Everything that decides the object code of a module that is not yet optimized.
+std::string recipe_of(const llvm::Module& module, const llvm::TargetMachine& machine) {
+  std::string recipe =
+      fmt::format("Lacuna {}\nLLVM {}\n{}\n{}\n{}\n{} {} {} {}\n", LACUNA_VERSION, LLVM_VERSION_STRING, pipeline,
+                  machine.getTargetCPU().str(), machine.getTargetFeatureString().str(),
+                  fmt::underlying(machine.getOptLevel()), fmt::underlying(machine.getRelocationModel()),
+                  fmt::underlying(machine.getCodeModel()), fmt::underlying(machine.Options.AllowFPOpFusion));
+  llvm::raw_string_ostream stream(recipe);
+  llvm::WriteBitcodeToFile(module, stream);
+  return recipe;
+}
+
 }  // namespace
 
 struct Jit::State {
@@ -73,28 +92,36 @@ struct Jit::State {
   std::unique_ptr<orc::LLJIT> linker = require(
       orc::LLJITBuilder().setJITTargetMachineBuilder(host).setPlatformSetUp(orc::setUpInactivePlatform).create());
   int libraries = 0;
+  std::optional<DiskCache> disk_cache;
 
-  std::unique_ptr<llvm::Module> optimized_module(const Program& program, llvm::LLVMContext& context) const {
+  std::unique_ptr<llvm::Module> emit(const Program& program, llvm::LLVMContext& context) const {
     auto module = std::make_unique<llvm::Module>("kernel", context);
     module->setDataLayout(machine->createDataLayout());
     module->setTargetTriple(machine->getTargetTriple().str());
     for (std::size_t index = 0; index < program.tasks.size(); ++index) {
       Emitter(*module, program.tasks[index], math_library_for(*machine)).emit_function(task_name(index));
     }
-    std::string complaint;
-    llvm::raw_string_ostream stream(complaint);
-    if (llvm::verifyModule(*module, &stream)) bug(complaint);
-    optimize(*module, *machine);
     return module;
   }
 
   std::string generate(llvm::Module& module, llvm::CodeGenFileType kind) const {
+    optimize(module, *machine);
     llvm::SmallString<0> bytes;
     llvm::raw_svector_ostream stream(bytes);
     llvm::legacy::PassManager passes;
     if (machine->addPassesToEmitFile(passes, stream, nullptr, kind)) bug("LLVM cannot write this kind of file");
     passes.run(module);
     return std::string(bytes);
+  }
+
+  /// The object code, and whether it was in the cache.
+  std::pair<std::string, bool> find_or_generate(llvm::Module& module) {
+    if (!disk_cache) return {generate(module, llvm::CodeGenFileType::ObjectFile), false};
+    const DiskCache::Key key = DiskCache::key_of(recipe_of(module, *machine));
+    if (std::optional<std::string> object = disk_cache->load(key)) return {std::move(*object), true};
+    std::string object = generate(module, llvm::CodeGenFileType::ObjectFile);
+    disk_cache->store(key, object);
+    return {std::move(object), false};
   }
 
   orc::SymbolMap runtime_symbols(const llvm::Module& module) const {
@@ -108,40 +135,43 @@ struct Jit::State {
   }
 };
 
-Jit::Jit() : state_(std::make_unique<State>()) {
+Jit::Jit(const ContextOptions& options) : state_(std::make_unique<State>()) {
+  if (!options.cache_folder.empty()) state_->disk_cache.emplace(options.cache_folder, options.cache_limit);
   // Errors also reach the caller of the lookup that met them, and the default is to print them.
   state_->linker->getExecutionSession().setErrorReporter(llvm::consumeError);
 }
 
 Jit::~Jit() = default;
 
-std::vector<TaskFunction> Jit::compile(const Program& program) {
+Jit::Code Jit::compile(const Program& program) {
   llvm::LLVMContext context;
-  const std::unique_ptr<llvm::Module> module = state_->optimized_module(program, context);
+  const std::unique_ptr<llvm::Module> module = state_->emit(program, context);
   orc::LLJIT& linker = *state_->linker;
   orc::JITDylib& library = require(linker.createJITDylib(std::to_string(state_->libraries++)));
   require(library.define(orc::absoluteSymbols(state_->runtime_symbols(*module))));
-  const std::string object = state_->generate(*module, llvm::CodeGenFileType::ObjectFile);
+  const auto [object, from_cache] = state_->find_or_generate(*module);
   require(linker.addObjectFile(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
 
   std::vector<TaskFunction> functions(program.tasks.size());
   for (std::size_t index = 0; index < functions.size(); ++index) {
     functions[index] = require(linker.lookup(library, task_name(index))).toPtr<TaskFunction>();
   }
-  return functions;
+  return {std::move(functions), from_cache};
 }
 
 std::string Jit::llvm_listing(const Program& program) {
   llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> module = state_->emit(program, context);
+  optimize(*module, *state_->machine);
   std::string text;
   llvm::raw_string_ostream stream(text);
-  state_->optimized_module(program, context)->print(stream, nullptr);
+  module->print(stream, nullptr);
   return text;
 }
 
 std::string Jit::assembly_listing(const Program& program) {
   llvm::LLVMContext context;
-  return state_->generate(*state_->optimized_module(program, context), llvm::CodeGenFileType::AssemblyFile);
+  return state_->generate(*state_->emit(program, context), llvm::CodeGenFileType::AssemblyFile);
 }
 
 }  // namespace lacuna::detail

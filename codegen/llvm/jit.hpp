@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <lacuna/core/context.hpp>
+
 #include "codegen/ir/fault.hpp"
 #include "codegen/passes/program.hpp"
 
@@ -20,11 +22,16 @@ class Jit {
   /// The same on every processor, so that reductions have the same bits on all of them.
   static constexpr int simd_lanes = 8;
 
-  Jit();
+  struct Code {
+    std::vector<TaskFunction> functions;  ///< one for each task
+    bool from_cache = false;
+  };
+
+  /// The options say where to keep object code between runs.
+  explicit Jit(const ContextOptions& options);
   ~Jit();
 
-  /// One function for each task.
-  [[nodiscard]] std::vector<TaskFunction> compile(const Program& program);
+  [[nodiscard]] Code compile(const Program& program);
 
   [[nodiscard]] std::string llvm_listing(const Program& program);
   [[nodiscard]] std::string assembly_listing(const Program& program);

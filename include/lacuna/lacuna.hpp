@@ -5,6 +5,7 @@
 #include <Eigen/Geometry>
 
 #include <lacuna/codegen/launch/kernel.hpp>
+#include <lacuna/codegen/launch/profile.hpp>
 #include <lacuna/codegen/trace/parallel.hpp>
 #include <lacuna/linalg.hpp>
 #include <lacuna/numerics/assembly.hpp>

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <lacuna/codegen/launch/launch.hpp>
+#include <lacuna/codegen/launch/result.hpp>
 #include <lacuna/codegen/trace/matrix.hpp>
 #include <lacuna/core/context.hpp>
 #include <lacuna/core/error.hpp>
@@ -66,22 +67,23 @@ class Kernel {
       : context_(detail::Internals::of(context)), name_(std::move(name)), body_(std::move(body)) {}
 
   /// Does what calling the lambda now would do. It traces the lambda, so captures are never stale, and compiles only
-  /// what it has not seen. Numbers and Eigen values given for `Var` parameters are never compiled in.
+  /// what it has not seen. Numbers and Eigen values given for `Var` parameters are never compiled in. If the lambda
+  /// returns a `Var`, or a vector or matrix of them, this returns its value as a plain number or Eigen matrix.
   ///
   /// Throws UsageError, or whatever the lambda throws, before anything has run. Throws KernelError or MemoryError for
   /// a fault while running. Safe from several threads if the lambda is.
   template <class... Arguments>
-  void operator()(Arguments&&... arguments) const {
-    detail::Launch launch(*context_, name_);
-    trace(std::index_sequence_for<Arguments...>(), std::forward<Arguments>(arguments)...);
-    launch.run();
+  auto operator()(Arguments&&... arguments) const {
+    detail::Launch launch(context_, name_);
+    return detail::run_for_result(
+        launch, trace(launch, std::index_sequence_for<Arguments...>(), std::forward<Arguments>(arguments)...));
   }
 
   /// The code that a launch with these arguments would run, as text. Nothing runs.
   template <class... Arguments>
   [[nodiscard]] std::string listing(Listing form, Arguments&&... arguments) const {
-    detail::Launch launch(*context_, name_);
-    trace(std::index_sequence_for<Arguments...>(), std::forward<Arguments>(arguments)...);
+    detail::Launch launch(context_, name_);
+    trace(launch, std::index_sequence_for<Arguments...>(), std::forward<Arguments>(arguments)...);
     return launch.listing(form);
   }
 
@@ -89,13 +91,11 @@ class Kernel {
 
  private:
   template <std::size_t... N, class... Arguments>
-  void trace(std::index_sequence<N...> /*positions*/, Arguments&&... arguments) const {
-    const auto call = [&] {
+  auto trace(detail::Launch& launch, std::index_sequence<N...> /*positions*/, Arguments&&... arguments) const {
+    return detail::record_with_result(launch, [&] {
       return body_(
           detail::traced_argument<typename detail::Parameter<Body, N>::type>(std::forward<Arguments>(arguments))...);
-    };
-    static_assert(std::is_void_v<decltype(call())>, "a kernel returns nothing; write its result to a Scalar");
-    call();
+    });
   }
 
   std::shared_ptr<detail::ContextState> context_;
@@ -103,7 +103,7 @@ class Kernel {
   mutable Body body_;
 };
 
-/// The name appears in error messages.
+/// The name appears in error messages and in the profile.
 template <class Body>
 [[nodiscard]] Kernel<Body> kernel(Context& context, std::string name, Body body) {
   return {context, std::move(name), std::move(body)};

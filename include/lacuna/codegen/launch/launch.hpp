@@ -1,7 +1,9 @@
 #pragma once
 
+#include <memory>
 #include <string>
 
+#include <lacuna/codegen/trace/recording.hpp>
 #include <lacuna/core/context.hpp>
 
 namespace lacuna {
@@ -17,19 +19,23 @@ namespace detail {
 
 struct LaunchState;
 
-/// Records a trace on this thread, from its construction until one of its functions is called.
+/// Records a trace on this thread, from its construction until `run` or `listing`.
 class LACUNA_EXPORT Launch {
  public:
-  Launch(ContextState& context, const std::string& name);
+  Launch(const std::shared_ptr<ContextState>& context, const std::string& name);
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
   ~Launch();
 
+  void record_result(ElementType type, Variables components);
   void run();
+  void read_result(void* value) const;
   [[nodiscard]] std::string listing(Listing form);
 
  private:
+  const std::shared_ptr<ContextState>& context_;
   LaunchState* state_;
+  const ArrayHandle* result_ = nullptr;
 };
 
 }  // namespace detail

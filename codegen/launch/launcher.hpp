@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <random>
+#include <vector>
+
+#include "codegen/launch/executor.hpp"
+#include "codegen/launch/kernel_cache.hpp"
+#include "codegen/launch/profiler.hpp"
+
+namespace lacuna::detail {
+
+class Launcher;
+
+struct LaunchState {
+  Launcher* launcher = nullptr;
+  Trace trace;
+  Executor executor;
+  std::vector<ArrayHandle> results;  ///< a scalar for each type that a kernel has returned
+};
+
+/// A context's kernels, and the memory of finished launches, which later ones reuse. Safe from any thread.
+class Launcher {
+ public:
+  explicit Launcher(ContextState& context) : profiler_(context), cache_(context, profiler_) {}
+
+  [[nodiscard]] Profiler& profiler() { return profiler_; }
+  [[nodiscard]] KernelCache& cache() { return cache_; }
+
+  /// Lends a state whose trace has just begun.
+  LaunchState* begin(ContextState& context, const std::string& name);
+  void end(LaunchState* state) noexcept;
+
+  /// Runs what the cache found for `trace`, and throws its fault, if any.
+  void run(const CompiledKernel& kernel, const Trace& trace, Executor& executor);
+
+ private:
+  Profiler profiler_;
+  KernelCache cache_;
+  std::mutex mutex_;
+  std::deque<LaunchState> states_;
+  std::vector<LaunchState*> idle_;
+  std::uint32_t last_identity_ = std::random_device()();  // so that two contexts' traces differ too
+};
+
+}  // namespace lacuna::detail

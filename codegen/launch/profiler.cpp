@@ -1,0 +1,59 @@
+#include "codegen/launch/profiler.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "codegen/launch/launcher.hpp"
+
+namespace lacuna {
+namespace detail {
+namespace {
+
+double seconds_since(Profiler::Clock::time_point start) {
+  return std::chrono::duration<double>(Profiler::Clock::now() - start).count();
+}
+
+}  // namespace
+
+void Profiler::count_launch(const std::string& kernel, Clock::time_point start) {
+  const double seconds = seconds_since(start);
+  const std::scoped_lock lock(mutex_);
+  KernelProfile& totals = kernels_[kernel];
+  ++totals.launches;
+  totals.seconds += seconds;
+}
+
+void Profiler::count_compile(const std::string& kernel, Clock::time_point start) {
+  const double seconds = seconds_since(start);
+  ++counters_.kernels_compiled;
+  counters_.compile_seconds += seconds;
+  const std::scoped_lock lock(mutex_);
+  KernelProfile& totals = kernels_[kernel];
+  ++totals.compiles;
+  totals.compile_seconds += seconds;
+}
+
+std::vector<KernelProfile> Profiler::read() {
+  std::vector<KernelProfile> used;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [name, totals] : kernels_) {
+    if (totals.launches > 0 || totals.compiles > 0) used.emplace_back(totals).name = name;
+  }
+  std::ranges::sort(used, [](auto& a, auto& b) { return std::tie(b.seconds, a.name) < std::tie(a.seconds, b.name); });
+  return used;
+}
+
+void Profiler::reset() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [name, totals] : kernels_) totals = {};
+}
+
+}  // namespace detail
+
+std::vector<KernelProfile> profile(Context& context) {
+  return detail::Internals::of(context)->service<detail::Launcher>().profiler().read();
+}
+
+void reset_profile(Context& context) { detail::Internals::of(context)->service<detail::Launcher>().profiler().reset(); }
+
+}  // namespace lacuna
