@@ -102,7 +102,8 @@ void report(Context& context, const DiffuseOptions& options, const Volume<float>
             end[2] - begin[2]);
   print_row("memory", "{} in the layout, {} at the peak", detail::format_bytes(volume.tree.bytes_held()),
             detail::format_bytes(statistics.peak_bytes_held));
-  print_row("compile", "{} for {} kernels", format_seconds(statistics.compile_seconds), statistics.kernels_compiled);
+  print_row("compile", "{} for {} kernels, {} of them from the cache", format_seconds(statistics.compile_seconds),
+            statistics.kernels_compiled, statistics.kernels_from_cache);
   if (!outcome.setup.empty()) print_row("setup", "{}", outcome.setup);
   print_row("steps", "{} {} at rate {}, in {}", options.steps, options.implicit ? "implicit" : "explicit", options.rate,
             format_seconds(outcome.step_seconds));

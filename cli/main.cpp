@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include <csignal>
+#include <cstdlib>
 #include <map>
 
 #include "cli/commands.hpp"
@@ -40,10 +41,25 @@ void describe(CLI::App& command, DiffuseOptions& options) {
       ->excludes(output, image);
 }
 
+/// As the XDG Base Directory Specification has it, a variable counts only if it holds an absolute path.
+std::string default_cache_folder() {
+  for (const auto& [variable, below] : {std::pair{"XDG_CACHE_HOME", "/lacuna"}, std::pair{"HOME", "/.cache/lacuna"}}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && folder[0] == '/') return std::string(folder) + below;
+  }
+  return "";
+}
+
 void describe(CLI::App& command, ContextOptions& options) {
   add_option(command, "--threads", "N", options.threads, "The most threads to use (default: one for each core)");
   add_option(command, "--memory-limit", "SIZE", options.memory_limit, "As in 512M or 4G (default: all memory)")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+  options.cache_folder = default_cache_folder();
+  auto* cache = add_option(command, "--cache", "FOLDER", options.cache_folder,
+                           "Where to keep compiled kernels (default: ~/.cache/lacuna)");
+  command.add_flag_callback(
+             "--no-cache", [&options] { options.cache_folder.clear(); }, "Compile every kernel afresh")
+      ->excludes(cache);
 }
 
 template <class Options>

@@ -1,6 +1,6 @@
 find_package(PNG REQUIRED)
 
-lacuna_test(cli SOURCES diffuse_display_test.cpp diffuse_errors_test.cpp diffuse_test.cpp
+lacuna_test(cli SOURCES cache_test.cpp diffuse_display_test.cpp diffuse_errors_test.cpp diffuse_test.cpp
             LIBRARIES Lacuna::io reference_grid PNG::PNG)
 target_compile_definitions(test_cli PRIVATE LACUNA_COMMAND="$<TARGET_FILE:lacuna_cli>")
 add_dependencies(test_cli lacuna_cli)

@@ -37,8 +37,9 @@ class CommandFixture : public ::testing::Test {
   /// Runs `lacuna ARGUMENTS` in `folder`. A shell reads the arguments, and `before` is put in front of the command.
   [[nodiscard]] Outcome lacuna(const std::string& arguments, const std::string& before = "") const {
     const ScratchFolder streams;
-    const std::string line = "cd " + quoted(folder / ".") + " && (" + before + " " + quoted(LACUNA_COMMAND) + " " +
-                             arguments + ") >" + quoted(streams / "out") + " 2>" + quoted(streams / "err");
+    const std::string line = "cd " + quoted(folder / ".") + " && export XDG_CACHE_HOME=" + quoted(caches / ".") +
+                             " && (" + before + " " + quoted(LACUNA_COMMAND) + " " + arguments + ") >" +
+                             quoted(streams / "out") + " 2>" + quoted(streams / "err");
     const int status = std::system(line.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"), read_file(streams / "err")};
   }
@@ -51,6 +52,7 @@ class CommandFixture : public ::testing::Test {
   }
 
   ScratchFolder folder;
+  ScratchFolder caches;  ///< stands in for the user's
 };
 
 }  // namespace lacuna::testing

@@ -9,6 +9,7 @@ set(prefix "${WORK}/moved prefix")
 file(REMOVE_RECURSE ${WORK})
 file(MAKE_DIRECTORY ${WORK})
 unset(ENV{DESTDIR})
+set(ENV{XDG_CACHE_HOME} ${WORK}/caches)
 run(${CMAKE_COMMAND} --install ${BUILD} --config "${CONFIG}" --prefix ${WORK}/installed)
 file(RENAME ${WORK}/installed ${prefix})
 
