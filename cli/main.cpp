@@ -17,10 +17,17 @@ constexpr int bad_command_line = 2;
 /// An unset shell variable should not pass for an option that was left out.
 std::string refuse_empty(const std::string& text) { return text.empty() ? "the value is empty" : ""; }
 
+/// CLI11 would read 010 as eight.
+std::string drop_leading_zeros(std::string text) {
+  while (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9') text.erase(0, 1);
+  return text;
+}
+
 template <class T>
 CLI::Option* add_option(CLI::App& command, const std::string& name, const std::string& placeholder, T& value,
                         const std::string& description) {
-  return command.add_option(name, value, description)->check(refuse_empty)->option_text(placeholder);
+  CLI::Option* option = command.add_option(name, value, description)->check(refuse_empty)->option_text(placeholder);
+  return std::is_integral_v<T> ? option->transform(drop_leading_zeros) : option;
 }
 
 void describe(CLI::App& command, DiffuseOptions& options) {
@@ -53,7 +60,8 @@ std::string default_cache_folder() {
 void describe(CLI::App& command, ContextOptions& options) {
   add_option(command, "--threads", "N", options.threads, "The most threads to use (default: one for each core)");
   add_option(command, "--memory-limit", "SIZE", options.memory_limit, "As in 512M or 4G (default: all memory)")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+      ->transform(drop_leading_zeros);  // the last to be added runs first
   options.cache_folder = default_cache_folder();
   auto* cache = add_option(command, "--cache", "FOLDER", options.cache_folder,
                            "Where to keep compiled kernels (default: ~/.cache/lacuna)");

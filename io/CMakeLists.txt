@@ -7,6 +7,8 @@ add_library(lacuna::openvdb UNKNOWN IMPORTED GLOBAL)
 set_target_properties(lacuna::openvdb PROPERTIES IMPORTED_LOCATION ${LACUNA_OPENVDB_LIBRARY}
                                                  INTERFACE_INCLUDE_DIRECTORIES ${LACUNA_OPENVDB_INCLUDE})
 target_link_libraries(lacuna::openvdb INTERFACE Imath::Imath TBB::tbb)
+# Clang and clang-tidy reject a cast in Boost 1.74, which OpenVDB includes. GCC ignores the option.
+target_compile_options(lacuna::openvdb INTERFACE -Wno-enum-constexpr-conversion)
 
 lacuna_library(lacuna_io io archive.cpp from_grid.cpp grid_survey.cpp header.cpp image.cpp to_grid.cpp vdb.cpp)
 target_link_libraries(lacuna_io PUBLIC lacuna PRIVATE lacuna::openvdb PNG::PNG fmt::fmt)

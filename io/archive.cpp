@@ -105,7 +105,7 @@ void InputArchive::read_file_header() {
   openvdb::io::setStreamMetadataPtr(stream_, stream_metadata_, /*transfer=*/false);
   openvdb::io::setVersion(stream_, libraryVersion(), fileVersion());
   setDataCompression(stream_);
-  openvdb::MetaMap().readMeta(stream_);
+  skip_metadata();
 }
 
 std::string InputArchive::read_string() {
@@ -114,6 +114,20 @@ std::string InputArchive::read_string() {
   std::string text(length, '\0');
   stream_.read(text.data(), length);
   return text;
+}
+
+/// Each entry is three strings: its name, its type and its value.
+void InputArchive::skip_metadata() {
+  for (auto strings = std::int64_t{3} * read_number<std::uint32_t>(stream_); strings > 0; --strings)
+    (void)read_string();
+}
+
+/// OpenVDB allocates whatever length a string claims, up to 4 GiB, before it reads it.
+void InputArchive::check_string_lengths(const openvdb::io::GridDescriptor& descriptor) {
+  descriptor.seekToGrid(stream_);
+  readGridCompression(stream_);
+  skip_metadata();
+  (void)read_string();  // the type of the transform
 }
 
 void InputArchive::list_next_grid() {
@@ -146,6 +160,7 @@ const openvdb::GridBase::Ptr& InputArchive::load(Entry& entry) {
   }
   const openvdb::GridBase::Ptr grid = make_grid(descriptor.gridType());
   grid->setSaveFloatAsHalf(descriptor.saveFloatAsHalf());
+  check_string_lengths(descriptor);
   descriptor.seekToGrid(stream_);
   readGrid(grid, descriptor, stream_);
   if (inputHasGridOffsets() && stream_.tellg() != descriptor.getEndPos()) {

@@ -37,6 +37,8 @@ class InputArchive : openvdb::io::Archive {
   void read_file_header();
   void list_next_grid();
   [[nodiscard]] std::string read_string();
+  void skip_metadata();
+  void check_string_lengths(const openvdb::io::GridDescriptor& descriptor);
   [[nodiscard]] Entry& select(std::string_view name, const std::string& type);
   const openvdb::GridBase::Ptr& load(Entry& entry);
   [[nodiscard]] std::string describe_grids() const;

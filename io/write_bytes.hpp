@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cerrno>
+#include <string>
 #include <string_view>
 #include <system_error>
 
@@ -10,13 +11,13 @@
 
 namespace lacuna::detail {
 
-inline void write_bytes(const std::filesystem::path& path, std::string_view bytes) {
+inline void write_bytes(const std::filesystem::path& path, const std::string& bytes) {
   OutputFile file(path);
   file.stream().write(bytes.data(), std::ssize(bytes));
   file.commit();
 }
 
-inline void write_bytes(std::ostream& stream, std::string_view bytes, std::string_view format) {
+inline void write_bytes(std::ostream& stream, const std::string& bytes, std::string_view format) {
   errno = 0;
   if (stream.write(bytes.data(), std::ssize(bytes)).flush()) return;
   fail<FileError>("cannot write the {} data: {}", format,

@@ -101,6 +101,11 @@ TEST_F(DiffuseDisplay, ATerminalGetsAProgressBarThatIsErased) {
   EXPECT_THAT(shown, AllOf(HasSubstr("diffusing ["), HasSubstr("] 0/7"), ::testing::EndsWith("\r\x1b[K")));
 }
 
+TEST_F(DiffuseDisplay, ALeadingZeroDoesNotMeanOctal) {
+  EXPECT_THAT(lacuna("diffuse --steps 012").out, HasSubstr(" 12 explicit"));
+  EXPECT_TRUE(lacuna("diffuse --memory-limit 0100K").failed("100.0 KiB"));
+}
+
 TEST_F(DiffuseDisplay, HelpListsTheOptions) {
   const Outcome outcome = lacuna("diffuse --help");
   EXPECT_TRUE(outcome.succeeded());

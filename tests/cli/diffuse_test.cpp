@@ -79,18 +79,19 @@ class ReferenceFlow {
 
 class Diffuse : public CommandFixture {
  protected:
-  enum class Steps { explicit_, implicit };
+  /// Euler's two methods: explicit and implicit.
+  enum class Steps { forward, backward };
 
   /// Runs the command on a file, checks what it saved, and returns that.
   ReferenceGrid check(const std::filesystem::path& input, Steps kind, int steps, double rate) {
     EXPECT_TRUE(lacuna(fmt::format("diffuse {} --steps {} --rate {} --output out.vdb {}", quoted(input), steps, rate,
-                                   kind == Steps::implicit ? "--implicit" : ""))
+                                   kind == Steps::backward ? "--implicit" : ""))
                     .succeeded());
     const ReferenceGrid before = ReferenceGrid::load(input);
     ReferenceGrid after = ReferenceGrid::load(folder / "out.vdb");
     ReferenceFlow flow(before);
     for (int step = 0; step < steps; ++step)
-      kind == Steps::implicit ? flow.implicit_step(rate) : flow.explicit_step(rate);
+      kind == Steps::backward ? flow.implicit_step(rate) : flow.explicit_step(rate);
     EXPECT_TRUE(flow.matches(after));
     EXPECT_TRUE(after.has_transform_of(before));
     EXPECT_EQ(after.text("name"), before.text("name"));
@@ -116,14 +117,14 @@ class Diffuse : public CommandFixture {
 };
 
 TEST_F(Diffuse, ExplicitStepsOnFog) {
-  for (const int steps : {0, 3, 4}) check(saved(fog()), Steps::explicit_, steps, 0.15);
+  for (const int steps : {0, 3, 4}) check(saved(fog()), Steps::forward, steps, 0.15);
 }
 
-TEST_F(Diffuse, ImplicitStepsOnFog) { check(saved(fog()), Steps::implicit, 3, 0.75); }
+TEST_F(Diffuse, ImplicitStepsOnFog) { check(saved(fog()), Steps::backward, 3, 0.75); }
 
 TEST_F(Diffuse, ALevelSetFeelsAndKeepsItsInterior) {
   const auto input = saved(ReferenceGrid::sphere("ball", 19, 0.1F));
-  for (const Steps kind : {Steps::explicit_, Steps::implicit}) {
+  for (const Steps kind : {Steps::forward, Steps::backward}) {
     const ReferenceGrid after = check(input, kind, 3, 0.1);
     EXPECT_FLOAT_EQ(after.value({0, 0, 0}), -0.3F);
     EXPECT_FLOAT_EQ(after.value({0, 0, 15}), -0.3F);
@@ -132,18 +133,18 @@ TEST_F(Diffuse, ALevelSetFeelsAndKeepsItsInterior) {
 }
 
 TEST_F(Diffuse, AnEmptyGridStaysEmpty) {
-  for (const Steps kind : {Steps::explicit_, Steps::implicit}) check(saved(ReferenceGrid("void", 1)), kind, 2, 0.1);
+  for (const Steps kind : {Steps::forward, Steps::backward}) check(saved(ReferenceGrid("void", 1)), kind, 2, 0.1);
 }
 
 TEST_F(Diffuse, RealSmoke) {
   if (!test_data()) GTEST_SKIP() << "LACUNA_TEST_DATA is not set";
-  check(*test_data() / "volumes/openvdb_smoke.vdb", Steps::explicit_, 3, 0.1);
+  check(*test_data() / "volumes/openvdb_smoke.vdb", Steps::forward, 3, 0.1);
 }
 
 TEST_F(Diffuse, RealSphere) {
   if (!test_data()) GTEST_SKIP() << "LACUNA_TEST_DATA is not set";
-  check(*test_data() / "volumes/openvdb_sphere.vdb", Steps::explicit_, 3, 0.1);
-  check(*test_data() / "volumes/openvdb_sphere.vdb", Steps::implicit, 1, 0.1);
+  check(*test_data() / "volumes/openvdb_sphere.vdb", Steps::forward, 3, 0.1);
+  check(*test_data() / "volumes/openvdb_sphere.vdb", Steps::backward, 1, 0.1);
 }
 
 TEST_F(Diffuse, TheBuiltInShapeIsATorus) {
