@@ -9,4 +9,9 @@
 #include <lacuna/codegen/trace/parallel.hpp>
 #include <lacuna/linalg.hpp>
 #include <lacuna/numerics/assembly.hpp>
+#include <lacuna/numerics/decompositions.hpp>
+#include <lacuna/numerics/random.hpp>
+#include <lacuna/numerics/reorder.hpp>
+#include <lacuna/numerics/sampling.hpp>
+#include <lacuna/numerics/scan.hpp>
 #include <lacuna/snode/layout.hpp>

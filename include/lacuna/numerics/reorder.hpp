@@ -1,0 +1,67 @@
+// Sorting particles, and applying an order to arrays. These run on all the context's threads, and give the same result
+// with any number of them. They cannot be called from inside a kernel.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <span>
+
+#include <lacuna/core/array.hpp>
+
+namespace lacuna {
+
+/// The cell of a position x is `floor((x - origin) / cell_size)`, in double.
+template <int Axes>
+struct CellOptions {
+  double cell_size = 1;
+  std::array<double, Axes> origin{};
+  /// The cells of one block. Give the extents of the layout's last node.
+  Extents<Axes> block = 4;
+};
+
+namespace detail {
+
+struct CellGrid {
+  double cell_size;
+  std::span<const double> origin;
+  std::span<const int> block;
+};
+
+template <class S>
+concept Coordinate = std::same_as<S, float> || std::same_as<S, double> || std::same_as<S, int>;
+
+template <Coordinate S>
+LACUNA_EXPORT Array<int> order_by_cell(const ArrayHandle& positions, const CellGrid& grid);
+
+LACUNA_EXPORT ArrayHandle gather(const ArrayHandle& source, const Array<int>& indices);
+LACUNA_EXPORT void permute(const Array<int>& order, std::initializer_list<ArrayHandle> arrays);
+
+}  // namespace detail
+
+/// The indices of the positions, sorted by block and then by cell within the block, each with the last axis running
+/// fastest. Those of one cell keep their order. Cells may be negative, and any distance apart.
+///
+/// Throws UsageError, naming the first, if a position is NaN or its cell does not fit an `int`; and if the cell size or
+/// an extent of the block is not positive.
+template <detail::Coordinate S, int Axes, int Options>
+[[nodiscard]] Array<int> order_by_cell(const Array<Eigen::Matrix<S, Axes, 1, Options>>& positions,
+                                       const CellOptions<Axes>& options = {}) {
+  return detail::order_by_cell<S>(detail::Internals::of(positions), {options.cell_size, options.origin, options.block});
+}
+
+/// A new array of `source[indices[0]]`, `source[indices[1]]`, and so on. An index out of range is a KernelError.
+template <class T>
+[[nodiscard]] Array<T> gather(const Array<T>& source, const Array<int>& indices) {
+  return detail::Internals::make<Array<T>>(detail::gather(detail::Internals::of(source), indices));
+}
+
+/// In each array, moves element `order[i]` to position i: `permute(order_by_cell(x), x, velocity, mass)`. It needs
+/// memory for a copy of them all.
+///
+/// Throws UsageError unless `order` holds each index of each array exactly once. If it throws, no array has changed.
+template <class... T>
+void permute(const Array<int>& order, const Array<T>&... arrays) {
+  detail::permute(order, {detail::Internals::of(arrays)...});
+}
+
+}  // namespace lacuna

@@ -1,0 +1,52 @@
+// In kernels: the values of fields and arrays at fractional positions.
+//
+// A position is a vector of float or double, in cells: at (2, 3) is exactly the value of cell (2, 3). One that is NaN
+// or beyond the range of `int` is a KernelError. Sampling activates nothing.
+#pragma once
+
+#include <lacuna/numerics/interpolation.hpp>
+
+namespace lacuna {
+
+/// The value of the nearest cell. Halfway between two, it is that of the higher. A cell that is inactive or outside the
+/// layout reads as it always does.
+template <class T, int Axes, detail::RealMatrix Derived>
+[[nodiscard]] auto sample_nearest(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position) {
+  return detail::nearest_sample(detail::BorderedField(field), position);
+}
+
+/// The same, clamped or wrapped at the border of `box`. Throws UsageError for an empty box or Border::background.
+template <class T, int Axes, detail::RealMatrix Derived>
+[[nodiscard]] auto sample_nearest(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position,
+                                  Border border, const Box<Axes>& box) {
+  return detail::nearest_sample(detail::BorderedField(field, border, box), position);
+}
+
+/// The same for an array. Clamping or wrapping an empty one is a KernelError.
+template <class T, int Axes, detail::RealMatrix Derived>
+[[nodiscard]] auto sample_nearest(const Array<T, Axes>& array, const Eigen::MatrixBase<Derived>& position,
+                                  Border border,
+                                  const std::type_identity_t<T>& background = detail::ElementTraits<T>::zero()) {
+  return detail::nearest_sample(detail::BorderedArray<T, Axes>{array, border, background}, position);
+}
+
+/// Like `sample_nearest`, but linear along each axis between the cells around the position. Integers are blended in
+/// the position's type. If one of those cells is NaN or infinite, so is the result.
+template <class T, int Axes, detail::RealMatrix Derived>
+[[nodiscard]] auto sample_linear(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position) {
+  return detail::linear_sample(detail::BorderedField(field), position);
+}
+
+template <class T, int Axes, detail::RealMatrix Derived>
+[[nodiscard]] auto sample_linear(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position, Border border,
+                                 const Box<Axes>& box) {
+  return detail::linear_sample(detail::BorderedField(field, border, box), position);
+}
+
+template <class T, int Axes, detail::RealMatrix Derived>
+[[nodiscard]] auto sample_linear(const Array<T, Axes>& array, const Eigen::MatrixBase<Derived>& position, Border border,
+                                 const std::type_identity_t<T>& background = detail::ElementTraits<T>::zero()) {
+  return detail::linear_sample(detail::BorderedArray<T, Axes>{array, border, background}, position);
+}
+
+}  // namespace lacuna

@@ -1,0 +1,63 @@
+// Elements move in a kernel, which reaches them however the array is stored.
+#include <lacuna/codegen/launch/launch.hpp>
+#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/numerics/reorder.hpp>
+
+#include "core/fail.hpp"
+#include "core/tracing.hpp"
+#include "numerics/arrays/host_data.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+/// `target[to] = source[from]`, for elements of any type.
+void copy_element(const ArrayHandle& source, const Int& from, const ArrayHandle& target, const Int& to) {
+  const Variable first = record_load(source, std::array{variable_as<int>(from)});
+  std::vector<Variable> components(source.get().element().components);
+  for (int component = 0; component < std::ssize(components); ++component) components[component] = first + component;
+  record_store(record_load(target, std::array{variable_as<int>(to)}), components);
+}
+
+void require_permutation(const ArrayState& order) {
+  const HostData<int> indices(order);
+  Buffer<bool> seen(order.context()->memory(), order.size(), "the check of an order", Contents::zeros);
+  for (std::int64_t i = 0; i < order.size(); ++i) {
+    const int index = indices[i];
+    if (index < 0 || index >= order.size())
+      fail("permute: {} holds {}, which is out of range", order.describe(), index);
+    if (std::exchange(seen[index], true)) {
+      fail("permute: {} holds {} twice, so another element would be lost; to repeat elements, use gather",
+           order.describe(), index);
+    }
+  }
+}
+
+}  // namespace
+
+ArrayHandle gather(const ArrayHandle& source, const Array<int>& indices) {
+  require_host("gather");
+  const ArrayState& from = source.get();
+  ArrayHandle result(std::make_shared<ArrayState>(from.context(), from.element(), std::array{indices.size(0)},
+                                                  from.name(), Contents::undefined));
+  const std::string name = "gather";
+  Launch launch(from.context(), name);
+  for_each(indices, [&](const Int& i) { copy_element(source, indices[i], result, i); });
+  launch.run();
+  return result;
+}
+
+void permute(const Array<int>& order, std::initializer_list<ArrayHandle> arrays) {
+  require_host("permute");
+  const ArrayState& indices = Internals::of(order).get();
+  require_permutation(indices);
+  // Whatever can fail comes before the first array changes.
+  std::vector<ArrayHandle> permuted;
+  for (const ArrayHandle& array : arrays) {
+    if (array.size() != order.size()) fail("cannot permute {} by {}", array.get().describe(), indices.describe());
+    (void)array.get().mutable_data();
+    permuted.push_back(gather(array, order));
+  }
+  for (auto next = permuted.begin(); const ArrayHandle& array : arrays) array.assign(*next++);
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,43 @@
+// How the algorithms that run on the host reach an array's numbers.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+
+#include <lacuna/core/array.hpp>
+
+#include "core/array_state.hpp"
+
+namespace lacuna::detail {
+
+/// The numbers of an array, whole element by whole element.
+template <class S>
+class HostData {
+ public:
+  explicit HostData(const ArrayState& array) : data_(reinterpret_cast<const S*>(array.data())) {}
+
+  const S& operator[](std::int64_t index) const { return data_[index]; }
+
+ private:
+  const S* data_;
+};
+
+/// A new array of numbers, for an algorithm to fill.
+template <class T>
+class NewArray {
+ public:
+  NewArray(const std::shared_ptr<ContextState>& context, std::int64_t size, std::string name)
+      : state_(std::make_shared<ArrayState>(context, ElementTraits<T>::type, std::array{static_cast<int>(size)},
+                                            std::move(name), Contents::undefined)),
+        data_(reinterpret_cast<T*>(state_->mutable_data())) {}
+
+  T& operator[](std::int64_t index) const { return data_[index]; }
+  [[nodiscard]] Array<T> array() const { return Internals::make<Array<T>>(ArrayHandle(state_)); }
+
+ private:
+  std::shared_ptr<ArrayState> state_;
+  T* data_;
+};
+
+}  // namespace lacuna::detail

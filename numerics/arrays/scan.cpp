@@ -1,0 +1,115 @@
+#include <limits>
+#include <numeric>
+
+#include <lacuna/numerics/scan.hpp>
+
+#include "core/fail.hpp"
+#include "core/tracing.hpp"
+#include "numerics/arrays/chunks.hpp"
+#include "numerics/arrays/host_data.hpp"
+
+namespace lacuna {
+
+using namespace detail;
+
+namespace {
+
+/// No sum of an array's integers overflows this.
+template <class T>
+using Wide =
+    std::conditional_t<std::floating_point<T>, double, std::conditional_t<sizeof(T) == 4, std::int64_t, __int128>>;
+
+/// The total of a chunk, and the extremes that its running sum reaches on the way.
+template <class T>
+struct RunningSum {
+  Wide<T> total = 0;
+  Wide<T> lowest = 0;
+  Wide<T> highest = 0;
+
+  void add(T value) {
+    total += value;
+    if constexpr (std::integral<T>) {
+      lowest = std::min(lowest, total);
+      highest = std::max(highest, total);
+    }
+  }
+
+  [[nodiscard]] bool fits_after(Wide<T> start) const {
+    using Limits = std::numeric_limits<T>;
+    return std::floating_point<T> || (start + lowest >= Limits::lowest() && start + highest <= Limits::max());
+  }
+};
+
+/// The sum before each chunk, and then the sum of all.
+template <class T>
+std::vector<Wide<T>> chunk_starts(const ArrayState& values, const HostData<T>& data, const Chunks& chunks) {
+  const auto sum_up = [&](std::int64_t begin, std::int64_t end) {
+    RunningSum<T> sum;
+    for (std::int64_t i = begin; i < end; ++i) sum.add(data[i]);
+    return sum;
+  };
+  std::vector<Wide<T>> starts{0};
+  for (const RunningSum<T>& sum : chunks.map(sum_up)) {
+    if (!sum.fits_after(starts.back())) {
+      fail<NumericalError>("exclusive_scan: a sum of {} does not fit {} bits", values.describe(), 8 * sizeof(T));
+    }
+    starts.push_back(starts.back() + sum.total);
+  }
+  return starts;
+}
+
+}  // namespace
+
+template <Summable T>
+T exclusive_scan(const Array<T>& values, const Array<T>& sums) {
+  require_host("exclusive_scan");
+  const ArrayState& source = Internals::of(values).get();
+  ArrayState& target = Internals::of(sums).get();
+  require_same_context(*source.context(), *target.context(), "the two arrays of exclusive_scan");
+  if (source.size() != target.size()) fail("cannot scan {} into {}", source.describe(), target.describe());
+
+  const HostData<T> data(source);
+  const Chunks chunks(*source.context(), source.size());
+  const std::vector<Wide<T>> starts = chunk_starts(source, data, chunks);
+  T* result = reinterpret_cast<T*>(target.mutable_data());
+  chunks.for_each([&](std::int64_t chunk, std::int64_t begin, std::int64_t end) {
+    // Added up as in the first pass, so that sums of positive floats cannot step back from one chunk to the next.
+    Wide<T> sum = 0;
+    for (std::int64_t i = begin; i < end; ++i) {
+      result[i] = static_cast<T>(starts[chunk] + std::exchange(sum, sum + data[i]));
+    }
+  });
+  return static_cast<T>(starts.back());
+}
+
+template int exclusive_scan(const Array<int>&, const Array<int>&);
+template std::int64_t exclusive_scan(const Array<std::int64_t>&, const Array<std::int64_t>&);
+template float exclusive_scan(const Array<float>&, const Array<float>&);
+template double exclusive_scan(const Array<double>&, const Array<double>&);
+
+Array<int> indices_where(const Array<bool>& flags) {
+  require_host("indices_where");
+  const ArrayState& source = Internals::of(flags).get();
+  const HostData<std::uint8_t> data(source);
+  const Chunks chunks(*source.context(), source.size());
+  std::vector<int> starts = chunks.map([&](std::int64_t begin, std::int64_t end) {
+    int count = 0;
+    for (std::int64_t i = begin; i < end; ++i) count += data[i] != 0;
+    return count;
+  });
+  starts.push_back(0);
+  std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0);
+
+  const NewArray<int> indices(source.context(), starts.back(), "indices");
+  chunks.for_each([&](std::int64_t chunk, std::int64_t begin, std::int64_t /*end*/) {
+    // Every index is written and only a flagged one is kept, since a branch on the flag would be mispredicted.
+    const std::int64_t last = starts[chunk + 1];
+    for (std::int64_t i = begin, next = starts[chunk]; next < last; ++i) {
+      indices[next] = static_cast<int>(i);
+      next += data[i] != 0;
+    }
+  });
+  return indices.array();
+}
+
+}  // namespace lacuna
