@@ -1,10 +1,12 @@
 find_package(CLI11 2.1 REQUIRED CONFIG)
+find_package(nlohmann_json REQUIRED)
 
 add_executable(lacuna_cli
   main.cpp console.cpp outputs.cpp progress_bar.cpp
-  diffuse.cpp explicit_flow.cpp implicit_flow.cpp slice_image.cpp torus.cpp)
+  diffuse.cpp explicit_flow.cpp implicit_flow.cpp slice_image.cpp torus.cpp
+  info.cpp pattern_image.cpp solve.cpp)
 lacuna_configure(lacuna_cli)
-target_link_libraries(lacuna_cli PRIVATE lacuna lacuna_io CLI11::CLI11 fmt::fmt)
+target_link_libraries(lacuna_cli PRIVATE lacuna lacuna_io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
 # Parsing takes no time, and optimizing CLI11 takes a lot.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
                                                 COMPILE_DEFINITIONS LACUNA_VERSION="${PROJECT_VERSION}")

@@ -6,6 +6,7 @@
 
 #include <lacuna/codegen/launch/launch.hpp>
 #include <lacuna/core/context.hpp>
+#include <lacuna/solvers/direct_options.hpp>
 
 namespace lacuna::cli {
 
@@ -21,5 +22,24 @@ struct DiffuseOptions {
 };
 
 void run(Context& context, const DiffuseOptions& options);
+
+struct InfoOptions {
+  std::string input;
+  std::string image;
+  bool json = false;
+};
+
+void run(Context& context, const InfoOptions& options);
+
+struct SolveOptions {
+  std::string input;
+  std::string rhs;                      ///< if empty, the matrix times ones
+  std::optional<Factorization> method;  ///< if empty, chosen to suit the matrix
+  Ordering ordering = Ordering::automatic;
+  std::string output;
+  bool json = false;
+};
+
+void run(Context& context, const SolveOptions& options);
 
 }  // namespace lacuna::cli

@@ -7,6 +7,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/solver_names.hpp"
 
 namespace lacuna::cli {
 namespace {
@@ -46,6 +47,34 @@ void describe(CLI::App& command, DiffuseOptions& options) {
       ->check(CLI::IsMember({"ir", "llvm", "asm"}))
       ->option_text("ir|llvm|asm")
       ->excludes(output, image);
+}
+
+void describe(CLI::App& command, InfoOptions& options) {
+  add_option(command, "input", "A.mtx", options.input, "A Matrix Market file")->required();
+  add_option(command, "--image", "OUT.png", options.image, "Draw the pattern");
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
+template <class T>
+void add_choice(CLI::App& command, const std::string& name, const Names<T>& names, T& value,
+                const std::string& description) {
+  std::vector<std::string> words;
+  for (const auto& [word, meaning] : names) words.push_back(word);
+  const auto choose = [&value, meanings = std::map(names.begin(), names.end())](const std::string& word) {
+    value = meanings.at(word);
+  };
+  command.add_option_function<std::string>(name, choose, description)
+      ->check(CLI::IsMember(words))
+      ->option_text(fmt::format("{}", fmt::join(words, "|")));
+}
+
+void describe(CLI::App& command, SolveOptions& options) {
+  add_option(command, "input", "A.mtx", options.input, "A square matrix, in a Matrix Market file")->required();
+  add_option(command, "--rhs", "B.mtx", options.rhs, "Right-hand sides, one a column (default: A times ones)");
+  add_choice(command, "--method", method_names(), options.method, "The factorization (default: auto)");
+  add_choice(command, "--ordering", ordering_names(), options.ordering, "The order of elimination (default: auto)");
+  add_option(command, "--output", "X.mtx", options.output, "Save the solution");
+  command.add_flag("--json", options.json, "Print JSON");
 }
 
 /// As the XDG Base Directory Specification has it, a variable counts only if it holds an absolute path.
@@ -88,6 +117,8 @@ int parse_and_run(int count, char** arguments) {
   app.set_version_flag("--version", "lacuna " LACUNA_VERSION);
   app.require_subcommand(0, 1);
   add_command<DiffuseOptions>(app, "diffuse", "Run heat flow on the active cells of a volume");
+  add_command<InfoOptions>(app, "info", "Describe a matrix");
+  add_command<SolveOptions>(app, "solve", "Solve a sparse linear system");
   try {
     app.parse(count, arguments);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");

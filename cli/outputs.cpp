@@ -10,11 +10,16 @@ namespace lacuna::cli {
 
 namespace fs = std::filesystem;
 
+void require_writable(const std::string& path) {
+  // A trial on a pipe would end its reader's input.
+  if (std::error_code ignored; fs::is_other(path, ignored)) return;
+  const detail::OutputFile trial(path);
+}
+
 void Outputs::add(const std::string& path, Writer writer) {
   if (path.empty()) return;
-  // A trial on a pipe would end its reader's input.
+  require_writable(path);
   if (std::error_code ignored; !fs::is_other(path, ignored)) {
-    const detail::OutputFile trial(path);
     for (const Output& other : outputs_) {
       if (fs::weakly_canonical(fs::absolute(other.path), ignored) != fs::weakly_canonical(fs::absolute(path))) continue;
       detail::fail("two outputs would both be written to '{}'; give each a file of its own", path);

@@ -7,6 +7,9 @@
 
 namespace lacuna::cli {
 
+/// Throws FileError if a file cannot be made at `path`. Leaves nothing behind.
+void require_writable(const std::string& path);
+
 /// The files that a subcommand writes. None is put in place until all have been written in full.
 class Outputs {
  public:
