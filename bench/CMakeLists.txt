@@ -8,6 +8,7 @@ function(lacuna_benchmark name)
   target_link_libraries(bench_${name} PRIVATE ${bench_LIBRARIES} benchmark::benchmark_main)
 endfunction()
 
+add_subdirectory(linalg)
 if(TARGET lacuna_io)
   add_subdirectory(grids)
 endif()

@@ -11,7 +11,7 @@ build_packages=(
   libopenvdb-dev libboost-iostreams-dev libimath-dev libpng-dev libcli11-dev
 )
 test_packages=(libgtest-dev libgmock-dev)
-bench_packages=(libbenchmark-dev)
+bench_packages=(libbenchmark-dev libmumps-seq-dev libopenblas-dev)
 lint_packages=(git clang-format-19 clang-tidy-19)
 
 # Installs those of the given packages that are missing, saying so first.

@@ -1,5 +1,8 @@
 # lacuna_import(NAME HEADER): the imported target lacuna::NAME, for a library that installs no CMake package.
 function(lacuna_import name header)
+  if(TARGET lacuna::${name})
+    return()
+  endif()
   find_path(LACUNA_${name}_INCLUDE ${header} PATH_SUFFIXES suitesparse REQUIRED)
   find_library(LACUNA_${name}_LIBRARY ${name} REQUIRED)
   add_library(lacuna::${name} UNKNOWN IMPORTED GLOBAL)

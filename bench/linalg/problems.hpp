@@ -1,0 +1,37 @@
+// The matrices of the standard workloads. All are exact and seedless.
+#pragma once
+
+#include <Eigen/SparseCore>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include <lacuna/solvers/direct_options.hpp>
+
+namespace lacuna::bench {
+
+struct Problem {
+  int size = 0;
+  std::vector<Eigen::Triplet<double>> triplets{};
+
+  [[nodiscard]] Eigen::SparseMatrix<double> to_eigen() const;
+  [[nodiscard]] Eigen::VectorXd right_hand_side() const;
+  /// |A x - b| / |b|.
+  [[nodiscard]] double residual(const Eigen::VectorXd& x) const;
+};
+
+/// 50 million triplets: a lattice of 48^3 nodes, spring by spring.
+Problem solid48();
+/// The Laplacian of 100^3 cells.
+Problem poisson100();
+
+struct DirectWorkload {
+  std::string name;
+  Factorization method;
+  std::function<Problem()> make;
+};
+
+std::vector<DirectWorkload> direct_workloads();
+
+}  // namespace lacuna::bench
