@@ -134,8 +134,10 @@ FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_
   const RowSums column_sums = is_symmetric_method() ? row_sums : largest_row_sums(matrix, Side::transposed);
   auto factor =
       std::make_shared<Factor>(Factor{matrix, {row_sums, column_sums}, backend_, accuracy_, options_.max_refinements});
+  // A float factor that refines slowly is better replaced than relied on.
+  const double most_left = is_mixed_ ? 0.02 : 0.25;
   const bool is_suspect = is_mixed_ || pivots.smallest < accuracy_.safe_pivot(matrix.a.rows());
-  if (const auto column = is_suspect ? factor->find_dependent_column() : std::nullopt) {
+  if (const auto column = is_suspect ? factor->find_dependent_column(most_left) : std::nullopt) {
     return failure(Status::singular, *column);
   }
   factor_ = std::move(factor);

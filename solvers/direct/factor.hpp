@@ -16,8 +16,9 @@ struct Accuracy {
   /// An answer that is larger than its right-hand side by this much, after scaling, has no digit to trust.
   [[nodiscard]] double most_growth() const { return 0.25 / epsilon; }
 
-  /// The last pivot of a singular matrix is the rounding error of all the steps before it, and stays below this.
-  [[nodiscard]] double safe_pivot(int size) const { return 16 * std::max(std::sqrt(epsilon), size * epsilon); }
+  /// A singular matrix nearly always has a pivot below this: the rounding error of all the steps before it, or one of
+  /// a few that share that smallness.
+  [[nodiscard]] double safe_pivot(int size) const { return 16 * std::max(std::cbrt(epsilon), size * epsilon); }
 };
 
 template <class T>
@@ -36,8 +37,11 @@ struct Factor {
   void solve(Side side, Columns<const double> b, Columns<double> x) const;
 
   /// Looks for a null vector by inverse iteration. If the matrix is singular to working precision, returns the column
-  /// that has the largest part in it.
-  [[nodiscard]] std::optional<int> find_dependent_column() const;
+  /// that has the largest part in it. A step of refinement must leave less than `most_left` of an error.
+  [[nodiscard]] std::optional<int> find_dependent_column(double most_left) const;
+
+  /// Roughly the largest error in a solution x, from its residual and the rounding that the residual may hide.
+  [[nodiscard]] double estimate_error(Side side, const double* b, const double* x, const double* residual) const;
 };
 
 }  // namespace lacuna::detail

@@ -1,4 +1,5 @@
-// Backward error does not expose a singular matrix: a huge answer makes any residual look small. This does.
+// What backward error does not expose. A huge answer makes any residual look small, so these look at the inverse.
+#include <cfloat>
 #include <random>
 
 #include "solvers/direct/factor.hpp"
@@ -6,6 +7,9 @@
 
 namespace lacuna::detail {
 namespace {
+
+/// A number in [-0.5, 0.5].
+double draw(std::minstd_rand& random) { return static_cast<double>(random()) / std::minstd_rand::max() - 0.5; }
 
 /// Divides by the largest magnitude, and returns it.
 double normalize(std::vector<double>& z) {
@@ -21,11 +25,11 @@ int largest_place(const std::vector<double>& z) {
 
 }  // namespace
 
-std::optional<int> Factor::find_dependent_column() const {
+std::optional<int> Factor::find_dependent_column(double most_left) const {
   const Csr<double>& a = matrix.a;
   std::vector<double> z(a.rows());
   std::minstd_rand random;
-  for (double& value : z) value = static_cast<double>(random()) / std::minstd_rand::max() - 0.5;
+  for (double& value : z) value = draw(random);
 
   backend->solve(Side::transposed, {z.data(), a.rows()});
   normalize(z);
@@ -33,15 +37,34 @@ std::optional<int> Factor::find_dependent_column() const {
   if (!(normalize(z) * norms[0].scaled < accuracy.most_growth())) return largest_place(z);
 
   // The errors of the factorization can hide that growth. But a null vector is one that refinement cannot shrink.
-  constexpr double least_shrinking = 0.25;
   std::vector<double> error(a.rows());
   for_each_row(*a.context, *a.pattern, [&](int row) {
     matrix.for_each_in_row(row, [&](int column, double value) { error[row] += value * z[column]; });
   });
   backend->solve(Side::plain, {error.data(), a.rows()});
   std::ranges::transform(z, error, error.begin(), std::minus());
-  if (!(normalize(error) < least_shrinking)) return largest_place(z);
+  if (!(normalize(error) < most_left)) return largest_place(z);
   return std::nullopt;
+}
+
+/// The bound of Arioli, Demmel and Duff (1989), with random signs in place of the worst ones.
+double Factor::estimate_error(Side side, const double* b, const double* x, const double* residual) const {
+  const int size = matrix.a.rows();
+  std::vector<double> terms(size);
+  for (int row = 0; row < size; ++row) {
+    matrix.a.for_each_in_row(row, [&](int column, double value) {
+      terms[side == Side::plain ? row : column] += std::abs(value * x[side == Side::plain ? column : row]);
+    });
+  }
+  std::minstd_rand random;
+  std::vector<double> error(size);
+  for (int i = 0; i < size; ++i) {
+    error[i] =
+        (residual[i] + 4 * draw(random) * DBL_EPSILON * (terms[i] + std::abs(b[i]))) * matrix.equation_scale(side)[i];
+  }
+  backend->solve(side, {error.data(), size});
+  std::ranges::transform(error, matrix.unknown_scale(side), error.begin(), std::multiplies());
+  return normalize(error);
 }
 
 }  // namespace lacuna::detail

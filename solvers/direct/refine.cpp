@@ -25,6 +25,7 @@ struct Problem {
   Size x_size{};
   Size residual_size = b_size;
   double error = INFINITY;
+  double forward_error = INFINITY;  ///< Relative, and estimated only where there is cause for doubt.
 };
 
 class Refinement {
@@ -35,8 +36,10 @@ class Refinement {
         size_(factor.matrix.a.rows()),
         side_(side),
         norm_(factor.norms[static_cast<int>(side)]),
-        equation_scale_((side == Side::plain ? factor.matrix.row_scale : factor.matrix.column_scale).data()),
-        unknown_scale_((side == Side::plain ? factor.matrix.column_scale : factor.matrix.row_scale).data()),
+        equation_scale_(factor.matrix.equation_scale(side).data()),
+        unknown_scale_(factor.matrix.unknown_scale(side).data()),
+        largest_unknown_scale_(
+            largest(context_, size_, vector_grain, [this](std::int64_t i) { return unknown_scale_[i]; })),
         residuals_(context_.memory(), size_ * std::min(count, batch_size), "a solve") {}
 
   void solve(Columns<const double> b, Columns<double> x) {
@@ -107,13 +110,29 @@ class Refinement {
       return Size{residual[i], residual[i] * equation_scale_[i]};
     });
     const double last_error = std::exchange(problem.error, backward_error(problem));
-    if (problem.error <= factor_.accuracy.goal) return true;
-    if (step < factor_.max_refinements && problem.error < last_error / 2) return false;
-    if (problem.error <= factor_.accuracy.acceptable) return true;
+    const bool may_go_on = step < factor_.max_refinements;
+    if (problem.error > factor_.accuracy.goal && may_go_on && problem.error < last_error / 2) return false;
+    if (problem.error <= factor_.accuracy.acceptable) return is_accurate(problem, residual, may_go_on);
     fail<NumericalError>(
         "the solution has a backward error of {:.1e} after {} steps of refinement; raise pivot_threshold or "
         "max_refinements, or turn off mixed_precision",
         problem.error, step);
+  }
+
+  /// A small backward error may still swamp the answer, if the matrix is nearly singular or undoing the scaling
+  /// magnifies it. Returns false if another step may help, and throws if none can.
+  bool is_accurate(Problem& problem, const double* residual, bool may_go_on) const {
+    constexpr double harmless_magnification = 1024;
+    constexpr double harmless_growth = 1e11;
+    constexpr double largest_error = 0.01;
+    const double magnification = largest_unknown_scale_ * (problem.x_size.scaled / problem.x_size.plain);
+    if (magnification <= harmless_magnification && growth(problem) <= harmless_growth) return true;
+    const double error = factor_.estimate_error(side_, problem.b, problem.x, residual) / problem.x_size.plain;
+    const double last_error = std::exchange(problem.forward_error, error);
+    if (error > factor_.accuracy.acceptable && may_go_on && error < last_error / 2) return false;
+    if (error <= largest_error) return true;
+    fail<NumericalError>(
+        "the matrix is singular to working precision: rounding moves the solution by {:.1e} times its size", error);
   }
 
   /// The normwise backward error (Rigal and Gaches, 1967) of the system as given or as scaled, whichever is worse.
@@ -125,9 +144,14 @@ class Refinement {
                   error(problem.residual_size.scaled, norm_.scaled, problem.x_size.scaled, problem.b_size.scaled));
   }
 
+  /// A lower bound on the condition number of the scaled matrix.
+  [[nodiscard]] double growth(const Problem& problem) const {
+    return norm_.scaled * (problem.x_size.scaled / problem.b_size.scaled);
+  }
+
   void require_modest_growth(const Problem& problem) const {
     if (!std::isfinite(problem.x_size.plain)) fail<NumericalError>("the solution is too large for its number type");
-    if (norm_.scaled * (problem.x_size.scaled / problem.b_size.scaled) < factor_.accuracy.most_growth()) return;
+    if (growth(problem) < factor_.accuracy.most_growth()) return;
     const std::int64_t column = find_first(context_, size_, vector_grain, [&](std::int64_t i) {
       return std::abs(problem.x[i] / unknown_scale_[i]) == problem.x_size.scaled;
     });
@@ -147,6 +171,7 @@ class Refinement {
   RowSums norm_;
   const double* equation_scale_;
   const double* unknown_scale_;
+  double largest_unknown_scale_;
   Buffer<double> residuals_;
 };
 

@@ -16,6 +16,14 @@ struct ScaledMatrix {
   std::vector<double> row_scale;
   std::vector<double> column_scale;
 
+  /// The scales of a system with the matrix or with its transpose.
+  [[nodiscard]] const std::vector<double>& equation_scale(Side side) const {
+    return side == Side::plain ? row_scale : column_scale;
+  }
+  [[nodiscard]] const std::vector<double>& unknown_scale(Side side) const {
+    return side == Side::plain ? column_scale : row_scale;
+  }
+
   /// Calls `visit(column, scaled value)` for each entry of a row.
   template <class Visit>
   void for_each_in_row(int row, const Visit& visit) const {

@@ -107,6 +107,13 @@ TEST_P(Refusing, AMatrixThatIsSingularThoughNoPivotIsSmall) {
   EXPECT_TRUE(throws<NumericalError>(solve, "singular"));
 }
 
+TEST_P(Refusing, AnAnswerThatRoundingDecides) {
+  Solver solver = make(lu);
+  ASSERT_TRUE(is_ok(solver.compute(sparse(context, Dense{{3, 1e-20}, {1, 1e-20}}))));
+  EXPECT_TRUE(same(solver.solve(column({1, 1})), column({0, 1e20}), 1e6));
+  EXPECT_TRUE(throws<NumericalError>([&] { return solver.solve(column({0.3, 0.1})); }, "rounding moves the solution"));
+}
+
 TEST_P(Refusing, Misuse) {
   Solver solver = make(lu);
   EXPECT_TRUE(throws<UsageError>([&] { return solver.solve(column({1})); }, "factorize first"));
