@@ -6,12 +6,14 @@ find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 llvm_map_components_to_libnames(llvm_libraries bitwriter orcjit passes nativecodegen)
 
 lacuna_folder(codegen
-  ir/builder.cpp ir/evaluate.cpp ir/interpreter.cpp ir/op_table.cpp ir/printer.cpp ir/rewriter.cpp ir/simplify.cpp
-  ir/verifier.cpp
+  ir/builder.cpp ir/evaluate.cpp ir/interpreter.cpp ir/message.cpp ir/op_table.cpp ir/printer.cpp ir/resources.cpp
+  ir/rewriter.cpp ir/simplify.cpp ir/verifier.cpp
   trace/recording.cpp trace/trace.cpp
   passes/accesses.cpp passes/checked_operation.cpp passes/contention.cpp passes/dead_code.cpp passes/lane_shapes.cpp
-  passes/lower.cpp passes/lower_array.cpp passes/lower_field.cpp passes/lower_range.cpp passes/lower_sweep.cpp
-  passes/pipeline.cpp passes/promote.cpp passes/races.cpp passes/sweep_prefetch.cpp passes/tiling.cpp
+  passes/list_lengths.cpp passes/lower.cpp passes/lower_array.cpp passes/lower_field.cpp passes/lower_log.cpp
+  passes/lower_range.cpp passes/lower_scatter.cpp passes/lower_sweep.cpp passes/pipeline.cpp passes/promote.cpp
+  passes/races.cpp passes/sweep_prefetch.cpp passes/tiling.cpp passes/tree_walk.cpp
+  launch/requests.cpp launch/scatter_memory.cpp
   llvm/emit_arithmetic.cpp llvm/emit_control.cpp llvm/emit_memory.cpp llvm/emitter.cpp llvm/jit.cpp llvm/runtime.cpp
   llvm/disk_cache.cpp
   launch/executor.cpp launch/kernel_cache.cpp launch/launch.cpp launch/profiler.cpp)

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <lacuna/core/array_handle.hpp>
 
@@ -11,42 +12,78 @@
 
 namespace lacuna::detail {
 
-/// The data behind every alias of one Array or Scalar: whole elements, with the last axis running fastest.
+/// The data behind every alias of one Array or Scalar. An element's position counts with the last axis running fastest.
+///
+/// The number at byte `offset` of the element at `position` is at `position * stride + offset` if the storage is
+/// interleaved, and at `offset * capacity + position * (the number's size)` if it is separate.
 class LACUNA_EXPORT ArrayState {
  public:
+  ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,
+             const ArrayOptions& options, Contents contents);
+  ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,
+             const ArrayOptions& options, BorrowedMemory memory);
+  /// A packed array of numbers, vectors or matrices.
   ArrayState(std::shared_ptr<ContextState> context, ElementType element, std::span<const int> extents, std::string name,
              Contents contents = Contents::zeros);
 
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
-  [[nodiscard]] ElementType element() const { return element_; }
+  [[nodiscard]] ElementLayout layout() const { return {element_bytes_, members_}; }
+  /// Of an array whose elements are not structs.
+  [[nodiscard]] ElementType element() const { return members_.front().type; }
   [[nodiscard]] std::span<const int> extents() const { return std::span(extents_).first(axes_); }
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
+  /// 0 if the storage is separate.
+  [[nodiscard]] std::int64_t stride() const { return stride_; }
+  /// The spare elements align separate components, and keep them from competing for the same cache sets.
+  [[nodiscard]] std::int64_t capacity() const { return round_up(size_, cache_line_bytes) + cache_line_bytes; }
+  [[nodiscard]] bool is_packed() const { return stride_ == element_bytes_; }
+  [[nodiscard]] bool is_borrowed() const { return owned_ == nullptr; }
+
   /// For messages: "array 'x' of 3 x 4 elements".
   [[nodiscard]] std::string describe() const;
 
-  /// The position of an element in the data, or -1 if `index` is out of range.
+  /// The position of an element, or -1 if `index` is out of range.
   [[nodiscard]] std::int64_t position(std::span<const int> index) const;
 
-  [[nodiscard]] const std::byte* data() const { return data_->data(); }
-
-  /// The data, for writing. Copies it first if this version is pinned.
+  /// These are a C array of elements only if `is_packed`; ArrayHandle::packed gives an array that is.
+  [[nodiscard]] const std::byte* data() const { return data_; }
+  /// Copies the data first if this version is pinned. Throws UsageError if the memory is const.
   [[nodiscard]] std::byte* mutable_data();
 
-  /// This version of the data. It keeps its values whatever is written to the array later.
-  [[nodiscard]] std::shared_ptr<const Allocation> pin() const { return data_; }
+  /// Where the number at byte `offset` of an element is, in bytes from `data`.
+  [[nodiscard]] std::int64_t place_of(std::int64_t position, int offset, int bytes) const {
+    return stride_ != 0 ? position * stride_ + offset : offset * capacity() + position * bytes;
+  }
+
+  /// Both copy a run of elements. The caller's are packed, or `stride` bytes apart.
+  void copy_out(std::int64_t first, std::int64_t count, void* elements) const;
+  void copy_in(std::int64_t first, std::int64_t count, const void* elements, std::int64_t stride);
+
+  /// Whether the two have bytes in common.
+  [[nodiscard]] bool overlaps(const ArrayState& other) const;
+
+  /// This version of the data, packed. It keeps its values whatever is written to the array later.
+  [[nodiscard]] std::shared_ptr<const Allocation> pin() const;
 
  private:
-  [[nodiscard]] std::shared_ptr<Allocation> allocate(Contents contents) const;
+  ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents, std::string name);
+  [[nodiscard]] std::shared_ptr<Allocation> allocate(std::int64_t elements, Contents contents) const;
+  template <class Copy>
+  void for_each_piece(Copy copy) const;
 
   std::shared_ptr<ContextState> context_;
-  ElementType element_;
+  std::vector<Member> members_;
+  int element_bytes_;
   int axes_;
   std::array<int, max_axes> extents_{};
   std::int64_t size_ = 1;
   std::string name_;
-  std::shared_ptr<Allocation> data_;
+  std::int64_t stride_;
+  std::shared_ptr<Allocation> owned_;
+  std::byte* data_ = nullptr;
+  bool writable_ = true;
 };
 
 }  // namespace lacuna::detail

@@ -24,7 +24,7 @@ EntryLog::EntryLog(std::shared_ptr<ContextState> context, ElementType element, s
 std::string EntryLog::describe() const { return fmt::format("a {} x {} matrix builder", extents_[0], extents_[1]); }
 
 EntrySegment EntryLog::new_segment(std::int64_t capacity) const {
-  return {Allocation(context_->memory(), saturating_product(capacity, entry_bytes()), "a matrix builder",
+  return {Allocation(context_->memory(), saturating_product(capacity, entry_bytes()), "a list of entries",
                      Contents::undefined)};
 }
 

@@ -1,1 +1,3 @@
-lacuna_folder(snode block_lists.cpp field.cpp layout.cpp pool.cpp structure.cpp tree.cpp tree_storage.cpp)
+lacuna_folder(snode
+  arrange.cpp block_lists.cpp field.cpp hash_table.cpp layout.cpp node.cpp pool.cpp scatter_tiles.cpp structure.cpp
+  tree.cpp tree_storage.cpp)

@@ -24,12 +24,25 @@ class Bits {
     return true;
   }
 
+  /// Sets bit `index + k` for each bit k of `bits`, and returns whether any was clear.
+  bool set(std::int64_t index, std::uint64_t bits) const {
+    const auto set_in_word = [&](std::int64_t position, std::uint64_t part) {
+      if (part == 0 || (part & ~load(position)) == 0) return false;
+      word(position).fetch_or(part, std::memory_order_relaxed);
+      return true;
+    };
+    const std::int64_t shift = (first_ + index) % word_bits;
+    const bool low = set_in_word(first_ + index, bits << shift);
+    return (shift != 0 && set_in_word(first_ + index + word_bits, bits >> (word_bits - shift))) || low;
+  }
+
   /// Clears the first `count` bits, and returns whether any was set.
   bool clear(std::int64_t count) const {
     bool any = false;
     for_each_word(count, [&](std::int64_t position, std::uint64_t set_bits) {
-      words_[position / word_bits] &= ~set_bits;
-      any |= set_bits != 0;
+      if (set_bits == 0) return;
+      word(position).fetch_and(~set_bits, std::memory_order_relaxed);
+      any = true;
     });
     return any;
   }

@@ -1,5 +1,7 @@
 #include "snode/block_lists.hpp"
 
+#include <tbb/parallel_sort.h>
+
 #include "core/fail.hpp"
 #include "snode/active_cells.hpp"
 
@@ -15,10 +17,29 @@ std::optional<Cell> parent_cell(const NodeInfo& node, const NodeInfo& parent, co
   Cell cell{};
   for (int axis = 0; axis < max_axes; ++axis) {
     const std::int64_t coordinate = std::int64_t{from.first_cell[axis] / node.extents[axis]} + step[axis];
-    if (coordinate < 0 || coordinate >= parent.size[axis]) return std::nullopt;
+    if (coordinate < parent.low[axis] || coordinate > parent.high[axis]) return std::nullopt;
     cell[axis] = static_cast<int>(coordinate);
   }
   return cell;
+}
+
+/// The active cells of a hash node, in cubes of 16 a side, so that neighbours along every axis come close together.
+Buffer<Container> hashed_containers(const TreeStorage& tree, int node) {
+  const auto is_active = [&](const HashTable::Entry& entry) { return entry.block >= tree.structure().shared_blocks; };
+  const std::span<const HashTable::Entry> entries = tree.table(node).entries();
+  Buffer<Container> result(tree.context()->memory(), std::ranges::count_if(entries, is_active), "a block list");
+  Container* next = result.data();
+  for (const HashTable::Entry& entry : entries) {
+    if (is_active(entry)) *next++ = {entry.block, entry.cell};
+  }
+  const auto comes_first = [](const Container& a, const Container& b) {
+    for (int axis = 0; axis < max_axes; ++axis) {
+      if (a.first_cell[axis] >> 4 != b.first_cell[axis] >> 4) return a.first_cell[axis] < b.first_cell[axis];
+    }
+    return a.first_cell < b.first_cell;
+  };
+  tree.context()->execute([&] { tbb::parallel_sort(result.begin(), result.end(), comes_first); });
+  return result;
 }
 
 }  // namespace
@@ -62,6 +83,7 @@ Buffer<Container> BlockLists::build_containers(int node) {
   if (node == 0) return {context.memory(), 1, "a block list", Contents::zeros};
 
   const NodeInfo& info = tree_.node(node);
+  if (info.kind == NodeKind::hash) return hashed_containers(tree_, node);
   const NodeInfo& parent = tree_.node(info.parent);
   if (saturating_product(tree_.pool(info.pool).extent(), containers_in_block(info)) > UINT32_MAX) {
     fail("a node has more than 2^32 blocks of cells, which is the limit for a loop; give it larger extents");

@@ -15,6 +15,21 @@ const FieldInfo& info_of(const FieldHandle& field) {
   return field.layout->structure.fields[field.index];
 }
 
+/// Calls `visit(field, byte offset in the element)` for each member.
+template <class Visit>
+void for_each_member(const FieldHandle& field, Visit visit) {
+  for (int member = 0; member < info_of(field).members; ++member) {
+    visit(field.index + member, field.layout->structure.fields[field.index + member].member_offset);
+  }
+}
+
+Cell cell_to_write(const FieldHandle& field, std::span<const int> cell) {
+  const Structure& structure = field.tree()->structure();
+  const int node = info_of(field).node;
+  if (const std::optional<Cell> local = structure.nodes[node].from_origin(cell)) return *local;
+  fail("cannot write field '{}' at ({}): its layout covers {}", field.name(), fmt::join(cell, ", "), structure.describe_bounds(node));
+}
+
 }  // namespace
 
 const std::string& FieldHandle::name() const { return info_of(*this).name; }
@@ -27,9 +42,16 @@ const std::shared_ptr<TreeStorage>& FieldHandle::tree() const {
   return layout->tree;
 }
 
+NodeHandle FieldHandle::node() const {
+  const int holder = info_of(*this).node;
+  return {layout, layout->structure.owner_of(holder)};
+}
+
 void FieldHandle::constant(Inactive which, void* value) const {
-  const FieldInfo& info = info_of(*this);
-  std::memcpy(value, info.constant(which), info.element.bytes());
+  for_each_member(*this, [&](int member, int offset) {
+    const FieldInfo& info = layout->structure.fields[member];
+    std::memcpy(static_cast<std::byte*>(value) + offset, info.constant(which), info.element.bytes());
+  });
 }
 
 void FieldHandle::read(std::span<const int> cell, void* value) const {
@@ -38,19 +60,34 @@ void FieldHandle::read(std::span<const int> cell, void* value) const {
   const int node = info_of(*this).node;
   const std::optional<Cell> local = storage.node(node).from_origin(cell);
   if (!local) return constant(Inactive::background, value);
-  storage.read(index, storage.find(node, *local), value);
+  const Place place = storage.find(node, *local);
+  for_each_member(*this, [&](int member, int offset) { storage.read(member, place, static_cast<std::byte*>(value) + offset); });
 }
 
 void FieldHandle::write(std::span<const int> cell, const void* value) const {
   require_host("Field::write");
   TreeStorage& storage = *tree();
-  const int node = info_of(*this).node;
-  const std::optional<Cell> local = storage.node(node).from_origin(cell);
-  if (!local) {
-    fail("cannot write field '{}' at ({}): its layout covers {}", name(), fmt::join(cell, ", "),
-         storage.structure().describe_bounds(node));
-  }
-  storage.write(index, storage.activate(node, *local), value);
+  const Place place = storage.activate(info_of(*this).node, cell_to_write(*this, cell));
+  for_each_member(*this, [&](int member, int offset) { storage.write(member, place, static_cast<const std::byte*>(value) + offset); });
+}
+
+int FieldHandle::append(std::span<const int> list, const void* value) const {
+  require_host("Field::append");
+  (void)node().lengths();  // checks that there are lists
+  TreeStorage& storage = *tree();
+  const int list_node = info_of(*this).node;
+  Cell cell{};
+  std::ranges::copy(list, cell.begin());
+  const std::span<const int> coordinates = std::span(cell).first(list.size() + 1);
+
+  const std::atomic_ref length(storage.activate_list(list_node, cell_to_write(*this, coordinates)));
+  int& position = cell[list.size()] = length.load();
+  do {
+    if (position < storage.node(list_node).capacity) continue;
+    fail("list ({}) of field '{}' is full, with {} cells; give the dynamic node a larger capacity", fmt::join(list, ", "), name(), position);
+  } while (!length.compare_exchange_weak(position, position + 1));
+  write(coordinates, value);
+  return position;
 }
 
 int number_cells(const FieldHandle& field) {

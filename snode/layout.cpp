@@ -10,9 +10,9 @@ Structure& open_structure(const NodeHandle& node) {
   return node.layout->structure;
 }
 
-std::vector<std::byte> bytes_of(const void* value, ElementType element) {
-  const auto* first = static_cast<const std::byte*>(value);
-  return {first, first + element.bytes()};
+std::vector<std::byte> bytes_of(const void* element, const Member& member) {
+  const auto* first = static_cast<const std::byte*>(element) + member.offset;
+  return {first, first + member.type.bytes()};
 }
 
 }  // namespace
@@ -28,13 +28,25 @@ NodeHandle NodeHandle::add_child(NodeKind kind, std::span<const int> extents) co
   return {layout, open_structure(*this).add_node(index, kind, extents)};
 }
 
-FieldHandle NodeHandle::place(std::string name, ElementType element, const void* background,
+NodeHandle NodeHandle::add_list(int capacity) const { return {layout, open_structure(*this).add_list(index, capacity)}; }
+
+FieldHandle NodeHandle::place(const std::string& name, ElementLayout element, Storage storage, const void* background,
                               const void* interior) const {
   Structure& structure = open_structure(*this);
   if (interior != nullptr) structure.shared_blocks = 2;
-  FieldInfo field{.name = std::move(name), .element = element};
-  field.constants = {bytes_of(background, element), bytes_of(interior != nullptr ? interior : background, element)};
-  return {layout, structure.add_field(index, std::move(field))};
+  const int first = static_cast<int>(structure.fields.size());
+  const bool interleaved = storage == Storage::interleaved;
+  for (const Member& member : element.members) {
+    structure.add_field(index, {.name = name,
+                                .member_name = member.name,
+                                .element = member.type,
+                                .constants = {bytes_of(background, member), bytes_of(interior != nullptr ? interior : background, member)},
+                                .members = &member == element.members.data() ? static_cast<int>(element.members.size()) : 0,
+                                .member_offset = member.offset,
+                                .stride = interleaved ? element.bytes : size_of(member.type.scalar),
+                                .interleaved = interleaved});
+  }
+  return {layout, first};
 }
 
 TreeHandle::TreeHandle(const NodeHandle& root, Context& context) {

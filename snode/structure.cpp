@@ -12,108 +12,11 @@
 namespace lacuna::detail {
 namespace {
 
-/// Large enough that a plane is a long run for the prefetcher, and small enough that an empty tree is cheap.
-constexpr std::int64_t chunk_target_bytes = 256 << 10;
-
-/// Far beyond any memory, and low enough that no offset in a chunk can overflow.
-constexpr std::int64_t most_block_cells = std::int64_t{1} << 44;
-
-std::int64_t product(const Cell& extents) {
-  std::int64_t total = 1;
-  for (const int extent : extents) total = saturating_product(total, extent);
-  return total;
-}
-
-void assign_pools(Structure& structure) {
-  structure.pools.assign(1, PoolInfo{});
-  for (int index = 1; index < std::ssize(structure.nodes); ++index) {
-    NodeInfo& node = structure.nodes[index];
-    const NodeInfo& parent = structure.nodes[node.parent];
-    node.container_cells = product(node.extents);
-    node.block_cells =
-        saturating_product(parent.kind == NodeKind::pointer ? 1 : parent.block_cells, node.container_cells);
-    if (node.block_cells > most_block_cells) {
-      fail("the extents overflow: a block would hold more than 2^44 cells; divide it with a pointer node");
-    }
-    node.pool = node.child_pool = parent.child_pool;
-    if (node.kind != NodeKind::pointer) continue;
-    node.child_pool = static_cast<int>(structure.pools.size());
-    structure.pools.push_back({.owner = index});
-  }
-}
-
-/// The finest extent along each axis at or below `index`.
-Cell finest_size(const Structure& structure, int index) {
-  Cell finest = structure.nodes[index].size;
-  for (const int child : structure.nodes[index].children) {
-    const Cell below = finest_size(structure, child);
-    for (int axis = 0; axis < max_axes; ++axis) finest[axis] = std::max(finest[axis], below[axis]);
-  }
-  return finest;
-}
-
-void assign_origins(Structure& structure, int index, const Cell& finest) {
-  NodeInfo& node = structure.nodes[index];
-  for (int axis = 0; axis < structure.axes; ++axis) {
-    const std::int64_t scaled = std::int64_t{structure.origin[axis]} * node.size[axis];
-    node.origin[axis] = static_cast<int>(scaled / finest[axis] - (scaled % finest[axis] < 0 ? 1 : 0));
-    // The lowest int is kept outside every layout: it is what a NaN position becomes.
-    if (node.origin[axis] == INT_MIN || std::int64_t{node.origin[axis]} + node.size[axis] > INT_MAX) {
-      fail("the coordinates overflow: axis {} starts at {} and has {} cells, and all must fit an int", axis,
-           node.origin[axis], node.size[axis]);
-    }
-  }
-  for (const int child : node.children) {
-    assign_origins(structure, child, index == 0 ? finest_size(structure, child) : finest);
-  }
-}
-
-/// Lays out the planes of a chunk of `blocks` blocks, and returns its bytes.
-std::int64_t assign_planes(Structure& structure, int pool, std::int64_t blocks) {
-  std::int64_t end = 0;
-  // The spare cache line lets a vector load run past the end of a mask, and keeps planes whose size is a power of two
-  // from competing for the same cache sets.
-  const auto add_plane = [&](std::int64_t bytes) {
-    return std::exchange(end, end + round_up(bytes, cache_line_bytes) + cache_line_bytes);
-  };
-  for (NodeInfo& node : structure.nodes) {
-    if (node.pool != pool) continue;
-    const std::int64_t cells = blocks * node.block_cells;
-    if (node.kind == NodeKind::bitmasked) node.plane = add_plane(divide_up(cells, CHAR_BIT));
-    if (node.kind == NodeKind::pointer) node.plane = add_plane(cells * std::int64_t{sizeof(BlockNumber)});
-    for (const int index : node.fields) {
-      FieldInfo& field = structure.fields[index];
-      field.planes.resize(field.element.components);
-      for (std::int64_t& plane : field.planes) plane = add_plane(cells * size_of(field.element.scalar));
-    }
-  }
-  return std::max(end, cache_line_bytes);
-}
-
-void arrange_pool(Structure& structure, int index) {
-  PoolInfo& pool = structure.pools[index];
-  const std::int64_t slots = std::min(product(structure.nodes[pool.owner].size), chunk_target_bytes);
-  const std::int64_t most_blocks = index == 0 ? 1 : slots + structure.shared_blocks;
-  while ((std::int64_t{1} << pool.chunk_shift) < most_blocks &&
-         assign_planes(structure, index, std::int64_t{1} << pool.chunk_shift) < chunk_target_bytes * 3 / 4) {
-    ++pool.chunk_shift;
-  }
-  pool.chunk_bytes = assign_planes(structure, index, std::int64_t{1} << pool.chunk_shift);
-}
-
-std::vector<std::int32_t> signature_of(const Structure& structure) {
-  std::vector<std::int32_t> words{structure.axes, static_cast<std::int32_t>(structure.shared_blocks),
-                                  static_cast<std::int32_t>(structure.nodes.size()),
-                                  static_cast<std::int32_t>(structure.fields.size())};
-  for (const NodeInfo& node : structure.nodes) {
-    words.insert(words.end(), {static_cast<std::int32_t>(node.kind), node.parent});
-    words.insert(words.end(), node.extents.begin(), node.extents.end());
-    words.insert(words.end(), node.origin.begin(), node.origin.end());
-  }
-  for (const FieldInfo& field : structure.fields) {
-    words.insert(words.end(), {static_cast<std::int32_t>(field.element.scalar), field.element.components, field.node});
-  }
-  return words;
+/// A list's cells come in pieces of about twice the square root of its capacity, which balances the slots of an empty
+/// list against the unused end of a short one.
+int list_piece(int capacity) {
+  constexpr int shortest = 32;
+  return std::min(capacity, std::max(shortest, 2 << std::bit_width(static_cast<unsigned>(capacity - 1)) / 2));
 }
 
 }  // namespace
@@ -122,14 +25,17 @@ std::optional<Cell> NodeInfo::from_origin(std::span<const int> cell) const {
   Cell local{};
   for (std::size_t axis = 0; axis < cell.size(); ++axis) {
     const std::int64_t offset = std::int64_t{cell[axis]} - origin[axis];
-    if (offset < 0 || offset >= size[axis]) return std::nullopt;
+    if (offset < low[axis] || offset > high[axis]) return std::nullopt;
     local[axis] = static_cast<int>(offset);
   }
   return local;
 }
 
 int Structure::add_node(int parent, NodeKind kind, std::span<const int> extents) {
+  if (nodes[parent].is_list()) fail("a dynamic node cannot have children; place fields on it");
+  if (kind == NodeKind::hash && parent != 0) fail("a hash node has no bounds, so only the root can hold one");
   NodeInfo node{.kind = kind, .parent = parent, .size = nodes[parent].size};
+  node.unbounded = kind == NodeKind::hash || nodes[parent].unbounded;
   for (std::size_t axis = 0; axis < extents.size(); ++axis) {
     if (extents[axis] <= 0) fail("a node's extents must be positive, not ({})", fmt::join(extents, ", "));
     const std::int64_t size = std::int64_t{nodes[parent].size[axis]} * extents[axis];
@@ -143,25 +49,44 @@ int Structure::add_node(int parent, NodeKind kind, std::span<const int> extents)
   return index;
 }
 
-int Structure::add_field(int node, FieldInfo field) {
-  if (nodes[node].kind == NodeKind::pointer) {
-    if (nodes[node].field_holder < 0) {
-      const int holder = add_node(node, NodeKind::dense, {});
-      nodes[node].field_holder = holder;
-    }
-    node = nodes[node].field_holder;
+int Structure::add_list(int parent, int capacity) {
+  constexpr int most = 1 << 30;
+  const int last = axes - 1;
+  if (capacity <= 0 || capacity > most) fail("a list's capacity must be from 1 to 2^30, not {}", capacity);
+  if (nodes[parent].size[last] != 1 || origin[last] != 0) {
+    fail("a list runs along the last axis from 0, so the nodes above it need an extent of 1 there, and the origin a 0");
   }
-  field.node = node;
-  nodes[node].fields.push_back(static_cast<int>(fields.size()));
-  fields.push_back(std::move(field));
-  return nodes[node].fields.back();
+  // The root has an origin of its own, and the lengths need the list's.
+  if (parent == 0) parent = add_node(0, NodeKind::dense, {});
+  Cell piece{1, 1, 1, 1};
+  Cell pieces{1, 1, 1, 1};
+  piece[last] = list_piece(capacity);
+  pieces[last] = static_cast<int>(divide_up(capacity, piece[last]));
+  const int list =
+      add_node(pieces[last] > 1 ? add_node(parent, NodeKind::pointer, pieces) : parent, NodeKind::bitmasked, piece);
+
+  const std::vector<std::byte> zero(sizeof(int));
+  const int lengths =
+      add_field(parent, {.element = {ScalarType::i32}, .constants = {zero, zero}, .stride = sizeof(int)});
+  nodes[list].capacity = capacity;
+  nodes[list].lengths = lengths;
+  return list;
 }
 
-void Structure::arrange() {
-  assign_pools(*this);
-  assign_origins(*this, 0, finest_size(*this, 0));
-  for (int pool = 0; pool < std::ssize(pools); ++pool) arrange_pool(*this, pool);
-  signature = signature_of(*this);
+int Structure::add_field_holder(int node) {
+  if (!nodes[node].holds_blocks()) return node;
+  if (nodes[node].field_holder < 0) {
+    const int holder = add_node(node, NodeKind::dense, {});
+    nodes[node].field_holder = holder;
+  }
+  return nodes[node].field_holder;
+}
+
+int Structure::add_field(int node, FieldInfo field) {
+  field.node = add_field_holder(node);
+  nodes[field.node].fields.push_back(static_cast<int>(fields.size()));
+  fields.push_back(std::move(field));
+  return static_cast<int>(fields.size()) - 1;
 }
 
 bool Structure::contains(int ancestor, int node) const {
@@ -169,12 +94,32 @@ bool Structure::contains(int ancestor, int node) const {
   return node == ancestor;
 }
 
+void Structure::require_constant(Inactive which) const {
+  if (static_cast<BlockNumber>(which) < shared_blocks) return;
+  fail("no field of this tree has an interior constant; set FieldOptions::interior when placing one");
+}
+
+std::string Structure::describe_field(int field) const {
+  const auto list = std::ranges::find(nodes, field, &NodeInfo::lengths);
+  if (list != nodes.end()) return "the lists of " + describe_node(static_cast<int>(list - nodes.begin()));
+  const FieldInfo& info = fields[field];
+  return fmt::format("field '{}{}{}'", info.name, info.member_name.empty() ? "" : ".", info.member_name);
+}
+
+std::string Structure::describe_node(int node) const {
+  for (const FieldInfo& field : fields) {
+    if (field.name.empty() || !contains(owner_of(node), field.node)) continue;
+    return fmt::format("{} field '{}'", field.node == node ? "the node of" : "a node above", field.name);
+  }
+  return "a node with no fields";
+}
+
 std::string Structure::describe_bounds(int node) const {
   std::vector<std::string> ranges;
   ranges.reserve(axes);
   for (int axis = 0; axis < axes; ++axis) {
-    const int begin = nodes[node].origin[axis];
-    ranges.push_back(fmt::format("[{}, {})", begin, begin + nodes[node].size[axis]));
+    const std::int64_t start = nodes[node].origin[axis];
+    ranges.push_back(fmt::format("[{}, {})", start + nodes[node].low[axis], start + nodes[node].high[axis] + 1));
   }
   return fmt::format("{}", fmt::join(ranges, " x "));
 }

@@ -7,10 +7,16 @@
 // A chunk is a series of *planes*: one for each component of each field, for each node's mask, and for each node's
 // slots. A plane holds its values for all blocks of the chunk, so a sweep streams only the fields that it uses. In
 // a plane, cell i of a container has the index (index of the parent's cell) * (cells a container) + i, where a
-// block's index is its place in the chunk and the last axis runs fastest.
+// block's index is its place in the chunk and the last axis runs fastest. An interleaved field's planes overlap, with a
+// stride.
+//
+// A hash node is a pointer whose slots are in a table. It has one cell a container, and each is known by the block that
+// it refers to. A dynamic node is a bitmasked one, below a pointer if its lists can be long, with a field of lengths
+// on the parent.
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -29,35 +35,58 @@ using Cell = std::array<int, max_axes>;
 /// shared read-only blocks full of constants: every slot refers to some block, so reading needs no branch.
 using BlockNumber = std::uint32_t;
 
+constexpr int floor_divide(int value, int divisor) {
+  if ((divisor & (divisor - 1)) == 0) return value >> std::countr_zero(static_cast<unsigned>(divisor));
+  return value / divisor - (value % divisor < 0 ? 1 : 0);
+}
+
 struct NodeInfo {
   NodeKind kind = NodeKind::dense;
   int parent = -1;
   Cell extents{1, 1, 1, 1};  ///< of one container
-  Cell size{1, 1, 1, 1};     ///< of the whole node
+  Cell size{1, 1, 1, 1};     ///< of the whole node or, below a hash, of what lies in one of its cells
   std::vector<int> children;
   std::vector<int> fields;
-  int field_holder = -1;  ///< a pointer's fields live in this child, which is dense and has a single cell
+  int field_holder = -1;   ///< a pointer's fields live in this child, which is dense and has a single cell
+  bool unbounded = false;  ///< a hash node, or below one
+
+  // Of a dynamic node.
+  int capacity = 0;
+  int lengths = -1;  ///< a field
 
   // Set by Structure::arrange.
   Cell origin{};
+  Cell low{};   ///< the first cell, from the origin; 0 unless the node is unbounded
+  Cell high{};  ///< the last
   std::int64_t container_cells = 1;
   std::int64_t block_cells = 1;
   int pool = 0;            ///< holds this node's cells
   int child_pool = 0;      ///< holds its children's cells
   std::int64_t plane = 0;  ///< byte offset in a chunk of the mask or the slots
 
+  /// Whether each active cell has a block of its own.
+  [[nodiscard]] bool holds_blocks() const { return kind == NodeKind::pointer || kind == NodeKind::hash; }
+  [[nodiscard]] bool is_list() const { return capacity > 0; }
+
   /// The coordinates counted from the origin, if `cell` is inside the node.
   [[nodiscard]] std::optional<Cell> from_origin(std::span<const int> cell) const;
 };
 
+/// A field of numbers, vectors or matrices, or one member of a field of structs. Members follow each other.
 struct FieldInfo {
   std::string name;
+  std::string member_name{};
   ElementType element;
-  int node = 0;  ///< never a pointer
-  std::array<std::vector<std::byte>, 2> constants;
+  int node = 0;  ///< never one that holds blocks
+  std::array<std::vector<std::byte>, 2> constants{};
+
+  int members = 1;        ///< of the whole element, if this is the first; otherwise 0
+  int member_offset = 0;  ///< in the whole element
+  int stride = 0;         ///< the bytes from one cell to the next in a plane
+  bool interleaved = false;
 
   // Set by Structure::arrange: the byte offset in a chunk of each component's plane.
-  std::vector<std::int64_t> planes;
+  std::vector<std::int64_t> planes{};
 
   [[nodiscard]] const std::byte* constant(Inactive which) const { return constants[static_cast<int>(which)].data(); }
 };
@@ -82,7 +111,10 @@ struct Structure {
   std::vector<std::int32_t> signature;
 
   int add_node(int parent, NodeKind kind, std::span<const int> extents);
+  int add_list(int parent, int capacity);
   int add_field(int node, FieldInfo field);
+  /// The node itself, unless it holds blocks.
+  int add_field_holder(int node);
 
   /// Decides the pools and planes. Throws UsageError if a size or a coordinate overflows.
   void arrange();
@@ -90,6 +122,29 @@ struct Structure {
   /// Whether `ancestor` is `node` or lies above it.
   [[nodiscard]] bool contains(int ancestor, int node) const;
 
+  /// The node that a user made, given that or its field holder.
+  [[nodiscard]] int owner_of(int node) const {
+    return node > 0 && nodes[nodes[node].parent].field_holder == node ? nodes[node].parent : node;
+  }
+
+  /// The nearest node at or above this one that is not dense, or else the root. Its cells say which are active.
+  [[nodiscard]] int decider_of(int node) const {
+    while (node > 0 && nodes[node].kind == NodeKind::dense) node = nodes[node].parent;
+    return node;
+  }
+
+  /// The cell of the lengths that belongs to the list with this cell. Both count from their origins.
+  [[nodiscard]] Cell list_of(Cell cell) const {
+    cell[axes - 1] = 0;
+    return cell;
+  }
+
+  /// Throws UsageError for the interior, if no field has one.
+  void require_constant(Inactive which) const;
+
+  /// For messages: "field 'u'", or "a node of field 'u'".
+  [[nodiscard]] std::string describe_field(int field) const;
+  [[nodiscard]] std::string describe_node(int node) const;
   /// For messages: "[0, 8) x [-4, 4)".
   [[nodiscard]] std::string describe_bounds(int node) const;
 };

@@ -13,6 +13,13 @@ Cell inside_layout(const TreeStorage& tree, int node, std::span<const int> cell,
   fail("cannot {} cell ({}): the node covers {}", verb, fmt::join(cell, ", "), tree.structure().describe_bounds(node));
 }
 
+Cell first_of_list(const NodeHandle& node, std::span<const int> list) {
+  (void)node.lengths();  // checks that there are lists
+  Cell cell{};
+  std::ranges::copy(list, cell.begin());
+  return cell;
+}
+
 }  // namespace
 
 TreeHandle& TreeHandle::operator=(TreeHandle&& other) noexcept {
@@ -50,9 +57,7 @@ void TreeHandle::activate(const NodeHandle& node, std::span<const int> cell) con
 
 void TreeHandle::deactivate(const NodeHandle& node, std::span<const int> cell, Inactive fill) const {
   TreeStorage& tree = storage("Tree::deactivate", node);
-  if (static_cast<BlockNumber>(fill) >= tree.structure().shared_blocks) {
-    fail("no field of this tree has an interior constant; set FieldOptions::interior when placing one");
-  }
+  tree.structure().require_constant(fill);
   tree.deactivate(node.index, inside_layout(tree, node.index, cell, "deactivate"), fill);
 }
 
@@ -65,6 +70,20 @@ bool TreeHandle::is_active(const NodeHandle& node, std::span<const int> cell) co
 std::int64_t TreeHandle::active_count(const NodeHandle& node) const {
   TreeStorage& tree = storage("Tree::active_count", node);
   return active_offsets(tree, node.index, tree.lists().containers(node.index)).back();
+}
+
+int TreeHandle::length(const NodeHandle& node, std::span<const int> list) const {
+  const TreeStorage& tree = storage("Tree::length", node);
+  const Cell first = first_of_list(node, list);
+  const std::optional<Cell> local = tree.node(node.index).from_origin(std::span(first).first(list.size() + 1));
+  return local ? tree.length(node.index, *local) : 0;
+}
+
+void TreeHandle::clear_list(const NodeHandle& node, std::span<const int> list) const {
+  TreeStorage& tree = storage("Tree::clear_list", node);
+  const Cell first = first_of_list(node, list);
+  tree.clear_list(node.index,
+                  inside_layout(tree, node.index, std::span(first).first(list.size() + 1), "clear the list at"));
 }
 
 void TreeHandle::clear() const { storage("Tree::clear").clear(); }

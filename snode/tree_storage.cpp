@@ -1,8 +1,9 @@
 #include "snode/tree_storage.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
+
+#include "core/fail.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -14,10 +15,9 @@ struct Split {
 
   Split(const NodeInfo& node, const Cell& cell) {
     for (int axis = 0; axis < max_axes; ++axis) {
-      const auto extent = static_cast<unsigned>(node.extents[axis]);
-      parent[axis] =
-          (extent & (extent - 1)) == 0 ? cell[axis] >> std::countr_zero(extent) : cell[axis] / node.extents[axis];
-      index = index * extent + (cell[axis] - parent[axis] * node.extents[axis]);
+      const int extent = node.extents[axis];
+      parent[axis] = floor_divide(cell[axis], extent);
+      index = index * extent + (cell[axis] - parent[axis] * extent);
     }
   }
 
@@ -27,21 +27,29 @@ struct Split {
 };
 
 template <class Word>
-void fill_words(std::byte* target, std::int64_t count, const std::byte* value) {
+void fill_words(std::byte* target, std::int64_t count, const std::byte* value, int stride) {
   Word word;
   std::memcpy(&word, value, sizeof(Word));
-  std::fill_n(reinterpret_cast<Word*>(target), count, word);
+  if (stride == sizeof(Word)) return (void)std::fill_n(reinterpret_cast<Word*>(target), count, word);
+  for (std::int64_t index = 0; index < count; ++index) std::memcpy(target + index * stride, &word, sizeof(Word));
 }
 
-void fill_values(std::byte* target, std::int64_t count, const std::byte* value, int bytes) {
-  if (std::all_of(value, value + bytes, [&](std::byte part) { return part == *value; })) {
-    std::memset(target, static_cast<int>(*value), count * bytes);
-  } else if (bytes == 2) {
-    fill_words<std::uint16_t>(target, count, value);
-  } else if (bytes == 4) {
-    fill_words<std::uint32_t>(target, count, value);
-  } else {
-    fill_words<std::uint64_t>(target, count, value);
+void fill_values(std::byte* target, std::int64_t count, const std::byte* value, int bytes, int stride) {
+  if (stride == bytes && std::all_of(value, value + bytes, [&](std::byte part) { return part == *value; })) {
+    return (void)std::memset(target, static_cast<int>(*value), count * bytes);
+  }
+  switch (bytes) {
+    case 1: return fill_words<std::uint8_t>(target, count, value, stride);
+    case 2: return fill_words<std::uint16_t>(target, count, value, stride);
+    case 4: return fill_words<std::uint32_t>(target, count, value, stride);
+    default: return fill_words<std::uint64_t>(target, count, value, stride);
+  }
+}
+
+void raise_to(int& target, int value) {
+  const std::atomic_ref shared(target);
+  int seen = shared.load(std::memory_order_relaxed);
+  while (seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed)) {
   }
 }
 
@@ -49,6 +57,9 @@ void fill_values(std::byte* target, std::int64_t count, const std::byte* value, 
 
 TreeStorage::TreeStorage(Structure structure, std::shared_ptr<ContextState> context)
     : structure_(std::move(structure)), context_(std::move(context)) {
+  for (const int child : node(0).children) {
+    if (node(child).kind == NodeKind::hash) tables_.try_emplace(child, structure_.axes, context_->memory());
+  }
   for (int index = 0; index < std::ssize(structure_.pools); ++index) {
     Pool& pool = pools_.emplace_back(structure_, index, context_->memory());
     const BlockNumber fixed_blocks = index == 0 ? 1 : structure_.shared_blocks;
@@ -61,6 +72,7 @@ TreeStorage::TreeStorage(Structure structure, std::shared_ptr<ContextState> cont
 std::int64_t TreeStorage::bytes_held() const {
   std::int64_t bytes = lists_.bytes_held();
   for (const Pool& pool : pools_) bytes += pool.bytes_held();
+  for (const auto& [node, table] : tables_) bytes += table.bytes_held();
   return bytes;
 }
 
@@ -72,7 +84,7 @@ std::byte* TreeStorage::plane(int index, std::int64_t offset, Place first, int v
 
 std::byte* TreeStorage::values(int field, int component, Place first) const {
   const FieldInfo& info = structure_.fields[field];
-  return plane(info.node, info.planes[component], first, size_of(info.element.scalar));
+  return plane(info.node, info.planes[component], first, info.stride);
 }
 
 BlockNumber* TreeStorage::slots(int index, Place first) const {
@@ -109,6 +121,7 @@ Place TreeStorage::inside(int index, Place cell) const {
 Place TreeStorage::find(int index, const Cell& cell) const {
   if (index == 0) return {};
   const NodeInfo& info = node(index);
+  if (info.kind == NodeKind::hash) return {table(index).find(cell), 0};
   const Split split(info, cell);
   return split.in(info, inside(info.parent, find(info.parent, split.parent)));
 }
@@ -120,37 +133,68 @@ bool TreeStorage::is_shared(int index, Place cell) const {
 bool TreeStorage::is_active(int index, const Cell& cell) const {
   const NodeInfo& info = node(index);
   if (info.kind == NodeKind::bitmasked) return mask(index, find(index, cell)).test(0);
-  if (info.kind == NodeKind::pointer) return inside(index, find(index, cell)).block >= structure_.shared_blocks;
+  if (info.holds_blocks()) return inside(index, find(index, cell)).block >= structure_.shared_blocks;
   return index == 0 || is_active(info.parent, Split(info, cell).parent);
+}
+
+/// Makes a block that reads as the shared one `current`, and offers it to `publish`, which returns the winner.
+template <class Publish>
+BlockNumber TreeStorage::activate_block(int owner, BlockNumber current, Publish publish) {
+  if (current >= structure_.shared_blocks) return current;
+  Pool& pool = pools_[node(owner).child_pool];
+  const BlockNumber ready = pool.take();
+  fill_block(owner, ready, static_cast<Inactive>(current));
+  try {
+    current = publish(ready);
+  } catch (...) {
+    pool.give_back(ready);
+    throw;
+  }
+  if (current != ready) pool.give_back(ready);
+  if (!topology_changed_.load(std::memory_order_relaxed)) topology_changed_ = true;
+  return current;
 }
 
 Place TreeStorage::activate(int index, const Cell& cell) {
   if (index == 0) return {};
   const NodeInfo& info = node(index);
+  if (info.kind == NodeKind::hash) {
+    HashTable& slots = tables_.at(index);
+    const auto publish = [&](BlockNumber ready) { return slots.insert(cell, ready, structure_.shared_blocks); };
+    return {activate_block(index, slots.find(cell), publish), 0};
+  }
   const Split split(info, cell);
   const Place place = split.in(info, inside(info.parent, activate(info.parent, split.parent)));
   if (info.kind == NodeKind::pointer) activate_slot(index, *slots(index, place));
   if (info.kind == NodeKind::bitmasked && mask(index, place).set(0) && !info.children.empty()) topology_changed_ = true;
+  if (info.is_list()) raise_to(activate_list(index, cell), cell[structure_.axes - 1] + 1);
   return place;
 }
 
 BlockNumber TreeStorage::activate_slot(int index, BlockNumber& slot) {
   const std::atomic_ref target(slot);
   BlockNumber current = target.load(std::memory_order_acquire);
-  if (current >= structure_.shared_blocks) return current;
+  return activate_block(index, current, [&](BlockNumber ready) {
+    return target.compare_exchange_strong(current, ready, std::memory_order_acq_rel) ? ready : current;
+  });
+}
 
-  Pool& pool = pools_[node(index).child_pool];
-  const BlockNumber ready = pool.take();
-  fill_block(index, ready, static_cast<Inactive>(current));
-  if (!target.compare_exchange_strong(current, ready, std::memory_order_acq_rel)) {
-    pool.give_back(ready);
-    return current;
-  }
-  if (!topology_changed_.load(std::memory_order_relaxed)) topology_changed_ = true;
-  return ready;
+int& TreeStorage::activate_list(int index, const Cell& cell) {
+  const int field = node(index).lengths;
+  return *reinterpret_cast<int*>(values(field, 0, activate(structure_.fields[field].node, structure_.list_of(cell))));
+}
+
+int TreeStorage::length(int index, const Cell& cell) const {
+  const int field = node(index).lengths;
+  int& count = *reinterpret_cast<int*>(values(field, 0, find(structure_.fields[field].node, structure_.list_of(cell))));
+  return std::min(std::atomic_ref(count).load(std::memory_order_relaxed), node(index).capacity);
 }
 
 void TreeStorage::deactivate(int index, const Cell& cell, Inactive fill) {
+  if (node(index).kind == NodeKind::hash) return deactivate_hashed(index, cell, fill);
+  if (index == 0 && fill == Inactive::interior && !tables_.empty()) {
+    fail("a hash node has no bounds, so the whole of it cannot be interior");
+  }
   Place place = find(index, cell);
   const bool shared = is_shared(index, place);
   if (shared && place.block == static_cast<BlockNumber>(fill)) return;
@@ -160,6 +204,25 @@ void TreeStorage::deactivate(int index, const Cell& cell, Inactive fill) {
   }
   release_cells(index, place, 1);
   fill_cells(index, place, 1, fill);
+}
+
+void TreeStorage::deactivate_hashed(int index, const Cell& cell, Inactive fill) {
+  HashTable& slots = tables_.at(index);
+  release_block(index, slots.find(cell));
+  slots.erase(cell);
+  if (fill != Inactive::background) slots.insert(cell, static_cast<BlockNumber>(fill), structure_.shared_blocks);
+  topology_changed_ = true;
+}
+
+void TreeStorage::clear_list(int index, const Cell& cell) {
+  if (length(index, cell) == 0) return;
+  const Cell first = structure_.list_of(cell);
+  const bool has_pieces = node(index).capacity > node(index).container_cells;
+  const int top = has_pieces ? node(index).parent : index;
+  const Place place = find(top, first);
+  release_cells(top, place, node(top).container_cells);
+  fill_cells(top, place, node(top).container_cells, Inactive::background);
+  activate_list(index, cell) = 0;
 }
 
 void TreeStorage::clear() {
@@ -176,6 +239,7 @@ void TreeStorage::fill_block(int owner, BlockNumber block, Inactive fill) {
 
 void TreeStorage::fill_cells(int index, Place first, std::int64_t count, Inactive fill) {
   const NodeInfo& info = node(index);
+  if (info.kind == NodeKind::hash) return tables_.at(index).clear();
   if (info.kind == NodeKind::pointer) {
     std::fill_n(slots(index, first), count, static_cast<BlockNumber>(fill));
     return;
@@ -184,7 +248,7 @@ void TreeStorage::fill_cells(int index, Place first, std::int64_t count, Inactiv
     const FieldInfo& field_info = structure_.fields[field];
     const int bytes = size_of(field_info.element.scalar);
     for (int component = 0; component < field_info.element.components; ++component) {
-      fill_values(values(field, component, first), count, field_info.constant(fill) + component * bytes, bytes);
+      fill_values(values(field, component, first), count, field_info.constant(fill) + component * bytes, bytes, field_info.stride);
     }
   }
   for (const int child : info.children) {
@@ -196,23 +260,25 @@ void TreeStorage::fill_cells(int index, Place first, std::int64_t count, Inactiv
 /// Clears the masks of a run of cells and of all below them, and returns their blocks to the pools.
 void TreeStorage::release_cells(int index, Place first, std::int64_t count) {
   const NodeInfo& info = node(index);
-  const auto release_children = [&](Place container, std::int64_t containers) {
-    for (const int child : info.children) {
-      const std::int64_t cells = node(child).container_cells;
-      release_cells(child, {container.block, container.index * cells}, containers * cells);
-    }
-  };
-  if (info.kind != NodeKind::pointer) {
+  if (info.kind == NodeKind::hash) {
+    for (const HashTable::Entry& entry : table(index).entries()) release_block(index, entry.block);
+  } else if (info.kind == NodeKind::pointer) {
+    for (const BlockNumber block : std::span(slots(index, first), count)) release_block(index, block);
+  } else {
     const bool cleared = info.kind == NodeKind::bitmasked && mask(index, first).clear(count);
     if (cleared && !info.children.empty()) topology_changed_ = true;
-    return release_children(first, count);
+    for (const int child : info.children) {
+      const std::int64_t cells = node(child).container_cells;
+      release_cells(child, {first.block, first.index * cells}, count * cells);
+    }
   }
-  for (const BlockNumber block : std::span(slots(index, first), count)) {
-    if (block < structure_.shared_blocks) continue;
-    release_children({block, 0}, 1);
-    pools_[info.child_pool].give_back(block);
-    topology_changed_ = true;
-  }
+}
+
+void TreeStorage::release_block(int owner, BlockNumber block) {
+  if (block < structure_.shared_blocks) return;
+  for (const int child : node(owner).children) release_cells(child, {block, 0}, node(child).container_cells);
+  pools_[node(owner).child_pool].give_back(block);
+  topology_changed_ = true;
 }
 
 }  // namespace lacuna::detail

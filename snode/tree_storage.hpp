@@ -2,11 +2,13 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <memory>
 
 #include "core/context_state.hpp"
 #include "snode/bits.hpp"
 #include "snode/block_lists.hpp"
+#include "snode/hash_table.hpp"
 #include "snode/pool.hpp"
 #include "snode/structure.hpp"
 
@@ -30,6 +32,7 @@ class LACUNA_EXPORT TreeStorage {
   [[nodiscard]] const NodeInfo& node(int index) const { return structure_.nodes[index]; }
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
   [[nodiscard]] const Pool& pool(int index) const { return pools_[index]; }
+  [[nodiscard]] const HashTable& table(int node) const { return tables_.at(node); }
   [[nodiscard]] BlockLists& lists() { return lists_; }
   [[nodiscard]] std::int64_t bytes_held() const;
 
@@ -42,14 +45,19 @@ class LACUNA_EXPORT TreeStorage {
   /// Safe from any thread. Throws MemoryError.
   Place activate(int node, const Cell& cell);
   BlockNumber activate_slot(int node, BlockNumber& slot);
+  /// The length of the list that has this cell, which is activated with it. Update it atomically.
+  int& activate_list(int node, const Cell& cell);
 
+  [[nodiscard]] int length(int node, const Cell& cell) const;
   void deactivate(int node, const Cell& cell, Inactive fill);
+  void clear_list(int node, const Cell& cell);
   void clear();
 
   [[nodiscard]] std::byte* values(int field, int component, Place first) const;
   [[nodiscard]] BlockNumber* slots(int node, Place first) const;
   [[nodiscard]] Bits mask(int node, Place first) const;
 
+  /// Of one member, if the field holds structs.
   void read(int field, Place cell, void* element) const;
   void write(int field, Place cell, const void* element) const;
   /// Sets the values and slots of a run of cells, and of all below them in the same block.
@@ -63,10 +71,15 @@ class LACUNA_EXPORT TreeStorage {
   [[nodiscard]] bool is_shared(int node, Place cell) const;
   void fill_block(int owner, BlockNumber block, Inactive fill);
   void release_cells(int node, Place first, std::int64_t count);
+  void release_block(int owner, BlockNumber block);
+  template <class Publish>
+  BlockNumber activate_block(int owner, BlockNumber current, Publish publish);
+  void deactivate_hashed(int node, const Cell& cell, Inactive fill);
 
   Structure structure_;
   std::shared_ptr<ContextState> context_;
   std::deque<Pool> pools_;
+  std::map<int, HashTable> tables_;  // by node
   std::atomic<bool> topology_changed_ = false;
   BlockLists lists_{*this};
 };

@@ -28,7 +28,8 @@ void transpose_dense(ContextState& context, const T* source, std::int64_t rows, 
 /// each column.
 template <class T, class Map>
 ArrayHandle map_array(const std::shared_ptr<ContextState>& context, const ArrayHandle& x, int rows, const Map& map) {
-  const ArrayState& input = x.get();
+  const ArrayHandle packed = x.packed();
+  const ArrayState& input = packed.get();
   require_same_context(*context, *input.context(), "a matrix and an array");
   const int components = input.element().components;
   if (rows % components != 0) fail("a result of {} numbers does not fill an array of {}-vectors", rows, components);

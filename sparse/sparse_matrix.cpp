@@ -16,6 +16,12 @@ using namespace detail;
 namespace {
 
 template <class T>
+Array<T> packed(const Array<T>& array) {
+  return Internals::make<Array<T>>(Internals::of(array).packed());
+}
+
+/// Of packed arrays.
+template <class T>
 EntryRun entry_run(const ContextState& context, const Array<int>& rows, const Array<int>& columns,
                    const Array<T>& values) {
   const auto data = [&](const auto& array) {
@@ -75,7 +81,7 @@ SparseMatrix<T> SparseMatrix<T>::from_entries(Context& context, int rows, int co
 template <Real T>
 SparseMatrix<T> SparseMatrix<T>::from_triplets(Context& context, int rows, int columns, const Array<int>& row_indices,
                                                const Array<int>& column_indices, const Array<T>& values) {
-  return from_entries(context, rows, columns, entry_run(*Internals::of(context), row_indices, column_indices, values));
+  return from_entries(context, rows, columns, entry_run(*Internals::of(context), packed(row_indices), packed(column_indices), packed(values)));
 }
 
 template <Real T>
@@ -101,7 +107,7 @@ void SparseMatrix<T>::refill_entries(const EntryRun& entries) {
 
 template <Real T>
 void SparseMatrix<T>::refill(const Array<int>& row_indices, const Array<int>& column_indices, const Array<T>& values) {
-  refill_entries(entry_run(*csr_of(*this).context, row_indices, column_indices, values));
+  refill_entries(entry_run(*csr_of(*this).context, packed(row_indices), packed(column_indices), packed(values)));
 }
 
 template <Real T>
@@ -267,10 +273,12 @@ void SparseMatrix<T>::eliminate_from(std::span<const int> fixed, std::span<const
 template <Real T>
 void SparseMatrix<T>::eliminate_from_array(std::span<const int> fixed, std::span<const T> values,
                                            const ArrayHandle& b) {
-  ArrayState& array = b.get();
+  const ArrayHandle packed = b.packed();
+  ArrayState& array = packed.get();
   require_same_context(*csr_of(*this).context, *array.context(), "a matrix and an array");
   const std::span numbers(reinterpret_cast<T*>(array.mutable_data()), array.size() * array.element().components);
   eliminate_from(fixed, values, &numbers);
+  b.assign(packed);
 }
 
 template <Real T>

@@ -90,7 +90,32 @@ Values Builder::if_(Value condition, const Branch& then, const Branch& otherwise
   branch.regions.push_back(region(Op::if_, {}, [&](const Values&) { return then(); }));
   branch.regions.push_back(region(Op::if_, {}, [&](const Values&) { return otherwise(); }));
   const std::vector<Type> types = function_.types_of(branch.regions[0].yields);
+  if (mode_ == Mode::optimizing && types.empty()) join_with_previous(branch);
   return add(std::move(branch), types);
+}
+
+/// If only pure operations lie between this and an `if` like it, moves that one's instructions into this.
+void Builder::join_with_previous(Instruction& branch) {
+  std::vector<Instruction>& body = scopes_.back().region.body;
+  const auto previous = std::find_if(body.rbegin(), body.rend(),
+                                     [](const Instruction& each) { return info(each.op).effect != Effect::none; });
+  if (previous == body.rend() || previous->op != Op::if_ || previous->operands != branch.operands) return;
+  // A deactivation takes effect when the outermost branch ends.
+  if (!previous->results.empty() || scopes_.size() == 1) return;
+  for (std::size_t side = 0; side < branch.regions.size(); ++side) {
+    std::vector<Instruction>& first = previous->regions[side].body;
+    std::ranges::move(branch.regions[side].body, std::back_inserter(first));
+    branch.regions[side].body = std::move(first);
+  }
+  body.erase(std::next(previous).base());
+}
+
+Values Builder::while_(const Values& initial, const Body& test, const Body& body) {
+  const std::vector<Type> types = types_of(initial);
+  Instruction loop{Op::while_, initial};
+  loop.regions.push_back(region(Op::while_, types, test));
+  loop.regions.push_back(region(Op::while_, types, body));
+  return add(std::move(loop), types);
 }
 
 void Builder::when(Value condition, const std::function<void()>& then) {

@@ -12,8 +12,9 @@ namespace lacuna::detail::ir {
 /// Builds a Function from the top down.
 ///
 /// Unless it is `literal`, it optimizes as it goes: it folds constants, keeps integer sums in the form
-/// `value + constant`, shares equal operations, and places each outside the loops that it does not depend on.
-/// So copying a function through a Builder optimizes it, and no pass has to tidy up after itself.
+/// `value + constant`, shares equal operations, joins branches on one condition, and places each outside the loops that
+/// it does not depend on. So copying a function through a Builder optimizes it, and no pass has to tidy up after
+/// itself.
 class Builder {
  public:
   enum class Mode { optimizing, literal };
@@ -47,6 +48,8 @@ class Builder {
 
   Values if_(Value condition, const Branch& then, const Branch& otherwise);
   void when(Value condition, const std::function<void()>& then);
+  /// `test` yields the carried values and then whether to go on.
+  Values while_(const Values& initial, const Body& test, const Body& body);
   void for_(Value begin, Value end, const std::function<void(Value)>& body);
 
  private:
@@ -73,6 +76,7 @@ class Builder {
   };
 
   Value new_value(Type type, int depth, Key key);
+  void join_with_previous(Instruction& branch);
   [[nodiscard]] int depth_for(const Key& key) const;
 
   // These are in simplify.cpp. Each gives a simpler value for the operation, or none.

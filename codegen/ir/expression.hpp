@@ -27,6 +27,11 @@ class Expression {
   Expression operator-(const auto& right) const { return apply(Op::subtract, right); }
   Expression operator*(const auto& right) const { return apply(Op::multiply, right); }
   Expression operator&(const auto& right) const { return apply(Op::bit_and, right); }
+  Expression operator|(const auto& right) const { return apply(Op::bit_or, right); }
+  Expression operator^(const auto& right) const { return apply(Op::bit_xor, right); }
+  Expression operator<<(const auto& right) const { return apply(Op::shift_left, right); }
+  Expression operator>>(const auto& right) const { return apply(Op::shift_right, right); }
+  [[nodiscard]] Expression equals(const auto& right) const { return apply(Op::equal, right); }
   Expression operator<(const auto& right) const { return apply(Op::less, right); }
   Expression operator!() const { return {*builder_, builder_->compute(Op::bit_not, {value_})}; }
 

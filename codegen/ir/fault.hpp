@@ -8,11 +8,11 @@
 
 namespace lacuna::detail::ir {
 
-enum class FaultKind { out_of_range, division_by_zero, bad_conversion, exception };
+enum class FaultKind { out_of_range, division_by_zero, bad_conversion, list_full, assertion, exception };
 
 struct Fault {
   FaultKind kind = FaultKind::exception;
-  int resource = -1;
+  int resource = -1;  ///< for an assertion, its message
   int location = -1;
   std::array<int, max_axes> coordinates{};
   std::exception_ptr exception{};  ///< from a runtime function, which cannot throw through compiled code

@@ -41,11 +41,23 @@ class Interpreter {
     set(region.arguments, arguments);
     for (const Instruction& instruction : region.body) {
       set(instruction.results, execute(instruction, get(instruction.operands)));
+      if (&region == &kernel_.body) carry_out_removals();
     }
     return get(region.yields);
   }
 
  private:
+  struct PendingRemoval {
+    int resource;
+    Removal removal;
+    std::vector<int> cell;
+  };
+
+  void carry_out_removals() {
+    for (const auto& [resource, removal, cell] : std::exchange(removals_, {}))
+      resources_.remove(resource, removal, cell);
+  }
+
   [[nodiscard]] Words get(const Values& values) const {
     Words words;
     for (const Value value : values) words.push_back(words_[value.id]);
@@ -71,18 +83,18 @@ class Interpreter {
       case Op::parallel_for:
       case Op::for_each: return run_parallel(instruction, in);
       case Op::check:
-        if (in[0] == 0) faults_.report({static_cast<FaultKind>(attributes.immediate), -1, instruction.location});
+        if (in[0] == 0)
+          faults_.report({static_cast<FaultKind>(attributes.immediate), attributes.resource, instruction.location});
         return {};
       case Op::reduce: {
         Word& total = totals_[attributes.immediate];
         total = evaluate(attributes.combiner, operand_type(), total, in[0]);
         return {};
       }
-      case Op::load:
-      case Op::store:
-      case Op::atomic:
-      case Op::append: return access(instruction, in);
-      default: return {evaluate(instruction.op, operand_type(), in)};
+      case Op::print: resources_.messages[attributes.resource].print(in); return {};
+      default:
+        return is_access(instruction.op) ? access(instruction, in)
+                                         : Words{evaluate(instruction.op, operand_type(), in)};
     }
   }
 
@@ -129,7 +141,7 @@ class Interpreter {
 
   [[nodiscard]] std::vector<Words> active_cells(int field) const {
     TreeStorage& tree = resources_.tree(field);
-    const int node = resources_.field(field).node;
+    const int node = resources_[field].node;
     std::vector<Words> cells;
     for (const Container& container : tree.lists().containers(node)) {
       for_each_active(tree, node, container, [&](std::int64_t index) {
@@ -145,63 +157,102 @@ class Interpreter {
 
   Words access(const Instruction& instruction, const Words& in) {
     const int index = instruction.attributes.resource;
-    const Resource& resource = resources_[index];
-    const std::vector<int> cell(in.begin(), in.begin() + resource.axes);
-    if (!is_inside(index, cell)) {
-      if (instruction.op == Op::load && resource.is_field()) {
-        return unpack(resource.element, resources_.field(index).constant(Inactive::background));
-      }
-      Fault fault{FaultKind::out_of_range, index, instruction.location};
-      std::ranges::copy(cell, fault.coordinates.begin());
-      faults_.report(fault);
-      return Words(instruction.results.size());
-    }
-    if (instruction.op == Op::load) return read(index, cell);
-
-    Words components(in.begin() + resource.axes, in.end());
-    if (instruction.op == Op::atomic) {
-      std::ranges::transform(read(index, cell), components, components.begin(), [&](Word old, Word term) {
-        return evaluate(instruction.attributes.combiner, to_type(resource.element.scalar), old, term);
-      });
-    }
+    const std::vector<int> cell(in.begin(), in.begin() + resources_[index].axes);
+    if (!is_inside(index, cell)) return access_outside(instruction, cell);
     try {
-      write(index, cell, pack(resource.element, components));
+      return access_inside(instruction, cell, {in.begin() + std::ssize(cell), in.end()});
     } catch (const MemoryError&) {
       faults_.report({.exception = std::current_exception()});
+      return result_of_fault(instruction);
     }
-    return {};
+  }
+
+  Words access_outside(const Instruction& instruction, std::span<const int> cell) {
+    const int index = instruction.attributes.resource;
+    if (instruction.op == Op::is_active) return {0};
+    if (instruction.op == Op::load && resources_[index].is_in_tree()) {
+      return unpack(resources_[index].element, resources_.field(index).constant(Inactive::background));
+    }
+    return report(FaultKind::out_of_range, instruction, cell);
+  }
+
+  Words access_inside(const Instruction& instruction, const std::vector<int>& cell, Words components) {
+    const int index = instruction.attributes.resource;
+    const Resource& resource = resources_[index];
+    switch (instruction.op) {
+      case Op::load: return read(index, cell);
+      case Op::is_active: return {resources_.tree(index).is_active(resource.node, *from_origin(index, cell))};
+      case Op::deactivate:
+        removals_.push_back({index, static_cast<Removal>(instruction.attributes.immediate), cell});
+        return {};
+      case Op::claim: {
+        const Word length = read(index, cell)[0];
+        if (std::cmp_equal(length, resources_.capacity(index))) return report(FaultKind::list_full, instruction, cell);
+        write(index, cell, {length + 1});
+        return {length};
+      }
+      case Op::atomic:
+        std::ranges::transform(read(index, cell), components, components.begin(), [&](Word old, Word term) {
+          return evaluate(instruction.attributes.combiner, to_type(resource.element.scalar), old, term);
+        });
+        [[fallthrough]];
+      default: write(index, cell, components); return {};
+    }
+  }
+
+  Words report(FaultKind kind, const Instruction& access, std::span<const int> cell) {
+    Fault fault{kind, access.attributes.resource, access.location};
+    std::ranges::copy(cell, fault.coordinates.begin());
+    faults_.report(fault);
+    return result_of_fault(access);
+  }
+
+  [[nodiscard]] Words result_of_fault(const Instruction& access) const {
+    return Words(access.results.size(), access.op == Op::claim ? resources_.capacity(access.attributes.resource) : 0);
   }
 
   [[nodiscard]] std::optional<Cell> from_origin(int field, std::span<const int> cell) const {
-    return resources_.tree(field).node(resources_.field(field).node).from_origin(cell);
+    return resources_.node(field).from_origin(cell);
   }
 
   [[nodiscard]] bool is_inside(int index, std::span<const int> cell) const {
-    if (resources_[index].is_field()) return from_origin(index, cell).has_value();
+    if (resources_[index].is_in_tree()) return from_origin(index, cell).has_value();
     return std::ranges::equal(cell, resources_.extents(index), [](int at, int end) { return at >= 0 && at < end; });
+  }
+
+  static std::int64_t place_in_array(const Resource& resource, std::span<const int> cell, int component) {
+    const int bytes = detail::size_of(resource.element.scalar);
+    return resource.array->place_of(resource.array->position(cell), resource.member_offset() + component * bytes,
+                                    bytes);
   }
 
   [[nodiscard]] Words read(int index, std::span<const int> cell) const {
     const Resource& resource = resources_[index];
-    if (resource.array) {
-      return unpack(resource.element,
-                    resource.array->data() + resource.array->position(cell) * resource.element.bytes());
-    }
-    const TreeStorage& tree = resources_.tree(index);
+    const int size = detail::size_of(resource.element.scalar);
     Bytes bytes(resource.element.bytes());
-    tree.read(resource.field, tree.find(resources_.field(index).node, *from_origin(index, cell)), bytes.data());
+    for (int component = 0; resource.array && component < resource.element.components; ++component) {
+      std::memcpy(&bytes[component * size], resource.array->data() + place_in_array(resource, cell, component), size);
+    }
+    if (resource.field >= 0) {
+      const TreeStorage& tree = resources_.tree(index);
+      tree.read(resource.field, tree.find(resource.node, *from_origin(index, cell)), bytes.data());
+    }
     return unpack(resource.element, bytes.data());
   }
 
-  void write(int index, std::span<const int> cell, const Bytes& bytes) const {
+  void write(int index, std::span<const int> cell, const Words& components) const {
     const Resource& resource = resources_[index];
-    if (resource.log) return resource.log->add(cell[0], cell[1], bytes.data());
-    if (resource.array) {
-      std::ranges::copy(bytes, resource.array->mutable_data() + resource.array->position(cell) * std::ssize(bytes));
-      return;
+    const int size = detail::size_of(resource.element.scalar);
+    const Bytes bytes = pack(resource.element, components);
+    if (resource.log) resource.log->add(cell[0], cell[1], bytes.data());
+    for (int component = 0; resource.array && component < resource.element.components; ++component) {
+      std::memcpy(resource.array->mutable_data() + place_in_array(resource, cell, component), &bytes[component * size],
+                  size);
     }
+    if (!resource.is_in_tree()) return;
     TreeStorage& tree = resources_.tree(index);
-    tree.write(resource.field, tree.activate(resources_.field(index).node, *from_origin(index, cell)), bytes.data());
+    const Place place = tree.activate(resource.node, *from_origin(index, cell));
+    if (resource.field >= 0) tree.write(resource.field, place, bytes.data());
   }
 
   const Function& kernel_;
@@ -210,11 +261,13 @@ class Interpreter {
   FaultSlot& faults_;
   Words words_;
   Words totals_;
+  std::vector<PendingRemoval> removals_;
 };
 
 }  // namespace
 
 void interpret(const Function& kernel, const Resources& resources, std::span<const Word> numbers, FaultSlot& faults) {
+  resources.prepare_writes();
   Interpreter(kernel, resources, numbers, faults).run(kernel.body, {});
 }
 

@@ -40,7 +40,8 @@ struct Attributes {
   int resource = -1;
   Op combiner = Op::add;  ///< add, min or max
   Reach reach = Reach::active_lanes;
-  bool independent = false;      ///< the user vouches that the iterations do not race
+  bool independent = false;  ///< the user vouches that the iterations do not race
+  std::vector<std::int64_t> offsets{};
   std::vector<Op> reductions{};  ///< the combiner of each result
 };
 

@@ -73,7 +73,8 @@ constexpr OpInfo table[] = {
     {Op::for_, "for", -1, special, regions},
     // carried... Both regions take and yield the carried values. The first also yields, last, whether to go on.
     {Op::while_, "while", -1, special, regions},
-    // condition, coordinates... [immediate: a FaultKind, resource] Reports the fault unless the condition holds.
+    // condition, coordinates... [immediate: a FaultKind, resource or message]
+    // Reports the fault unless the condition holds.
     {Op::check, "check", -1, special, writes},
     // value [immediate: which result of the parallel loop, combiner]
     {Op::reduce, "reduce", 1, special, writes},
@@ -81,8 +82,15 @@ constexpr OpInfo table[] = {
     // coordinates..., components... [resource]. A load has the components as its results.
     {Op::load, "load", -1, special, reads, abstract},
     {Op::store, "store", -1, special, writes, abstract},
-    {Op::atomic, "atomic", -1, special, writes, abstract},  // [combiner]
+    {Op::atomic, "atomic", -1, special, writes, abstract},  // [combiner]. On a node, it only activates.
+    {Op::is_active, "is_active", -1, special, reads, abstract},
+    // On a field of lengths: adds one and gives the old length, or the capacity if that is a fault.
+    {Op::claim, "claim", -1, special, writes, abstract},
+    // [immediate: a Removal]. It happens once the outermost instruction that holds it has ended.
+    {Op::deactivate, "deactivate", -1, special, writes, abstract},
     {Op::append, "append", -1, special, writes, abstract},
+    // values... [resource: a message]
+    {Op::print, "print", -1, special, writes, abstract},
     // The region takes the coordinates. The results are reductions. [reductions, independent]
     {Op::parallel_for, "parallel_for", -1, special, regions, abstract},  // begins..., ends...
     {Op::for_each, "for_each", 0, special, regions, abstract},           // [resource]
@@ -96,6 +104,8 @@ constexpr OpInfo table[] = {
     {Op::read, "read", 2, special, reads, lowered},       // address, condition [reach]. 0 where the condition fails.
     {Op::write, "write", 3, special, writes, lowered},    // address, condition, value [reach]
     {Op::update, "update", 3, special, writes, lowered},  // address, condition, value [combiner]. Atomic.
+    // address, amount. Atomic, and once for the whole gang. It gives the old value.
+    {Op::fetch_add, "fetch_add", 2, special, writes, lowered},
     {Op::prefetch, "prefetch", 1, special, writes, lowered},
     // address, first bit, index. The index is the same in all lanes or counts up with them.
     {Op::test_bit, "test_bit", 3, special, reads, lowered},
@@ -107,7 +117,10 @@ constexpr OpInfo table[] = {
     {Op::group_by, "group_by", -1, special, regions, lowered},
     // values... Runs the region for one lane at a time, in order, with that lane's values.
     {Op::each_lane, "each_lane", -1, special, regions, lowered},
-    // keys... Skips the region, and gives its last results, while the keys stay the same. No key is negative.
+    // lane, values..., terms... [offsets] Like each_lane for `lane` and the values. The region yields an address, and
+    // the terms, in equal runs, are added to what is at each offset from it. Not atomic.
+    {Op::accumulate, "accumulate", -1, special, regions, lowered},
+    // keys... Skips the region, and gives its last results, while the keys stay the same.
     {Op::remember, "remember", -1, special, regions, lowered},
     // arguments... [immediate: a RuntimeFunction]. One call for the whole gang.
     {Op::call, "call", -1, special, writes, lowered},

@@ -1,6 +1,6 @@
 #include "codegen/ir/printer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "codegen/ir/fault.hpp"
 
@@ -18,13 +18,15 @@ std::string immediate_text(const Instruction& instruction) {
   const std::int64_t immediate = instruction.attributes.immediate;
   switch (instruction.op) {
     case Op::check: {
-      constexpr const char* kinds[] = {" in_range", " divisor", " conversion"};
+      constexpr const char* kinds[] = {" in_range", " divisor", " conversion", " room", " assertion"};
       return kinds[immediate];
     }
     case Op::shift_lanes: {
       const auto shift = std::bit_cast<LaneShift>(immediate);
       return fmt::format(" [by {} of {}, stride {}]", shift.distance, shift.extent, shift.stride);
     }
+    case Op::accumulate: return fmt::format(" {}", instruction.attributes.offsets);
+    case Op::deactivate:
     case Op::parameter:
     case Op::extent:
     case Op::reduce:

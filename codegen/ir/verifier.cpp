@@ -93,6 +93,7 @@ class Verifier {
       case Op::lane: return out[0] == Type::i32;
       case Op::element: return in[0] == Type::address && is_integer(in[1]) && out[0] == Type::address;
       case Op::peek:
+      case Op::fetch_add:
       case Op::prefetch: return in[0] == Type::address;
       case Op::read:
       case Op::write:
@@ -108,6 +109,8 @@ class Verifier {
     const Resource& resource = resources_.list.at(access.attributes.resource);
     const Types coordinates(resource.axes, Type::i32);
     const Types components(resource.element.components, to_type(resource.element.scalar));
+    if (access.op == Op::is_active) return in == coordinates && out == Types{Type::boolean};
+    if (access.op == Op::claim) return in == coordinates && out == Types{Type::i32};
     return access.op == Op::load ? in == coordinates && out == components : in == coordinates + components;
   }
 
@@ -129,6 +132,8 @@ class Verifier {
       case Op::while_: return in == out && is(0, out, out + Types{Type::boolean}) && is(1, out, out);
       case Op::parallel_for: return in == Types(in.size(), Type::i32) && is(0, Types(in.size() / 2, Type::i32), {});
       case Op::for_each: return is(0, Types(resources_.list.at(instruction.attributes.resource).axes, Type::i32), {});
+      case Op::accumulate:
+        return out.empty() && function_.types_of(instruction.regions[0].yields) == Types{Type::address};
       case Op::remember: return is(0, {}, out);
       default: return is(0, in, out);
     }

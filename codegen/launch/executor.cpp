@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "codegen/ir/evaluate.hpp"
+#include "codegen/launch/requests.hpp"
+#include "codegen/launch/scatter_memory.hpp"
 #include "core/fail.hpp"
 #include "snode/active_cells.hpp"
 
@@ -41,9 +43,7 @@ void Executor::run(const Program& program, std::span<const TaskFunction> functio
                    ir::FaultSlot& faults) {
   trace_ = &trace;
   locals_.resize(program.locals);
-  for (const ir::Resource& resource : trace.resources().list) {
-    if (resource.array && resource.written) (void)resource.array->mutable_data();
-  }
+  trace.resources().prepare_writes();
   for (std::size_t index = 0; index < functions.size(); ++index)
     run_task(program.tasks[index], functions[index], faults);
 }
@@ -56,17 +56,27 @@ void Executor::run_task(const Task& task, TaskFunction function, ir::FaultSlot& 
   for (const Input& input : task.inputs) inputs_.push_back(supply(task, input));
   prepare_groups(task, schedule.groups());
 
-  const auto run_groups = [&](std::int64_t first, std::int64_t last) {
+  ContextState& context = trace_->context();
+  const auto run_groups = [&](const Word* inputs, std::int64_t first, std::int64_t last) {
     for (std::int64_t group = first; group < last; ++group) {
       const std::int64_t begin = group * schedule.items_a_group;
-      function(inputs_.data(), begin, std::min(begin + schedule.items_a_group, schedule.items),
+      function(inputs, begin, std::min(begin + schedule.items_a_group, schedule.items),
                outputs_.data() + group * task.outputs.size(), cursors_.data() + group * task.logs.size(), &faults);
     }
   };
+  const auto run_on_one_thread = [&](std::int64_t first, std::int64_t last) {
+    if (task.scatters.empty()) return run_groups(inputs_.data(), first, last);
+    auto& memory = context.service<ScatterMemory>();
+    std::unique_ptr<ScatterMemory::Piece> piece = memory.begin(task, trace_->resources(), inputs_);
+    run_groups(piece->inputs.data(), first, last);
+    memory.finish(std::move(piece), faults);
+  };
   const std::int64_t grain = divide_up(work_a_thread, saturating_product(schedule.cells_a_group, task.cost) / 2 + 1);
-  trace_->context().parallel_for(schedule.groups(), grain, std::ref(run_groups));
+  const bool in_order = task.order_matters && context.options().deterministic;
+  context.parallel_for(schedule.groups(), in_order ? schedule.groups() : grain, std::ref(run_on_one_thread));
   collect_groups(task, schedule.groups());
   mask_snapshot_ = {};
+  if (requests_) carry_out(std::exchange(requests_, nullptr)->take(), trace_->resources());
 }
 
 Executor::Schedule Executor::schedule_range(const Task& task) {
@@ -88,7 +98,7 @@ Executor::Schedule Executor::schedule_range(const Task& task) {
 }
 
 Executor::Schedule Executor::schedule_sweep(const Task& task) {
-  containers_ = trace_->resources().tree(task.swept).lists().containers(trace_->resources().field(task.swept).node);
+  containers_ = trace_->resources().tree(task.swept).lists().containers(trace_->resources()[task.swept].node);
   const std::int64_t items = std::ssize(containers_) * task.items_a_container;
   const std::int64_t items_a_group = divide_up(group_cells(items * task.cells_an_item), task.cells_an_item);
   return {items, items_a_group, items_a_group * task.cells_an_item};
@@ -104,23 +114,27 @@ Word Executor::supply(const Task& task, const Input& input) {
     case local: return locals_[index];
     case extent: return resources.extents(index)[input.part];
     case data: return address_word(resources[index].array->data());
+    case capacity: return resources[index].array->capacity();
     case background: return address_word(resources.field(index).constant(Inactive::background));
     case tree: return address_word(resources.trees[index].get());
     case topology_changed: return address_word(&resources.trees[index]->topology_changed());
     case chunk_table: return address_word(resources.trees[index]->pool(input.part).table_address());
+    case hash_table: return address_word(resources.trees[index]->table(input.part).view_address());
     case containers: return address_word(containers_.data());
     case container_count: return containers_.size();
     case neighbors:
-      return address_word(resources.tree(task.swept).lists().neighbors(resources.field(task.swept).node, input.step));
+      return address_word(resources.tree(task.swept).lists().neighbors(resources[task.swept].node, input.step));
     case mask_snapshot: return address_word(snapshot_masks(task.swept));
     case segment_length: return segment_length_;
+    case scatter:
+    case scatter_memory: return 0;  // each thread fills in its own
   }
   bug("an unknown input");
 }
 
 const std::uint64_t* Executor::snapshot_masks(int field) {
   const TreeStorage& tree = trace_->resources().tree(field);
-  const int node = trace_->resources().field(field).node;
+  const int node = trace_->resources()[field].node;
   const NodeInfo& info = tree.node(node);
   const std::int64_t words = divide_up(info.container_cells, Bits::word_bits);
   const std::int64_t size = std::ssize(containers_) * words + 1;  // a row's load can run past the last word
@@ -139,9 +153,12 @@ void Executor::prepare_groups(const Task& task, std::int64_t groups) {
   outputs_.clear();
   writers_.clear();
   cursors_.clear();
+  const bool makes_requests = std::ranges::count(task.logs, Request::log) > 0;
+  requests_ = makes_requests ? new_request_log(trace_->context()) : nullptr;
   for (std::int64_t group = 0; group < groups && !(task.outputs.empty() && task.logs.empty()); ++group) {
     for (const Output& output : task.outputs) outputs_.push_back(ir::identity_of(output.combiner, output.type));
-    for (const int log : task.logs) writers_.emplace_back(*trace_->resources()[log].log);
+    for (const int log : task.logs)
+      writers_.emplace_back(log == Request::log ? *requests_ : *trace_->resources()[log].log);
   }
   for (EntryWriter& writer : writers_) cursors_.push_back(writer.cursor());
 }

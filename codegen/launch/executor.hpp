@@ -41,6 +41,7 @@ class Executor {
   std::vector<ir::Word> outputs_;     // for each group
   std::vector<EntryWriter> writers_;  // for each group
   std::vector<void*> cursors_;
+  std::unique_ptr<EntryLog> requests_;
 };
 
 }  // namespace lacuna::detail

@@ -15,7 +15,11 @@ namespace {
   switch (fault.kind) {
     case ir::FaultKind::division_by_zero: fail<KernelError>("{}: an integer was divided by zero", where);
     case ir::FaultKind::bad_conversion:
-      fail<KernelError>("{}: a float that is NaN, infinite or too large was converted to an integer", where);
+      fail<KernelError>("{}: a number that is NaN, infinite or too large was converted to an integer", where);
+    case ir::FaultKind::assertion:
+      fail<KernelError>("{}: an assertion failed at {}", trace.describe(),
+                        trace.resources().messages[fault.resource].text);
+    case ir::FaultKind::list_full:
     case ir::FaultKind::out_of_range: break;
     case ir::FaultKind::exception: try { std::rethrow_exception(fault.exception);
       } catch (const MemoryError& error) {
@@ -24,13 +28,18 @@ namespace {
   }
   const ir::Resources& resources = trace.resources();
   const auto coordinates = std::span(fault.coordinates).first(resources[fault.resource].axes);
-  if (!resources[fault.resource].is_field()) {
+  if (fault.kind == ir::FaultKind::list_full) {
+    fail<KernelError>("{}: list ({}) among {} is full, with {} cells; give the dynamic node a larger capacity", where,
+                      fmt::join(coordinates.first(coordinates.size() - 1), ", "), resources.describe(fault.resource),
+                      resources.capacity(fault.resource));
+  }
+  if (!resources[fault.resource].is_in_tree()) {
     fail<KernelError>("{}: index ({}) is outside {}", where, fmt::join(coordinates, ", "),
                       resources.describe(fault.resource));
   }
   fail<KernelError>("{}: cannot write {} at ({}): its layout covers {}", where, resources.describe(fault.resource),
                     fmt::join(coordinates, ", "),
-                    resources.tree(fault.resource).structure().describe_bounds(resources.field(fault.resource).node));
+                    resources.structure(fault.resource).describe_bounds(resources[fault.resource].node));
 }
 
 Trace& stop_tracing(LaunchState& state) {

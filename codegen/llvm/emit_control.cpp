@@ -233,15 +233,17 @@ Emitter::Llvms Emitter::emit_group_by(const Instruction& instruction) {
 
 Emitter::Llvms Emitter::emit_remember(const Instruction& instruction) {
   llvm::SmallVector<llvm::AllocaInst*> slots;
-  Llvm differs = b_.getFalse();
+  llvm::AllocaInst* is_empty = local(b_.getTrue());
+  Llvm differs = b_.CreateLoad(b_.getInt1Ty(), is_empty);
   for (const ir::Value key : instruction.operands) {
-    slots.push_back(local(llvm::Constant::getAllOnesValue(type_of(key))));
+    slots.push_back(local(llvm::Constant::getNullValue(type_of(key))));
     differs = b_.CreateOr(b_.CreateICmpNE(b_.CreateLoad(type_of(key), slots.back()), scalar(key)), differs);
   }
   for (const ir::Value result : instruction.results)
     slots.push_back(local(llvm::Constant::getNullValue(type_of(result))));
 
   when(differs, [&] {
+    b_.CreateStore(b_.getFalse(), is_empty);
     Llvms fresh = shaped_like(instruction.operands, instruction.operands);
     fresh.append(emit_under(mask_, instruction.regions[0], {}, instruction.results));
     for (const auto [value, slot] : llvm::zip(fresh, slots)) b_.CreateStore(value, slot);

@@ -1,3 +1,5 @@
+#include <llvm/Analysis/VectorUtils.h>
+
 #include "codegen/llvm/emitter.hpp"
 
 namespace lacuna::detail {
@@ -183,6 +185,41 @@ void Emitter::atomic(Op combiner, Type type, Llvm address, Llvm value) {
     return b_.CreateNot(b_.CreateExtractValue(outcome, 1));
   };
   loop({first}, try_once, [](Llvms&) {});
+}
+
+llvm::Value* Emitter::emit_fetch_add(const Instruction& instruction) {
+  const Llvm amount = scalar(instruction.operands[1]);
+  return b_.CreateAtomicRMW(llvm::AtomicRMWInst::Add, scalar(instruction.operands[0]), amount,
+                            alignment_of(amount->getType()), AtomicOrdering::Monotonic);
+}
+
+/// The terms are transposed, so that each lane's neighbouring ones are one short vector.
+void Emitter::emit_accumulate(const Instruction& instruction) {
+  const ir::Region& body = instruction.regions[0];
+  const auto own = std::span(instruction.operands).first(body.arguments.size());
+  const auto terms = std::span(instruction.operands).subspan(own.size());
+  const std::vector<std::int64_t>& offsets = instruction.attributes.offsets;
+  const Type type = source_.type(terms[0]);
+  const int run = static_cast<int>(terms.size() / offsets.size());
+  const int width = std::min(run, 4);
+
+  Llvms transposed;
+  for (std::size_t first = 0; first < terms.size(); first += width) {
+    Llvms vectors;
+    for (const ir::Value term : terms.subspan(first, width)) vectors.push_back(vector(term));
+    const Llvm joined = width == 1 ? vectors[0] : llvm::concatenateVectors(b_, vectors);
+    transposed.push_back(local(llvm::PoisonValue::get(joined->getType())));
+    store(transposed.back(), b_.CreateShuffleVector(joined, llvm::createInterleaveMask(lanes_, width)));
+  }
+  for_each_lane(mask_, own, [&](const Llvms& lane) {
+    const Llvm address = emit_under(nullptr, body, lane, body.yields)[0];
+    const Llvm lane_bytes = b_.CreateMul(b_.CreateZExt(lane[0], b_.getInt64Ty()), b_.getInt64(width * size_of(type)));
+    for (std::size_t first = 0; first < terms.size(); first += width) {
+      const Llvm target = b_.CreatePtrAdd(address, b_.getInt64(offsets[first / run] + first % run * size_of(type)));
+      const Llvm term = load(type, b_.CreatePtrAdd(transposed[first / width], lane_bytes), width);
+      store(target, combine(Op::add, type, load(type, target, width), term));
+    }
+  });
 }
 
 /// Into the second-level cache, which can wait for far more lines at once than the first.

@@ -54,6 +54,7 @@ void Emitter::emit(const Instruction& instruction) {
     case Op::each_lane:
       return for_each_lane(mask_, instruction.operands,
                            [&](const Llvms& values) { emit_under(nullptr, instruction.regions[0], values, {}); });
+    case Op::accumulate: return emit_accumulate(instruction);
     case Op::call:
       return define(call(runtime_symbol(static_cast<RuntimeFunction>(instruction.attributes.immediate)),
                          type_of(instruction.result()), shaped_like(instruction.operands, instruction.operands)));
@@ -63,6 +64,7 @@ void Emitter::emit(const Instruction& instruction) {
     case Op::read: return define(emit_read(instruction));
     case Op::write: return emit_write(instruction);
     case Op::update: return emit_update(instruction);
+    case Op::fetch_add: return define(emit_fetch_add(instruction));
     case Op::test_bit: return define(emit_test_bit(instruction));
     case Op::set_bit: return define(emit_set_bit(instruction));
     case Op::prefetch: return emit_prefetch(instruction);

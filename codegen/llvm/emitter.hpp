@@ -97,6 +97,8 @@ class Emitter {
   void emit_write(const Instruction& instruction);
   void emit_update(const Instruction& instruction);
   void atomic(Op combiner, ir::Type type, Llvm address, Llvm value);
+  Llvm emit_fetch_add(const Instruction& instruction);
+  void emit_accumulate(const Instruction& instruction);
   void emit_prefetch(const Instruction& instruction);
   Llvm emit_test_bit(const Instruction& instruction);
   Llvm emit_set_bit(const Instruction& instruction);

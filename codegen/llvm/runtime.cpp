@@ -33,6 +33,15 @@ BlockNumber activate_slot(ir::FaultSlot* faults, TreeStorage* tree, int node, Bl
   return guarded(*faults, [&] { return tree->activate_slot(node, *slot); });
 }
 
+BlockNumber activate_hashed(ir::FaultSlot* faults, TreeStorage* tree, int node, int i, int j, int k, int l) noexcept {
+  return guarded(*faults, [&] { return tree->activate(node, {i, j, k, l}).block; });
+}
+
+bool flush_tile(ir::FaultSlot* faults, ScatterRun* run, int slot) noexcept {
+  run->flush(*faults, slot);
+  return true;
+}
+
 bool grow_entries(ir::FaultSlot* faults, EntryWriter::Cursor* cursor) noexcept {
   return guarded(*faults, [&] {
     cursor->writer->grow();
@@ -54,8 +63,15 @@ void* math_function(const std::string& symbol) {
 
 }  // namespace
 
+void ScatterRun::flush(ir::FaultSlot& faults, int slot) noexcept {
+  const std::optional<Cell> outside = guarded(faults, [&] { return tiles.flush(slot); });
+  if (outside) faults.report({ir::FaultKind::out_of_range, scatter.resource, scatter.location, *outside});
+}
+
 std::string_view runtime_symbol(RuntimeFunction function) {
-  return function == RuntimeFunction::activate_slot ? "lacuna_activate_slot" : "lacuna_grow_entries";
+  constexpr std::string_view symbols[] = {"lacuna_activate_slot", "lacuna_activate_hashed", "lacuna_flush_tile",
+                                          "lacuna_grow_entries"};
+  return symbols[static_cast<int>(function)];
 }
 
 std::string MathLibrary::symbol(Op op, ir::Type type) const {
@@ -68,6 +84,8 @@ std::string MathLibrary::symbol(Op op, ir::Type type) const {
 void* runtime_address(const std::string& symbol) {
   if (symbol == report_fault_symbol) return reinterpret_cast<void*>(&report_fault);
   if (symbol == runtime_symbol(RuntimeFunction::activate_slot)) return reinterpret_cast<void*>(&activate_slot);
+  if (symbol == runtime_symbol(RuntimeFunction::activate_hashed)) return reinterpret_cast<void*>(&activate_hashed);
+  if (symbol == runtime_symbol(RuntimeFunction::flush_tile)) return reinterpret_cast<void*>(&flush_tile);
   if (symbol == runtime_symbol(RuntimeFunction::grow_entries)) return reinterpret_cast<void*>(&grow_entries);
   return math_function(symbol);
 }

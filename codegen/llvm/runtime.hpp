@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "codegen/ir/fault.hpp"
 #include "codegen/passes/program.hpp"
 
 namespace lacuna::detail {
@@ -12,6 +13,15 @@ namespace lacuna::detail {
 inline constexpr std::string_view report_fault_symbol = "lacuna_report_fault";
 
 std::string_view runtime_symbol(RuntimeFunction function);
+
+/// One thread's part in one scatter of a task.
+struct ScatterRun {
+  const Scatter& scatter;
+  ScatterTiles tiles;
+
+  /// What goes wrong becomes a fault.
+  void flush(ir::FaultSlot& faults, int slot) noexcept;
+};
 
 /// The vector maths functions that suit a processor. They are SLEEF's "deterministic" ones, in which no lane's result
 /// depends on the other lanes.

@@ -16,7 +16,7 @@ bool MemoryAccess::is_disjoint_from(const MemoryAccess& other) const {
 }
 
 bool MemoryAccess::commutes_with(const MemoryAccess& other) const {
-  return op() == Op::atomic && other.op() == Op::atomic &&
+  return (op() == Op::atomic || op() == Op::claim) && other.op() == op() &&
          instruction->attributes.combiner == other.instruction->attributes.combiner;
 }
 
@@ -51,7 +51,8 @@ LoopAccesses::LoopAccesses(const Function& function, const Instruction& loop, co
   };
 
   walk(body, [&](const Instruction& instruction) {
-    if (instruction.op != Op::load && instruction.op != Op::store && instruction.op != Op::atomic) return;
+    deactivates_ |= instruction.op == Op::deactivate;
+    if (!is_access(instruction.op) || instruction.op == Op::deactivate || instruction.op == Op::append) return;
     positions_[&instruction] = accesses_.size();
     MemoryAccess& access = accesses_.emplace_back(MemoryAccess{&instruction, {}});
     for (int axis = 0; axis < resources[access.resource()].axes; ++axis) {
@@ -61,7 +62,10 @@ LoopAccesses::LoopAccesses(const Function& function, const Instruction& loop, co
 }
 
 bool LoopAccesses::meet_only_within_an_iteration(const MemoryAccess& a, const MemoryAccess& b) const {
-  if (a.is_disjoint_from(b)) return true;
+  return a.is_disjoint_from(b) || are_pinned(a, b);
+}
+
+bool LoopAccesses::are_pinned(const MemoryAccess& a, const MemoryAccess& b) const {
   std::set<int> pinned_axes;
   for (std::size_t axis = 0; axis < a.subscripts.size(); ++axis) {
     const Subscript& subscript = a.subscripts[axis];
@@ -74,7 +78,7 @@ std::optional<Cell> LoopAccesses::stencil_offset(const MemoryAccess& access) con
   if (loop_.op != Op::for_each) return std::nullopt;
   const int swept = loop_.attributes.resource;
   if (resources_[access.resource()].tree != resources_[swept].tree) return std::nullopt;
-  if (resources_.field(access.resource()).node != resources_.field(swept).node) return std::nullopt;
+  if (resources_[access.resource()].node != resources_[swept].node) return std::nullopt;
   Cell offset{};
   for (int axis = 0; axis < std::ssize(access.subscripts); ++axis) {
     if (access.subscripts[axis].loop_axis != axis || access.subscripts[axis].shifted) return std::nullopt;

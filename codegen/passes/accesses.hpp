@@ -26,7 +26,7 @@ struct MemoryAccess {
   std::vector<Subscript> subscripts;
 
   [[nodiscard]] Op op() const { return instruction->op; }
-  [[nodiscard]] bool writes() const { return op() != Op::load; }
+  [[nodiscard]] bool writes() const { return op() != Op::load && op() != Op::is_active; }
   [[nodiscard]] int resource() const { return instruction->attributes.resource; }
   [[nodiscard]] bool is_invariant() const;
 
@@ -36,7 +36,7 @@ struct MemoryAccess {
   [[nodiscard]] bool commutes_with(const MemoryAccess& other) const;
 };
 
-/// The loads, stores and atomics of one parallel loop of an optimized function.
+/// The loads, stores, atomics, claims and tests of activity of one parallel loop of an optimized function.
 class LoopAccesses {
  public:
   LoopAccesses(const ir::Function& function, const ir::Instruction& loop, const ir::Resources& resources);
@@ -59,6 +59,12 @@ class LoopAccesses {
   /// Whether the two can touch the same element only within one iteration.
   [[nodiscard]] bool meet_only_within_an_iteration(const MemoryAccess& a, const MemoryAccess& b) const;
 
+  /// The same for equal coordinates, whatever the resources.
+  [[nodiscard]] bool are_pinned(const MemoryAccess& a, const MemoryAccess& b) const;
+
+  [[nodiscard]] bool deactivates() const { return deactivates_; }
+  [[nodiscard]] const ir::Resources& resources() const { return resources_; }
+
   /// If the access is to a field of the node that the loop sweeps, a constant step from the cell being visited: that
   /// step.
   [[nodiscard]] std::optional<Cell> stencil_offset(const MemoryAccess& access) const;
@@ -69,6 +75,7 @@ class LoopAccesses {
   const ir::Resources& resources_;
   std::vector<MemoryAccess> accesses_;
   std::map<const ir::Instruction*, std::size_t> positions_;
+  bool deactivates_ = false;
 };
 
 }  // namespace lacuna::detail::passes

@@ -26,20 +26,25 @@ Value fits(Builder& builder, Value value, Type integer) {
   return builder.compute(Op::bit_and, {above, builder.compute(Op::less, {value, constant(end)})});
 }
 
-/// A float that does not fit becomes an integer that is outside every layout and array, so it cannot be a wild index.
-Value float_to_integer(Builder& builder, Value value, Type integer) {
-  const Value good = fits(builder, value, integer);
-  check(builder, good, FaultKind::bad_conversion);
-  const Value outside = builder.constant(integer, identity_of(is_signed(integer) ? Op::max : Op::min, integer));
-  return builder.compute(Op::select, {good, builder.cast(integer, value), outside});
+/// The same for an integer.
+Value survives_cast(Builder& builder, Value value, Type integer) {
+  const Type wide = builder.type(value);
+  if (!is_signed(wide))
+    return builder.compute(Op::less_equal, {value, builder.constant(wide, identity_of(Op::min, integer))});
+  return builder.compute(Op::equal, {builder.cast(wide, builder.cast(integer, value)), value});
 }
 
 }  // namespace
 
+Conversion checked_conversion(Builder& builder, Type integer, Value value) {
+  const Value good =
+      is_float(builder.type(value)) ? fits(builder, value, integer) : survives_cast(builder, value, integer);
+  check(builder, good, FaultKind::bad_conversion);
+  const Value outside = builder.constant(integer, identity_of(is_signed(integer) ? Op::max : Op::min, integer));
+  return {builder.compute(Op::select, {good, builder.cast(integer, value), outside}), good};
+}
+
 Value checked_operation(Builder& builder, Op op, Type result, const Values& operands) {
-  if (op == Op::cast && is_float(builder.type(operands[0])) && is_integer(result)) {
-    return float_to_integer(builder, operands[0], result);
-  }
   if ((op == Op::divide || op == Op::remainder) && is_integer(result)) {
     check(builder, builder.compute(Op::not_equal, {operands[1], builder.constant(result, 0)}),
           FaultKind::division_by_zero);

@@ -7,4 +7,12 @@ namespace lacuna::detail::passes {
 /// Builds an operation of the kernel language, with a `check` before it if it can fault.
 ir::Value checked_operation(ir::Builder& builder, Op op, ir::Type result, const ir::Values& operands);
 
+struct Conversion {
+  ir::Value result;
+  ir::Value fits;
+};
+
+/// A value that does not fit is a fault, and becomes an integer that is outside every array and bounded layout.
+Conversion checked_conversion(ir::Builder& builder, ir::Type integer, ir::Value value);
+
 }  // namespace lacuna::detail::passes

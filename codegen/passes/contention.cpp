@@ -25,7 +25,8 @@ class ContentionRemover : public Rewriter {
     if (instruction.op == Op::load && preloaded_.contains(instruction.attributes.resource)) {
       return preloaded_[instruction.attributes.resource];
     }
-    if (instruction.op != Op::atomic) return copy(instruction);
+    if (instruction.op != Op::atomic || resources_[instruction.attributes.resource].element.components == 0)
+      return copy(instruction);
     const MemoryAccess& access = accesses_->of(instruction);
     if (can_reduce(access)) return reduce(access);
     return is_private(access) ? update_in_place(access) : copy(instruction);
@@ -61,6 +62,8 @@ class ContentionRemover : public Rewriter {
   }
 
   [[nodiscard]] bool can_reduce(const MemoryAccess& atomic) const {
+    // The total is applied after the loop, and would undo a deactivation.
+    if (accesses_->deactivates() && resources_[atomic.resource()].is_in_tree()) return false;
     return atomic.is_invariant() && accesses_->every(atomic.resource(), [&](const MemoryAccess& other) {
       return atomic.commutes_with(other) || atomic.is_disjoint_from(other);
     });

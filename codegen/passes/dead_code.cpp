@@ -52,6 +52,7 @@ class Liveness {
       return std::ranges::any_of(region.body, [&](const Instruction& inner) { return is_needed(inner); });
     };
     return info(instruction.op).effect == Effect::writes || instruction.op == Op::while_ ||
+           instruction.op == Op::accumulate ||
            std::ranges::any_of(instruction.results, [&](Value result) { return live_[result.id]; }) ||
            std::ranges::any_of(instruction.regions, holds_needed);
   }

@@ -7,7 +7,9 @@
 #include "codegen/passes/dead_code.hpp"
 #include "codegen/passes/lower_array.hpp"
 #include "codegen/passes/lower_field.hpp"
+#include "codegen/passes/lower_log.hpp"
 #include "codegen/passes/lower_range.hpp"
+#include "codegen/passes/lower_scatter.hpp"
 #include "codegen/passes/lower_sweep.hpp"
 
 namespace lacuna::detail::passes {
@@ -27,12 +29,20 @@ std::optional<Input> as_input(const Instruction& instruction) {
   }
 }
 
+bool deactivates(const Instruction& instruction) {
+  const auto holds_one = [](const Region& region) {
+    return any_instruction(region, [](const auto& each) { return each.op == Op::deactivate; });
+  };
+  return instruction.op == Op::deactivate || std::ranges::any_of(instruction.regions, holds_one);
+}
+
+/// Each parallel loop is a task. So is the serial code between them, up to each deactivation.
 std::vector<Segment> segments_of(const Region& body) {
   std::vector<Segment> segments;
   for (auto begin = body.body.begin(); begin != body.body.end();) {
-    const auto loop =
-        std::find_if(begin, body.body.end(), [](const Instruction& each) { return is_parallel_loop(each.op); });
-    const auto end = loop == begin ? loop + 1 : loop;
+    const auto ends_task = [](const Instruction& each) { return is_parallel_loop(each.op) || deactivates(each); };
+    auto end = std::find_if(begin, body.body.end(), ends_task);
+    if (end != body.body.end() && (end == begin || !is_parallel_loop(end->op))) ++end;
     segments.emplace_back(begin, end);
     begin = end;
   }
@@ -88,6 +98,7 @@ class TaskLowering : public Rewriter {
   Task lower_loop(const Instruction& loop, int lanes) {
     builder_.set_location(loop.location);
     accesses_.emplace(source_, loop, code_.resources);
+    scatters_.emplace(code_, loop, *accesses_);
     task_.kind = loop.op == Op::for_each ? Task::Kind::sweep : Task::Kind::range;
     task_.lanes = lanes;
     task_.cost = cost_of(loop.regions[0]);
@@ -120,6 +131,10 @@ class TaskLowering : public Rewriter {
   Values rewrite(const Instruction& instruction) override {
     if (const auto input = as_input(instruction)) return {code_.input(*input, source_.type(instruction.result()))};
     if (instruction.op == Op::while_) return lower_while(instruction);
+    if (instruction.op == Op::print) {
+      request_print(code_, instruction.attributes.resource, mapped(instruction.operands));
+      return {};
+    }
     return is_access(instruction.op) ? lower_access(instruction) : copy(instruction);
   }
 
@@ -132,8 +147,13 @@ class TaskLowering : public Rewriter {
       lower_append(code_, resource, coordinates, components);
       return {};
     }
-    if (!code_.resources[resource].is_field()) return lower_array_access(code_, access, coordinates, components);
-    if (sweep_ && sweep_->covers(accesses_->of(access))) return sweep_->lower(accesses_->of(access), components);
+    if (!code_.resources[resource].is_in_tree()) return lower_array_access(code_, access, coordinates, components);
+    if (scatters_ && scatters_->covers(access)) {
+      scatters_->lower(accesses_->of(access), coordinates, components);
+      return {};
+    }
+    if (sweep_ && access.op != Op::deactivate && sweep_->covers(accesses_->of(access)))
+      return sweep_->lower(accesses_->of(access), components);
     return lower_field_access(code_, access, coordinates, components, may_activate(code_.resources[resource].tree));
   }
 
@@ -145,7 +165,6 @@ class TaskLowering : public Rewriter {
 
   Values lower_while(const Instruction& loop) {
     if (!can_fault(loop)) return copy(loop);
-    const std::vector<Type> types = source_.types_of(loop.results);
     const auto test = [&](const Values& arguments) {
       Values yields = inline_region(loop.regions[0], arguments);
       const Expression raised = code_.argument(Task::faults).plus_bytes(offsetof(FaultSlot, raised));
@@ -153,10 +172,7 @@ class TaskLowering : public Rewriter {
       return yields;
     };
     const auto body = [&](const Values& arguments) { return inline_region(loop.regions[1], arguments); };
-    Instruction result{Op::while_, mapped(loop.operands)};
-    result.regions.push_back(builder_.region(Op::while_, types, test));
-    result.regions.push_back(builder_.region(Op::while_, types, body));
-    return builder_.add(std::move(result), types);
+    return builder_.while_(mapped(loop.operands), test, body);
   }
 
   const Sources& sources_;
@@ -164,6 +180,7 @@ class TaskLowering : public Rewriter {
   TaskBuilder code_;
   std::optional<LoopAccesses> accesses_;
   std::optional<Sweep> sweep_;
+  std::optional<Scatters> scatters_;
 };
 
 }  // namespace

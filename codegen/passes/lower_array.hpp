@@ -4,11 +4,11 @@
 
 namespace lacuna::detail::passes {
 
-/// Lowers a load, store or atomic on an Array or Scalar, with its range check. Returns a load's components.
+/// Whether the index is inside an array or a matrix builder. It is a fault if not.
+Expression checked_in_range(TaskBuilder& code, int resource, const Point& index);
+
+/// Lowers a `load`, `store` or `atomic` of an array, and returns what a load gives.
 Values lower_array_access(TaskBuilder& code, const ir::Instruction& access, const Point& index,
                           const Values& components);
-
-/// Lowers an append to the entries of a matrix builder.
-void lower_append(TaskBuilder& code, int log, const Point& position, const Values& components);
 
 }  // namespace lacuna::detail::passes

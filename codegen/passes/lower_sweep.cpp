@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "codegen/passes/sweep_container.hpp"
+#include "codegen/passes/tree_walk.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -19,7 +20,7 @@ Sweep::Sweep(TaskBuilder& code, const ir::Instruction& loop, const LoopAccesses&
       accesses_(accesses),
       tree_(code.resources[loop.attributes.resource].tree),
       structure_(code.resources.tree(loop.attributes.resource).structure()),
-      node_index_(code.resources.field(loop.attributes.resource).node),
+      node_index_(code.resources[loop.attributes.resource].node),
       node_(structure_.nodes[node_index_]),
       tiling_(node_, code.task.lanes),
       prefetcher_(code, node_, tiling_) {
@@ -99,7 +100,7 @@ Expression Sweep::is_active() const {
 bool Sweep::changes_own_mask() const {
   return std::ranges::any_of(accesses_.all(), [&](const MemoryAccess& access) {
     return access.writes() && code_.resources[access.resource()].tree == tree_ && !accesses_.is_to_own_cell(access) &&
-           structure_.contains(node_index_, code_.resources.field(access.resource()).node);
+           structure_.contains(node_index_, code_.resources[access.resource()].node);
   });
 }
 
@@ -110,7 +111,7 @@ bool Sweep::is_written_only_at_own_cells(int field) const {
 
 bool Sweep::covers(const MemoryAccess& access) const {
   const std::optional<Cell> offset = accesses_.stencil_offset(access);
-  if (!offset || access.op() == Op::atomic) return false;
+  if (!offset || (access.op() != Op::load && access.op() != Op::store)) return false;
   if (*offset == Cell{}) return true;
   // A write to another cell may activate a container that the tables do not know of.
   const auto is_near = [](std::int64_t step, int extent) { return std::abs(step) <= farthest_offset(extent); };
@@ -136,11 +137,13 @@ Values Sweep::lower(const MemoryAccess& access, const Values& components) {
   return loaded;
 }
 
-/// Below a pointer, the tables send every step out of the layout to the background block.
+/// Below a pointer, the tables send every step out of the layout to the background block, but a list can end within a
+/// container.
 Expression Sweep::is_in_layout(const Cell& offset) const {
   Expression inside = code_.always();
   for (int axis = 0; axis < structure_.axes; ++axis) {
-    if (node_.pool == 0 && offset[axis] != 0) inside = inside & (cell_[axis] + offset[axis]).below(node_.size[axis]);
+    if (offset[axis] == 0 || (node_.pool != 0 && !node_.is_list())) continue;
+    inside = inside & is_inside(node_, axis, cell_[axis] + offset[axis], code_);
   }
   return inside;
 }
@@ -168,7 +171,7 @@ Expression Sweep::choose_container(const Cell& offset, Cell step, int axis, int 
 /// Each lane's address in the tile `offset` away. `step` gives the container along the ragged axis.
 Expression Sweep::tile_address(int field, int component, const Cell& offset, const Cell& step) const {
   const FieldInfo& info = code_.resources.field(field);
-  const int bytes = size_of(info.element.scalar);
+  const int bytes = info.stride;
   std::int64_t distance = 0;
   for (int axis = 0; axis < max_axes; ++axis) distance += offset[axis] * tiling_.strides[axis];
   return choose_container(offset, step, structure_.axes - 1, bytes)

@@ -4,6 +4,7 @@
 #include "codegen/ir/verifier.hpp"
 #include "codegen/passes/contention.hpp"
 #include "codegen/passes/dead_code.hpp"
+#include "codegen/passes/list_lengths.hpp"
 #include "codegen/passes/lower.hpp"
 #include "codegen/passes/promote.hpp"
 #include "codegen/passes/races.hpp"
@@ -21,6 +22,7 @@ Stages run_pipeline(const Trace& trace, const std::vector<bool>& parameters, int
   Stages stages;
   stages.literal = tidy(promote(trace, parameters));
   stages.optimized = tidy(ir::Rewriter(stages.literal).run());
+  stages.optimized = tidy(track_list_lengths(stages.optimized, resources));
   refuse_races(stages.optimized, trace);
   stages.optimized = tidy(remove_contention(stages.optimized, resources));
   stages.program = lower(stages.optimized, resources, lanes);

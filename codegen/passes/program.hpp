@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "codegen/ir/ir.hpp"
-#include "snode/structure.hpp"
+#include "snode/scatter_tiles.hpp"
 
 namespace lacuna::detail {
 
@@ -18,12 +18,14 @@ struct Input {
     // Of resource `index`.
     extent,      ///< along axis `part`
     data,        ///< of an array
+    capacity,    ///< of an array
     background,  ///< of a field
 
     // Of tree `index`.
     tree,
     topology_changed,
     chunk_table,  ///< of pool `part`
+    hash_table,   ///< of node `part`
 
     // Of the node that the task sweeps.
     containers,
@@ -32,6 +34,10 @@ struct Input {
     mask_snapshot,  ///< each container's mask as the loop begins, starting on a 64-bit word
 
     segment_length,  ///< of a range task: the most cells of a row in one item
+
+    // Of the task's scatter `index`. Each thread has its own.
+    scatter,  ///< a ScatterRun
+    scatter_memory,
   };
 
   Kind kind = Kind::constant;
@@ -49,6 +55,23 @@ struct Output {
   int local;
 };
 
+struct Scatter {
+  ScatterPlan plan;
+  int resource;  ///< one of its fields
+  int location;
+};
+
+/// What a task leaves for the launch to do after it: a `deactivate`, or one value of a `print`. It is an entry of a
+/// log.
+struct Request {
+  static constexpr int log = -1;    ///< stands for that log among a task's
+  static constexpr int print = -1;  ///< stands for a print among the Removals
+
+  int removal;
+  int resource;  ///< or message
+  Cell payload;  ///< a cell, or the bytes of a value
+};
+
 struct Task {
   enum class Kind { serial, range, sweep };
 
@@ -63,6 +86,9 @@ struct Task {
   std::vector<Input> inputs{};
   std::vector<Output> outputs{};
   std::vector<int> logs{};  ///< the resource behind each of the cursors
+  std::vector<Scatter> scatters{};
+  /// Whether a float sum or a list can show the order in which the groups ran.
+  bool order_matters = false;
 
   /// A range task's begins and ends. Its items are segments of the box's rows.
   std::vector<Input> bounds{};
@@ -83,8 +109,10 @@ struct Program {
 
 /// What lowered code can `call`. Each takes the launch's FaultSlot first.
 enum class RuntimeFunction {
-  activate_slot,  ///< (tree, node, slot) gives the slot's block, which is a shared one if memory ran out
-  grow_entries,   ///< (cursor) gives whether there is now room for an entry
+  activate_slot,    ///< (tree, node, slot) gives the slot's block, which is a shared one if memory ran out
+  activate_hashed,  ///< (tree, node, four coordinates) likewise
+  flush_tile,       ///< (scatter, slot)
+  grow_entries,     ///< (cursor) gives whether there is now room for an entry
 };
 
 }  // namespace lacuna::detail

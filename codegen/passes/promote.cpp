@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "codegen/ir/expression.hpp"
 #include "codegen/passes/accumulation.hpp"
 #include "codegen/passes/checked_operation.hpp"
 #include "core/fail.hpp"
@@ -26,6 +27,7 @@ class Promoter {
   Promoter(const Trace& trace, const std::vector<bool>& parameters) : trace_(trace), parameters_(parameters) {}
 
   Function run() {
+    define({builder_.constant(Type::boolean, 0)});  // Record::failed_conversion
     promote_until_marker();
     return builder_.finish();
   }
@@ -78,7 +80,9 @@ class Promoter {
         return define(
             {builder_.pure(Op::extent, Type::i32, {}, {.immediate = record.flag, .resource = record.target})});
       case Step::load: return load(record.target, operands);
-      case Step::append: return (void)builder_.add({Op::append, values(operands), {.resource = record.target}});
+      case Step::conversion: return convert(type, value(operands[0]));
+      case Step::effect:
+        return effect({record.op, values(operands), {.immediate = record.flag, .resource = record.target}});
       default: return write(record, operands);
     }
   }
@@ -98,9 +102,32 @@ class Promoter {
   void write(const Record& record, Operands components) {
     (void)state(record.target);
     const Site& site = sites_.at(record.target);
-    builder_.add({record.step == Step::store ? Op::store : Op::atomic,
-                  joined(site.coordinates, values(components)),
-                  {.resource = site.resource, .combiner = record.op}});
+    effect({record.step == Step::store ? Op::store : Op::atomic,
+            joined(site.coordinates, values(components)),
+            {.resource = site.resource, .combiner = record.op}});
+  }
+
+  void effect(const Instruction& instruction) {
+    const Resources& resources = trace_.resources();
+    const int resource = instruction.attributes.resource;
+    const std::vector<Type> types(instruction.op == Op::is_active || instruction.op == Op::claim ? 1 : 0,
+                                  instruction.op == Op::claim ? Type::i32 : Type::boolean);
+    const auto run = [&] { return builder_.add(instruction, types); };
+    const bool changes_tree =
+        is_access(instruction.op) && instruction.op != Op::is_active && resources[resource].is_in_tree();
+    const Value failed = value(Record::failed_conversion);
+    if (!changes_tree || !resources.node(resource).unbounded || builder_.constant_of(failed)) return define(run());
+    const auto skip = [&] {
+      return types.empty() ? Values{} : Values{builder_.constant(Type::i32, resources.capacity(resource))};
+    };
+    define(builder_.if_(failed, skip, run));
+  }
+
+  void convert(Type type, Value operand) {
+    const auto [result, fits] = checked_conversion(builder_, type, operand);
+    Value& failed = variables_[Record::failed_conversion].value;
+    failed = builder_.compute(Op::bit_or, {failed, builder_.compute(Op::bit_not, {fits})});
+    define({result});
   }
 
   void operation(Op op, Type type, Operands operands) {
@@ -149,9 +176,12 @@ class Promoter {
       promote_parallel(record, inputs, std::move(assigned));
     } else {
       std::erase_if(assigned, [&](auto variable) { return std::ranges::binary_search(reduced_, variable); });
+      const auto stop = std::ranges::find(assigned, operands.back());
+      const std::optional<std::size_t> stopped =
+          stop == assigned.end() ? std::nullopt : std::optional(stop - assigned.begin());
       const Values results = record.step == Step::if_    ? promote_if(inputs[0], assigned)
-                             : record.step == Step::for_ ? promote_for(inputs, assigned)
-                                                         : promote_while(assigned);
+                             : record.step == Step::for_ ? promote_for(inputs[0], inputs[1], assigned, stopped)
+                                                         : promote_while(assigned, stopped);
       set(assigned, results);
     }
     location_ = outer;
@@ -166,6 +196,7 @@ class Promoter {
       const Record& record = trace_.records()[index];
       if (opens_construct(record.step)) ++depth;
       if (record.step == Step::end) --depth;
+      if (record.step == Step::conversion) assigned.insert(Record::failed_conversion);
       if (record.step == Step::assign && trace_.operands()[operand] < variables_.size()) {
         assigned.insert(trace_.operands()[operand]);
       }
@@ -197,25 +228,40 @@ class Promoter {
         [&] { return marker == Step::else_ ? promote_region({}, carried, before) : before; });
   }
 
-  Values promote_for(const Values& bounds, const VariableSet& carried) {
-    const Values initial = values(carried);
-    Instruction loop{Op::for_, joined(bounds, initial)};
-    loop.regions.push_back(builder_.region(Op::for_, types(joined({bounds[0]}, initial)), [&](const Values& arguments) {
+  /// `stopped` says which of the carried variables a `break_` sets, if the loop has one.
+  Values promote_for(Value begin, Value end, const VariableSet& carried, std::optional<std::size_t> stopped) {
+    const Values initial = joined({begin}, values(carried));
+    const auto body = [&](const Values& arguments) {
       return promote_region({arguments[0]}, carried, {arguments.begin() + 1, arguments.end()});
-    }));
-    return builder_.add(std::move(loop), types(initial));
+    };
+    if (!stopped) {
+      Instruction loop{Op::for_, joined({begin, end}, values(carried))};
+      const std::vector<Type> result_types = types(values(carried));
+      loop.regions.push_back(builder_.region(Op::for_, types(initial), body));
+      return builder_.add(std::move(loop), result_types);
+    }
+    const auto test = [&](Values state) {
+      state.push_back((Expression(builder_, state[0]) < end) & !Expression(builder_, state[1 + *stopped]));
+      return state;
+    };
+    const auto step = [&](const Values& state) { return joined({Expression(builder_, state[0]) + 1}, body(state)); };
+    const Values results = builder_.while_(initial, test, step);
+    return {results.begin() + 1, results.end()};
   }
 
-  Values promote_while(const VariableSet& carried) {
-    const Values initial = values(carried);
-    Instruction loop{Op::while_, initial};
-    const auto body = [&](const Values& arguments) { return promote_region({}, carried, arguments); };
-    loop.regions.push_back(builder_.region(Op::while_, types(initial), body));
-    loop.regions.push_back(builder_.region(Op::while_, types(initial), body));
-    return builder_.add(std::move(loop), types(initial));
+  Values promote_while(const VariableSet& carried, std::optional<std::size_t> stopped) {
+    const auto body = [&](const Values& state) { return promote_region({}, carried, state); };
+    const auto test = [&](const Values& state) {
+      if (!stopped) return body(state);
+      const auto leave = [&] { return joined(state, {{builder_.constant(Type::boolean, 0)}}); };
+      return builder_.if_(state[*stopped], leave, [&] { return body(state); });
+    };
+    return builder_.while_(values(carried), test, body);
   }
 
   void promote_parallel(const Record& record, const Values& bounds, VariableSet assigned) {
+    std::erase(assigned, Record::failed_conversion);
+    const State failed_before = variables_[Record::failed_conversion];
     const Values before = values(assigned);
     for (const std::uint32_t variable : assigned) {
       variables_[variable] = {.accumulation = Accumulation{variable, builder_.type(value(variable))}};
@@ -230,6 +276,7 @@ class Promoter {
     loop.regions.push_back(builder_.region(loop.op, std::vector(axes, Type::i32),
                                            [&](const Values& counters) { return promote_region(counters, {}, {}); }));
     set(std::exchange(reduced_, {}), before);
+    variables_[Record::failed_conversion] = failed_before;
 
     VariableSet targets;
     for (const Reduction& reduction : std::exchange(reductions_, {})) {

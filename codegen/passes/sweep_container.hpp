@@ -12,8 +12,8 @@ struct ContainerPlace {
 
 /// The container `step` containers from an entry of the list that the task sweeps.
 inline ContainerPlace find_container(TaskBuilder& code, Expression entry, const Cell& step) {
-  const Structure& structure = code.resources.tree(code.task.swept).structure();
-  const NodeInfo& node = structure.nodes[code.resources.field(code.task.swept).node];
+  const Structure& structure = code.resources.structure(code.task.swept);
+  const NodeInfo& node = code.resources.node(code.task.swept);
   const Expression address =
       step == Cell{}
           ? code.input({Input::Kind::containers})

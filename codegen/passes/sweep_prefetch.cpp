@@ -18,7 +18,7 @@ void SweepPrefetcher::note(int field, Cell offset) {
   fields_.insert(field);
   // The neighbours along the last axis come next in the list, so they are fetched whole.
   offset[code_.resources[field].axes - 1] = 0;
-  const std::int64_t cells_a_line = cache_line_bytes / size_of(code_.resources[field].element.scalar);
+  const std::int64_t cells_a_line = divide_up(cache_line_bytes, code_.resources.field(field).stride);
   for (std::int64_t index = 0; offset != Cell{} && index < node_.container_cells; index += tiling_.lanes) {
     Line line{.field = field, .first_cell = 0};
     for (int axis = 0; axis < max_axes; ++axis) {
@@ -48,10 +48,13 @@ void SweepPrefetcher::prefetch_tile(Expression entry, Expression index) {
 
 void SweepPrefetcher::prefetch(Expression entry, const Cell& step, int field, Expression index) {
   const FieldInfo& info = code_.resources.field(field);
-  const int bytes = size_of(info.element.scalar);
   const ContainerPlace place = find_container(code_, entry, step);
-  const Expression address = place.chunk.element(place.first_cell, bytes).element(index, bytes);
-  for (const std::int64_t plane : info.planes) code_.builder.add({Op::prefetch, {address.plus_bytes(plane)}});
+  const Expression address = place.chunk.element(place.first_cell, info.stride).element(index, info.stride);
+  for (int component = 0; component < info.element.components; ++component) {
+    // Interleaved components share their lines, so each takes its own part of the tile.
+    const int offset = info.interleaved ? info.member_offset + component * size_of(info.element.scalar) : 0;
+    code_.builder.add({Op::prefetch, {address.plus_bytes(info.planes[component] + offset * (tiling_.lanes - 1))}});
+  }
 }
 
 Expression SweepPrefetcher::later(Expression entry, std::int64_t distance) const {

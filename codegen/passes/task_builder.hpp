@@ -17,6 +17,13 @@ using ir::Values;
 /// One expression for each axis.
 using Point = std::vector<Expression>;
 
+/// Adds the item if it is new.
+template <class T>
+std::int64_t position_in(std::vector<T>& list, const T& item) {
+  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+  return std::ranges::find(list, item) - list.begin();
+}
+
 /// The vocabulary in which a task is lowered.
 class TaskBuilder {
  public:
@@ -39,11 +46,11 @@ class TaskBuilder {
 
   Expression input(const Input& wanted, Type type = Type::address) {
     if (wanted.kind == Input::Kind::constant) return constant(type, wanted.index);
-    return word(Task::input_words, position(task.inputs, wanted)).peek(type);
+    return word(Task::input_words, position_in(task.inputs, wanted)).peek(type);
   }
 
   /// The address of an EntryWriter::Cursor for the given resource.
-  Expression cursor(int log) { return word(Task::cursors, position(task.logs, log)).peek(Type::address); }
+  Expression cursor(int log) { return word(Task::cursors, position_in(task.logs, log)).peek(Type::address); }
 
   Expression word(Task::Argument words, std::int64_t index) { return argument(words).plus_bytes(8 * index); }
 
@@ -58,14 +65,14 @@ class TaskBuilder {
   /// Lowers a `store` or an `atomic` of one component.
   void modify(const ir::Instruction& access, Value address, Value condition, Value value) {
     if (access.op == Op::store) return write(address, condition, value);
+    task.order_matters |= access.attributes.combiner == Op::add && is_float(builder.type(value));
     builder.add({Op::update, {address, condition, value}, {.combiner = access.attributes.combiner}});
   }
 
-  void check_in_range(Value condition, int resource, const Point& coordinates) {
+  void check(ir::FaultKind kind, Value condition, int resource, const Point& coordinates) {
     Values operands{condition};
     operands.insert(operands.end(), coordinates.begin(), coordinates.end());
-    builder.add(
-        {Op::check, operands, {.immediate = static_cast<int>(ir::FaultKind::out_of_range), .resource = resource}});
+    builder.add({Op::check, operands, {.immediate = static_cast<int>(kind), .resource = resource}});
   }
 
   Expression call(RuntimeFunction function, Type result, const Values& arguments) {
@@ -96,13 +103,6 @@ class TaskBuilder {
   Task& task;
   ir::Builder& builder;
   const ir::Resources& resources;
-
- private:
-  template <class T>
-  static std::int64_t position(std::vector<T>& list, const T& item) {
-    if (std::ranges::find(list, item) == list.end()) list.push_back(item);
-    return std::ranges::find(list, item) - list.begin();
-  }
 };
 
 }  // namespace lacuna::detail::passes

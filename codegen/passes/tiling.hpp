@@ -4,8 +4,6 @@
 
 namespace lacuna::detail::passes {
 
-constexpr int floor_divide(int value, int divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
-
 /// How a sweep covers a node's container: with *tiles* of one cell a lane, grouped into *pieces* that are one item of
 /// work each. A tile is contiguous in memory. It is part of a row or, where rows are short, several whole ones.
 struct Tiling {

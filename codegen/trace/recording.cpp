@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "codegen/ir/fault.hpp"
 #include "codegen/trace/trace.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
@@ -15,11 +16,28 @@ Trace& current() {
   fail("a traced value or access was used outside a kernel; on the host use plain numbers, read and write");
 }
 
-template <class Handle>
-Variable load(const Handle& handle, Variables index) {
+Variable load(int resource, Variables index) {
   Trace& trace = current();
-  const int resource = trace.bind(handle);
   return trace.add({.step = Step::load, .target = resource}, index, trace.resources()[resource].element.components);
+}
+
+Variable effect(Op op, int resource, Variables operands, int immediate = 0) {
+  const int results = op == Op::is_active || op == Op::claim ? 1 : 0;
+  return current().add(
+      {.step = Step::effect, .op = op, .flag = static_cast<std::uint8_t>(immediate), .target = resource}, operands,
+      results);
+}
+
+Variable begin_sweep(int resource, bool independent, std::source_location where) {
+  Trace& trace = current();
+  if (!trace.is_at_top_level()) {
+    fail("{}: for_each over {} is inside a loop or branch; use a native loop or `if` around it instead",
+         trace.describe(), trace.resources().describe(resource));
+  }
+  const Variable first = trace.open({.step = Step::for_each, .flag = independent, .target = resource}, {},
+                                    trace.resources()[resource].axes, where);
+  trace.allow_jumps();
+  return first;
 }
 
 void write(Step step, Op combiner, Variable place, Variables components) {
@@ -46,14 +64,23 @@ Variable record_operation(Op op, ScalarType result, std::initializer_list<Variab
   return current().add({.step = Step::operation, .op = op, .type = result}, operands, 1);
 }
 
+Variable record_conversion(ScalarType result, Variable operand) {
+  return current().add({.step = Step::conversion, .type = result}, {&operand, 1}, 1);
+}
+
 Variable record_extent(const ArrayHandle& array, int axis) {
   Trace& trace = current();
   (void)array.size(axis);  // checks the axis
   return trace.add({.step = Step::extent, .flag = static_cast<std::uint8_t>(axis), .target = trace.bind(array)}, {}, 1);
 }
 
-Variable record_load(const ArrayHandle& array, Variables index) { return load(array, index); }
-Variable record_load(const FieldHandle& field, Variables index) { return load(field, index); }
+Variable record_load(const ArrayHandle& array, Variables index, int member) {
+  return load(current().bind(array, member), index);
+}
+
+Variable record_load(const FieldHandle& field, Variables index, int member) {
+  return load(member == 0 ? current().bind(field) : current().bind(field.member(member)), index);
+}
 
 void record_store(Variable place, Variables components) { write(Step::store, Op::add, place, components); }
 void record_atomic(Variable place, Op combiner, Variables components) {
@@ -61,53 +88,92 @@ void record_atomic(Variable place, Op combiner, Variables components) {
 }
 
 void record_append(const std::shared_ptr<EntryLog>& log, Variables position_and_components) {
-  Trace& trace = current();
-  trace.add({.step = Step::append, .target = trace.bind(log)}, position_and_components, 0);
+  effect(Op::append, current().bind(log), position_and_components);
+}
+
+Variable record_is_active(const NodeHandle& node, Variables cell) {
+  return effect(Op::is_active, current().bind(node), cell);
+}
+
+void record_activate(const NodeHandle& node, Variables cell) { effect(Op::atomic, current().bind(node), cell); }
+
+void record_deactivate(const NodeHandle& node, Variables cell, Removal removal) {
+  if (removal == Removal::whole_list) (void)node.lengths();  // checks that there are lists
+  if (removal == Removal::to_interior) node.tree()->structure().require_constant(Inactive::interior);
+  effect(Op::deactivate, current().bind(node), cell, static_cast<int>(removal));
+}
+
+Variable record_claim(const NodeHandle& node, Variables cell) {
+  return effect(Op::claim, current().bind(node.lengths()), cell);
+}
+
+void record_print(std::string_view format, std::span<const PrintedValue> values, Variables components) {
+  ir::Message message{std::string(format), {values.begin(), values.end()}};
+  (void)message.format(std::vector<ir::Word>(components.size()));  // checks the format before anything runs
+  effect(Op::print, current().bind(std::move(message)), components);
+}
+
+void record_assert(Variable condition, std::string_view message, std::source_location where) {
+  const int text = current().bind(ir::Message{fmt::format("{}: {}", describe_source(where), message)});
+  effect(Op::check, text, {&condition, 1}, static_cast<int>(ir::FaultKind::assertion));
 }
 
 void begin_if(Variable condition, std::source_location where) {
   current().open({.step = Step::if_}, {&condition, 1}, 0, where);
 }
 
-void record_else() { current().add({.step = Step::else_}, {}, 0); }
+void record_else() { current().divide(Step::else_, {}); }
 
-void begin_while(std::source_location where) { current().open({.step = Step::while_}, {}, 0, where); }
+void begin_while(std::source_location where) {
+  const Variable stopped = current().add_flag();
+  current().open({.step = Step::while_}, {&stopped, 1}, 0, where, {.stopped = stopped});
+}
 
-void record_while_condition(Variable condition) { current().add({.step = Step::while_condition}, {&condition, 1}, 0); }
+void record_while_condition(Variable condition) {
+  current().divide(Step::while_condition, {&condition, 1});
+  current().allow_jumps();
+}
 
 Variable begin_for(Variable begin, Variable end, std::source_location where) {
-  return current().open({.step = Step::for_}, std::array{begin, end}, 1, where);
+  Trace& trace = current();
+  const Variable stopped = trace.add_flag();
+  const Variable counter =
+      trace.open({.step = Step::for_}, std::array{begin, end, stopped}, 1, where, {.stopped = stopped});
+  trace.allow_jumps();
+  return counter;
 }
 
 Variable begin_parallel_for(Variables begins_and_ends, bool independent, std::source_location where) {
   Trace& trace = current();
   const int axes = static_cast<int>(begins_and_ends.size()) / 2;
-  if (trace.is_at_top_level()) {
-    return trace.open({.step = Step::parallel_for, .flag = independent}, begins_and_ends, axes, where);
-  }
-  // The bounds are read once, though the body may assign to the variables that hold them.
-  std::array<Variable, std::size_t{2} * max_axes> bounds;
-  std::ranges::transform(begins_and_ends, bounds.begin(), record_copy);
   Variable first;
-  for (int axis = 0; axis < axes; ++axis) {
-    const Variable counter =
-        trace.open({.step = Step::for_}, std::array{bounds[axis], bounds[axes + axis]}, 1, where, axis > 0);
-    if (axis == 0) first = counter;
+  if (trace.is_at_top_level()) {
+    first = trace.open({.step = Step::parallel_for, .flag = independent}, begins_and_ends, axes, where);
+  } else {
+    // The bounds are read once, though the body may assign to the variables that hold them.
+    std::array<Variable, std::size_t{2} * max_axes> bounds;
+    std::ranges::transform(begins_and_ends, bounds.begin(), record_copy);
+    const Variable never = trace.add_flag();
+    first = never + 1;
+    for (int axis = 0; axis < axes; ++axis) {
+      trace.open({.step = Step::for_}, std::array{bounds[axis], bounds[axes + axis], never}, 1, where,
+                 {.continued = axis > 0});
+    }
   }
+  trace.allow_jumps();
   return first;
 }
 
 Variable begin_for_each(const FieldHandle& field, bool independent, std::source_location where) {
-  Trace& trace = current();
-  if (!trace.is_at_top_level()) {
-    fail("{}: for_each over field '{}' is inside a loop or branch; use a native loop or `if` around it instead",
-         trace.describe(), field.name());
-  }
-  const int resource = trace.bind(field);
-  return trace.open({.step = Step::for_each, .flag = independent, .target = resource}, {},
-                    trace.resources()[resource].axes, where);
+  return begin_sweep(current().bind(field), independent, where);
+}
+
+Variable begin_for_each(const NodeHandle& node, bool independent, std::source_location where) {
+  return begin_sweep(current().bind(node), independent, where);
 }
 
 void record_end() { current().close(); }
+
+void record_jump(Jump jump) { current().jump(jump); }
 
 }  // namespace lacuna::detail

@@ -21,7 +21,7 @@ void Trace::begin(ContextState& context, const std::string& kernel, std::uint32_
   context_ = &context;
   kernel_ = &kernel;
   identity_ = identity;
-  variable_count_ = 0;
+  variable_count_ = Record::failed_conversion + 1;
   records_.clear();
   operands_.clear();
   signature_.clear();
@@ -35,7 +35,9 @@ void Trace::seal() {
   if (!is_at_top_level()) fail("{}: an exception left a branch or loop and was caught inside the kernel", describe());
   for (const ir::Resource& resource : resources_.list) {
     signature_.insert(signature_.end(), {static_cast<int>(resource.element.scalar), resource.element.components,
-                                         resource.axes, resource.tree, resource.field});
+                                         resource.axes, resource.tree, resource.node, resource.field,
+                                         resource.array ? static_cast<int>(resource.array->stride()) : 0,
+                                         resource.array ? resource.member_offset() : 0});
   }
   for (const auto& tree : resources_.trees) {
     const std::vector<std::int32_t>& structure = tree->structure().signature;
@@ -46,6 +48,7 @@ void Trace::seal() {
 void Trace::release() {
   resources_.list.clear();
   resources_.trees.clear();
+  resources_.messages.clear();
 }
 
 void Trace::require_own(Variable variable) const {
@@ -61,7 +64,6 @@ Variable Trace::add(Record record, Variables operands, int results) {
   record.operand_count = static_cast<std::uint32_t>(operands.size());
   records_.push_back(record);
   if (record.step == Record::Step::load) loads_.push_back({variable_count_, record.target});
-  if (record.step == Record::Step::append) resources_.list[record.target].written = true;
   return {identity_, std::exchange(variable_count_, variable_count_ + results)};
 }
 
@@ -70,18 +72,52 @@ Variable Trace::add_number(ScalarType type, ir::Word word, NumberKind kind) {
   return add({.step = Record::Step::number, .type = type, .flag = static_cast<std::uint8_t>(kind)}, {}, 1);
 }
 
-Variable Trace::open(Record record, Variables operands, int results, std::source_location where, bool continued) {
+Variable Trace::open(Record record, Variables operands, int results, std::source_location where, Construct construct) {
   const Variable first = add(record, operands, results);
   locations_.push_back(where);
-  open_constructs_.push_back(continued);
+  open_constructs_.push_back(construct);
   return first;
 }
 
+void Trace::divide(Record::Step marker, Variables operands) {
+  close_guards();
+  add({.step = marker}, operands, 0);
+}
+
 void Trace::close() {
+  close_guards();
+  const bool held_jump = open_constructs_.back().holds_jump;
   for (bool more = true; more; open_constructs_.pop_back()) {
     add({.step = Record::Step::end}, {}, 0);
-    more = open_constructs_.back();
+    more = open_constructs_.back().continued;
   }
+  if (held_jump) open_guard();
+}
+
+void Trace::jump(Jump jump) {
+  const auto is_loop = [](const Construct& construct) { return construct.stopped || construct.skipping; };
+  const auto loop = std::find_if(open_constructs_.rbegin(), open_constructs_.rend(), is_loop);
+  if (loop == open_constructs_.rend() || !loop->skipping)
+    fail("{}: break_ or continue_ is not in the body of a loop", describe());
+  if (jump == Jump::break_ && !loop->stopped) {
+    fail("{}: break_ cannot leave a parallel loop, whose iterations have no order; use continue_", describe());
+  }
+  const Variable yes = add_number(ScalarType::boolean, 1, NumberKind::constant);
+  add({.step = Record::Step::assign}, std::array{*loop->skipping, yes}, 0);
+  if (jump == Jump::break_) add({.step = Record::Step::assign}, std::array{*loop->stopped, yes}, 0);
+  std::for_each(open_constructs_.rbegin(), loop, [](Construct& inner) { inner.holds_jump = true; });
+  open_guard();
+}
+
+void Trace::open_guard() {
+  const auto has_flag = [](const Construct& construct) { return construct.skipping.has_value(); };
+  const Variable skipping = *std::find_if(open_constructs_.rbegin(), open_constructs_.rend(), has_flag)->skipping;
+  const Variable running = add({.step = Record::Step::operation, .op = Op::bit_not}, {&skipping, 1}, 1);
+  open({.step = Record::Step::if_}, {&running, 1}, 0, locations_.back(), {.is_guard = true});
+}
+
+void Trace::close_guards() {
+  for (; open_constructs_.back().is_guard; open_constructs_.pop_back()) add({.step = Record::Step::end}, {}, 0);
 }
 
 int Trace::add_resource(ir::Resource resource, const ContextState& owner) {
@@ -93,32 +129,57 @@ int Trace::add_resource(ir::Resource resource, const ContextState& owner) {
   fail("{} and {} belong to different contexts; create them with the same one", describe(), stranger);
 }
 
-int Trace::bind(const FieldHandle& field) {
-  const std::shared_ptr<TreeStorage>& storage = field.tree();
+int Trace::bind_in_tree(const std::shared_ptr<TreeStorage>& storage, int node, int field) {
   const int tree = position_of(resources_.trees, [&](const auto& known) { return known == storage; });
   if (tree == std::ssize(resources_.trees)) resources_.trees.push_back(storage);
-  const int index =
-      position_of(resources_.list, [&](auto& known) { return known.tree == tree && known.field == field.index; });
+  const int index = position_of(resources_.list, [&](const ir::Resource& known) {
+    return known.tree == tree && known.node == node && known.field == field;
+  });
   if (index < std::ssize(resources_.list)) return index;
+
   const Structure& structure = storage->structure();
-  return add_resource(
-      {.element = structure.fields[field.index].element, .axes = structure.axes, .tree = tree, .field = field.index},
-      *storage->context());
+  const ElementType element = field >= 0 ? structure.fields[field].element : ElementType{ScalarType::boolean, 0};
+  add_resource({.element = element, .axes = structure.axes, .tree = tree, .node = node, .field = field},
+               *storage->context());
+  if (const int lengths = structure.nodes[node].lengths; lengths >= 0) {
+    const int resource = bind_in_tree(storage, structure.fields[lengths].node, lengths);
+    resources_.list[index].lengths = resource;
+  }
+  return index;
 }
 
-int Trace::bind(const ArrayHandle& array) {
+int Trace::bind(const FieldHandle& field) {
+  const std::shared_ptr<TreeStorage>& storage = field.tree();
+  return bind_in_tree(storage, storage->structure().fields[field.index].node, field.index);
+}
+
+int Trace::bind(const NodeHandle& node) {
+  const NodeInfo& info = node.tree()->node(node.index);
+  return bind_in_tree(node.tree(), info.holds_blocks() ? info.field_holder : node.index, -1);
+}
+
+int Trace::bind(const ArrayHandle& array, int member) {
   const std::shared_ptr<ArrayState>& state = array.shared();
-  const int index = position_of(resources_.list, [&](const ir::Resource& known) { return known.array == state; });
+  const int index = position_of(
+      resources_.list, [&](const ir::Resource& known) { return known.array == state && known.member == member; });
   if (index < std::ssize(resources_.list)) return index;
-  return add_resource({.element = state->element(), .axes = static_cast<int>(state->extents().size()), .array = state},
-                      *state->context());
+  const ElementType element = state->layout().members[member].type;
+  return add_resource(
+      {.element = element, .axes = static_cast<int>(state->extents().size()), .array = state, .member = member},
+      *state->context());
+}
+
+int Trace::bind(ir::Message message) {
+  message.options = &context_->options();
+  resources_.messages.push_back(std::move(message));
+  return static_cast<int>(resources_.messages.size()) - 1;
 }
 
 int Trace::bind(const std::shared_ptr<EntryLog>& log) {
   if (!log) fail("{} uses an empty MatrixBuilder handle", describe());
   const int index = position_of(resources_.list, [&](const ir::Resource& known) { return known.log == log; });
   if (index < std::ssize(resources_.list)) return index;
-  return add_resource({.element = log->element(), .axes = 2, .log = log}, *log->context());
+  return add_resource({.element = log->element(), .axes = 2, .written = true, .log = log}, *log->context());
 }
 
 void Trace::mark_written(Variable place) {
@@ -129,8 +190,12 @@ void Trace::mark_written(Variable place) {
 
 std::string Trace::describe(int location) const {
   if (location < 0) return fmt::format("kernel '{}'", *kernel_);
-  const std::string_view path = locations_[location].file_name();
-  return fmt::format("kernel '{}' ({}:{})", *kernel_, path.substr(path.rfind('/') + 1), locations_[location].line());
+  return fmt::format("kernel '{}' ({})", *kernel_, describe_source(locations_[location]));
+}
+
+std::string describe_source(std::source_location where) {
+  const std::string_view path = where.file_name();
+  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), where.line());
 }
 
 }  // namespace lacuna::detail

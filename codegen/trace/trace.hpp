@@ -1,6 +1,7 @@
 // What running a kernel's lambda leaves behind. Every launch makes one, so it is flat and reuses its memory.
 #pragma once
 
+#include <optional>
 #include <source_location>
 #include <string>
 #include <vector>
@@ -13,22 +14,27 @@
 namespace lacuna::detail {
 
 /// One step of a trace: three-address code over mutable variables, with markers for control flow. Variables are
-/// numbered in the order in which records make them.
+/// numbered in the order in which records make them, after `failed_conversion`.
 struct Record {
+  /// Whether a `conversion` has failed in this iteration. A node with no bounds has no cell to send the result to, so
+  /// writes to one are skipped from then on.
+  static constexpr std::uint32_t failed_conversion = 0;
+
   enum class Step : std::uint8_t {
     zero,
     number,  // the next of the trace's numbers; the flag is its NumberKind
     copy,
     assign,  // target, source
     operation,
+    conversion,
     extent,  // the flag is the axis
     load,
     store,  // the target is the first variable of the load that found the place
     atomic,
-    append,
+    effect,  // any other instruction with a resource or a message; the flag is its immediate
     if_,
     else_,
-    while_,
+    while_,  // its operand, and the last of a for_, is a variable that stops the loop
     while_condition,
     for_,
     parallel_for,  // the flag says `independent`, here and for for_each
@@ -42,6 +48,18 @@ struct Record {
   std::uint8_t flag = 0;
   std::int32_t target = -1;  ///< a resource
   std::uint32_t operand_count = 0;
+};
+
+/// A branch or loop that is being recorded.
+///
+/// `break_` and `continue_` leave no jump in the trace. They set flags, and whatever follows them in the loop's body
+/// goes into *guards*: branches on `skipping` that close with the region they are in.
+struct Construct {
+  bool continued = false;  ///< it closes together with the one before it
+  bool is_guard = false;
+  bool holds_jump = false;
+  std::optional<Variable> stopped{};   ///< of a serial loop
+  std::optional<Variable> skipping{};  ///< of a loop's body
 };
 
 class Trace {
@@ -58,15 +76,25 @@ class Trace {
   /// Adds a record that makes `results` variables, and returns the first.
   Variable add(Record record, Variables operands, int results);
   Variable add_number(ScalarType type, ir::Word word, NumberKind kind);
-  /// The same for a record that opens a construct. A `continued` one is closed together with the one before it.
-  Variable open(Record record, Variables operands, int results, std::source_location where, bool continued = false);
+  /// The same for a record that opens a construct.
+  Variable open(Record record, Variables operands, int results, std::source_location where, Construct construct = {});
+  /// Ends the first region of an `if` or a `while`.
+  void divide(Record::Step marker, Variables operands);
   void close();
   [[nodiscard]] bool is_at_top_level() const { return open_constructs_.empty(); }
 
-  /// Each gives the position of a resource, adding it if it is new.
+  /// A new Bool that is false.
+  Variable add_flag() { return add({.step = Record::Step::zero}, {}, 1); }
+  /// Call this at the start of the body of the loop that was just opened.
+  void allow_jumps() { open_constructs_.back().skipping = add_flag(); }
+  void jump(Jump jump);
+
+  /// Each gives the position of a resource or a message, adding it if it is new.
   int bind(const FieldHandle& field);
-  int bind(const ArrayHandle& array);
+  int bind(const NodeHandle& node);
+  int bind(const ArrayHandle& array, int member = 0);
   int bind(const std::shared_ptr<EntryLog>& log);
+  int bind(ir::Message message);
   void mark_written(Variable place);
 
   [[nodiscard]] ContextState& context() const { return *context_; }
@@ -89,6 +117,9 @@ class Trace {
   };
 
   void require_own(Variable variable) const;
+  void open_guard();
+  void close_guards();
+  int bind_in_tree(const std::shared_ptr<TreeStorage>& storage, int node, int field);
   int add_resource(ir::Resource resource, const ContextState& owner);
 
   ContextState* context_ = nullptr;
@@ -100,9 +131,12 @@ class Trace {
   std::vector<std::int32_t> signature_;
   std::vector<ir::Word> numbers_;
   std::vector<std::source_location> locations_;  // one for each record that opens a construct
-  std::vector<bool> open_constructs_;            // whether each is continued
+  std::vector<Construct> open_constructs_;
   std::vector<Load> loads_;
   ir::Resources resources_;
 };
+
+/// For messages: "file.cpp:12".
+std::string describe_source(std::source_location where);
 
 }  // namespace lacuna::detail

@@ -6,7 +6,9 @@
 
 #include <lacuna/codegen/launch/kernel.hpp>
 #include <lacuna/codegen/launch/profile.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/codegen/trace/debug.hpp>
+#include <lacuna/codegen/trace/struct_reference.hpp>
+#include <lacuna/codegen/trace/topology.hpp>
 #include <lacuna/linalg.hpp>
 #include <lacuna/numerics/assembly.hpp>
 #include <lacuna/numerics/decompositions.hpp>

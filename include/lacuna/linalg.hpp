@@ -5,6 +5,7 @@
 #include <lacuna/core/context.hpp>
 #include <lacuna/core/error.hpp>
 #include <lacuna/core/scalar.hpp>
+#include <lacuna/core/struct.hpp>
 #include <lacuna/solvers/direct_solver.hpp>
 #include <lacuna/sparse/matrix_builder.hpp>
 #include <lacuna/sparse/matrix_market.hpp>

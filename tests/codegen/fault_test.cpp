@@ -27,7 +27,7 @@ TEST_P(Faults, EachAxisOfAnArrayIsChecked) {
 TEST_P(Faults, AWideIndexDoesNotWrapIntoRange) {
   const Array<int> x(context, 4);
   const auto far = array_of<std::int64_t>({std::int64_t{1} << 32});
-  EXPECT_TRUE(throws<KernelError>([&] { run([&] { x[far[0]] = 1; }); }, "outside"));
+  EXPECT_TRUE(throws<KernelError>([&] { run([&] { x[far[0]] = 1; }); }, "too large"));
   EXPECT_EQ(x.read(0), 0);
 }
 

@@ -115,6 +115,12 @@ void RandomCode::statements(int count) {
 
 void RandomCode::statement() {
   const auto block = [&] { statements(dice_.between(1, 2)); };
+  const auto loop_body = [&] {
+    const Deeper deeper(loop_depth_);
+    block();
+  };
+  if (statement_depth_ > 1 && dice_.one_in(6))
+    if_(condition(), loop_depth_ > 0 && dice_.one_in(2) ? break_ : continue_);
   switch (dice_.below(statement_depth_ > 2 ? 5 : 9)) {
     case 0: {
       const Int value = integer();
@@ -135,13 +141,13 @@ void RandomCode::statement() {
       const Int begin = dice_.one_in(2) ? Int(0) : below(3);
       return for_range(begin, dice_.one_in(2) ? Int(3) : below(5), [&](const Int& counter) {
         counters_.push_back(counter);
-        block();
+        loop_body();
         counters_.pop_back();
       });
     }
     default: {
       Int left = below(4);
-      return while_([&] { return left-- > 0 && condition(); }, block);
+      return while_([&] { return left-- > 0 && condition(); }, loop_body);
     }
   }
 }

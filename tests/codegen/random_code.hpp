@@ -43,6 +43,7 @@ class RandomCode {
   std::deque<Int> counters_;
   int expression_depth_ = 0;
   int statement_depth_ = 0;
+  int loop_depth_ = 0;
 };
 
 }  // namespace lacuna::testing

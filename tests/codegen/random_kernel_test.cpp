@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/codegen/trace/topology.hpp>
 
 #include "tests/codegen/random_code.hpp"
 
@@ -23,10 +23,13 @@ struct Grid {
         real(cells.template place<float>("real", {.background = 1.5f, .interior = -1.5f})),
         small(cells.template place<std::int8_t>("small", {.background = -3})),
         wide(shape.levels[other_level].node.template place<double>("wide", {.background = 0.25})),
-        stored(cells.template place<Eigen::Vector2f>("stored", {.background = {7, 8}})),
+        stored(cells.template place<Eigen::Vector2f>(
+            "stored", {.background = {7, 8}, .storage = dice.pick({Storage::separate, Storage::interleaved})})),
         flag(cells.template place<bool>("flag")),
         own_sum(cells.template place<int>("own_sum")),
         scattered(shape.levels[other_level].node.template place<int>("scattered", {.background = 2})),
+        splashed(cells.template place<Eigen::Vector3i>(
+            "splashed", {.storage = dice.pick({Storage::separate, Storage::interleaved})})),
         tree(shape.layout.finalize(context)) {}
 
   void fill(Dice& dice) {
@@ -46,6 +49,12 @@ struct Grid {
       outcome.push_back(fmt::format("{}: active {}, stored {} {}, flag {}, own sum {}", cell,
                                     tree.is_active(cells, cell), text_of(pair[0]), text_of(pair[1]), flag.read(cell),
                                     own_sum.read(cell)));
+      const Eigen::Vector3i sums = splashed.read(cell);
+      outcome.push_back(fmt::format("{}: splashed {} {} {}", cell, sums[0], sums[1], sums[2]));
+      if (shape.levels[shape.finest].kind != RandomLayout<Axes>::Kind::dynamic) return;
+      Coordinates<Axes - 1> list;
+      std::copy_n(cell.begin(), Axes - 1, list.begin());
+      outcome.push_back(fmt::format("{}: length {}", cell, tree.length(cells, list)));
     });
     shape.for_each_cell(other_level, [&](const auto& cell) {
       outcome.push_back(fmt::format("{}: scattered {}", cell, scattered.read(cell)));
@@ -63,23 +72,26 @@ struct Grid {
   Field<bool, Axes> flag;
   Field<int, Axes> own_sum;
   Field<int, Axes> scattered;
+  Field<Eigen::Vector3i, Axes> splashed;
   Tree<Axes> tree;
 };
 
 template <int Axes>
 class Trial {
  public:
-  /// The twin has the same layout and starts empty.
+  /// The three grids have the same layout. The twin starts empty.
   Trial(Context& context, unsigned seed)
       : context_(context),
         dice_(seed),
         grid_(context, dice_),
         twin_(context, dice_),
+        untouched_(context, dice_),
         table_(context, 37),
         lowest_(context, 5),
         total_(context),
         highest_(context) {
     grid_.fill(dice_);
+    untouched_.fill(dice_);
     for (int index = 0; index < table_.size(); ++index) table_.write(index, dice_.between(-1000, 1000));
   }
 
@@ -105,6 +117,7 @@ class Trial {
       memory.effects.emplace_back([&](RandomCode& code) { count += code.integer(); });
       RandomCode(dice_, memory).statements(dice_.between(2, 5));
     };
+    if (dice_.one_in(5)) remove_some();
     if (dice_.one_in(4)) {
       Box<Axes> box{grid_.shape.random_cell(dice_, grid_.shape.finest), {}};
       const auto& finest = grid_.shape.levels[grid_.shape.finest];
@@ -114,6 +127,33 @@ class Trial {
       for_each(grid_.real, body);
     }
     total_ += count;
+  }
+
+  [[nodiscard]] int any_level() { return dice_.between(1, static_cast<int>(grid_.shape.levels.size()) - 1); }
+
+  void remove_some() {
+    const Node<Axes>& node = grid_.shape.levels[any_level()].node;
+    const Inactive fill = dice_.pick({Inactive::background, Inactive::interior});
+    for_each(node, [&](const Index<Axes>& p) {
+      total_ += p[0];
+      if_(p.sum() % 3 == 0, [&] { deactivate(node, p, fill); });
+    });
+  }
+
+  /// Additions around one cell, which stay inside the layout.
+  void splash(RandomCode& code, const Grid<Axes>& target) {
+    const auto& finest = grid_.shape.levels[grid_.shape.finest];
+    Eigen::Vector<int, Axes> span;
+    Index<Axes> base;
+    for (int axis = 0; axis < Axes; ++axis) {
+      span[axis] = std::min(dice_.pick({1, 2, 2, 3, 9}), finest.size[axis] - 1);
+      base[axis] = code.below(finest.size[axis] - span[axis]) + finest.origin[axis];
+    }
+    const Int amount = code.integer();
+    for (int count = dice_.between(2, 6); count > 0; --count) {
+      const Eigen::Vector<int, Axes> offset = span.unaryExpr([&](int most) { return dice_.between(0, most); });
+      target.splashed[base + offset] += Vector<int, 3>(amount, count, -amount * count);
+    }
   }
 
   Index<Axes> near(Index<Axes> p) {
@@ -135,6 +175,10 @@ class Trial {
         [&](RandomCode&) { return p[dice_.below(Axes)]; },
         [&](RandomCode&) -> Int { return grid_.small[near(p)]; },
         [&](RandomCode&) -> Int { return grid_.own_sum[p]; },
+        [&](RandomCode& code) -> Int {
+          const int level = any_level();
+          return is_active(untouched_.shape.levels[level].node, anywhere(code, level, 1));
+        },
         [&](RandomCode& code) -> Int { return table_[code.below(table_.extent(0))]; },
     };
     memory.real_reads = {
@@ -160,6 +204,11 @@ class Trial {
           const Int value = code.integer();
           atomic_min(lowest_[code.below(5)], value);
         },
+        [&, target](RandomCode& code) { splash(code, target()); },
+        [&](RandomCode& code) {
+          const int level = any_level();
+          activate(twin_.shape.levels[level].node, anywhere(code, level, 0));
+        },
         [&](RandomCode& code) { total_ += code.integer(); },
         [&](RandomCode& code) { atomic_max(highest_, code.real()); },
     };
@@ -169,6 +218,7 @@ class Trial {
   Dice dice_;
   Grid<Axes> grid_;
   Grid<Axes> twin_;
+  Grid<Axes> untouched_;
   Array<int> table_;
   Array<int> lowest_;
   Scalar<int> total_;

@@ -28,9 +28,22 @@ class Model {
     return found == values_[level].end() ? background : found->second;
   }
 
+  /// Of the list that has this cell of the finest level.
+  int length(const Cell& cell) { return lengths_[parent_cell(shape_.finest, cell)]; }
+
+  void clear_list(Cell cell) {
+    for (cell.back() = length(cell) - 1; cell.back() >= 0; --cell.back()) deactivate(shape_.finest, cell);
+    cell.back() = 0;
+    lengths_.erase(parent_cell(shape_.finest, cell));
+  }
+
   void activate(int level, const Cell& cell) {
     if (level == 0) return;
     active_[level].insert(cell);
+    if (shape_.levels[level].kind == Shape::Kind::dynamic) {
+      int& length = lengths_[parent_cell(level, cell)];
+      length = std::max(length, cell.back() + 1);
+    }
     activate(shape_.levels[level].parent, parent_cell(level, cell));
   }
 
@@ -40,6 +53,7 @@ class Model {
   }
 
   void deactivate(int level, const Cell& cell) {
+    std::erase_if(lengths_, [&](const auto& each) { return lies_in(shape_.finest - 1, each.first, level, cell); });
     for (int below = 1; below < std::ssize(active_); ++below) {
       std::erase_if(active_[below], [&](const Cell& each) { return lies_in(below, each, level, cell); });
       std::erase_if(values_[below], [&](const auto& each) { return lies_in(below, each.first, level, cell); });
@@ -63,6 +77,7 @@ class Model {
   const Shape& shape_;
   std::vector<std::set<Cell>> active_;
   std::vector<std::map<Cell, int>> values_;
+  std::map<Cell, int> lengths_;
 };
 
 template <int Axes>
@@ -90,7 +105,9 @@ class Trial {
     const int level = dice_.between(1, static_cast<int>(shape_.levels.size()) - 1);
     const auto cell = shape_.random_cell(dice_, level);
     const int choice = dice_.below(50);
-    if (choice < 28) {
+    if (is_list(level) && choice < 16) {
+      change_list(cell, choice);
+    } else if (choice < 28) {
       fields_[level].write(cell, choice);
       model_.write(level, cell, choice);
     } else if (choice < 36) {
@@ -105,11 +122,34 @@ class Trial {
     }
   }
 
+  [[nodiscard]] bool is_list(int level) const { return shape_.levels[level].kind == RandomLayout<Axes>::Kind::dynamic; }
+
+  static Coordinates<Axes - 1> list_of(const std::array<int, Axes>& cell) {
+    Coordinates<Axes - 1> list;
+    std::copy_n(cell.begin(), Axes - 1, list.begin());
+    return list;
+  }
+
+  void change_list(std::array<int, Axes> cell, int choice) {
+    const auto& level = shape_.levels[shape_.finest];
+    if (choice < 3 || model_.length(cell) == level.size.back()) {
+      tree_.clear_list(level.node, list_of(cell));
+      model_.clear_list(cell);
+      return;
+    }
+    cell.back() = model_.length(cell);
+    ASSERT_EQ(fields_[shape_.finest].append(list_of(cell), choice), cell.back());
+    model_.write(shape_.finest, cell, choice);
+  }
+
   void compare(int level) {
     const Node<Axes>& node = shape_.levels[level].node;
     std::int64_t count = 0;
     shape_.for_each_cell(level, [&](const auto& cell) {
       count += model_.is_active(level, cell);
+      if (is_list(level)) {
+        ASSERT_EQ(tree_.length(node, list_of(cell)), model_.length(cell));
+      }
       ASSERT_EQ(tree_.is_active(node, cell), model_.is_active(level, cell)) << fmt::format("{} at {}", level, cell);
       ASSERT_EQ(fields_[level].read(cell), model_.read(level, cell, background(level)))
           << fmt::format("{} at {}", level, cell);
@@ -127,7 +167,7 @@ class Trial {
 template <int Axes>
 void run_trials() {
   Context context;
-  for (unsigned seed = 0; seed < 40 && !::testing::Test::HasFailure(); ++seed) {
+  for (unsigned seed = 0; seed < 60 && !::testing::Test::HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Trial<Axes>(context, seed).run();
   }

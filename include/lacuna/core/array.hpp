@@ -26,7 +26,7 @@ class Array {
 
   /// An array of zeros. Throws UsageError for a negative extent and MemoryError past the memory limit.
   Array(Context& context, const Extents<Axes>& extents, const ArrayOptions& options = {})
-      : state_(context, Traits::type, extents, options) {}
+      : state_(context, detail::layout_of<T>(), extents, options) {}
 
   /// A copy of `values`.
   template <std::ranges::sized_range Range>
@@ -34,6 +34,18 @@ class Array {
   Array(Context& context, const Range& values, const ArrayOptions& options = {})
       : Array(context, Extents<1>(std::ranges::size(values)), options) {
     assign(values);
+  }
+
+  /// An array over the caller's memory, with no copy. Elements are `stride` bytes apart, so this can view one member of
+  /// each of the caller's structs. The memory must outlive every use of the array; if it is const, writing is a
+  /// UsageError. Throws UsageError for a null or misaligned address, and for a stride that is shorter than an element
+  /// or that breaks the alignment of its numbers.
+  template <class Pointee>
+    requires std::same_as<const Pointee, const T>
+  [[nodiscard]] static Array borrow(Context& context, Pointee* first, const Extents<Axes>& extents,
+                                    std::int64_t stride = sizeof(T), const ArrayOptions& options = {}) {
+    const detail::BorrowedMemory memory{first, stride, !std::is_const_v<Pointee>};
+    return Array(detail::ArrayHandle(context, detail::layout_of<T>(), extents, options, memory));
   }
 
   /// The number of elements, in all or along one axis.
@@ -78,6 +90,7 @@ class Array {
 
   /// Overwrites every element. Throws UsageError if the extents or the contexts differ.
   void assign(const Array& source) const { state_.assign(source.state_); }
+  /// The copy owns its memory.
   [[nodiscard]] Array clone() const { return Array(state_.clone()); }
 
   /// In a kernel: the extent along `axis` as an `Int`, so that a new size needs no new compile.

@@ -6,25 +6,33 @@
 #include <string>
 
 #include <lacuna/core/context.hpp>
-#include <lacuna/core/scalar_type.hpp>
+#include <lacuna/core/element.hpp>
 
 namespace lacuna {
 
 struct ArrayOptions {
   /// What error messages call the array or scalar.
   std::string name{};
+  Storage storage = Storage::interleaved;
 };
 
 namespace detail {
 
 class ArrayState;
 
+struct BorrowedMemory {
+  const void* first;
+  std::int64_t stride;
+  bool writable;
+};
+
 /// An Array or Scalar with its type erased. Values travel as their bytes.
 class LACUNA_EXPORT ArrayHandle {
  public:
   ArrayHandle() = default;
   explicit ArrayHandle(std::shared_ptr<ArrayState> state) : state_(std::move(state)) {}
-  ArrayHandle(Context& context, ElementType element, std::span<const int> extents, const ArrayOptions& options);
+  ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options);
+  ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options, BorrowedMemory memory);
 
   /// Both throw UsageError if the handle is empty or its context is gone.
   [[nodiscard]] const std::shared_ptr<ArrayState>& shared() const;
@@ -40,6 +48,8 @@ class LACUNA_EXPORT ArrayHandle {
   void fill(const void* value) const;
   void assign(const ArrayHandle& source) const;
   [[nodiscard]] ArrayHandle clone() const;
+  /// This array if its elements lie one after another with no gaps, and otherwise such a copy.
+  [[nodiscard]] ArrayHandle packed() const;
 
  private:
   std::shared_ptr<ArrayState> state_;

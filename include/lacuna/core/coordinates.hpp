@@ -28,12 +28,10 @@ int to_int(I value) {
 /// The position of a cell. Throws UsageError if a value does not fit an `int`.
 template <int Axes>
 struct Coordinates : std::array<int, Axes> {
-  static_assert(Axes >= 1 && Axes <= detail::max_axes, "Lacuna supports 1 to 4 axes");
-
   Coordinates() : std::array<int, Axes>{} {}
 
   template <std::integral... I>
-    requires(sizeof...(I) == Axes)
+    requires(sizeof...(I) == Axes && Axes > 0)
   Coordinates(I... values) : std::array<int, Axes>{detail::to_int(values)...} {}
 
   Coordinates(const std::array<int, Axes>& values) : std::array<int, Axes>(values) {}
@@ -48,6 +46,7 @@ struct Coordinates : std::array<int, Axes> {
 /// A size along each axis. One number stands for that size along all of them.
 template <int Axes>
 struct Extents : Coordinates<Axes> {
+  static_assert(Axes >= 1 && Axes <= detail::max_axes, "Lacuna supports 1 to 4 axes");
   using Coordinates<Axes>::Coordinates;
 
   template <std::integral I>

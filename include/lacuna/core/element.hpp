@@ -3,9 +3,18 @@
 
 #include <Eigen/Core>
 
+#include <array>
+#include <cstddef>
+
 #include <lacuna/core/scalar_type.hpp>
 
 namespace lacuna {
+
+/// How the components of a vector, matrix or struct are arranged in memory.
+enum class Storage {
+  interleaved,  ///< Element after element, which suits random access.
+  separate,     ///< One array for each component, which suits loops over everything.
+};
 
 namespace detail {
 
@@ -15,6 +24,7 @@ struct ElementTraits;
 template <Number T>
 struct ElementTraits<T> {
   static constexpr ElementType type{scalar_type_of<T>(), 1};
+  static constexpr std::array<Member, 1> members{{{type}}};
   static T zero() { return T{}; }
   static T* data(T& value) { return &value; }
   static const T* data(const T& value) { return &value; }
@@ -28,10 +38,16 @@ struct ElementTraits<Eigen::Matrix<S, Rows, Columns, Options>> {
   static_assert(sizeof(Matrix) == sizeof(S) * Rows * Columns);
 
   static constexpr ElementType type{scalar_type_of<S>(), Rows* Columns};
+  static constexpr std::array<Member, 1> members{{{type}}};
   static Matrix zero() { return Matrix::Zero(); }
   static S* data(Matrix& value) { return value.data(); }
   static const S* data(const Matrix& value) { return value.data(); }
 };
+
+template <class T>
+constexpr ElementLayout layout_of() {
+  return {sizeof(T), ElementTraits<T>::members};
+}
 
 /// Builds the traced accesses of fields, arrays and scalars. <lacuna/lacuna.hpp> defines it.
 template <class T>
@@ -39,8 +55,9 @@ struct Access;
 
 }  // namespace detail
 
-/// `bool`, an integer of 8 to 64 bits, `float`, `double`, or a fixed-size Eigen vector or matrix of one of them.
+/// `bool`, an integer of 8 to 64 bits, `float`, `double`, a fixed-size Eigen vector or matrix of one of them, or a
+/// struct of those that LACUNA_STRUCT has described.
 template <class T>
-concept Element = requires { detail::ElementTraits<T>::type; };
+concept Element = requires { detail::ElementTraits<T>::members; };
 
 }  // namespace lacuna

@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 
 namespace lacuna::detail {
@@ -28,12 +29,24 @@ constexpr int size_of(ScalarType type) {
   return sizes[static_cast<int>(type)];
 }
 
-/// What a cell of a field or an array holds: one number, or the coefficients of a vector or matrix.
+/// One number, or the coefficients of a vector or matrix.
 struct ElementType {
   ScalarType scalar = ScalarType::f32;
   int components = 1;
 
   [[nodiscard]] constexpr int bytes() const { return size_of(scalar) * components; }
+};
+
+struct Member {
+  ElementType type;
+  int offset = 0;  ///< in bytes
+  const char* name = "";
+};
+
+/// What a cell of a field or an array holds, as the host lays it out. Only a struct has more than one member.
+struct ElementLayout {
+  int bytes = 0;
+  std::span<const Member> members;
 };
 
 }  // namespace lacuna::detail

@@ -15,7 +15,11 @@ struct FieldOptions {
   T background = detail::ElementTraits<T>::zero();
   /// A second constant, for the inside of a level set. See Tree::deactivate.
   std::optional<T> interior{};
+  Storage storage = Storage::separate;
 };
+
+template <int Axes>
+class Node;
 
 /// One value for each cell of a node. Node::place makes one, and it works once the layout is finalized.
 ///
@@ -30,6 +34,8 @@ class Field {
   Field() = default;
 
   [[nodiscard]] const std::string& name() const { return state_.name(); }
+  /// The node that it was placed on.
+  [[nodiscard]] Node<Axes> node() const { return detail::Internals::make<Node<Axes>>(state_.node()); }
   [[nodiscard]] T background() const { return constant(Inactive::background); }
   /// The background, if the field has no second constant.
   [[nodiscard]] T interior() const { return constant(Inactive::interior); }
@@ -43,6 +49,12 @@ class Field {
 
   /// Activates the cell and the path to it. Throws UsageError outside the layout, and MemoryError past the limit.
   void write(const Coordinates<Axes>& cell, const T& value) const { state_.write(cell, Traits::data(value)); }
+
+  /// For a field of a dynamic node: adds a cell to the end of the list with these coordinates on the other axes, writes
+  /// the value there and returns its position. Throws UsageError if the list is full.
+  int append(const Coordinates<Axes - 1>& list, const T& value) const {
+    return state_.append(list, Traits::data(value));
+  }
 
   /// In a kernel: the cell at an `Index`, or at one integer for each axis.
   template <class Index>

@@ -1,13 +1,14 @@
 // Nodes, fields and trees with their types erased. Values travel as their bytes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
 
 #include <lacuna/core/context.hpp>
-#include <lacuna/core/scalar_type.hpp>
+#include <lacuna/core/element.hpp>
 
 namespace lacuna {
 
@@ -19,7 +20,9 @@ namespace detail {
 struct LayoutState;
 class TreeStorage;
 
-enum class NodeKind : std::uint8_t { dense, pointer, bitmasked };
+enum class NodeKind : std::uint8_t { dense, pointer, bitmasked, hash };
+
+struct NodeHandle;
 
 struct LACUNA_EXPORT FieldHandle {
   std::shared_ptr<LayoutState> layout;
@@ -31,6 +34,19 @@ struct LACUNA_EXPORT FieldHandle {
   void constant(Inactive which, void* value) const;
   void read(std::span<const int> cell, void* value) const;
   void write(std::span<const int> cell, const void* value) const;
+  [[nodiscard]] int append(std::span<const int> list, const void* value) const;
+  [[nodiscard]] NodeHandle node() const;
+  /// A struct is kept as one field for each member.
+  [[nodiscard]] FieldHandle member(int which) const { return {layout, index + which}; }
+};
+
+/// Along one axis, cell `from_origin + n` of one node lies in or begins at cell
+/// `to_origin + floor(n / divisor) * multiplier` of another.
+struct LevelMap {
+  int from_origin = 0;
+  int divisor = 1;
+  int multiplier = 1;
+  int to_origin = 0;
 };
 
 struct LACUNA_EXPORT NodeHandle {
@@ -39,9 +55,17 @@ struct LACUNA_EXPORT NodeHandle {
 
   static NodeHandle new_root(std::span<const int> origin);
   [[nodiscard]] NodeHandle add_child(NodeKind kind, std::span<const int> extents) const;
+  [[nodiscard]] NodeHandle add_list(int capacity) const;
   /// `interior` may be null.
-  [[nodiscard]] FieldHandle place(std::string name, ElementType element, const void* background,
+  [[nodiscard]] FieldHandle place(const std::string& name, ElementLayout element, Storage storage, const void* background,
                                   const void* interior) const;
+
+  /// Each of these throws UsageError unless the node's tree and context are alive.
+  [[nodiscard]] const std::shared_ptr<TreeStorage>& tree() const;
+  /// The field, on the parent, that holds the lengths of a dynamic node's lists.
+  [[nodiscard]] FieldHandle lengths() const;
+  [[nodiscard]] std::array<LevelMap, max_axes> map_to(const NodeHandle& other) const;
+  void convert(std::span<int> cell, const NodeHandle& other) const;
 };
 
 /// Owns a tree's storage.
@@ -57,14 +81,17 @@ class LACUNA_EXPORT TreeHandle {
   void deactivate(const NodeHandle& node, std::span<const int> cell, Inactive fill) const;
   [[nodiscard]] bool is_active(const NodeHandle& node, std::span<const int> cell) const;
   [[nodiscard]] std::int64_t active_count(const NodeHandle& node) const;
+  [[nodiscard]] int length(const NodeHandle& node, std::span<const int> list) const;
+  void clear_list(const NodeHandle& node, std::span<const int> list) const;
   void clear() const;
   [[nodiscard]] std::int64_t bytes_held() const;
   void destroy();
 
- private:
+  /// Throws UsageError, naming the operation, inside a kernel, for a destroyed tree and for a node of another layout.
   [[nodiscard]] TreeStorage& storage(std::string_view operation) const;
   [[nodiscard]] TreeStorage& storage(std::string_view operation, const NodeHandle& node) const;
 
+ private:
   std::shared_ptr<LayoutState> layout_;
 };
 

@@ -15,6 +15,8 @@ struct LayoutOptions {
 /// Build it on one thread. The nodes, fields and tree do not need this object to stay alive.
 template <int Axes>
 class Layout {
+  static_assert(Axes >= 1 && Axes <= detail::max_axes, "Lacuna supports 1 to 4 axes");
+
  public:
   explicit Layout(const LayoutOptions<Axes>& options = {}) : root_(detail::NodeHandle::new_root(options.origin)) {}
   Layout(const Layout&) = delete;

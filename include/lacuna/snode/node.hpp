@@ -28,13 +28,23 @@ class Node {
     return child(detail::NodeKind::bitmasked, extents);
   }
 
+  /// Like `pointer`, but with no bounds: the cells below it may have any `int` coordinates, except that a block which
+  /// would stick out of that range does not exist. Only the root can have such a child, and the origin does not apply.
+  [[nodiscard]] Node hash() const { return child(detail::NodeKind::hash, 1); }
+
+  /// A list of up to `capacity` cells for each cell of this node, which takes memory as it grows. It runs along the last
+  /// axis, from 0, so no node above may divide that axis, and it can have no children.
+  ///
+  /// Activating a cell past a list's end makes that its last cell; those between stay inactive.
+  [[nodiscard]] Node dynamic(int capacity) const { return Node(state_.add_list(capacity)); }
+
   /// Adds a value to every cell. Fields of one node share its activity. The name appears in error messages.
   template <Element T>
-  [[nodiscard]] Field<T, Axes> place(std::string name, const FieldOptions<T>& options = {}) const {
+  [[nodiscard]] Field<T, Axes> place(const std::string& name, const FieldOptions<T>& options = {}) const {
     using Traits = detail::ElementTraits<T>;
     const void* interior = options.interior ? Traits::data(*options.interior) : nullptr;
     return detail::Internals::make<Field<T, Axes>>(
-        state_.place(std::move(name), Traits::type, Traits::data(options.background), interior));
+        state_.place(name, detail::layout_of<T>(), options.storage, Traits::data(options.background), interior));
   }
 
  private:
@@ -47,5 +57,13 @@ class Node {
 
   detail::NodeHandle state_;
 };
+
+/// The cell of `to` that holds the given cell of `from` or, if `to` is finer, the first of those that it holds. Throws
+/// UsageError unless both are nodes of one live tree and one's cells are made of whole cells of the other.
+template <int Axes>
+[[nodiscard]] Coordinates<Axes> convert_index(const Node<Axes>& from, const Node<Axes>& to, std::type_identity_t<Coordinates<Axes>> cell) {
+  detail::Internals::of(from).convert(cell, detail::Internals::of(to));
+  return cell;
+}
 
 }  // namespace lacuna

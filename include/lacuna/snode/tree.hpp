@@ -36,6 +36,15 @@ class Tree {
 
   [[nodiscard]] std::int64_t active_count(const Node<Axes>& node) const { return state_.active_count(handle(node)); }
 
+  /// One more than the last position that was appended to or activated in a list of a dynamic node. A list is named by
+  /// its coordinates on the other axes, and is empty outside the layout.
+  [[nodiscard]] int length(const Node<Axes>& node, const Coordinates<Axes - 1>& list) const {
+    return state_.length(handle(node), list);
+  }
+
+  /// Deactivates every cell of the list, and makes its length 0. Throws UsageError outside the layout.
+  void clear_list(const Node<Axes>& node, const Coordinates<Axes - 1>& list) { state_.clear_list(handle(node), list); }
+
   /// Deactivates everything. The memory is kept for the next cells.
   void clear() { state_.clear(); }
 

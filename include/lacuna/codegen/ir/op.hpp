@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include <lacuna/core/scalar_type.hpp>
+
 namespace lacuna::detail {
 
 // clang-format off
@@ -20,12 +22,21 @@ enum class Op : std::uint8_t {
   if_, for_, while_, check, reduce,
 
   // Only before lowering.
-  load, store, atomic, append, parallel_for, for_each,
+  load, store, atomic, is_active, claim, deactivate, append, print, parallel_for, for_each,
 
   // Only after lowering.
-  lane, element, peek, read, write, update, prefetch, test_bit, set_bit, shift_lanes,
-  group_by, each_lane, remember, call,
+  lane, element, peek, read, write, update, fetch_add, prefetch, test_bit, set_bit, shift_lanes,
+  group_by, each_lane, accumulate, remember, call,
 };
 // clang-format on
+
+/// What a `deactivate` does.
+enum class Removal : std::uint8_t { to_background, to_interior, whole_list };
+
+/// One argument of a `print`.
+struct PrintedValue {
+  ElementType type;
+  bool is_matrix;
+};
 
 }  // namespace lacuna::detail

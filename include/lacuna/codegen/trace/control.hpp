@@ -71,6 +71,13 @@ void for_range(const detail::Integer auto& begin, const detail::Integer auto& en
   detail::record_end();
 }
 
+/// Leaves the innermost `for_range` or `while_`. Unlike the keyword it returns: whatever is traced after it is skipped
+/// when the kernel runs. Throws UsageError if the innermost loop is a parallel one, or if there is none.
+inline void break_() { detail::record_jump(detail::Jump::break_); }
+
+/// Ends this iteration of the innermost loop, which may be a parallel one.
+inline void continue_() { detail::record_jump(detail::Jump::continue_); }
+
 /// Runs only one of the two lambdas, and gives its result.
 template <std::invocable Then, std::invocable Otherwise>
 auto select(const Bool& condition, Then&& then, Otherwise&& otherwise,

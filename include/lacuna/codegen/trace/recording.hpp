@@ -7,6 +7,7 @@
 #include <memory>
 #include <source_location>
 #include <span>
+#include <string_view>
 
 #include <lacuna/codegen/ir/op.hpp>
 #include <lacuna/core/array_handle.hpp>
@@ -45,14 +46,25 @@ LACUNA_EXPORT Variable record_number(ScalarType type, std::uint64_t word, Number
 LACUNA_EXPORT Variable record_copy(Variable source);
 LACUNA_EXPORT void record_assign(Variable target, Variable source);
 LACUNA_EXPORT Variable record_operation(Op op, ScalarType result, std::initializer_list<Variable> operands);
+/// A cast to an integer type that is a fault if the value does not fit.
+LACUNA_EXPORT Variable record_conversion(ScalarType result, Variable operand);
 LACUNA_EXPORT Variable record_extent(const ArrayHandle& array, int axis);
 
 /// Makes one variable for each component. The first also stands for the place that was read.
-LACUNA_EXPORT Variable record_load(const ArrayHandle& array, Variables index);
-LACUNA_EXPORT Variable record_load(const FieldHandle& field, Variables index);
+LACUNA_EXPORT Variable record_load(const ArrayHandle& array, Variables index, int member = 0);
+LACUNA_EXPORT Variable record_load(const FieldHandle& field, Variables index, int member = 0);
 LACUNA_EXPORT void record_store(Variable place, Variables components);
 LACUNA_EXPORT void record_atomic(Variable place, Op combiner, Variables components);
 LACUNA_EXPORT void record_append(const std::shared_ptr<EntryLog>& log, Variables position_and_components);
+
+LACUNA_EXPORT Variable record_is_active(const NodeHandle& node, Variables cell);
+LACUNA_EXPORT void record_activate(const NodeHandle& node, Variables cell);
+LACUNA_EXPORT void record_deactivate(const NodeHandle& node, Variables cell, Removal removal);
+/// Lengthens the list that has this cell, and gives the new position.
+LACUNA_EXPORT Variable record_claim(const NodeHandle& node, Variables cell);
+
+LACUNA_EXPORT void record_print(std::string_view format, std::span<const PrintedValue> values, Variables components);
+LACUNA_EXPORT void record_assert(Variable condition, std::string_view message, std::source_location where);
 
 /// Each `begin_` is closed by `record_end`. Loops make one variable for each axis.
 LACUNA_EXPORT void begin_if(Variable condition, std::source_location where);
@@ -62,6 +74,10 @@ LACUNA_EXPORT void record_while_condition(Variable condition);
 LACUNA_EXPORT Variable begin_for(Variable begin, Variable end, std::source_location where);
 LACUNA_EXPORT Variable begin_parallel_for(Variables begins_and_ends, bool independent, std::source_location where);
 LACUNA_EXPORT Variable begin_for_each(const FieldHandle& field, bool independent, std::source_location where);
+LACUNA_EXPORT Variable begin_for_each(const NodeHandle& node, bool independent, std::source_location where);
 LACUNA_EXPORT void record_end();
+
+enum class Jump { break_, continue_ };
+LACUNA_EXPORT void record_jump(Jump jump);
 
 }  // namespace lacuna::detail

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <array>
-#include <climits>
 
 #include <lacuna/codegen/trace/matrix.hpp>
 #include <lacuna/core/coordinates.hpp>
 #include <lacuna/core/scalar.hpp>
+#include <lacuna/core/struct.hpp>
 
 namespace lacuna {
 
@@ -142,37 +142,49 @@ concept Integer = Operand<A> && std::integral<ValueType<A>>;
 template <class A>
 concept FitsInt = Integer<A> && std::same_as<Promoted<A>, int>;
 
-/// An index as an Int. One that does not fit becomes the lowest int, which is outside everything.
+/// An index as an Int. One that does not fit is a fault.
 template <Integer A>
 Variable index_variable(const A& index) {
   if constexpr (FitsInt<A>) {
     return variable_as<int>(index);
   } else if constexpr (Number<A>) {
     return variable_as<int>(to_int(index));
-  } else if constexpr (std::is_signed_v<ValueType<A>>) {
-    return variable_as<int>(select(index == cast<int>(index), cast<int>(index), INT_MIN));
   } else {
-    return variable_as<int>(select(index <= unsigned{INT_MAX}, cast<int>(index), INT_MIN));
+    return record_conversion(ScalarType::i32, variable_as<ValueType<A>>(index));
   }
+}
+
+/// The first `Given` of `Axes` coordinates. The others are left for the caller to set.
+template <int Given, int Axes = Given, Integer... I>
+std::array<Variable, Axes> index_variables(const I&... index) {
+  static_assert(sizeof...(I) == Given, "give one index for each axis");
+  return {index_variable(index)...};
+}
+
+template <int Given, int Axes = Given, class Derived>
+std::array<Variable, Axes> index_variables(const Eigen::MatrixBase<Derived>& index) {
+  static_assert(Derived::SizeAtCompileTime == Given, "give one index for each axis");
+  const auto& values = index.eval();
+  std::array<Variable, Axes> variables;
+  for (int axis = 0; axis < Given; ++axis) variables[axis] = index_variable(values[axis]);
+  return variables;
 }
 
 template <class T>
 struct Access {
   // The const is what stops Eigen's own mutating members from compiling on a Reference.
-  template <int Axes, class Handle, Integer... I>
-  static const Reference<T> at(const Handle& handle, const I&... index) {
-    static_assert(sizeof...(I) == Axes, "give one index for each axis");
-    const std::array<Variable, Axes> variables{index_variable(index)...};
-    return Internals::make<Reference<T>>(record_load(handle, variables));
+  template <class Handle>
+  static const Reference<T> at_variables(const Handle& handle, Variables index) {
+    if constexpr (UserStruct<T>) {
+      return Internals::make<Reference<T>>(handle, index, std::make_index_sequence<ElementTraits<T>::members.size()>());
+    } else {
+      return Internals::make<Reference<T>>(record_load(handle, index));
+    }
   }
 
-  template <int Axes, class Handle, class Derived>
-  static const Reference<T> at(const Handle& handle, const Eigen::MatrixBase<Derived>& index) {
-    static_assert(Derived::SizeAtCompileTime == Axes, "give one index for each axis");
-    const auto& values = index.eval();
-    std::array<Variable, Axes> variables;
-    for (int axis = 0; axis < Axes; ++axis) variables[axis] = index_variable(values[axis]);
-    return Internals::make<Reference<T>>(record_load(handle, variables));
+  template <int Axes, class Handle, class... I>
+  static const Reference<T> at(const Handle& handle, const I&... index) {
+    return at_variables(handle, index_variables<Axes>(index...));
   }
 
   static Int extent(const ArrayHandle& array, int axis) { return var_of<int>(record_extent(array, axis)); }

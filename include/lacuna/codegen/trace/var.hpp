@@ -49,11 +49,12 @@ Variable variable_as(const A& operand) {
   constexpr ScalarType type = scalar_type_of<T>();
   if constexpr (Traced<A>) {
     const Variable variable = Internals::of(static_cast<const Var<ValueType<A>>&>(operand));
+    if (!ConvertsTo<A, T> && type != ScalarType::boolean) return record_conversion(type, variable);
     return scalar_type_of<ValueType<A>>() == type ? variable : record_operation(Op::cast, type, {variable});
   } else if constexpr (ConvertsTo<A, T>) {
     return record_number(type, word_of(static_cast<T>(operand)), NumberKind::constant);
   } else {
-    return record_operation(Op::cast, type, {variable_as<A>(operand)});
+    return variable_as<T>(Var<A>(operand));
   }
 }
 

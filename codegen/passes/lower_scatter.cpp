@@ -1,0 +1,168 @@
+#include "codegen/passes/lower_scatter.hpp"
+
+namespace lacuna::detail::passes {
+namespace {
+
+using Header = ScatterPlan::Header;
+
+/// With fewer cells than this, flushing a tile for each particle of an unsorted set costs more than sorted ones gain.
+constexpr std::size_t fewest_cells = 3;
+
+Cell offset_from(const Cell& low, const MemoryAccess& access) {
+  Cell offset{};
+  for (int axis = 0; axis < std::ssize(access.subscripts); ++axis)
+    offset[axis] = access.subscripts[axis].offset - low[axis];
+  return offset;
+}
+
+}  // namespace
+
+Scatters::Scatters(TaskBuilder& code, const ir::Instruction& loop, const LoopAccesses& accesses)
+    : code_(code), accesses_(accesses) {
+  find_groups(loop.regions[0]);
+}
+
+void Scatters::find_groups(const ir::Region& region) {
+  std::vector<Group> found;
+  for (const ir::Instruction& instruction : region.body) {
+    for (const ir::Region& inner : instruction.regions) find_groups(inner);
+    if (instruction.op != Op::atomic || !can_defer(accesses_.of(instruction))) continue;
+    const MemoryAccess& access = accesses_.of(instruction);
+    if (std::ranges::any_of(found, [&](Group& group) { return try_to_add(group, access); })) continue;
+    found.push_back({{&access}, offset_from({}, access), offset_from({}, access)});
+  }
+  for (Group& group : found) {
+    if (plan(group).offsets.size() < fewest_cells) continue;
+    for (const MemoryAccess* member : group.members) group_of_[member->instruction] = groups_.size();
+    groups_.push_back(std::move(group));
+  }
+}
+
+/// Whether nothing in the loop could tell that the addition, and the activation with it, happen later.
+bool Scatters::can_defer(const MemoryAccess& access) const {
+  const ir::Resource& resource = code_.resources[access.resource()];
+  if (resource.field < 0 || resource.node == 0 || resource.lengths >= 0 ||
+      access.instruction->attributes.combiner != Op::add)
+    return false;
+  return std::ranges::all_of(accesses_.all(), [&](const MemoryAccess& other) {
+    if (other.op() == Op::is_active) return code_.resources[other.resource()].tree != resource.tree;
+    return other.resource() != access.resource() || access.commutes_with(other);
+  });
+}
+
+bool Scatters::try_to_add(Group& group, const MemoryAccess& access) const {
+  const MemoryAccess& first = *group.members.front();
+  const ir::Resource& ours = code_.resources[first.resource()];
+  const ir::Resource& theirs = code_.resources[access.resource()];
+  if (ours.tree != theirs.tree || ours.node != theirs.node || ours.element.scalar != theirs.element.scalar)
+    return false;
+  Cell low = group.low;
+  Cell high = group.high;
+  for (int axis = 0; axis < ours.axes; ++axis) {
+    low[axis] = std::min(low[axis], access.subscripts[axis].offset);
+    high[axis] = std::max(high[axis], access.subscripts[axis].offset);
+    const bool is_near = std::int64_t{high[axis]} - low[axis] <= ScatterPlan::widest_span;
+    if (!is_near || access.subscripts[axis].base != first.subscripts[axis].base) return false;
+  }
+  group.members.push_back(&access);
+  group.low = low;
+  group.high = high;
+  return true;
+}
+
+ScatterPlan Scatters::plan(const Group& group) const {
+  std::vector<ScatterPlan::Component> components;
+  std::vector<Cell> offsets;
+  for (const MemoryAccess* member : group.members) {
+    const ir::Resource& resource = code_.resources[member->resource()];
+    for (int component = 0; component < resource.element.components; ++component)
+      position_in(components, {resource.field, component});
+    position_in(offsets, offset_from(group.low, *member));
+  }
+  const ir::Resource& first = code_.resources[group.members.front()->resource()];
+  return {first.axes, first.node, first.element.scalar, std::move(components), std::move(offsets)};
+}
+
+/// A whole cell of a tile for each of the plan's offsets.
+Values Scatters::terms(const Group& group, const ScatterPlan& plan) const {
+  Values cells(plan.offsets.size() * plan.width);
+  for (const MemoryAccess* member : group.members) {
+    const auto cell = std::ranges::find(plan.offsets, offset_from(group.low, *member)) - plan.offsets.begin();
+    const auto first =
+        std::ranges::find(plan.components, code_.resources[member->resource()].field, &ScatterPlan::Component::field);
+    Value* sum = &cells[cell * plan.width + (first - plan.components.begin())];
+    for (const Value term : group.terms.at(member)) {
+      *sum = *sum ? code_(*sum) + term : term;
+      ++sum;
+    }
+  }
+  const Value zero = code_.constant(ir::to_type(plan.type), 0);
+  std::ranges::replace(cells, Value{}, zero);
+  return cells;
+}
+
+void Scatters::lower(const MemoryAccess& access, const Point& coordinates, const Values& components) {
+  Group& group = groups_[group_of_.at(access.instruction)];
+  group.terms[&access] = components;
+  if (&access != group.members.back()) return;
+  const Cell offset = offset_from(group.low, access);
+  Point base;
+  for (int axis = 0; axis < std::ssize(coordinates); ++axis) {
+    base.push_back(coordinates[axis] - offset[axis] - code_.resources.node(access.resource()).origin[axis]);
+  }
+  accumulate(group, base);
+}
+
+void Scatters::accumulate(const Group& group, const Point& base) {
+  const MemoryAccess& first = *group.members.front();
+  const int scatter = static_cast<int>(code_.task.scatters.size());
+  code_.task.scatters.push_back({plan(group), first.resource(), first.instruction->location});
+  const ScatterPlan& plan = code_.task.scatters.back().plan;
+  code_.task.order_matters |= is_float(ir::to_type(plan.type));
+
+  Values key;
+  Expression slot = code_.constant(Type::i32, 0);
+  Expression bit = slot;
+  Expression cell = slot;
+  std::vector<std::int64_t> offsets(plan.offsets.size());
+  const int cell_bytes = plan.width * size_of(plan.type);
+  for (int axis = 0; axis < plan.axes; ++axis) {
+    key.push_back(base[axis] / plan.box[axis] + 1);
+    slot = slot * plan.slots[axis] + code_(key.back()) % plan.slots[axis];
+    bit = bit * plan.box[axis] + base[axis] % plan.box[axis];
+    cell = cell * plan.extents[axis] + base[axis] % plan.box[axis];
+    for (std::size_t index = 0; index < offsets.size(); ++index) {
+      offsets[index] = offsets[index] * plan.extents[axis] + plan.offsets[index][axis] * cell_bytes;
+    }
+  }
+
+  const Expression memory = code_.input({Input::Kind::scatter_memory, scatter});
+  const Values own = ir::joined({code_.lane(), slot, bit, cell}, key);
+  ir::Instruction sums{Op::accumulate, ir::joined(own, terms(group, plan)), {.offsets = std::move(offsets)}};
+  sums.regions.push_back(code_.builder.region(Op::accumulate, code_.builder.types_of(own), [&](const Values& lane) {
+    const Expression header = open_tile(scatter, code_(lane[1]), std::span(lane).subspan(4));
+    const Expression word = header.plus_bytes(offsetof(Header, bases)).element(code_(lane[2]) / Bits::word_bits, 8);
+    const Expression mark = code_.constant(Type::u64, 1) << (code_(lane[2]) % Bits::word_bits).as(Type::u64);
+    code_.write(word, code_.always(), code_.read(Type::u64, word, code_.always()) | mark);
+    return Values{
+        memory.plus_bytes(plan.header_bytes()).element(lane[1], plan.tile_bytes).element(lane[3], cell_bytes)};
+  }));
+  code_.builder.add(std::move(sums));
+}
+
+/// Makes the slot's tile the one with this key, and gives the address of its header.
+Expression Scatters::open_tile(int scatter, Expression slot, std::span<const Value> key) {
+  const Expression header = code_.input({Input::Kind::scatter_memory, scatter}).element(slot, sizeof(Header));
+  const auto key_address = [&](int axis) { return header.plus_bytes(offsetof(Header, key)).plus_bytes(4 * axis); };
+  Expression difference = code_.constant(Type::i32, 0);
+  for (int axis = 0; axis < std::ssize(key); ++axis) {
+    difference = difference | (code_.read(Type::i32, key_address(axis), code_.always()) ^ key[axis]);
+  }
+  code_.builder.when(!difference.equals(0), [&] {
+    code_.call(RuntimeFunction::flush_tile, Type::boolean, {code_.input({Input::Kind::scatter, scatter}), slot});
+    for (int axis = 0; axis < std::ssize(key); ++axis) code_.write(key_address(axis), code_.always(), key[axis]);
+  });
+  return header;
+}
+
+}  // namespace lacuna::detail::passes

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "codegen/passes/accesses.hpp"
+#include "codegen/passes/task_builder.hpp"
+
+namespace lacuna::detail::passes {
+
+/// Finds the scatters of a parallel loop, and lowers them to sums in private tiles (see snode/scatter_tiles.hpp).
+///
+/// A scatter is several additions in one region, to `base + constant` for one base, on fields of one node and type that
+/// the loop does nothing else with.
+class Scatters {
+ public:
+  Scatters(TaskBuilder& code, const ir::Instruction& loop, const LoopAccesses& accesses);
+
+  [[nodiscard]] bool covers(const ir::Instruction& access) const { return group_of_.contains(&access); }
+
+  /// The code for a whole scatter comes with its last addition.
+  void lower(const MemoryAccess& access, const Point& coordinates, const Values& components);
+
+ private:
+  struct Group {
+    std::vector<const MemoryAccess*> members;
+    Cell low{};  ///< of the constants
+    Cell high{};
+    std::map<const MemoryAccess*, Values> terms{};
+  };
+
+  void find_groups(const ir::Region& region);
+  [[nodiscard]] bool can_defer(const MemoryAccess& access) const;
+  [[nodiscard]] bool try_to_add(Group& group, const MemoryAccess& access) const;
+  [[nodiscard]] ScatterPlan plan(const Group& group) const;
+  [[nodiscard]] Values terms(const Group& group, const ScatterPlan& plan) const;
+  void accumulate(const Group& group, const Point& base);
+  Expression open_tile(int scatter, Expression slot, std::span<const Value> key);
+
+  TaskBuilder& code_;
+  const LoopAccesses& accesses_;
+  std::vector<Group> groups_;
+  std::map<const ir::Instruction*, std::size_t> group_of_;
+};
+
+}  // namespace lacuna::detail::passes

@@ -1,0 +1,152 @@
+#include "core/array_state.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+#include <numeric>
+
+#include "core/fail.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+/// Copies `count` pieces of `bytes` each. The common sizes are constants, so that each copy is one instruction.
+void copy_strided(const std::byte* source, std::int64_t source_stride, std::byte* target, std::int64_t target_stride,
+                  std::int64_t count, int bytes) {
+  const auto copy = [&](auto size) {
+    for (std::int64_t index = 0; index < count; ++index) {
+      std::memcpy(target + index * target_stride, source + index * source_stride, size);
+    }
+  };
+  if (count == 0) return;
+  if (source_stride == bytes && target_stride == bytes) return (void)std::memmove(target, source, count * bytes);
+  if (bytes == 4) return copy(std::integral_constant<int, 4>());
+  return bytes == 8 ? copy(std::integral_constant<int, 8>()) : copy(bytes);
+}
+
+int alignment_of(std::span<const Member> members) {
+  int alignment = 1;
+  for (const Member& member : members) alignment = std::max(alignment, size_of(member.type.scalar));
+  return alignment;
+}
+
+}  // namespace
+
+ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents, std::string name)
+    : context_(std::move(context)),
+      members_(element.members.begin(), element.members.end()),
+      element_bytes_(element.bytes),
+      axes_(static_cast<int>(extents.size())),
+      name_(std::move(name)),
+      stride_(element.bytes) {
+  std::ranges::copy(extents, extents_.begin());
+  for (const int extent : extents) {
+    if (extent < 0) fail("cannot make {}: an extent is negative", describe());
+    size_ = saturating_product(size_, extent);
+  }
+}
+
+ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,
+                       const ArrayOptions& options, Contents contents)
+    : ArrayState(std::move(context), element, extents, options.name) {
+  const bool has_components = element_bytes_ != alignment_of(members_) || members_.size() > 1;
+  if (options.storage == Storage::separate && has_components && size_ < INT64_MAX / 2) stride_ = 0;
+  owned_ = allocate(stride_ == 0 ? capacity() : size_, contents);
+  data_ = owned_->data();
+}
+
+ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementType element, std::span<const int> extents,
+                       std::string name, Contents contents)
+    : ArrayState(std::move(context), {element.bytes(), std::array{Member{element}}}, extents, {.name = std::move(name)}, contents) {}
+
+ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,
+                       const ArrayOptions& options, BorrowedMemory memory)
+    : ArrayState(std::move(context), element, extents, options.name) {
+  const auto require = [&](bool holds, const std::string& reason) {
+    if (!holds) fail("cannot borrow {}: {}", describe(), reason);
+  };
+  const int alignment = alignment_of(members_);
+  require(options.storage == Storage::interleaved, "borrowed memory is interleaved");
+  require(memory.first != nullptr || size_ == 0, "the address is null");
+  require(memory.stride >= element_bytes_, fmt::format("a stride of {} bytes is less than an element's {}", memory.stride, element_bytes_));
+  require(memory.stride <= INT_MAX && saturating_product(size_, memory.stride) < INT64_MAX / 2, "it is too large");
+  require((reinterpret_cast<std::uintptr_t>(memory.first) | memory.stride) % alignment == 0,
+          fmt::format("its numbers need an alignment of {} bytes, which the address or the stride of {} breaks", alignment, memory.stride));
+  data_ = const_cast<std::byte*>(static_cast<const std::byte*>(memory.first));
+  stride_ = memory.stride;
+  writable_ = memory.writable;
+}
+
+std::shared_ptr<Allocation> ArrayState::allocate(std::int64_t elements, Contents contents) const {
+  return std::make_shared<Allocation>(context_->memory(), saturating_product(elements, element_bytes_), describe(), contents);
+}
+
+std::string ArrayState::describe() const {
+  if (axes_ == 0) return name_.empty() ? "a scalar" : fmt::format("scalar '{}'", name_);
+  const std::string subject = name_.empty() ? "an array" : fmt::format("array '{}'", name_);
+  return fmt::format("{} of {} elements", subject, fmt::join(extents(), " x "));
+}
+
+std::int64_t ArrayState::position(std::span<const int> index) const {
+  std::int64_t position = 0;
+  for (int axis = 0; axis < axes_; ++axis) {
+    if (index[axis] < 0 || index[axis] >= extents_[axis]) return -1;
+    position = position * extents_[axis] + index[axis];
+  }
+  return position;
+}
+
+std::byte* ArrayState::mutable_data() {
+  if (!writable_) fail("cannot write {}: it borrows const memory", describe());
+  if (owned_.use_count() > 1) {
+    std::shared_ptr<Allocation> copy = allocate(size_, Contents::undefined);
+    copy_out(0, size_, copy->data());
+    owned_ = std::move(copy);
+    data_ = owned_->data();
+  }
+  return data_;
+}
+
+std::shared_ptr<const Allocation> ArrayState::pin() const {
+  if (is_packed() && !is_borrowed()) return owned_;
+  std::shared_ptr<Allocation> copy = allocate(size_, Contents::undefined);
+  copy_out(0, size_, copy->data());
+  return copy;
+}
+
+/// Calls `copy(offset, bytes, stride)` for each part of an element that is contiguous here.
+template <class Copy>
+void ArrayState::for_each_piece(Copy copy) const {
+  if (stride_ != 0) return copy(0, element_bytes_, stride_);
+  for (const Member& member : members_) {
+    const int bytes = size_of(member.type.scalar);
+    for (int component = 0; component < member.type.components; ++component) copy(member.offset + component * bytes, bytes, bytes);
+  }
+}
+
+void ArrayState::copy_out(std::int64_t first, std::int64_t count, void* elements) const {
+  for_each_piece([&](int offset, int bytes, std::int64_t stride) {
+    copy_strided(data_ + place_of(first, offset, bytes), stride, static_cast<std::byte*>(elements) + offset, element_bytes_, count, bytes);
+  });
+}
+
+void ArrayState::copy_in(std::int64_t first, std::int64_t count, const void* elements, std::int64_t stride) {
+  std::byte* data = mutable_data();
+  for_each_piece([&](int offset, int bytes, std::int64_t own_stride) {
+    copy_strided(static_cast<const std::byte*>(elements) + offset, stride, data + place_of(first, offset, bytes), own_stride, count, bytes);
+  });
+}
+
+bool ArrayState::overlaps(const ArrayState& other) const {
+  if (size_ == 0 || other.size_ == 0 || stride_ == 0 || other.stride_ == 0) return false;
+  const std::int64_t distance = reinterpret_cast<std::intptr_t>(other.data_) - reinterpret_cast<std::intptr_t>(data_);
+  if (distance < 0) return other.overlaps(*this);
+  if (distance >= (size_ - 1) * stride_ + element_bytes_) return false;
+  // Views of different members of the same structs take turns.
+  const std::int64_t period = std::gcd(stride_, other.stride_);
+  return distance % period < element_bytes_ || distance % period + other.element_bytes_ > period;
+}
+
+}  // namespace lacuna::detail

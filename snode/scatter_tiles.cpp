@@ -1,0 +1,172 @@
+#include "snode/scatter_tiles.hpp"
+
+#include <algorithm>
+
+namespace lacuna::detail {
+namespace {
+
+/// By the number of axes. No box has more bases than a header has bits.
+constexpr Cell boxes[] = {{32, 1, 1, 1}, {16, 16, 1, 1}, {8, 8, 8, 1}, {4, 4, 4, 4}};
+
+/// Enough along the last axis that particles sorted row by row keep a row of tiles open.
+constexpr Cell wanted_slots[] = {{64, 1, 1, 1}, {4, 32, 1, 1}, {2, 4, 32, 1}, {2, 2, 4, 8}};
+constexpr std::int64_t most_bytes = 2 << 20;
+
+template <class Visit>
+void with_type(ScalarType type, Visit visit) {
+  if (type == ScalarType::f32) return visit(float{});
+  if (type == ScalarType::f64) return visit(double{});
+  switch (size_of(type)) {
+    case 1: return visit(std::uint8_t{});
+    case 2: return visit(std::uint16_t{});
+    case 4: return visit(std::uint32_t{});
+    default: return visit(std::uint64_t{});
+  }
+}
+
+int wrapping_sum(int a, int b) { return static_cast<int>(static_cast<unsigned>(a) + static_cast<unsigned>(b)); }
+
+bool is_inside(const NodeInfo& node, const Cell& cell) {
+  bool inside = true;
+  for (int axis = 0; axis < max_axes; ++axis) inside &= cell[axis] >= node.low[axis] && cell[axis] <= node.high[axis];
+  return inside;
+}
+
+}  // namespace
+
+ScatterPlan::ScatterPlan(int axes, int node, ScalarType type, std::vector<Component> components,
+                         std::vector<Cell> offsets)
+    : axes(axes),
+      node(node),
+      type(type),
+      components(std::move(components)),
+      offsets(std::move(offsets)),
+      box(boxes[axes - 1]),
+      slots(wanted_slots[axes - 1]) {
+  const auto count = static_cast<int>(this->components.size());
+  width = count <= 2 ? count : static_cast<int>(round_up(count, 4));
+  tile_bytes = width * size_of(type);
+  for (int axis = 0; axis < axes; ++axis) {
+    for (const Cell& offset : this->offsets) extents[axis] = std::max(extents[axis], box[axis] + offset[axis]);
+    tile_bytes *= extents[axis];
+    slot_count *= slots[axis];
+  }
+  for (const Cell& offset : this->offsets) offset_rows.push_back(row_of(offset));
+  tile_bytes = round_up(tile_bytes, cache_line_bytes);
+  for (; slot_count * tile_bytes > most_bytes && std::ranges::max(slots) > 2; slot_count /= 2) {
+    *std::ranges::max_element(slots) /= 2;
+  }
+}
+
+int ScatterPlan::row_of(const Cell& cell) const {
+  int row = 0;
+  for (int axis = 0; axis < axes - 1; ++axis) row = row * extents[axis] + cell[axis];
+  return row;
+}
+
+std::optional<Cell> ScatterTiles::flush(int slot) {
+  auto& header = reinterpret_cast<ScatterPlan::Header*>(memory_)[slot];
+  if (header.key[0] == 0) return std::nullopt;
+  mark_rows(header);
+
+  const int last = plan_.axes - 1;
+  Cell corner{};
+  for (int axis = 0; axis <= last; ++axis) corner[axis] = static_cast<int>((header.key[axis] - 1) * plan_.box[axis]);
+  with_type(plan_.type, [&]<class T>(T) {
+    T* tile = reinterpret_cast<T*>(memory_ + plan_.header_bytes() + slot * plan_.tile_bytes);
+    for (const int row : std::span(rows_).first(std::exchange(row_count_, 0))) {
+      Cell cell = corner;
+      for (int axis = last - 1, rest = row; axis >= 0; rest /= plan_.extents[axis--]) {
+        cell[axis] = wrapping_sum(cell[axis], rest % plan_.extents[axis]);
+      }
+      flush_row(cell, std::exchange(reached_[row], 0), tile + std::int64_t{row} * plan_.extents[last] * plan_.width);
+    }
+  });
+  header = {};
+  return std::exchange(outside_, std::nullopt);
+}
+
+/// Spreads each row of bases by every offset.
+void ScatterTiles::mark_rows(const ScatterPlan::Header& header) {
+  const int last = plan_.axes - 1;
+  const int length = plan_.box[last];
+  for (int word = 0; word < std::ssize(header.bases); ++word) {
+    for (std::uint64_t left = header.bases[word]; left != 0;) {
+      const int start = std::countr_zero(left) & -length;
+      const std::uint64_t bases = left >> start & ((std::uint64_t{1} << length) - 1);
+      left ^= bases << start;
+      Cell base{};
+      for (int axis = last, rest = word * Bits::word_bits + start; axis >= 0; --axis) {
+        base[axis] = rest & (plan_.box[axis] - 1);
+        rest = floor_divide(rest, plan_.box[axis]);
+      }
+      const int base_row = plan_.row_of(base);
+      for (std::size_t index = 0; index < plan_.offsets.size(); ++index) {
+        const int row = base_row + plan_.offset_rows[index];
+        if (reached_[row] == 0) rows_[row_count_++] = row;
+        reached_[row] |= bases << plan_.offsets[index][last];
+      }
+    }
+  }
+}
+
+/// Goes through the row one container at a time.
+template <class T>
+void ScatterTiles::flush_row(Cell cell, std::uint64_t reached, T* sums) {
+  const NodeInfo& node = tree_.node(plan_.node);
+  const int last = plan_.axes - 1;
+  const int row_start = cell[last];
+  while (reached != 0) {
+    const int start = std::countr_zero(reached);
+    cell[last] = wrapping_sum(row_start, start);
+    if (!is_inside(node, cell)) {
+      outside_ = cell;
+      for (int axis = 0; axis <= last; ++axis) (*outside_)[axis] = wrapping_sum(cell[axis], node.origin[axis]);
+      std::fill_n(sums + start * plan_.width, plan_.width, T{});
+      reached &= reached - 1;
+      continue;
+    }
+    const Target& target = target_of(cell);
+    std::int64_t index = 0;
+    for (int axis = 0; axis <= last; ++axis)
+      index = index * node.extents[axis] + (cell[axis] - target.first_cell[axis]);
+    index += target.first_index;
+    const int room = node.extents[last] - (cell[last] - target.first_cell[last]);
+    const std::uint64_t run = reached >> start & (~std::uint64_t{0} >> std::max(Bits::word_bits - room, 0));
+    reached ^= run << start;
+
+    auto* mask = reinterpret_cast<std::uint64_t*>(target.chunk + node.plane);
+    if (node.kind == NodeKind::bitmasked && Bits(mask, 0).set(index, run) && !node.children.empty()) {
+      tree_.topology_changed() = true;
+    }
+    for (int part = 0; part < std::ssize(plan_.components); ++part) {
+      const FieldInfo& field = tree_.structure().fields[plan_.components[part].field];
+      std::byte* first = target.chunk + field.planes[plan_.components[part].component] + index * field.stride;
+      for (std::uint64_t left = run; left != 0; left &= left - 1) {
+        const int step = std::countr_zero(left);
+        const T sum = std::exchange(sums[(start + step) * plan_.width + part], T{});
+        std::atomic_ref(*reinterpret_cast<T*>(first + step * field.stride)).fetch_add(sum, std::memory_order_relaxed);
+      }
+    }
+  }
+}
+
+const ScatterTiles::Target& ScatterTiles::target_of(const Cell& cell) {
+  const NodeInfo& node = tree_.node(plan_.node);
+  Cell parent{};
+  Cell first_cell{};
+  unsigned slot = 0;
+  for (int axis = 0; axis < plan_.axes; ++axis) {
+    parent[axis] = floor_divide(cell[axis], node.extents[axis]);
+    first_cell[axis] = parent[axis] * node.extents[axis];
+    slot = 4 * slot + parent[axis];
+  }
+  Target& target = targets_[slot % targets_.size()];
+  if (target.chunk != nullptr && target.first_cell == first_cell) return target;
+  const Place container = tree_.inside(node.parent, tree_.activate(node.parent, parent));
+  const Pool& pool = tree_.pool(node.pool);
+  return target = {first_cell, pool.chunk_of(container.block),
+                   pool.place_in_chunk(container.block) * node.block_cells + container.index * node.container_cells};
+}
+
+}  // namespace lacuna::detail
