@@ -29,7 +29,7 @@ class Exporter {
         interior_(values.interior()),
         target_(target) {
     for (int node = node_; node != 0; node = tree_.node(node).parent) {
-      if (!path_.empty() || tree_.node(node).kind == NodeKind::pointer) path_.push_back(node);
+      if (!path_.empty() || tree_.node(node).holds_blocks()) path_.push_back(node);
     }
     std::ranges::reverse(path_);
   }
@@ -56,19 +56,33 @@ class Exporter {
     if (below.empty()) return add_leaf_origins(box_of(parent, parent_cell));
     const int node = below.front();
     const NodeInfo& info = tree_.node(node);
+    if (info.kind == NodeKind::hash) {
+      for (const auto& [cell, block] : tree_.table(node).entries()) enter_block(below, block, cell);
+      return;
+    }
     Container cells{.first_cell = parent_cell};
     for (int axis = 0; axis < max_axes; ++axis) cells.first_cell[axis] *= info.extents[axis];
 
     const Place first{container.block, container.index * info.container_cells};
     const BlockNumber* slots = info.kind == NodeKind::pointer ? tree_.slots(node, first) : nullptr;
     for (std::int64_t index = 0; index < info.container_cells; ++index) {
-      if (slots == nullptr || slots[index] >= tree_.structure().shared_blocks) {
-        const Place inside = tree_.inside(node, {first.block, first.index + index});
-        walk(below.subspan(1), inside, cell_of(info, cells, index), node);
-      } else if (slots[index] == static_cast<BlockNumber>(Inactive::interior)) {
-        fill_interior(box_of(node, cell_of(info, cells, index)));
+      if (slots == nullptr) {
+        walk(below.subspan(1), {first.block, first.index + index}, cell_of(info, cells, index), node);
+      } else if (slots[index] != static_cast<BlockNumber>(Inactive::background)) {
+        enter_block(below, slots[index], cell_of(info, cells, index));
       }
     }
+  }
+
+  void enter_block(std::span<const int> below, BlockNumber block, const Cell& cell) {
+    if (block >= tree_.structure().shared_blocks) return walk(below.subspan(1), {block, 0}, cell, below.front());
+    if (block == static_cast<BlockNumber>(Inactive::interior)) fill_interior(box_of(below.front(), cell));
+  }
+
+  [[nodiscard]] CoordBBox bounds() const {
+    const NodeInfo& info = tree_.node(node_);
+    const Coord origin(info.origin.data());
+    return {origin + Coord(info.low.data()), origin + Coord(info.high.data())};
   }
 
   /// The field's cells that lie in one cell of a node above.
@@ -79,6 +93,7 @@ class Exporter {
       box.min()[axis] = tree_.node(node_).origin[axis] + cell[axis] * side;
       box.max()[axis] = box.min()[axis] + (side - 1);
     }
+    box.intersect(bounds());  // a list can end within its last piece
     return box;
   }
 
@@ -100,10 +115,12 @@ class Exporter {
   [[nodiscard]] std::unique_ptr<VdbLeaf> make_leaf(const Coord& origin) const {
     auto leaf = std::make_unique<VdbLeaf>(origin, background_);
     CoordBBox box = leaf->getNodeBoundingBox();
-    box.intersect(box_of(0, {}));
-    for (int x = box.min().x(); x <= box.max().x(); ++x) {
-      for (int y = box.min().y(); y <= box.max().y(); ++y) {
-        for (int z = box.min().z(); z <= box.max().z();) z += copy_run(*leaf, {x, y, z}, box.max().z() - z + 1);
+    box.intersect(bounds());
+    // The loops count steps, since a coordinate can be the largest int.
+    const Coord size = box.dim();
+    for (int x = 0; x < size.x(); ++x) {
+      for (int y = 0; y < size.y(); ++y) {
+        for (int z = 0; z < size.z();) z += copy_run(*leaf, box.min().offsetBy(x, y, z), size.z() - z);
       }
     }
     const std::span<const float> values(leaf->buffer().data(), VdbLeaf::SIZE);
@@ -115,7 +132,8 @@ class Exporter {
   int copy_run(VdbLeaf& leaf, const Coord& start, int most) const {
     const NodeInfo& info = tree_.node(node_);
     const Cell cell{start.x() - info.origin[0], start.y() - info.origin[1], start.z() - info.origin[2], 0};
-    const int count = std::min(most, info.extents[2] - cell[2] % info.extents[2]);
+    const int within = cell[2] - floor_divide(cell[2], info.extents[2]) * info.extents[2];
+    const int count = std::min(most, info.extents[2] - within);
     const Place place = tree_.find(node_, cell);
     const unsigned offset = VdbLeaf::coordToOffset(start);
     std::memcpy(leaf.buffer().data() + offset, tree_.values(field_, 0, place), count * sizeof(float));

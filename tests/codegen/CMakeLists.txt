@@ -1,6 +1,7 @@
 lacuna_test(codegen
-  SOURCES arithmetic_test.cpp control_test.cpp eigen_test.cpp fault_test.cpp field_test.cpp launch_test.cpp
-          misuse_test.cpp random_code.cpp random_kernel_test.cpp
+  SOURCES arithmetic_test.cpp control_test.cpp debug_test.cpp eigen_test.cpp element_test.cpp fault_test.cpp
+          field_test.cpp launch_test.cpp misuse_test.cpp random_code.cpp random_kernel_test.cpp scatter_test.cpp
+          topology_test.cpp
   LIBRARIES Lacuna::lacuna)
 
 add_subdirectory(launch)

@@ -42,6 +42,33 @@ TEST_P(Control, ARangeReadsItsBoundsOnce) {
   EXPECT_THAT(sums.to_vector(), ElementsAre(0, 1, 3, 6, 10));
 }
 
+TEST_P(Control, BreakAndContinueActOnTheInnermostLoop) {
+  const Array<int> digits(context, 6);
+  run([&] {
+    for_each(digits, [&](Int n) {
+      if_(n == 1, continue_);
+      Int number = 9;
+      for_range(0, INT_MAX, [&](Int i) {
+        if_(i == 2, continue_);
+        while_([] { return true; }, break_);
+        if_(i >= n, [&] { if_(i > 0, break_); });
+        number = 10 * number + i;
+      });
+      digits[n] = number;
+    });
+  });
+  EXPECT_THAT(digits.to_vector(), ElementsAre(90, 0, 901, 901, 9013, 90134));
+}
+
+TEST_P(Control, AWhileDoesNotTestAgainAfterABreak) {
+  const auto tests_made = [] {
+    Int tests = 0;
+    while_([&] { return ++tests < 100; }, [&] { if_(tests == 3, break_); });
+    return tests;
+  };
+  EXPECT_EQ(value_of<int>(tests_made), 3);
+}
+
 TEST_P(Control, ACopyOfAVarIsIndependent) {
   const auto swapped = [] {
     Int a = 1;

@@ -115,6 +115,11 @@ TEST_F(Misuse, AForEachInsideABranch) {
   EXPECT_TRUE(refused([&] { if_(x[0] > 0, [&] { for_each(u, [](Int) {}); }); }, "for_each over field 'u'"));
 }
 
+TEST_F(Misuse, AJumpWithNoLoopToLeave) {
+  EXPECT_TRUE(refused([&] { if_(x[0] > 0, continue_); }, "not in the body of a loop"));
+  EXPECT_TRUE(refused([&] { for_each(x, [](Int) { break_(); }); }, "cannot leave a parallel loop"));
+}
+
 TEST_F(Misuse, AnArgumentThatDoesNotFitItsParameter) {
   const auto narrow = kernel(context, "narrow", [](Var<std::uint8_t>) {});
   EXPECT_TRUE(throws<UsageError>([&] { narrow(256); }, "256", "does not fit"));

@@ -1,0 +1,129 @@
+#include <map>
+
+#include <lacuna/codegen/trace/topology.hpp>
+
+#include "tests/codegen/every_execution.hpp"
+#include "tests/support/random_layout.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+using Bases = std::vector<Eigen::Vector3i>;
+
+LACUNA_FOR_EVERY_EXECUTION(Scatter);
+
+template <class Visit>
+void for_each_offset(Visit visit) {
+  for (int index = 0; index < 27; ++index)
+    visit(Eigen::Vector3i(index / 9 - 1, index / 3 % 3 - 1, index % 3 - 1), index + 1.0f);
+}
+
+struct Grid {
+  explicit Grid(Context& context) : context(context), tree(layout.finalize(context)) {}
+
+  auto splat(float scale) {
+    return kernel(context, "splat", [this, scale](const Array<Eigen::Vector3i>& bases) {
+      for_each(bases, [&](Int n) {
+        const Index<3> base = bases[n];
+        for_each_offset([&](const Eigen::Vector3i& offset, float weight) {
+          mass[base + offset] += weight * scale;
+          momentum[base + offset] += weight * cast<float>(base);
+        });
+      });
+    });
+  }
+
+  Context& context;
+  Layout<3> layout;
+  Node<3> cells = layout.root().hash().bitmasked({4, 5, 8});
+  Field<float, 3> mass = cells.place<float>("mass");
+  Field<Eigen::Vector3f, 3> momentum = cells.place<Eigen::Vector3f>("momentum");
+  Tree<3> tree;
+};
+
+Bases random_bases(int count, int reach) {
+  Dice dice(1);
+  Bases bases(count);
+  for (Eigen::Vector3i& base : bases) base = base.unaryExpr([&](int) { return dice.between(-reach, reach); });
+  return bases;
+}
+
+/// The weights are small integers, so the sums are exact in any order.
+void expect_exact_sums(Context& context, const Bases& bases) {
+  Grid grid(context);
+  grid.splat(1)(Array<Eigen::Vector3i>(context, bases));
+  std::map<std::array<int, 3>, std::array<float, 2>> expected;
+  for (const Eigen::Vector3i& base : bases) {
+    for_each_offset([&](const Eigen::Vector3i& offset, float weight) {
+      auto& [mass, last_momentum] = expected[Coordinates<3>(base + offset)];
+      mass += weight;
+      last_momentum += weight * base.z();
+    });
+  }
+  EXPECT_EQ(grid.tree.active_count(grid.cells), std::ssize(expected));
+  for (const auto& [cell, sums] : expected) {
+    ASSERT_EQ(grid.mass.read(cell), sums[0]);
+    ASSERT_EQ(grid.momentum.read(cell).z(), sums[1]);
+  }
+}
+
+TEST_P(Scatter, IsExactForAnyOrderOfParticles) {
+  Bases bases = random_bases(2000, 12);
+  expect_exact_sums(context, bases);
+  std::ranges::sort(bases, {}, [](const Eigen::Vector3i& base) -> std::array<int, 3> { return Coordinates<3>(base); });
+  expect_exact_sums(context, bases);
+  expect_exact_sums(context, random_bases(300, 1000));
+}
+
+TEST_P(Scatter, KeepsWhatFallsInsideTheLayoutAndReportsTheRest) {
+  Layout<1> layout({.origin = -4});
+  const auto x = layout.root().dense(10).place<int>("x");
+  const Tree<1> tree = layout.finalize(context);
+  const auto spread = kernel(context, "spread", [&](Int base) {
+    parallel_for(base, base + 2, [&](Int i) {
+      for (const int step : {0, 1, 2}) x[i + step] += 1;
+    });
+  });
+  EXPECT_TRUE(throws<KernelError>([&] { spread(3); }, "field 'x' at (6)", "[-4, 6)"));
+  spread(-4);
+  for (int i = -4; i < 6; ++i) EXPECT_EQ(x.read(i), (std::array{1, 2, 2, 1, 0, 0, 0, 1, 2, 2}[i + 4])) << i;
+}
+
+TEST(TiledScatter, UsesNoAtomicInTheLoop) {
+  Context context;
+  Grid grid(context);
+  const std::string code = grid.splat(1).listing(Listing::ir, Array<Eigen::Vector3i>(context, 1));
+  EXPECT_THAT(code,
+              ::testing::AllOf(::testing::HasSubstr("accumulate"), ::testing::Not(::testing::HasSubstr("update"))));
+}
+
+TEST(TiledScatter, StartsCleanAfterRunningOutOfMemory) {
+  Context context({.memory_limit = 12 << 20});
+  {
+    Grid grid(context);
+    const Array<Eigen::Vector3i> far_apart(context, random_bases(20'000, 100'000));
+    EXPECT_TRUE(throws<MemoryError>([&] { grid.splat(1)(far_apart); }, "kernel 'splat'"));
+  }
+  expect_exact_sums(context, random_bases(500, 12));
+}
+
+/// Sums that round, and the order of a list.
+std::vector<float> deterministic_run(int threads) {
+  Context context({.threads = threads, .deterministic = true});
+  Grid grid(context);
+  grid.splat(0.1f)(Array<Eigen::Vector3i>(context, random_bases(50'000, 9)));
+  Layout<1> layout;
+  const auto order = layout.root().dynamic(300'000).place<float>("order");
+  const Tree<1> tree = layout.finalize(context);
+  const Array<float> result(context, 1000);
+  kernel(context, "mix", [&] {
+    parallel_for(300'000, [&](Int n) { append(order, cast<float>(n)); });
+    for_each(order, [&](Int n) { result[n % 1000] += sin(order[n] - n / 2) * grid.mass(n % 7, n % 5, n % 9); });
+  })();
+  return result.to_vector();
+}
+
+TEST(Determinism, TheOptionFixesScattersAndLists) { EXPECT_EQ(deterministic_run(1), deterministic_run(0)); }
+
+}  // namespace
+}  // namespace lacuna::testing
