@@ -16,7 +16,8 @@ lacuna_folder(codegen
   launch/requests.cpp launch/scatter_memory.cpp
   llvm/emit_arithmetic.cpp llvm/emit_control.cpp llvm/emit_memory.cpp llvm/emitter.cpp llvm/jit.cpp llvm/runtime.cpp
   llvm/disk_cache.cpp
-  launch/executor.cpp launch/kernel_cache.cpp launch/launch.cpp launch/profiler.cpp)
+  launch/executor.cpp launch/kernel_cache.cpp launch/launch.cpp launch/profiler.cpp
+  launch/graph.cpp launch/graph_parameters.cpp launch/graph_recorder.cpp launch/recorded_launch.cpp)
 set_source_files_properties(llvm/jit.cpp PROPERTIES COMPILE_DEFINITIONS LACUNA_VERSION="${PROJECT_VERSION}")
 target_include_directories(lacuna_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(lacuna_codegen PRIVATE ${llvm_libraries} PkgConfig::SLEEF ${CMAKE_DL_LIBS})

@@ -19,6 +19,11 @@ void require_count(const ArrayState& array, std::int64_t count) {
   if (count != array.size()) fail("{} values do not match {}", count, array.describe());
 }
 
+const ArrayState& sized(const ArrayState& array) {
+  if (array.is_stand_in()) fail("{} has no size until the graph runs; use `extent` in the kernel", array.describe());
+  return array;
+}
+
 ArrayHandle copy_of(const ArrayHandle& source, Storage storage) {
   const ArrayState& array = source.get();
   ArrayHandle copy(std::make_shared<ArrayState>(array.context(), array.layout(), array.extents(),
@@ -29,8 +34,11 @@ ArrayHandle copy_of(const ArrayHandle& source, Storage storage) {
 
 }  // namespace
 
-ArrayHandle::ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options)
-    : state_(std::make_shared<ArrayState>(Internals::of(context), element, extents, options, Contents::zeros)) {}
+ArrayHandle::ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents,
+                         const ArrayOptions& options)
+    : state_(std::make_shared<ArrayState>(Internals::of(context), element, extents, options, Contents::zeros)) {
+  require_no_recorder("making an array");
+}
 
 ArrayHandle::ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options, BorrowedMemory memory)
     : state_(std::make_shared<ArrayState>(Internals::of(context), element, extents, options, memory)) {}
@@ -38,16 +46,15 @@ ArrayHandle::ArrayHandle(Context& context, ElementLayout element, std::span<cons
 const std::shared_ptr<ArrayState>& ArrayHandle::shared() const {
   if (!state_) fail("an empty Array or Scalar handle was used; construct it with a context first");
   if (!state_->context()->is_alive()) state_->context()->require_alive(state_->describe());
+  if (state_->is_stand_in() && active_recorder() == nullptr) {
+    fail("{} was used outside that graph's lambda", state_->describe());
+  }
   return state_;
 }
 
-std::int64_t ArrayHandle::size() const { return get().size(); }
+std::int64_t ArrayHandle::size() const { return sized(get()).size(); }
 
-int ArrayHandle::size(int axis) const {
-  const ArrayState& array = get();
-  if (axis < 0 || axis >= std::ssize(array.extents())) fail("{} has no axis {}", array.describe(), axis);
-  return array.extents()[axis];
-}
+int ArrayHandle::size(int axis) const { return sized(get()).extent(axis); }
 
 void ArrayHandle::read(std::span<const int> index, void* value) const {
   require_host("read");

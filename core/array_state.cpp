@@ -83,7 +83,13 @@ std::shared_ptr<Allocation> ArrayState::allocate(std::int64_t elements, Contents
   return std::make_shared<Allocation>(context_->memory(), saturating_product(elements, element_bytes_), describe(), contents);
 }
 
+int ArrayState::extent(int axis) const {
+  if (axis < 0 || axis >= axes_) fail("{} has no axis {}", describe(), axis);
+  return extents_[axis];
+}
+
 std::string ArrayState::describe() const {
+  if (is_stand_in_) return fmt::format("argument '{}' of a graph", name_);
   if (axes_ == 0) return name_.empty() ? "a scalar" : fmt::format("scalar '{}'", name_);
   const std::string subject = name_.empty() ? "an array" : fmt::format("array '{}'", name_);
   return fmt::format("{} of {} elements", subject, fmt::join(extents(), " x "));

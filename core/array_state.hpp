@@ -31,6 +31,8 @@ class LACUNA_EXPORT ArrayState {
   /// Of an array whose elements are not structs.
   [[nodiscard]] ElementType element() const { return members_.front().type; }
   [[nodiscard]] std::span<const int> extents() const { return std::span(extents_).first(axes_); }
+  /// Throws UsageError if there is no such axis.
+  [[nodiscard]] int extent(int axis) const;
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] const std::string& name() const { return name_; }
 
@@ -67,6 +69,10 @@ class LACUNA_EXPORT ArrayState {
   /// This version of the data, packed. It keeps its values whatever is written to the array later.
   [[nodiscard]] std::shared_ptr<const Allocation> pin() const;
 
+  /// A stand-in is what the lambda of a graph has in place of an argument.
+  void make_stand_in() { is_stand_in_ = true; }
+  [[nodiscard]] bool is_stand_in() const { return is_stand_in_; }
+
  private:
   ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents, std::string name);
   [[nodiscard]] std::shared_ptr<Allocation> allocate(std::int64_t elements, Contents contents) const;
@@ -84,6 +90,7 @@ class LACUNA_EXPORT ArrayState {
   std::shared_ptr<Allocation> owned_;
   std::byte* data_ = nullptr;
   bool writable_ = true;
+  bool is_stand_in_ = false;
 };
 
 }  // namespace lacuna::detail

@@ -69,10 +69,11 @@ void ContextState::parallel_for(std::int64_t count, std::int64_t grain,
   if (count <= 0) return;
   if (count <= grain || threads() == 1) return body(0, count);
   using Range = tbb::blocked_range<std::int64_t>;
-  execute([&] {
+  const auto work = [&] {
     tbb::parallel_for(Range(0, count, std::max<std::int64_t>(grain, 1)),
                       [&](const Range& piece) { body(piece.begin(), piece.end()); });
-  });
+  };
+  execute(std::ref(work));  // a reference, so that nothing is allocated
 }
 
 void require_same_context(const ContextState& a, const ContextState& b, std::string_view what) {

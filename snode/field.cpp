@@ -37,6 +37,8 @@ const std::string& FieldHandle::name() const { return info_of(*this).name; }
 const std::shared_ptr<TreeStorage>& FieldHandle::tree() const {
   const std::string& field = name();
   if (!layout->finalized) fail("field '{}' was used before its layout was finalized", field);
+  if (!layout->tree && layout->is_stand_in)
+    fail("argument '{}' of a graph was used outside that graph's lambda", field);
   if (!layout->tree) fail("field '{}' was used after its tree was destroyed", field);
   if (!layout->tree->context()->is_alive()) layout->tree->context()->require_alive(fmt::format("field '{}'", field));
   return layout->tree;
@@ -48,6 +50,7 @@ NodeHandle FieldHandle::node() const {
 }
 
 void FieldHandle::constant(Inactive which, void* value) const {
+  if (layout) layout->refuse_stand_in("constants");
   for_each_member(*this, [&](int member, int offset) {
     const FieldInfo& info = layout->structure.fields[member];
     std::memcpy(static_cast<std::byte*>(value) + offset, info.constant(which), info.element.bytes());

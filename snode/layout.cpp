@@ -1,4 +1,5 @@
 #include "core/fail.hpp"
+#include "core/tracing.hpp"
 #include "snode/tree_storage.hpp"
 
 namespace lacuna::detail {
@@ -49,7 +50,14 @@ FieldHandle NodeHandle::place(const std::string& name, ElementLayout element, St
   return {layout, first};
 }
 
+void LayoutState::refuse_stand_in(std::string_view property) const {
+  if (!is_stand_in) return;
+  fail("argument '{}' of a graph has no {} until the graph runs; capture the field instead", structure.fields[0].name,
+       property);
+}
+
 TreeHandle::TreeHandle(const NodeHandle& root, Context& context) {
+  require_no_recorder("finalizing a layout");
   if (root.layout && root.layout->finalized) fail("the layout is already finalized; build another for a second tree");
   Structure structure = open_structure(root);
   structure.arrange();

@@ -16,6 +16,7 @@ const std::shared_ptr<TreeStorage>& NodeHandle::tree() const {
 
 FieldHandle NodeHandle::lengths() const {
   const Structure& structure = tree()->structure();
+  layout->refuse_stand_in("lists");
   if (!structure.nodes[index].is_list()) fail("{} has no lists: it is not a dynamic node", structure.describe_node(index));
   return {layout, structure.nodes[index].lengths};
 }

@@ -89,6 +89,11 @@ struct LayoutState {
   Structure structure;
   bool finalized = false;
   std::shared_ptr<TreeStorage> tree;  // null before finalize and after destroy
+
+  /// Whether this only holds the one field that the lambda of a graph has in place of an argument.
+  bool is_stand_in = false;
+  /// Throws UsageError if so. `property` is what was asked of it, and would differ from run to run.
+  void refuse_stand_in(std::string_view property) const;
 };
 
 }  // namespace lacuna::detail

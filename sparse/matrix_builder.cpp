@@ -40,6 +40,7 @@ void require_same_shape(const EntryLog& log, const Csr<T>& a) {
 }  // namespace
 
 std::shared_ptr<EntryLog> make_log(Context& context, ElementType element, int rows, int columns) {
+  require_no_recorder("making a MatrixBuilder");
   require_shape(rows, columns, 1);
   if (std::max(rows, columns) > INT_MAX / block_size(element)) {
     fail("{} x {} blocks of size {} have too many rows or columns for 32 bits", rows, columns, block_size(element));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/ir/interpreter.hpp"
+#include "codegen/launch/graph_recorder.hpp"
 #include "codegen/launch/launcher.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
@@ -86,6 +87,7 @@ Launch::Launch(const std::shared_ptr<ContextState>& context, const std::string& 
          active_trace()->describe());
   }
   if (!context->is_alive()) context->require_alive(fmt::format("kernel '{}'", name));
+  if (GraphRecorder* recorder = active_recorder()) recorder->begin_launch(*context, name);
   state_ = context->service<Launcher>().begin(*context, name);
   active_trace() = &state_->trace;
 }
@@ -96,6 +98,9 @@ Launch::~Launch() {
 }
 
 void Launch::record_result(ElementType type, Variables components) {
+  if (active_recorder() != nullptr) {
+    fail("{} returns a value, so it cannot be part of a graph; write the value to a Scalar", state_->trace.describe());
+  }
   std::vector<ArrayHandle>& results = state_->results;
   auto found = std::ranges::find_if(results, [&](const ArrayHandle& result) {
     const ElementType held = result.get().element();
@@ -110,12 +115,16 @@ void Launch::record_result(ElementType type, Variables components) {
 
 void Launch::run() {
   const Trace& trace = stop_tracing(*state_);
+  if (GraphRecorder* recorder = active_recorder()) return recorder->add_launch(trace);
   Launcher& launcher = *state_->launcher;
   launcher.run(launcher.cache().find(trace), trace, state_->executor);
 }
 
 void Launch::read_result(void* value) const { result_->read({}, value); }
 
-std::string Launch::listing(Listing form) { return state_->launcher->cache().listing(stop_tracing(*state_), form); }
+std::string Launch::listing(Listing form) {
+  require_no_recorder("Kernel::listing");
+  return state_->launcher->cache().listing(stop_tracing(*state_), form);
+}
 
 }  // namespace lacuna::detail

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "codegen/launch/launcher.hpp"
+#include "core/tracing.hpp"
 
 namespace lacuna {
 namespace detail {
@@ -54,6 +55,9 @@ std::vector<KernelProfile> profile(Context& context) {
   return detail::Internals::of(context)->service<detail::Launcher>().profiler().read();
 }
 
-void reset_profile(Context& context) { detail::Internals::of(context)->service<detail::Launcher>().profiler().reset(); }
+void reset_profile(Context& context) {
+  detail::require_host("reset_profile");
+  detail::Internals::of(context)->service<detail::Launcher>().profiler().reset();
+}
 
 }  // namespace lacuna

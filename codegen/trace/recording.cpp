@@ -70,7 +70,7 @@ Variable record_conversion(ScalarType result, Variable operand) {
 
 Variable record_extent(const ArrayHandle& array, int axis) {
   Trace& trace = current();
-  (void)array.size(axis);  // checks the axis
+  (void)array.get().extent(axis);  // checks the axis
   return trace.add({.step = Step::extent, .flag = static_cast<std::uint8_t>(axis), .target = trace.bind(array)}, {}, 1);
 }
 
@@ -99,7 +99,11 @@ void record_activate(const NodeHandle& node, Variables cell) { effect(Op::atomic
 
 void record_deactivate(const NodeHandle& node, Variables cell, Removal removal) {
   if (removal == Removal::whole_list) (void)node.lengths();  // checks that there are lists
-  if (removal == Removal::to_interior) node.tree()->structure().require_constant(Inactive::interior);
+  if (removal == Removal::to_interior) {
+    const Structure& structure = node.tree()->structure();
+    node.layout->refuse_stand_in("interior");
+    structure.require_constant(Inactive::interior);
+  }
   effect(Op::deactivate, current().bind(node), cell, static_cast<int>(removal));
 }
 

@@ -24,15 +24,16 @@ void Trace::begin(ContextState& context, const std::string& kernel, std::uint32_
   variable_count_ = Record::failed_conversion + 1;
   records_.clear();
   operands_.clear();
-  signature_.clear();
   numbers_.clear();
   locations_.clear();
   open_constructs_.clear();
   loads_.clear();
+  resources_.messages.clear();
 }
 
 void Trace::seal() {
   if (!is_at_top_level()) fail("{}: an exception left a branch or loop and was caught inside the kernel", describe());
+  signature_.clear();
   for (const ir::Resource& resource : resources_.list) {
     signature_.insert(signature_.end(), {static_cast<int>(resource.element.scalar), resource.element.components,
                                          resource.axes, resource.tree, resource.node, resource.field,
@@ -48,7 +49,6 @@ void Trace::seal() {
 void Trace::release() {
   resources_.list.clear();
   resources_.trees.clear();
-  resources_.messages.clear();
 }
 
 void Trace::require_own(Variable variable) const {
@@ -185,7 +185,14 @@ int Trace::bind(const std::shared_ptr<EntryLog>& log) {
 void Trace::mark_written(Variable place) {
   require_own(place);
   const auto load = std::ranges::lower_bound(loads_, place.number, {}, &Load::variable);
-  resources_.list[load->resource].written = true;
+  mark_written(load->resource);
+}
+
+void Trace::renumber_resources(const Trace& recorded, std::span<const int> positions) {
+  for (std::size_t index = 0; index < records_.size(); ++index) {
+    const Record& record = recorded.records_[index];
+    if (record.targets_resource()) records_[index].target = positions[record.target];
+  }
 }
 
 std::string Trace::describe(int location) const {

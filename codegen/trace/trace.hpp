@@ -48,6 +48,12 @@ struct Record {
   std::uint8_t flag = 0;
   std::int32_t target = -1;  ///< a resource
   std::uint32_t operand_count = 0;
+
+  /// Graphs renumber exactly these targets, so a step whose target is anything else must be listed.
+  [[nodiscard]] bool targets_resource() const {
+    const bool targets_message = step == Step::effect && (op == Op::print || op == Op::check);
+    return target >= 0 && step != Step::store && step != Step::atomic && !targets_message;
+  }
 };
 
 /// A branch or loop that is being recorded.
@@ -94,8 +100,16 @@ class Trace {
   int bind(const NodeHandle& node);
   int bind(const ArrayHandle& array, int member = 0);
   int bind(const std::shared_ptr<EntryLog>& log);
+  int bind_in_tree(const std::shared_ptr<TreeStorage>& storage, int node, int field);
   int bind(ir::Message message);
   void mark_written(Variable place);
+  void mark_written(int resource) { resources_.list[resource].written = true; }
+
+  /// For graphs, which release a copy of a finished trace, bind other resources to it and seal it again. `positions`
+  /// says where each resource of the recorded trace is now.
+  void renumber_resources(const Trace& recorded, std::span<const int> positions);
+  void set_number(int position, ir::Word word) { numbers_[position] = word; }
+  void rename(const std::string& kernel) { kernel_ = &kernel; }
 
   [[nodiscard]] ContextState& context() const { return *context_; }
   [[nodiscard]] const std::string& kernel() const { return *kernel_; }
@@ -119,7 +133,6 @@ class Trace {
   void require_own(Variable variable) const;
   void open_guard();
   void close_guards();
-  int bind_in_tree(const std::shared_ptr<TreeStorage>& storage, int node, int field);
   int add_resource(ir::Resource resource, const ContextState& owner);
 
   ContextState* context_ = nullptr;

@@ -4,6 +4,7 @@
 // For cross, determinant and inverse in kernels.
 #include <Eigen/Geometry>
 
+#include <lacuna/codegen/launch/graph.hpp>
 #include <lacuna/codegen/launch/kernel.hpp>
 #include <lacuna/codegen/launch/profile.hpp>
 #include <lacuna/codegen/trace/debug.hpp>

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include <lacuna/codegen/launch/argument.hpp>
 #include <lacuna/codegen/launch/launch.hpp>
 #include <lacuna/codegen/launch/result.hpp>
 #include <lacuna/codegen/trace/matrix.hpp>
@@ -31,17 +32,19 @@ template <class A>
 concept HostMatrix = std::derived_from<A, Eigen::EigenBase<A>> && Number<typename A::Scalar>;
 
 /// What to pass for a parameter of type P, which is void if the lambda is generic.
-template <class P, class Argument>
-decltype(auto) traced_argument(Argument&& argument) {
-  using A = std::remove_cvref_t<Argument>;
-  if constexpr (Number<A> && (Traced<P> || std::is_void_v<P>)) {
+template <class P, class Given>
+decltype(auto) traced_argument(Given&& argument) {
+  using A = std::remove_cvref_t<Given>;
+  if constexpr (is_graph_argument<A>) {
+    return graph_argument_as<P>(argument);
+  } else if constexpr (Number<A> && (Traced<P> || std::is_void_v<P>)) {
     return number_argument<std::conditional_t<Traced<P>, ValueType<P>, A>>(argument);
   } else if constexpr (HostMatrix<A> && std::is_void_v<P>) {
     return map_coefficients(argument, [](auto x) { return number_argument<typename A::Scalar>(x); });
   } else if constexpr (requires { requires Traced<typename P::Scalar>; }) {
     return map_coefficients(argument, [](auto x) { return number_argument<ValueType<typename P::Scalar>>(x); });
   } else {
-    return std::forward<Argument>(argument);
+    return std::forward<Given>(argument);
   }
 }
 

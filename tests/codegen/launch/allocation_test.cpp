@@ -1,0 +1,83 @@
+// Warm launches and graphs allocate nothing. This replaces operator new, and so is a program of its own.
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include <lacuna/codegen/launch/graph.hpp>
+
+#include "tests/codegen/every_execution.hpp"
+
+namespace {
+
+std::atomic<int> allocations = 0;
+
+void* counted(std::size_t bytes, std::size_t alignment) {
+  ++allocations;
+  void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
+  return memory != nullptr ? memory : throw std::bad_alloc();
+}
+
+}  // namespace
+
+void* operator new(std::size_t bytes) { return counted(bytes, alignof(std::max_align_t)); }
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  return counted(bytes, static_cast<std::size_t>(alignment));
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
+  std::free(memory);
+}
+
+namespace lacuna::testing {
+namespace {
+
+template <class Action>
+int allocations_of(const Action& action) {
+  const int before = allocations;
+  action();
+  return allocations - before;
+}
+
+TEST(Allocations, AWarmGraphMakesNoneWhicheverArgumentsItHasSeen) {
+  constexpr int cells = 1 << 18;  // enough for several threads
+  Context context;
+  Layout<1> layout;
+  const auto leaf = layout.root().pointer(cells / 64).bitmasked(64);
+  const auto u = leaf.place<float>("u");
+  const auto v = leaf.place<float>("v");
+  const Tree<1> tree = layout.finalize(context);
+  kernel(context, "fill", [&] { parallel_for(cells, [&](Int i) { u[i] = 1.0f; }); })();
+
+  const Scalar<double> sum(context);
+  const Graph step = graph(context, "a graph with a long name", {"source", "target", "the weights of the stencil"},
+                           [&](Field<float, 1> from, Field<float, 1> to, Argument<Eigen::Vector2f> weights) {
+                             kernel(context, "a kernel with a long name", [&](Vector<float, 2> w) {
+                               for_each(from, [&](Int i) { to[i] = w[0] * from[i] + w[1] * from[i + 1]; });
+                             })(weights);
+                             kernel(context, "sum", [&] {
+                               sum.value() = 0.0;
+                               for_each(to, [&](Int i) { sum += to[i]; });
+                             })();
+                           });
+  const auto there_and_back = [&] {
+    step.run({{"source", u}, {"target", v}, {"the weights of the stencil", Eigen::Vector2f(2, 0)}});
+    step.run({{"source", v}, {"target", u}, {"the weights of the stencil", Eigen::Vector2d(1, 0)}});
+  };
+  EXPECT_GT(allocations_of(there_and_back), 0);
+  EXPECT_EQ(allocations_of(there_and_back), 0);
+  EXPECT_EQ(sum.read(), 4.0 * cells);
+}
+
+TEST(Allocations, AWarmLaunchMakesNoneEvenToReturnAValue) {
+  Context context;
+  const auto twice = kernel(context, "a kernel with a long name", [](Int x) { return 2 * x; });
+  int result = 0;
+  EXPECT_GT(allocations_of([&] { result = twice(1); }), 0);
+  EXPECT_EQ(allocations_of([&] { result = twice(2); }), 0);
+  EXPECT_EQ(result, 4);
+}
+
+}  // namespace
+}  // namespace lacuna::testing
