@@ -88,6 +88,8 @@ struct Range {
   double highest = -INFINITY;
 
   void include(double x) {
+    if (x >= lowest && x <= highest) [[likely]]
+      return;
     lowest = std::min(lowest, x);
     highest = std::isnan(x) ? INFINITY : std::max(highest, x);
   }
@@ -100,11 +102,13 @@ class Positions {
       : array_(array), data_(array), chunks_(*array.context(), array.size()), axes_(axes_of(grid)) {}
 
   Array<int> order() {
-    if (array_.size() > 0) measure();
+    for (std::size_t axis = 0; axis < axes_.size() && array_.size() > 0; ++axis) measure(axis);
     Buffer<KeyedIndex> items(array_.context()->memory(), array_.size(), "the keys of a sort");
     for (bool first = true; const Key& key : plan_keys(axes_)) {
-      chunks_.for_each([&, first](std::int64_t /*chunk*/, std::int64_t begin, std::int64_t end) {
-        for (std::int64_t i = begin; i < end; ++i) items[i] = keyed(key, first ? static_cast<int>(i) : items[i].index);
+      chunks_.for_each([&](std::int64_t /*chunk*/, std::int64_t begin, std::int64_t end) {
+        for (std::int64_t i = begin; i < end; ++i) items[i] = {0, first ? static_cast<int>(i) : items[i].index};
+        for (std::size_t axis = 0; axis < axes_.size(); ++axis)
+          add_digits(key, axis, std::span(items).subspan(begin, end - begin));
       });
       radix_sort(*array_.context(), items, std::bit_width<std::uint64_t>(key.values - 1));
       first = false;
@@ -121,33 +125,27 @@ class Positions {
     return data_[index * axes_.size() + axis];
   }
 
-  [[nodiscard]] KeyedIndex keyed(const Key& key, int index) const {
-    std::int64_t value = 0;
-    for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
-      const auto [block, cell] = axes_[axis].digits(coordinate(index, axis));
-      value += block * key.block_weights[axis] + cell * key.cell_weights[axis];
+  void add_digits(const Key& key, std::size_t axis, std::span<KeyedIndex> items) const {
+    for (KeyedIndex& item : items) {
+      const auto [block, cell] = axes_[axis].digits(coordinate(item.index, axis));
+      item.key += block * key.block_weights[axis] + cell * key.cell_weights[axis];
     }
-    return {static_cast<std::uint32_t>(value), index};
   }
 
-  /// Finds the blocks that are used along each axis.
-  void measure() {
-    const auto parts = chunks_.map([&](std::int64_t begin, std::int64_t end) {
-      std::array<Range, max_axes> ranges;
-      for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
-        for (std::int64_t i = begin; i < end; ++i) ranges[axis].include(coordinate(i, axis));
-      }
-      return ranges;
-    });
-    for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
-      Range all;
-      for (const auto& ranges : parts) {
-        all.include(ranges[axis].lowest);
-        all.include(ranges[axis].highest);
-      }
-      if (!axes_[axis].has_cell_for(all.lowest) || !axes_[axis].has_cell_for(all.highest)) refuse_first_stray();
-      axes_[axis].cover(all.lowest, all.highest);
+  /// Finds the blocks that are used along the axis.
+  void measure(std::size_t axis) {
+    const auto range_of = [&](std::int64_t begin, std::int64_t end) {
+      Range range;
+      for (std::int64_t i = begin; i < end; ++i) range.include(coordinate(i, axis));
+      return range;
+    };
+    Range all;
+    for (const Range& part : chunks_.map(range_of)) {
+      all.include(part.lowest);
+      all.include(part.highest);
     }
+    if (!axes_[axis].has_cell_for(all.lowest) || !axes_[axis].has_cell_for(all.highest)) refuse_first_stray();
+    axes_[axis].cover(all.lowest, all.highest);
   }
 
   [[noreturn]] void refuse_first_stray() const {

@@ -5,7 +5,7 @@
 
 namespace lacuna::detail {
 
-/// Jacobi's method converges quadratically and needs about a third of these, even in double.
+/// Jacobi's method converges quadratically and needs about a quarter of these, even in double.
 inline constexpr int most_jacobi_rotations = 48;
 
 template <class T>
