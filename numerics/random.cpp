@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include <lacuna/codegen/trace/control.hpp>
+#include <lacuna/codegen/trace/debug.hpp>
 #include <lacuna/numerics/random.hpp>
 
 namespace lacuna {
@@ -81,6 +82,7 @@ Var<T> Random::normal() {
 
 /// The whole part of the count times a 64-bit fraction.
 Int Random::integer(const Int& begin, const Int& end) {
+  assert_(begin < end, "a random integer was drawn from an empty range");
   const std::array<U32, 4> words = draw();
   const U64 count = U32(end - begin);
   return begin + cast<int>(high_half(count * words[1] + high_half(count * words[0])));

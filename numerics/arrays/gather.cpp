@@ -12,10 +12,12 @@ namespace {
 
 /// `target[to] = source[from]`, for elements of any type.
 void copy_element(const ArrayHandle& source, const Int& from, const ArrayHandle& target, const Int& to) {
-  const Variable first = record_load(source, std::array{variable_as<int>(from)});
-  std::vector<Variable> components(source.get().element().components);
-  for (int component = 0; component < std::ssize(components); ++component) components[component] = first + component;
-  record_store(record_load(target, std::array{variable_as<int>(to)}), components);
+  for (int number = 0; const Member& member : source.get().layout().members) {
+    const Variable first = record_load(source, index_variables<1>(from), number);
+    std::vector<Variable> components(member.type.components);
+    for (int component = 0; component < member.type.components; ++component) components[component] = first + component;
+    record_store(record_load(target, index_variables<1>(to), number++), components);
+  }
 }
 
 void require_permutation(const ArrayState& order) {
@@ -37,8 +39,9 @@ void require_permutation(const ArrayState& order) {
 ArrayHandle gather(const ArrayHandle& source, const Array<int>& indices) {
   require_host("gather");
   const ArrayState& from = source.get();
-  ArrayHandle result(std::make_shared<ArrayState>(from.context(), from.element(), std::array{indices.size(0)},
-                                                  from.name(), Contents::undefined));
+  const ArrayOptions options{from.name(), from.stride() == 0 ? Storage::separate : Storage::interleaved};
+  ArrayHandle result(std::make_shared<ArrayState>(from.context(), from.layout(), std::array{indices.size(0)}, options,
+                                                  Contents::undefined));
   const std::string name = "gather";
   Launch launch(from.context(), name);
   for_each(indices, [&](const Int& i) { copy_element(source, indices[i], result, i); });

@@ -11,15 +11,18 @@
 
 namespace lacuna::detail {
 
-/// The numbers of an array, whole element by whole element.
+/// The numbers of an array, whole element by whole element. They are copied only if the array is not packed.
 template <class S>
 class HostData {
  public:
-  explicit HostData(const ArrayState& array) : data_(reinterpret_cast<const S*>(array.data())) {}
+  explicit HostData(const ArrayState& array)
+      : copy_(array.is_packed() ? nullptr : array.pin()),
+        data_(reinterpret_cast<const S*>(copy_ ? copy_->data() : array.data())) {}
 
   const S& operator[](std::int64_t index) const { return data_[index]; }
 
  private:
+  std::shared_ptr<const Allocation> copy_;
   const S* data_;
 };
 

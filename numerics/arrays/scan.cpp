@@ -67,6 +67,12 @@ T exclusive_scan(const Array<T>& values, const Array<T>& sums) {
   ArrayState& target = Internals::of(sums).get();
   require_same_context(*source.context(), *target.context(), "the two arrays of exclusive_scan");
   if (source.size() != target.size()) fail("cannot scan {} into {}", source.describe(), target.describe());
+  if (!target.is_packed() || (&source != &target && source.overlaps(target))) {
+    const Array<T> packed = NewArray<T>(target.context(), target.size(), target.name()).array();
+    const T total = exclusive_scan(values, packed);
+    sums.assign(packed);
+    return total;
+  }
 
   const HostData<T> data(source);
   const Chunks chunks(*source.context(), source.size());

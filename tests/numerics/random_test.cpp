@@ -90,6 +90,12 @@ TEST_P(RandomNumbers, AStreamSharedByAParallelLoopIsRefused) {
   EXPECT_TRUE(throws<UsageError>([&] { run(share); }, "parallel loop"));
 }
 
+TEST_P(RandomNumbers, AnEmptyRangeIsAnError) {
+  for (const int end : {5, 4}) {
+    EXPECT_TRUE(throws<KernelError>([&] { run([&] { (void)Random(1).integer(5, end); }); }, "empty range"));
+  }
+}
+
 TEST(RandomDraws, AreTheSameWithAnyThreadsAndLanes) {
   // Lanes draw different numbers of times.
   const auto first_small = [](Random& random) {

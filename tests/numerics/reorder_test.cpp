@@ -3,9 +3,19 @@
 #include <numeric>
 #include <random>
 
+#include <lacuna/codegen/trace/struct_reference.hpp>
 #include <lacuna/numerics/reorder.hpp>
 
 #include "tests/codegen/every_execution.hpp"
+
+namespace {
+struct Grain {
+  Eigen::Vector2f position;
+  std::uint8_t color;
+};
+}  // namespace
+
+LACUNA_STRUCT(Grain, position, color);
 
 namespace lacuna::testing {
 namespace {
@@ -97,12 +107,28 @@ TEST_P(Reorder, PermuteMovesEachArrayOnceAndInPlace) {
   EXPECT_THAT(order.to_vector(), ElementsAre(1, 2, 0));
 }
 
-TEST_P(Reorder, PermuteChangesNothingIfAnElementWouldBeLost) {
+TEST_P(Reorder, SortsBorrowedStructsAndSeparateComponents) {
+  std::vector<Grain> grains{{{9, 1}, 10}, {{-9, 2}, 20}, {{0, 3}, 30}};
+  const auto positions = Array<Eigen::Vector2f>::borrow(context, &grains[0].position, 3, sizeof(Grain));
+  const Array<Eigen::Vector2f> separate(context, positions.to_vector(), {.storage = Storage::separate});
+  EXPECT_THAT(order_by_cell(separate).to_vector(), ElementsAre(1, 2, 0));
+
+  permute(order_by_cell(positions), Array<Grain>::borrow(context, grains.data(), 3), separate);
+  EXPECT_THAT((std::vector{grains[0].color, grains[1].color, grains[2].color}), ElementsAre(20, 30, 10));
+  const std::vector<Eigen::Vector2f> expected{{-9, 2}, {0, 3}, {9, 1}};
+  EXPECT_EQ(positions.to_vector(), expected);
+  EXPECT_EQ(separate.to_vector(), expected);
+}
+
+TEST_P(Reorder, PermuteChangesNothingIfItIsRefused) {
   const Array<double> mass = array_of<double>({10, 20, 30});
   EXPECT_TRUE(throws<UsageError>([&] { permute(array_of<int>({1, 0, 1}), mass); }, "1 twice"));
   EXPECT_TRUE(throws<UsageError>([&] { permute(array_of<int>({1, 0, 3}), mass); }, "3, which is out of range"));
   EXPECT_TRUE(
       throws<UsageError>([&] { permute(array_of<int>({1, 0, 2}), mass, Array<int>(context, 4)); }, "4 elements"));
+  const int fixed[3]{};
+  const auto constant = Array<int>::borrow(context, fixed, 3);
+  EXPECT_TRUE(throws<UsageError>([&] { permute(array_of<int>({1, 0, 2}), mass, constant); }, "const memory"));
   EXPECT_THAT(mass.to_vector(), ElementsAre(10, 20, 30));
 }
 

@@ -79,6 +79,18 @@ TEST(Scan, RefusesArraysThatDoNotMatch) {
   EXPECT_TRUE(throws<UsageError>([&] { exclusive_scan(three, Array<int>(other, 3)); }, "contexts"));
 }
 
+TEST(Scan, ReadsAndWritesStridedAndOverlappingMemory) {
+  Context context;
+  std::vector<int> memory{1, 0, 2, 0, 3, 0};
+  const auto view = [&](int first, int step) {
+    return Array<int>::borrow(context, &memory[first], 3, step * sizeof(int));
+  };
+  EXPECT_EQ(exclusive_scan(view(0, 2), view(1, 2)), 6);
+  EXPECT_THAT(memory, ElementsAre(1, 0, 2, 1, 3, 3));
+  EXPECT_EQ(exclusive_scan(view(2, 1), view(3, 1)), 6);
+  EXPECT_THAT(memory, ElementsAre(1, 0, 2, 0, 2, 3));
+}
+
 TEST(Compaction, FindsTheFlaggedIndicesInOrder) {
   Context context({.threads = 3});
   for (const int size : sizes) {

@@ -58,7 +58,8 @@ template <class T>
 /// In each array, moves element `order[i]` to position i: `permute(order_by_cell(x), x, velocity, mass)`. It needs
 /// memory for a copy of them all.
 ///
-/// Throws UsageError unless `order` holds each index of each array exactly once. If it throws, no array has changed.
+/// Throws UsageError unless `order` holds each index of each array exactly once, and for const memory. If it throws,
+/// no array has changed.
 template <class... T>
 void permute(const Array<int>& order, const Array<T>&... arrays) {
   detail::permute(order, {detail::Internals::of(arrays)...});
