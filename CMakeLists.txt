@@ -42,6 +42,9 @@ include(cmake/Package.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()
+  if(LACUNA_KERNELS)
+    add_subdirectory(examples)
+  endif()
   add_subdirectory(tests)
 endif()
 
