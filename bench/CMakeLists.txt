@@ -9,6 +9,11 @@ function(lacuna_benchmark name)
 endfunction()
 
 add_subdirectory(linalg)
+
+if(LACUNA_KERNELS)
+  add_subdirectory(particles)
+endif()
+
 if(TARGET lacuna_io)
   add_subdirectory(grids)
 endif()

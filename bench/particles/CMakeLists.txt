@@ -1,0 +1,1 @@
+lacuna_benchmark(particles SOURCES arrays.cpp decompositions.cpp LIBRARIES Lacuna::lacuna TBB::tbb)
