@@ -32,6 +32,10 @@ void run(const mpm::Settings& settings, int frames, const std::filesystem::path&
     std::printf("%s: %d particles, %.2f ms a step\n", file.c_str(), particles.position.size(0),
                 elapsed.count() / steps_a_frame);
   }
+  for (const lacuna::KernelProfile& kernel : lacuna::profile(context)) {
+    std::printf("%-18s %7.3f s running, %.3f s compiling\n", kernel.name.c_str(), kernel.seconds,
+                kernel.compile_seconds);
+  }
 }
 
 }  // namespace
