@@ -1,3 +1,4 @@
 lacuna_folder(snode
   arrange.cpp block_lists.cpp field.cpp hash_table.cpp layout.cpp node.cpp pool.cpp scatter_tiles.cpp structure.cpp
   tree.cpp tree_storage.cpp)
+add_subdirectory(bulk)

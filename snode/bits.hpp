@@ -12,6 +12,9 @@ class Bits {
  public:
   static constexpr int word_bits = 64;
 
+  /// A word with its lowest 1 to 64 bits set.
+  static constexpr std::uint64_t lowest(int count) { return ~std::uint64_t{0} >> (word_bits - count); }
+
   /// Bit 0 of this view is bit `first` of the words.
   Bits(std::uint64_t* words, std::int64_t first) : words_(words), first_(first) {}
 
@@ -34,6 +37,21 @@ class Bits {
     const std::int64_t shift = (first_ + index) % word_bits;
     const bool low = set_in_word(first_ + index, bits << shift);
     return (shift != 0 && set_in_word(first_ + index + word_bits, bits >> (word_bits - shift))) || low;
+  }
+
+  /// Bits `index` to `index + count` as one word. The count is from 1 to 64.
+  [[nodiscard]] std::uint64_t get(std::int64_t index, int count) const {
+    const std::int64_t shift = (first_ + index) % word_bits;
+    const std::uint64_t high = shift + count > word_bits ? load(first_ + index + word_bits) << (word_bits - shift) : 0;
+    return (load(first_ + index) >> shift | high) & lowest(count);
+  }
+
+  /// Clears bit `index + k` for each bit k of `bits`.
+  void reset(std::int64_t index, std::uint64_t bits) const {
+    const std::int64_t shift = (first_ + index) % word_bits;
+    const std::uint64_t high = shift == 0 ? 0 : bits >> (word_bits - shift);
+    word(first_ + index).fetch_and(~(bits << shift), std::memory_order_relaxed);
+    if (high != 0) word(first_ + index + word_bits).fetch_and(~high, std::memory_order_relaxed);
   }
 
   /// Clears the first `count` bits, and returns whether any was set.

@@ -257,7 +257,6 @@ void TreeStorage::fill_cells(int index, Place first, std::int64_t count, Inactiv
   }
 }
 
-/// Clears the masks of a run of cells and of all below them, and returns their blocks to the pools.
 void TreeStorage::release_cells(int index, Place first, std::int64_t count) {
   const NodeInfo& info = node(index);
   if (info.kind == NodeKind::hash) {

@@ -41,6 +41,7 @@ class LACUNA_EXPORT TreeStorage {
   [[nodiscard]] bool is_active(int node, const Cell& cell) const;
   /// The container that a cell holds for each of the node's children.
   [[nodiscard]] Place inside(int node, Place cell) const;
+  [[nodiscard]] bool is_shared(int node, Place cell) const;
 
   /// Safe from any thread. Throws MemoryError.
   Place activate(int node, const Cell& cell);
@@ -62,15 +63,16 @@ class LACUNA_EXPORT TreeStorage {
   void write(int field, Place cell, const void* element) const;
   /// Sets the values and slots of a run of cells, and of all below them in the same block.
   void fill_cells(int node, Place first, std::int64_t count, Inactive fill);
+  /// Clears the masks of a run of cells and of all below them, and returns their blocks to the pools. Threads may
+  /// release and fill different cells at once, except those of a hash node.
+  void release_cells(int node, Place first, std::int64_t count);
 
   /// Whoever activates or deactivates a cell that has children sets this. It makes the block lists stale.
   [[nodiscard]] std::atomic<bool>& topology_changed() { return topology_changed_; }
 
  private:
   [[nodiscard]] std::byte* plane(int node, std::int64_t offset, Place first, int value_bytes) const;
-  [[nodiscard]] bool is_shared(int node, Place cell) const;
   void fill_block(int owner, BlockNumber block, Inactive fill);
-  void release_cells(int node, Place first, std::int64_t count);
   void release_block(int owner, BlockNumber block);
   template <class Publish>
   BlockNumber activate_block(int owner, BlockNumber current, Publish publish);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include <lacuna/core/coordinates.hpp>
@@ -56,6 +57,39 @@ class Field {
     return state_.append(list, Traits::data(value));
   }
 
+  // The operations from here to `write_cells` run in parallel, and those that write need the tree to themselves. A
+  // UsageError leaves it unchanged. After a MemoryError it is valid, but may have only some of the changes.
+
+  /// Writes the value to every active cell.
+  void fill(const T& value) const { state_.fill(Traits::data(value)); }
+
+  /// Copies a field of any layout. Its active cells are activated here, every active cell takes what `source` reads as
+  /// there, and the inactive ones become interior or background as they are in `source`. Nothing is deactivated.
+  ///
+  /// Throws UsageError if the contexts differ, if an active or interior cell of `source` is outside this layout, or if
+  /// it has interior cells and this field has no constant for them.
+  void assign(const Field& source) const { state_.assign(source.state_); }
+
+  /// `read` or `write` for each cell of the box, with the last axis running fastest in `values`. Throws UsageError
+  /// unless there is one value for each cell.
+  void read_box(const Box<Axes>& box, std::span<T> values) const {
+    state_.read_box(box.begin, box.end, {values.data(), values.size(), sizeof(T)});
+  }
+
+  void write_box(const Box<Axes>& box, std::span<const T> values) const {
+    state_.write_box(box.begin, box.end, {values.data(), values.size(), sizeof(T)});
+  }
+
+  /// `read` or `write` for each cell of the list. A cell that is written twice keeps the later value. Throws UsageError
+  /// unless there is one value for each cell.
+  void read_cells(std::span<const Coordinates<Axes>> cells, std::span<T> values) const {
+    state_.read_cells(list_of(cells), {values.data(), values.size(), sizeof(T)});
+  }
+
+  void write_cells(std::span<const Coordinates<Axes>> cells, std::span<const T> values) const {
+    state_.write_cells(list_of(cells), {values.data(), values.size(), sizeof(T)});
+  }
+
   /// In a kernel: the cell at an `Index`, or at one integer for each axis.
   template <class Index>
   decltype(auto) operator[](const Index& index) const {
@@ -75,6 +109,11 @@ class Field {
     T value;
     state_.constant(which, Traits::data(value));
     return value;
+  }
+
+  static detail::CellList list_of(std::span<const Coordinates<Axes>> cells) {
+    static_assert(sizeof(Coordinates<Axes>) == Axes * sizeof(int));
+    return {reinterpret_cast<const int*>(cells.data()), cells.size()};
   }
 
   detail::FieldHandle state_;

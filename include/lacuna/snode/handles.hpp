@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -15,6 +16,10 @@ namespace lacuna {
 /// Which of a field's two constants an inactive cell holds.
 enum class Inactive { background, interior };
 
+/// The cells next to a cell: those one step away along one axis, along up to two, or along any number. In 3D there are
+/// 6, 18 and 26.
+enum class Neighbors { faces, edges, corners };
+
 namespace detail {
 
 struct LayoutState;
@@ -23,6 +28,20 @@ class TreeStorage;
 enum class NodeKind : std::uint8_t { dense, pointer, bitmasked, hash };
 
 struct NodeHandle;
+
+/// The coordinates of `count` cells, one cell after another.
+struct CellList {
+  const int* coordinates = nullptr;
+  std::size_t count = 0;
+};
+
+/// `count` whole elements in the caller's memory.
+template <class Void>
+struct HostElements {
+  Void* data = nullptr;
+  std::size_t count = 0;
+  int bytes = 0;  ///< of each
+};
 
 struct LACUNA_EXPORT FieldHandle {
   std::shared_ptr<LayoutState> layout;
@@ -38,6 +57,13 @@ struct LACUNA_EXPORT FieldHandle {
   [[nodiscard]] NodeHandle node() const;
   /// A struct is kept as one field for each member.
   [[nodiscard]] FieldHandle member(int which) const { return {layout, index + which}; }
+
+  void fill(const void* value) const;
+  void assign(const FieldHandle& source) const;
+  void read_box(std::span<const int> begin, std::span<const int> end, HostElements<void> values) const;
+  void write_box(std::span<const int> begin, std::span<const int> end, HostElements<const void> values) const;
+  void read_cells(CellList cells, HostElements<void> values) const;
+  void write_cells(CellList cells, HostElements<const void> values) const;
 };
 
 /// Along one axis, cell `from_origin + n` of one node lies in or begins at cell
@@ -86,6 +112,17 @@ class LACUNA_EXPORT TreeHandle {
   void clear() const;
   [[nodiscard]] std::int64_t bytes_held() const;
   void destroy();
+
+  void dilate(const NodeHandle& node, int steps, Neighbors neighbors) const;
+  void erode(const NodeHandle& node, int steps, Neighbors neighbors, Inactive fill) const;
+  void unite(const NodeHandle& node, const NodeHandle& other) const;
+  void intersect(const NodeHandle& node, const NodeHandle& other, Inactive fill) const;
+  void copy_topology(const NodeHandle& node, const NodeHandle& other) const;
+  /// With no factors, the two nodes' own sizes decide.
+  void coarsen(const NodeHandle& node, const NodeHandle& fine, std::span<const int> factors) const;
+  void prune() const;
+  /// Writes the coordinates to the memory that `allocate` gives for a number of cells.
+  void active_cells(const NodeHandle& node, const std::function<void*(std::size_t)>& allocate) const;
 
   /// Throws UsageError, naming the operation, inside a kernel, for a destroyed tree and for a node of another layout.
   [[nodiscard]] TreeStorage& storage(std::string_view operation) const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include <lacuna/snode/node.hpp>
 
@@ -10,7 +11,7 @@ namespace lacuna {
 ///
 /// Coordinates are always those of the given node's own cells. Each function throws UsageError for a node of another
 /// layout, for a destroyed tree, and inside a kernel. `activate` and the queries are safe from several threads;
-/// `deactivate`, `clear` and `destroy` need the tree to themselves.
+/// the other functions need the tree to themselves.
 template <int Axes>
 class Tree {
  public:
@@ -44,6 +45,59 @@ class Tree {
 
   /// Deactivates every cell of the list, and makes its length 0. Throws UsageError outside the layout.
   void clear_list(const Node<Axes>& node, const Coordinates<Axes - 1>& list) { state_.clear_list(handle(node), list); }
+
+  /// The coordinates of the active cells, in the order of `for_each` and `number_cells`.
+  [[nodiscard]] std::vector<Coordinates<Axes>> active_cells(const Node<Axes>& node) const {
+    std::vector<Coordinates<Axes>> cells;
+    state_.active_cells(handle(node), [&](std::size_t count) {
+      cells.resize(count);
+      return cells.data();
+    });
+    return cells;
+  }
+
+  // The operations from here to `coarsen` choose a set of the node's cells, and then act in parallel as `activate` or
+  // `deactivate` would on each. One thing is added: a sparse cell is deactivated when all of a dense node's cells in it
+  // are. A second node may belong to any tree of the same context, and its cells are matched by their coordinates.
+  //
+  // A UsageError leaves the tree unchanged. After a MemoryError it is valid, but may have only some of the changes.
+
+  /// Activates the neighbours of the active cells, `steps` times over, and stops at the layout's border.
+  void dilate(const Node<Axes>& node, int steps = 1, Neighbors neighbors = Neighbors::faces) {
+    state_.dilate(handle(node), steps, neighbors);
+  }
+
+  /// Deactivates the cells that have a neighbour which is inactive or outside the layout, `steps` times over.
+  void erode(const Node<Axes>& node, int steps = 1, Neighbors neighbors = Neighbors::faces,
+             Inactive fill = Inactive::background) {
+    state_.erode(handle(node), steps, neighbors, fill);
+  }
+
+  /// Activates the cells that are active in `other`. Throws UsageError if one is outside this layout.
+  void unite(const Node<Axes>& node, const Node<Axes>& other) { state_.unite(handle(node), handle(other)); }
+
+  /// Deactivates the active cells that are not active in `other`.
+  void intersect(const Node<Axes>& node, const Node<Axes>& other, Inactive fill = Inactive::background) {
+    state_.intersect(handle(node), handle(other), fill);
+  }
+
+  /// `intersect` and `unite` in one. It copies no values and no interior: Field::assign does.
+  void copy_topology(const Node<Axes>& node, const Node<Axes>& other) {
+    state_.copy_topology(handle(node), handle(other));
+  }
+
+  /// Activates cell `floor(p / factor)` for each active cell `p` of `fine`. Throws UsageError if one is outside this
+  /// layout.
+  void coarsen(const Node<Axes>& node, const Node<Axes>& fine, const Extents<Axes>& factor) {
+    state_.coarsen(handle(node), handle(fine), factor);
+  }
+
+  /// The same for a finer node of this tree, whose cells are matched as `convert_index` does.
+  void coarsen(const Node<Axes>& node, const Node<Axes>& fine) { state_.coarsen(handle(node), handle(fine), {}); }
+
+  /// Deactivates the cells of inner nodes that have no active cell of a childless node below them, and frees their
+  /// blocks. What a field reads as never changes: a cell stays unless all in it is background, or all interior.
+  void prune() { state_.prune(); }
 
   /// Deactivates everything. The memory is kept for the next cells.
   void clear() { state_.clear(); }

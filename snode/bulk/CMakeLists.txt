@@ -1,0 +1,1 @@
+target_sources(lacuna_snode PRIVATE cell_set.cpp morphology.cpp node_cells.cpp topology.cpp)

@@ -1,0 +1,167 @@
+#include "snode/bulk/node_cells.hpp"
+
+#include <fmt/ranges.h>
+
+#include "core/fail.hpp"
+#include "snode/bulk/planes.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+/// Where a brick and a container overlap.
+struct Overlap {
+  const BrickMask& mask;
+  Region brick;
+  Point parent_cell;
+  Region container;
+
+  /// Calls `visit(index, bits)`, where bit k stands for the container's cell `index + k`.
+  template <class Visit>
+  void for_each_word(Visit visit) const {
+    for_each_word_run(brick & container, container, brick, [&](const WordRun& run) {
+      if (const std::uint64_t bits = run.bits_of(mask); bits != 0) visit(run.index, bits);
+    });
+  }
+};
+
+/// Visits only the containers in which the brick has a cell.
+template <class Visit>
+void for_each_overlap(const BrickShape& shape, const Brick& brick, const NodeInfo& node, Visit visit) {
+  const Region region = shape.region(brick.key);
+  for (BrickMask rest = brick.mask; rest.any();) {
+    const Point cell = shape.cell(brick.key, rest.first());
+    const Point parent_cell =
+        for_axes<std::int64_t>([&](int axis) { return floor_divide(cell[axis], node.extents[axis]); });
+    const Overlap overlap{brick.mask, region, parent_cell, Region::tile(parent_cell, node.extents)};
+    visit(overlap);
+    if (overlap.container.contains(region)) return;
+    rest = rest & ~shape.within(brick.key, overlap.container);
+  }
+}
+
+template <class Visit>
+void for_each_cell(const BrickShape& shape, const Brick& brick, Visit visit) {
+  for (int word = 0; word < BrickMask::word_count; ++word) {
+    for_each_bit(brick.mask.words[word],
+                 [&](int bit) { visit(narrow(shape.cell(brick.key, word * Bits::word_bits + bit))); });
+  }
+}
+
+void activate_overlap(TreeStorage& tree, int node, const Overlap& overlap) {
+  const NodeInfo& info = tree.node(node);
+  const Place first = activate_container(tree, node, overlap.parent_cell);
+  if (info.kind == NodeKind::pointer) {
+    BlockNumber* slots = tree.slots(node, first);
+    overlap.for_each_word([&](std::int64_t index, std::uint64_t bits) {
+      for_each_bit(bits, [&](int bit) { tree.activate_slot(node, slots[index + bit]); });
+    });
+  } else if (info.kind == NodeKind::bitmasked) {
+    const Bits mask = tree.mask(node, first);
+    overlap.for_each_word([&](std::int64_t index, std::uint64_t bits) {
+      if (mask.set(index, bits) && !info.children.empty()) tree.topology_changed() = true;
+      // The last cell decides a list's length.
+      if (info.is_list()) tree.activate(node, narrow(overlap.container.point_at(index + std::bit_width(bits) - 1)));
+    });
+  }
+}
+
+/// For a node with no children, whose cells are only bits and values.
+void reset_leaves(TreeStorage& tree, int node, std::span<const Plane> planes, const Overlap& overlap, Place first,
+                  Inactive fill) {
+  if (tree.node(node).kind == NodeKind::bitmasked) {
+    const Bits mask = tree.mask(node, first);
+    overlap.for_each_word([&](std::int64_t index, std::uint64_t bits) { mask.reset(index, bits); });
+  }
+  for (const Plane& plane : planes) {
+    std::byte* values = plane.at(tree, first);
+    overlap.for_each_word([&](std::int64_t index, std::uint64_t bits) {
+      plane.store(values + index * plane.stride, bits, plane.constant(fill));
+    });
+  }
+}
+
+void reset_branches(TreeStorage& tree, int node, const Overlap& overlap, Place first, Inactive fill) {
+  overlap.for_each_word([&](std::int64_t index, std::uint64_t bits) {
+    for_each_bit(bits, [&](int bit) {
+      const Place cell{first.block, first.index + index + bit};
+      tree.release_cells(node, cell, 1);
+      tree.fill_cells(node, cell, 1, fill);
+    });
+  });
+}
+
+}  // namespace
+
+CellSet active_set(TreeStorage& tree, int node, const Point& offset) {
+  const NodeInfo& info = tree.node(node);
+  const BrickShape shape(tree.structure().axes);
+  const Parts parts(info, tree.lists().containers(node));
+  const auto add_part = [&](std::int64_t number, CellSet::Builder& result) {
+    const Part part = parts[number];
+    if (info.kind == NodeKind::bitmasked) {
+      const Bits mask = tree.mask(node, part.first);
+      add_cells(result, shape, part, offset, [&](std::int64_t index, int count) { return mask.get(index, count); });
+    } else if (info.kind == NodeKind::pointer) {
+      const BlockNumber* slots = tree.slots(node, part.first);
+      add_cells(result, shape, part, offset, [&](std::int64_t index, int count) {
+        std::uint64_t bits = 0;
+        for (int k = 0; k < count; ++k) bits |= std::uint64_t{slots[index + k] >= tree.structure().shared_blocks} << k;
+        return bits;
+      });
+    } else {
+      add_cells(result, shape, part, offset, [](std::int64_t, int count) { return Bits::lowest(count); });
+    }
+  };
+  return {*tree.context(), shape, parts.size(), parts.grain(), add_part};
+}
+
+void require_inside(const TreeStorage& tree, int node, const CellSet& cells, std::string_view operation) {
+  const BrickShape& shape = cells.shape();
+  const Region bounds = Region::of(tree.node(node));
+  cells.for_each([&](const Brick& brick) {
+    if (bounds.contains(shape.region(brick.key))) return;
+    const BrickMask outside = brick.mask & ~shape.within(brick.key, bounds);
+    if (!outside.any()) return;
+    Point cell = shape.cell(brick.key, outside.first());
+    for (int axis = 0; axis < max_axes; ++axis) cell[axis] += tree.node(node).origin[axis];
+    fail("{} cannot reach cell ({}): {} covers {}", operation, fmt::join(std::span(cell).first(shape.axes()), ", "),
+         tree.structure().describe_node(node), tree.structure().describe_bounds(node));
+  });
+}
+
+void activate(TreeStorage& tree, int node, const CellSet& cells) {
+  if (tree.structure().decider_of(node) == 0) return;
+  const NodeInfo& info = tree.node(node);
+  cells.for_each([&](const Brick& brick) {
+    if (info.kind == NodeKind::hash) {
+      for_each_cell(cells.shape(), brick, [&](const Cell& cell) { tree.activate(node, cell); });
+    } else {
+      for_each_overlap(cells.shape(), brick, info,
+                       [&](const Overlap& overlap) { activate_overlap(tree, node, overlap); });
+    }
+  });
+}
+
+void deactivate(TreeStorage& tree, int node, const CellSet& cells, Inactive fill) {
+  const NodeInfo& info = tree.node(node);
+  if (node == 0 || info.kind == NodeKind::hash) {
+    return cells.for_each_in_turn([&](const Brick& brick) {
+      for_each_cell(cells.shape(), brick, [&](const Cell& cell) { tree.deactivate(node, cell, fill); });
+    });
+  }
+  const std::vector<Plane> planes = planes_of_node(tree.structure(), node);
+  const auto reset = [&](const Overlap& overlap) {
+    Place first = find_container(tree, node, overlap.parent_cell);
+    const bool shared = tree.is_shared(node, first);
+    if (shared && first.block == static_cast<BlockNumber>(fill)) return;
+    if (shared || fill == Inactive::interior) first = activate_container(tree, node, overlap.parent_cell);
+    if (info.children.empty()) {
+      reset_leaves(tree, node, planes, overlap, first, fill);
+    } else {
+      reset_branches(tree, node, overlap, first, fill);
+    }
+  };
+  cells.for_each([&](const Brick& brick) { for_each_overlap(cells.shape(), brick, info, reset); });
+}
+
+}  // namespace lacuna::detail

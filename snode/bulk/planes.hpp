@@ -1,0 +1,88 @@
+// A field as its planes of numbers, for loops that treat every type of element alike.
+#pragma once
+
+#include <cstring>
+#include <vector>
+
+#include "snode/bulk/brick.hpp"
+#include "snode/tree_storage.hpp"
+
+namespace lacuna::detail {
+
+/// One component of one member.
+struct Plane {
+  int field;
+  int component;
+  int bytes;
+  int stride;
+  int offset;  ///< in the whole element
+  std::array<const std::byte*, 2> constants;
+
+  [[nodiscard]] std::byte* at(const TreeStorage& tree, Place first) const {
+    return tree.values(field, component, first);
+  }
+  [[nodiscard]] const std::byte* constant(Inactive which) const { return constants[static_cast<int>(which)]; }
+
+  /// Calls `work(Word{})` with the unsigned type of the number's size.
+  template <class Work>
+  void with_word(Work work) const {
+    switch (bytes) {
+      case 1: return work(std::uint8_t{});
+      case 2: return work(std::uint16_t{});
+      case 4: return work(std::uint32_t{});
+      default: return work(std::uint64_t{});
+    }
+  }
+
+  /// Copies the number at `value` to cell k from `first` on, for each bit k.
+  void store(std::byte* first, std::uint64_t bits, const std::byte* value) const {
+    with_word([&, step = stride](auto word) {
+      std::memcpy(&word, value, sizeof word);
+      if (bits == ~std::uint64_t{0} && step == sizeof word) {
+        std::fill_n(reinterpret_cast<decltype(word)*>(first), Bits::word_bits, word);
+      } else {
+        for_each_bit(bits, [=](int cell) { std::memcpy(first + cell * step, &word, sizeof word); });
+      }
+    });
+  }
+
+  /// Which of up to 64 cells from `first` on hold the number at `value`, bit for bit.
+  [[nodiscard]] std::uint64_t match(const std::byte* first, int count, const std::byte* value) const {
+    std::uint64_t bits = 0;
+    with_word([&](auto word) {
+      for (int cell = 0; cell < count; ++cell) {
+        bits |= std::uint64_t{std::memcmp(first + cell * stride, value, sizeof word) == 0} << cell;
+      }
+    });
+    return bits;
+  }
+};
+
+inline void add_planes(const Structure& structure, int field, std::vector<Plane>& planes) {
+  const FieldInfo& info = structure.fields[field];
+  const int bytes = size_of(info.element.scalar);
+  for (int component = 0, offset = 0; component < info.element.components; ++component, offset += bytes) {
+    planes.push_back({field,
+                      component,
+                      bytes,
+                      info.stride,
+                      info.member_offset + offset,
+                      {info.constant(Inactive::background) + offset, info.constant(Inactive::interior) + offset}});
+  }
+}
+
+/// Of all the members, given the first.
+inline std::vector<Plane> planes_of_field(const Structure& structure, int field) {
+  std::vector<Plane> planes;
+  for (int member = 0; member < structure.fields[field].members; ++member)
+    add_planes(structure, field + member, planes);
+  return planes;
+}
+
+inline std::vector<Plane> planes_of_node(const Structure& structure, int node) {
+  std::vector<Plane> planes;
+  for (const int field : structure.nodes[node].fields) add_planes(structure, field, planes);
+  return planes;
+}
+
+}  // namespace lacuna::detail

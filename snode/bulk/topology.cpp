@@ -1,0 +1,119 @@
+// The operations of Tree that change many cells at once.
+#include <fmt/ranges.h>
+
+#include "core/fail.hpp"
+#include "snode/bulk/morphology.hpp"
+#include "snode/bulk/node_cells.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+void require_steps(int steps, std::string_view operation) {
+  if (steps < 0) fail("{} takes 0 or more steps, not {}", operation, steps);
+}
+
+TreeStorage& tree_beside(const TreeStorage& tree, const NodeHandle& other, std::string_view operation) {
+  TreeStorage& found = *other.tree();
+  require_same_context(*tree.context(), *found.context(), fmt::format("the two nodes of {}", operation));
+  return found;
+}
+
+/// The active cells of `other`, from the origin of `node`.
+CellSet cells_of(const NodeHandle& other, const TreeStorage& tree, int node, std::string_view operation) {
+  TreeStorage& source = tree_beside(tree, other, operation);
+  return active_set(source, other.index, offset_between(source.node(other.index), tree.node(node)));
+}
+
+/// Deactivates `removed`, which is a part of `active`, and the sparse cells that this leaves with no dense ones.
+void remove(TreeStorage& tree, int node, const CellSet& active, const CellSet& removed, Inactive fill) {
+  const int decider = tree.structure().decider_of(node);
+  if (decider == node || decider == 0) return deactivate(tree, node, removed, fill);
+  const Coarsening to_decider{
+      .factors = for_axes<int>([&](int axis) { return tree.node(node).size[axis] / tree.node(decider).size[axis]; })};
+  const CellSet emptied = coarsened(removed, to_decider) - coarsened(active - removed, to_decider);
+  deactivate(tree, node, removed, fill);
+  deactivate(tree, decider, emptied, fill);
+}
+
+Coarsening coarsening_by_levels(const NodeHandle& fine, const NodeHandle& coarse) {
+  if (fine.tree() != coarse.tree()) fail("Tree::coarsen needs a factor for a node of another tree");
+  const std::array<LevelMap, max_axes> maps = fine.map_to(coarse);
+  if (std::ranges::any_of(maps, [](const LevelMap& map) { return map.multiplier > 1; })) {
+    fail("Tree::coarsen takes the coarser node first, and {} is the finer one",
+         coarse.tree()->structure().describe_node(coarse.index));
+  }
+  return {.factors = for_axes<int>([&](int axis) { return maps[axis].divisor; })};
+}
+
+Coarsening coarsening_by_factors(const NodeInfo& fine, const NodeInfo& coarse, std::span<const int> factors) {
+  if (std::ranges::min(factors) < 1) fail("Tree::coarsen takes positive factors, not ({})", fmt::join(factors, ", "));
+  Coarsening coarsening{.before = widen(fine.origin), .after = offset_between({}, coarse)};
+  std::ranges::copy(factors, coarsening.factors.begin());
+  return coarsening;
+}
+
+}  // namespace
+
+void TreeHandle::dilate(const NodeHandle& node, int steps, Neighbors neighbors) const {
+  TreeStorage& tree = storage("Tree::dilate", node);
+  require_steps(steps, "Tree::dilate");
+  if (tree.structure().decider_of(node.index) == 0) return;
+  const Region bounds = Region::of(tree.node(node.index));
+  const std::int64_t steps_to_fill = bounds.extent(0) + bounds.extent(1) + bounds.extent(2) + bounds.extent(3);
+  CellSet cells = active_set(tree, node.index);
+  for (int step = 0; step < steps && step < steps_to_fill && !cells.empty(); ++step)
+    cells = dilated(cells, neighbors, bounds);
+  detail::activate(tree, node.index, cells);
+}
+
+void TreeHandle::erode(const NodeHandle& node, int steps, Neighbors neighbors, Inactive fill) const {
+  TreeStorage& tree = storage("Tree::erode", node);
+  require_steps(steps, "Tree::erode");
+  tree.structure().require_constant(fill);
+  if (steps == 0) return;
+  const CellSet active = active_set(tree, node.index);
+  CellSet removed = rim_of(active, neighbors);
+  if (steps > 1) {
+    CellSet kept = active - removed;
+    for (int step = 1; step < steps && !kept.empty(); ++step) kept = kept - rim_of(kept, neighbors);
+    removed = active - kept;
+  }
+  remove(tree, node.index, active, removed, fill);
+}
+
+void TreeHandle::unite(const NodeHandle& node, const NodeHandle& other) const {
+  TreeStorage& tree = storage("Tree::unite", node);
+  const CellSet wanted = cells_of(other, tree, node.index, "Tree::unite");
+  require_inside(tree, node.index, wanted, "Tree::unite");
+  detail::activate(tree, node.index, wanted);
+}
+
+void TreeHandle::intersect(const NodeHandle& node, const NodeHandle& other, Inactive fill) const {
+  TreeStorage& tree = storage("Tree::intersect", node);
+  tree.structure().require_constant(fill);
+  const CellSet wanted = cells_of(other, tree, node.index, "Tree::intersect");
+  const CellSet active = active_set(tree, node.index);
+  remove(tree, node.index, active, active - wanted, fill);
+}
+
+void TreeHandle::copy_topology(const NodeHandle& node, const NodeHandle& other) const {
+  TreeStorage& tree = storage("Tree::copy_topology", node);
+  const CellSet wanted = cells_of(other, tree, node.index, "Tree::copy_topology");
+  require_inside(tree, node.index, wanted, "Tree::copy_topology");
+  const CellSet active = active_set(tree, node.index);
+  remove(tree, node.index, active, active - wanted, Inactive::background);
+  detail::activate(tree, node.index, wanted);
+}
+
+void TreeHandle::coarsen(const NodeHandle& node, const NodeHandle& fine, std::span<const int> factors) const {
+  TreeStorage& tree = storage("Tree::coarsen", node);
+  TreeStorage& source = tree_beside(tree, fine, "Tree::coarsen");
+  const Coarsening coarsening = factors.empty()
+                                    ? coarsening_by_levels(fine, node)
+                                    : coarsening_by_factors(source.node(fine.index), tree.node(node.index), factors);
+  const CellSet wanted = coarsened(active_set(source, fine.index), coarsening);
+  require_inside(tree, node.index, wanted, "Tree::coarsen");
+  detail::activate(tree, node.index, wanted);
+}
+
+}  // namespace lacuna::detail
