@@ -1,5 +1,5 @@
 #include "sparse/algebra.hpp"
-#include "sparse/assemble.hpp"
+#include "sparse/assembly/assemble.hpp"
 #include "sparse/convert.hpp"
 
 namespace lacuna::detail {

@@ -4,7 +4,7 @@
 #include <lacuna/sparse/matrix_builder.hpp>
 
 #include "core/entry_log.hpp"
-#include "sparse/assemble.hpp"
+#include "sparse/assembly/assemble.hpp"
 
 namespace lacuna::detail {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "sparse/algebra.hpp"
 #include "sparse/array_columns.hpp"
-#include "sparse/assemble.hpp"
+#include "sparse/assembly/assemble.hpp"
 #include "sparse/borrow.hpp"
 #include "sparse/convert.hpp"
 #include "sparse/print.hpp"

@@ -74,7 +74,8 @@ class Mirror {
         if (image < offsets[column] || image >= offsets[column + 1] || indices[image] != row) {
           image = pattern_.find(column, row);
         }
-        if (image < 0 || differ(row, column, values[slot], values[image++])) return -1;
+        if (image < 0 || differ(row, column, values[slot], values[image])) return -1;
+        ++image;
         count += column == row ? 1 : 2;
       }
     }

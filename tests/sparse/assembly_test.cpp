@@ -46,8 +46,11 @@ TEST_F(Assembly, DoesNotConfusePositionsThatAgreeIn32Bits) {
 
 TEST_F(Assembly, SumsInTheOrderGivenWithAnyNumberOfThreads) {
   const ManyThreads many;
-  for (const auto& [rows, columns, count] :
-       {std::array{3000, 12, 70000}, {40000, 40000, 40000}, {1, 300000, 80000}, {1 << 22, INT_MAX, 3000}}) {
+  for (const auto& [rows, columns, count] : {std::array{3000, 12, 70000},
+                                             {150, 700, 60000},
+                                             {40000, 40000, 40000},
+                                             {1, 300000, 80000},
+                                             {1 << 22, INT_MAX, 3000}}) {
     Triplets triplets;
     std::map<std::pair<int, int>, double> sums;
     for (const auto& entry : random_triplets(random, rows, columns, count)) {
@@ -169,6 +172,21 @@ TEST_F(Assembly, ABuilderOfBlocksGivesBlockRows) {
   a.refill(Triplets{{1, 0, 9}});
   EXPECT_EQ(a.block_size(), 2);
   EXPECT_TRUE(same(dense(a), Dense{{0, 0, 0, 0}, {9, 0, 0, 0}}));
+}
+
+TEST_F(Assembly, BlocksSumAsTheirNumbersWould) {
+  for (const auto& [size, count] : {std::pair{9, 2000}, {3000, 500}}) {
+    const MatrixBuilder<Eigen::Matrix3d> builder(context, size, size);
+    Triplets numbers;
+    for (const auto& entry : random_triplets(random, size, size, count)) {
+      Eigen::Matrix3d block;
+      for (int k = 0; k < 9; ++k)
+        numbers.emplace_back(3 * entry.row() + k % 3, 3 * entry.col() + k / 3, block(k) = uniform(random));
+      builder.add(entry.row(), entry.col(), block);
+    }
+    EXPECT_TRUE(
+        same_bits(builder.build().with_block_size(1), Sparse::from_triplets(context, 3 * size, 3 * size, numbers)));
+  }
 }
 
 TEST_F(Assembly, ABuilderKeepsItsEntriesWhenMemoryRunsOut) {

@@ -1,9 +1,9 @@
 // New values on a known pattern. The first refill searches for each entry's slot, and later ones follow its routes.
 #include <atomic>
 
-#include "sparse/assemble.hpp"
+#include "sparse/assembly/assemble.hpp"
+#include "sparse/assembly/entry_bands.hpp"
 #include "sparse/convert.hpp"
-#include "sparse/entry_bands.hpp"
 
 namespace lacuna::detail {
 
@@ -21,9 +21,11 @@ namespace {
 
 /// Returns false if an entry has no slot in the band.
 template <int Area, class T, class Locate>
-bool sum_band(const EntryPieces& pieces, const EntryBands& bands, int band, const Csr<T>& sum, const Locate locate) {
+[[gnu::noinline]] bool sum_band(const EntryPieces& pieces, const EntryBands& bands, int band, const Csr<T>& sum,
+                                const Locate locate) {
   const int first_row = bands.first_row(band);
   const int end_row = bands.first_row(band + 1);
+  const unsigned rows = end_row - first_row;
   T* values = sum.values.get();
   const std::int64_t* offsets = sum.pattern->offsets();
   prefetch(sum.pattern->indices() + offsets[first_row], sum.pattern->indices() + offsets[end_row]);
@@ -31,7 +33,7 @@ bool sum_band(const EntryPieces& pieces, const EntryBands& bands, int band, cons
   bool inside = true;
   std::int64_t number = bands.entries_before(band);
   bands.for_each(pieces, band, [&](int row, int column, const void* value) {
-    const std::int64_t slot = row >= first_row && row < end_row ? locate(number++, row, column) : -1;
+    const std::int64_t slot = static_cast<unsigned>(row) - first_row < rows ? locate(number++, row, column) : -1;
     if (slot < 0) [[unlikely]] {
       inside = false;
       return;
@@ -55,6 +57,10 @@ bool sum_entries(const EntryPieces& pieces, const EntryBands& bands, const Csr<T
   return inside;
 }
 
+[[gnu::cold, gnu::noinline, gnu::pure]] std::int64_t find_moved(const Pattern& pattern, int row, int column) {
+  return pattern.find(row, column);
+}
+
 /// Each route is only a guess, which is checked. An entry that has moved within its band is searched for.
 template <class T>
 bool sum_along_routes(const EntryPieces& pieces, const Routes& routes, const Csr<T>& sum) {
@@ -63,7 +69,7 @@ bool sum_along_routes(const EntryPieces& pieces, const Routes& routes, const Csr
     const std::int64_t slot = offsets[row] + places[number];
     if (slot < offsets[row + 1] && indices[slot] == column) [[likely]]
       return slot;
-    return pattern.find(row, column);
+    return find_moved(pattern, row, column);
   };
   return routes.bands.fits(pieces) && sum_entries(pieces, routes.bands, sum, follow);
 }

@@ -1,4 +1,4 @@
-#include "sparse/entry_bands.hpp"
+#include "sparse/assembly/entry_bands.hpp"
 
 #ifdef __SSE2__
 #include <emmintrin.h>

@@ -8,7 +8,7 @@
 #include <lacuna/sparse/operands.hpp>
 
 #include "core/context_state.hpp"
-#include "sparse/prefetch.hpp"
+#include "sparse/assembly/prefetch.hpp"
 
 namespace lacuna::detail {
 
