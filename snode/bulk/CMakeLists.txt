@@ -1,1 +1,2 @@
-target_sources(lacuna_snode PRIVATE cell_set.cpp morphology.cpp node_cells.cpp topology.cpp)
+target_sources(lacuna_snode PRIVATE boxes.cpp cell_lists.cpp cell_set.cpp interior.cpp morphology.cpp node_cells.cpp
+                                    prune.cpp topology.cpp values.cpp)

@@ -53,6 +53,14 @@ void for_each_bit(std::uint64_t bits, Visit visit) {
   for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
 }
 
+/// Calls `visit(offset, length)` to cover `count` cells, at most a word's worth at a time.
+template <class Visit>
+void for_each_word(std::int64_t count, Visit visit) {
+  for (std::int64_t offset = 0; offset < count; offset += Bits::word_bits) {
+    visit(offset, static_cast<int>(std::min<std::int64_t>(count - offset, Bits::word_bits)));
+  }
+}
+
 /// Part of a row of cells, which lies in one word of a brick.
 struct WordRun {
   std::int64_t index;  ///< of the first cell, in its container

@@ -9,6 +9,16 @@
 
 namespace lacuna::detail {
 
+/// Numbers that are `stride` bytes apart.
+template <class Byte>
+struct Strided {
+  Byte* first;
+  std::int64_t stride;
+
+  Byte* operator[](std::int64_t index) const { return first + index * stride; }
+  Strided operator+(std::int64_t index) const { return {first + index * stride, stride}; }
+};
+
 /// One component of one member.
 struct Plane {
   int field;
@@ -43,6 +53,30 @@ struct Plane {
       } else {
         for_each_bit(bits, [=](int cell) { std::memcpy(first + cell * step, &word, sizeof word); });
       }
+    });
+  }
+
+  void copy(std::byte* to, const std::byte* from) const {
+    with_word([&](auto word) { std::memcpy(to, from, sizeof word); });
+  }
+
+  /// Copies number k for each bit k.
+  void copy_chosen(std::uint64_t bits, Strided<std::byte> to, Strided<const std::byte> from) const {
+    with_word(
+        [=](auto word) { for_each_bit(bits, [=](int cell) { std::memcpy(to[cell], from[cell], sizeof word); }); });
+  }
+
+  void copy_rows(const Rows& rows, Strided<std::byte> to, Strided<const std::byte> from) const {
+    const std::int64_t length = rows.length();
+    if (to.stride == bytes && from.stride == bytes) {
+      return rows.for_each(
+          [&](std::int64_t output, std::int64_t input) { std::memcpy(to[output], from[input], length * to.stride); });
+    }
+    with_word([&](auto word) {
+      rows.for_each([=](std::int64_t output, std::int64_t input) {
+        for (std::int64_t cell = 0; cell < length; ++cell)
+          std::memcpy(to[output + cell], from[input + cell], sizeof word);
+      });
     });
   }
 

@@ -1,0 +1,122 @@
+#include "snode/bulk/parts.hpp"
+#include "snode/bulk/planes.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+class Pruner {
+ public:
+  explicit Pruner(TreeStorage& tree) : tree_(tree), structure_(tree.structure()) {
+    for (int node = 0; node < std::ssize(structure_.nodes); ++node) planes_.push_back(planes_of_node(structure_, node));
+  }
+
+  /// Children come first, so a cell is empty only if every sparse cell below it is already inactive. The lists stay
+  /// right for the nodes that are still to come, since those lie above or beside whatever has changed.
+  void run() {
+    std::vector<std::pair<int, std::span<const Container>>> levels;
+    for (int node = static_cast<int>(structure_.nodes.size()) - 1; node > 0; --node) {
+      if (tree_.node(node).kind == NodeKind::dense || is_childless(node)) continue;
+      levels.emplace_back(node, tree_.lists().containers(node));
+    }
+    for (const auto& [node, containers] : levels) {
+      if (tree_.node(node).kind == NodeKind::hash) {
+        prune_hashed(node, containers);
+      } else {
+        prune(node, containers);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] bool is_childless(int node) const {
+    const NodeInfo& info = tree_.node(node);
+    return std::ssize(info.children) == (info.field_holder < 0 ? 0 : 1);
+  }
+
+  void prune(int node, std::span<const Container> containers) {
+    const NodeInfo& info = tree_.node(node);
+    tree_.context()->parallel_for(
+        std::ssize(containers), divide_up(grain, info.container_cells), [&](std::int64_t begin, std::int64_t end) {
+          for (const Container& container : containers.subspan(begin, end - begin)) {
+            const Place first = first_place(info, container.number);
+            for_each_active(tree_, node, container, [&](std::int64_t index) {
+              const Place cell{first.block, first.index + index};
+              const std::optional<Inactive> fill = constant_of(node, tree_.inside(node, cell));
+              if (!fill) return;
+              tree_.release_cells(node, cell, 1);
+              tree_.fill_cells(node, cell, 1, *fill);
+            });
+          }
+        });
+  }
+
+  void prune_hashed(int node, std::span<const Container> cells) {
+    Buffer<std::optional<Inactive>> fills(tree_.context()->memory(), std::ssize(cells), "pruning a tree");
+    tree_.context()->parallel_for(fills.size(), grain, [&](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t entry = begin; entry < end; ++entry) fills[entry] = constant_of(node, {cells[entry].number, 0});
+    });
+    for (std::int64_t entry = 0; entry < fills.size(); ++entry) {
+      if (fills[entry]) tree_.deactivate(node, cells[entry].first_cell, *fills[entry]);
+    }
+  }
+
+  /// The constant that could stand for all that an active cell holds.
+  [[nodiscard]] std::optional<Inactive> constant_of(int node, Place contents) const {
+    if (any_active_below(node, contents, 1)) return std::nullopt;
+    for (BlockNumber block = 0; block < structure_.shared_blocks; ++block) {
+      if (all_hold(node, contents, 1, static_cast<Inactive>(block))) return static_cast<Inactive>(block);
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] bool any_active_below(int node, Place contents, std::int64_t count) const {
+    return std::ranges::any_of(tree_.node(node).children, [&](int child) {
+      const NodeInfo& info = tree_.node(child);
+      const Place first{contents.block, contents.index * info.container_cells};
+      const std::int64_t cells = count * info.container_cells;
+      if (info.kind == NodeKind::bitmasked) return any_set(tree_.mask(child, first), cells);
+      if (info.kind == NodeKind::pointer) {
+        return std::ranges::any_of(std::span(tree_.slots(child, first), cells),
+                                   [&](BlockNumber block) { return block >= structure_.shared_blocks; });
+      }
+      return info.children.empty() ? child != tree_.node(node).field_holder : any_active_below(child, first, cells);
+    });
+  }
+
+  static bool any_set(const Bits& mask, std::int64_t count) {
+    bool any = false;
+    for_each_word(count, [&](std::int64_t index, int length) { any = any || mask.get(index, length) != 0; });
+    return any;
+  }
+
+  /// Whether every value and slot in the contents of a run of cells is as `fill_cells` would leave it.
+  [[nodiscard]] bool all_hold(int node, Place contents, std::int64_t count, Inactive fill) const {
+    bool same = true;
+    for (const Plane& plane : planes_[node]) {
+      const std::byte* values = plane.at(tree_, contents);
+      for_each_word(count, [&](std::int64_t index, int length) {
+        same = same && plane.match(values + index * plane.stride, length, plane.constant(fill)) == Bits::lowest(length);
+      });
+    }
+    return same && std::ranges::all_of(tree_.node(node).children, [&](int child) {
+             const NodeInfo& info = tree_.node(child);
+             const Place first{contents.block, contents.index * info.container_cells};
+             const std::int64_t cells = count * info.container_cells;
+             if (info.kind != NodeKind::pointer) return all_hold(child, first, cells, fill);
+             return std::ranges::count(std::span(tree_.slots(child, first), cells), static_cast<BlockNumber>(fill)) ==
+                    cells;
+           });
+  }
+
+  static constexpr std::int64_t grain = 1024;
+
+  TreeStorage& tree_;
+  const Structure& structure_;
+  std::vector<std::vector<Plane>> planes_;  // by node
+};
+
+}  // namespace
+
+void TreeHandle::prune() const { Pruner(storage("Tree::prune")).run(); }
+
+}  // namespace lacuna::detail

@@ -1,0 +1,153 @@
+// Filling a field, and copying one to another.
+#include "core/fail.hpp"
+#include "snode/bulk/field_view.hpp"
+#include "snode/bulk/interior.hpp"
+#include "snode/bulk/node_cells.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+/// Says which cells of a field's container are active.
+class Activity {
+ public:
+  Activity(const FieldView& field, Place first) {
+    if (field.info.kind == NodeKind::bitmasked) mask_ = field.tree.mask(field.node, first);
+  }
+
+  /// Calls `visit(offset, bits)` to cover a row, where bit k says whether cell `index + offset + k` is active.
+  template <class Visit>
+  void for_each_word_of(std::int64_t index, std::int64_t count, Visit visit) const {
+    for_each_word(count, [&](std::int64_t offset, int length) {
+      visit(offset, mask_ ? mask_->get(index + offset, length) : Bits::lowest(length));
+    });
+  }
+
+ private:
+  std::optional<Bits> mask_;
+};
+
+/// Writes the element to the active cells among `cells`.
+void fill_active(const FieldView& field, const Part& part, const std::byte* element) {
+  const Activity activity(field, part.first);
+  const Rows rows(part.cells, part.container, part.container);
+  for (const Plane& plane : field.planes) {
+    std::byte* values = plane.at(field.tree, part.first);
+    rows.for_each([&](std::int64_t index, std::int64_t) {
+      activity.for_each_word_of(index, rows.length(), [&](std::int64_t offset, std::uint64_t bits) {
+        plane.store(values + (index + offset) * plane.stride, bits, element + plane.offset);
+      });
+    });
+  }
+}
+
+/// Gives each active cell of the target what the source reads as there.
+class ValueCopy {
+ public:
+  ValueCopy(const FieldView& target, const FieldView& source, const Point& offset)
+      : target_(target), source_(source), offset_(offset), back_(offset_between(target.info, source.info)) {
+    for (std::size_t number = 0; number < source.planes.size(); ++number) {
+      const Plane& plane = source.planes[number];
+      background_.resize(plane.offset + plane.bytes);
+      std::memcpy(&background_[plane.offset], plane.constant(Inactive::background), plane.bytes);
+      for (const Inactive which : {Inactive::background, Inactive::interior}) {
+        same_constants_ &= std::memcmp(plane.constant(which), target.planes[number].constant(which), plane.bytes) == 0;
+      }
+    }
+  }
+
+  void operator()(const Part& part) const {
+    if (!Region::of(source_.info).contains(part.cells + back_)) fill_active(target_, part, background_.data());
+    source_.for_each_container(part.cells + back_,
+                               [&](const Point& parent_cell, const Region& container, const Region& cells) {
+                                 copy(part.first, find_container(source_.tree, source_.node, parent_cell),
+                                      Rows(cells + offset_, part.container, container + offset_));
+                               });
+  }
+
+ private:
+  void copy(Place to, Place from, const Rows& rows) const {
+    const Activity activity(target_, to);
+    for (std::size_t number = 0; number < source_.planes.size(); ++number) {
+      const Plane& output = target_.planes[number];
+      const Plane& input = source_.planes[number];
+      const Strided<std::byte> outputs{output.at(target_.tree, to), output.stride};
+      const Strided<const std::byte> inputs{input.at(source_.tree, from), input.stride};
+      // With the same constants, an inactive cell already holds what it would be given.
+      if (same_constants_) {
+        output.copy_rows(rows, outputs, inputs);
+        continue;
+      }
+      rows.for_each([&](std::int64_t output_index, std::int64_t input_index) {
+        activity.for_each_word_of(output_index, rows.length(), [&](std::int64_t offset, std::uint64_t bits) {
+          output.copy_chosen(bits, outputs + (output_index + offset), inputs + (input_index + offset));
+        });
+      });
+    }
+  }
+
+  const FieldView& target_;
+  const FieldView& source_;
+  Point offset_;
+  Point back_;
+  std::vector<std::byte> background_;  // the source's
+  bool same_constants_ = true;
+};
+
+void require_room(const FieldHandle& target, const FieldHandle& source, const Interior& interior) {
+  if (interior.empty()) return;
+  const TreeStorage& tree = *target.tree();
+  if (!has_interior(tree.structure(), target.index)) {
+    fail("field '{}' has interior cells, and field '{}' has no constant for them; set FieldOptions::interior",
+         source.name(), target.name());
+  }
+  const int node = tree.structure().fields[target.index].node;
+  require_inside(tree, node, interior.cells, "Field::assign");
+  if (std::ranges::all_of(interior.tiles,
+                          [&](const Region& tile) { return Region::of(tree.node(node)).contains(tile); }))
+    return;
+  fail("the interior of field '{}' reaches outside field '{}', which covers {}", source.name(), target.name(),
+       tree.structure().describe_bounds(node));
+}
+
+/// Activates the source's active cells in the target, and makes the others interior or background as they are there.
+void match_topology(const FieldHandle& target, const FieldHandle& source, const Point& offset) {
+  TreeStorage& tree = *target.tree();
+  const int node = target.node().index;
+  const int source_node = source.node().index;
+  const bool same_tree = target.layout == source.layout;
+  const bool loses_interior =
+      has_interior(source.tree()->structure(), source.index) && !has_interior(tree.structure(), target.index);
+  if (same_tree && node == source_node && !loses_interior) return;
+
+  const CellSet active = active_set(*source.tree(), source_node, offset);
+  require_inside(tree, node, active, "Field::assign");
+  // A slot above both fields already says the same for both.
+  const Interior interior = interior_of(*source.tree(), source.index, offset, same_tree && !loses_interior ? node : 0);
+  require_room(target, source, interior);
+
+  paint(tree, node, interior_of(tree, target.index, {}, same_tree ? source_node : 0), Inactive::background);
+  activate(tree, node, active);
+  paint(tree, node, interior, Inactive::interior);
+}
+
+}  // namespace
+
+void FieldHandle::fill(const void* value) const {
+  const FieldView field(*this, "Field::fill");
+  Parts(field.info, field.tree.lists().containers(field.node)).for_each(*field.tree.context(), [&](const Part& part) {
+    fill_active(field, part, static_cast<const std::byte*>(value));
+  });
+}
+
+void FieldHandle::assign(const FieldHandle& source) const {
+  const FieldView to(*this, "Field::assign");
+  const FieldView from(source, "Field::assign");
+  require_same_context(*to.tree.context(), *from.tree.context(),
+                       fmt::format("fields '{}' and '{}'", name(), source.name()));
+  if (layout == source.layout && index == source.index) return;
+  const Point offset = offset_between(from.info, to.info);
+  match_topology(*this, source, offset);
+  Parts(to.info, to.tree.lists().containers(to.node)).for_each(*to.tree.context(), ValueCopy(to, from, offset));
+}
+
+}  // namespace lacuna::detail
