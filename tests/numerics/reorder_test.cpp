@@ -39,7 +39,8 @@ void expect_reference_order(int count, double reach, const CellOptions<Axes>& op
   }
   std::vector<int> expected(count);
   std::iota(expected.begin(), expected.end(), 0);
-  std::stable_sort(expected.begin(), expected.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+  std::sort(expected.begin(), expected.end(),
+            [&](int a, int b) { return keys[a] != keys[b] ? keys[a] < keys[b] : a < b; });
   for (const int threads : {1, 3}) {
     Context context({.threads = threads});
     EXPECT_EQ(order_by_cell(Array<Eigen::Matrix<S, Axes, 1>>(context, positions), options).to_vector(), expected);

@@ -79,6 +79,19 @@ TEST_P(Sampling, LinearReproducesAMultilinearVectorFunctionInFieldsAndArrays) {
   }
 }
 
+TEST_P(Sampling, TakesMatricesAndOneToFourAxes) {
+  const Eigen::Matrix2f matrix{{4, 8}, {12, 16}};
+  const Array<Eigen::Matrix2f> line = array_of<Eigen::Matrix2f>({matrix, 5 * matrix});
+  const auto at = [](double x) { return Vector<double, 1>(Double(x)); };
+  EXPECT_EQ(value_of<Eigen::Matrix2f>([&] { return sample_linear(line, at(0.25), Border::clamp); }), 2 * matrix);
+  EXPECT_EQ(value_of<Eigen::Matrix2f>([&] { return sample_nearest(line, at(-2), Border::wrap); }), matrix);
+
+  const Array<float, 4> cell(context, 1);
+  cell.fill(32);
+  EXPECT_EQ(value_of<float>([&] { return sample_linear(cell, Eigen::Vector4f::Constant(0.5F), Border::background); }),
+            2);
+}
+
 TEST_P(Sampling, AFieldReadsItsBackgroundOrStaysInABoxAndActivatesNothing) {
   Layout<2> layout({.origin = {-8, -8}});
   const auto cells = layout.root().pointer(4).bitmasked(4);
