@@ -15,9 +15,19 @@ struct Overlap {
   Point parent_cell;
   Region container;
 
+  /// Then the two masks match word for word, and no other thread has a share in the container's.
+  [[nodiscard]] bool is_whole() const { return brick.begin == container.begin && brick.end == container.end; }
+  [[nodiscard]] int whole_words() const { return static_cast<int>(brick.volume() / Bits::word_bits); }
+
   /// Calls `visit(index, bits)`, where bit k stands for the container's cell `index + k`.
   template <class Visit>
   void for_each_word(Visit visit) const {
+    if (is_whole()) {
+      for (int word = 0; word < whole_words(); ++word) {
+        if (mask.words[word] != 0) visit(word * Bits::word_bits, mask.words[word]);
+      }
+      return;
+    }
     for_each_word_run(brick & container, container, brick, [&](const WordRun& run) {
       if (const std::uint64_t bits = run.bits_of(mask); bits != 0) visit(run.index, bits);
     });
@@ -57,6 +67,10 @@ void activate_overlap(TreeStorage& tree, int node, const Overlap& overlap) {
     });
   } else if (info.kind == NodeKind::bitmasked) {
     const Bits mask = tree.mask(node, first);
+    if (overlap.is_whole() && info.children.empty() && !info.is_list()) {
+      return overlap.for_each_word(
+          [&](std::int64_t index, std::uint64_t bits) { mask.words()[index / Bits::word_bits] |= bits; });
+    }
     overlap.for_each_word([&](std::int64_t index, std::uint64_t bits) {
       if (mask.set(index, bits) && !info.children.empty()) tree.topology_changed() = true;
       // The last cell decides a list's length.
@@ -70,7 +84,13 @@ void reset_leaves(TreeStorage& tree, int node, std::span<const Plane> planes, co
                   Inactive fill) {
   if (tree.node(node).kind == NodeKind::bitmasked) {
     const Bits mask = tree.mask(node, first);
-    overlap.for_each_word([&](std::int64_t index, std::uint64_t bits) { mask.reset(index, bits); });
+    overlap.for_each_word([&](std::int64_t index, std::uint64_t bits) {
+      if (overlap.is_whole()) {
+        mask.words()[index / Bits::word_bits] &= ~bits;
+      } else {
+        mask.reset(index, bits);
+      }
+    });
   }
   for (const Plane& plane : planes) {
     std::byte* values = plane.at(tree, first);
@@ -96,9 +116,15 @@ CellSet active_set(TreeStorage& tree, int node, const Point& offset) {
   const NodeInfo& info = tree.node(node);
   const BrickShape shape(tree.structure().axes);
   const Parts parts(info, tree.lists().containers(node));
+  const bool masks_are_bricks = info.kind == NodeKind::bitmasked && info.extents == shape.extents() &&
+                                Region::at(offset, info.extents).tiles(info.extents).volume() == 1;
   const auto add_part = [&](std::int64_t number, CellSet::Builder& result) {
     const Part part = parts[number];
-    if (info.kind == NodeKind::bitmasked) {
+    if (masks_are_bricks) {
+      BrickMask mask;
+      std::copy_n(tree.mask(node, part.first).words(), info.container_cells / Bits::word_bits, mask.words.begin());
+      result.add(narrow((part.container + offset).tiles(shape.extents()).begin), mask);
+    } else if (info.kind == NodeKind::bitmasked) {
       const Bits mask = tree.mask(node, part.first);
       add_cells(result, shape, part, offset, [&](std::int64_t index, int count) { return mask.get(index, count); });
     } else if (info.kind == NodeKind::pointer) {
