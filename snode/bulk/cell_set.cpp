@@ -49,7 +49,8 @@ void CellSet::build_table() {
 void CellSet::enter(Brick& brick) {
   for (std::uint64_t position = home(brick.key);; position = next(position)) {
     Brick* holder = nullptr;
-    if (std::atomic_ref(table_[position]).compare_exchange_strong(holder, &brick, std::memory_order_relaxed)) return;
+    if (std::atomic_ref(table_[position].brick).compare_exchange_strong(holder, &brick, std::memory_order_relaxed))
+      return;
     if (!same(holder->key, brick.key)) continue;
     const Bits merged(holder->mask.words.data(), 0);
     for (int word = 0; word < BrickMask::word_count; ++word) merged.set(word * Bits::word_bits, brick.mask.words[word]);

@@ -27,8 +27,9 @@ class CellSet {
 
   [[nodiscard]] BrickMask mask_at(const Cell& key) const {
     for (std::uint64_t position = home(key);; position = next(position)) {
-      if (table_[position] == nullptr) return {};
-      if (same(table_[position]->key, key)) return table_[position]->mask;
+      const Brick* brick = table_[position].brick;
+      if (brick == nullptr) return {};
+      if (same(brick->key, key)) return brick->mask;
     }
   }
 
@@ -58,6 +59,10 @@ class CellSet {
   [[nodiscard]] CellSet operator-(const CellSet& other) const;
 
  private:
+  struct Slot {
+    Brick* brick;
+  };
+
   static bool same(const Cell& a, const Cell& b) { return std::memcmp(&a, &b, sizeof(Cell)) == 0; }
 
   /// Only the high bits are well mixed.
@@ -83,7 +88,7 @@ class CellSet {
   ContextState* context_;
   BrickShape shape_;
   std::vector<Buffer<Brick>> batches_;  // a brick that repeats another's key is left empty
-  Buffer<Brick*> table_;
+  Buffer<Slot> table_;
   int table_shift_ = 0;
 };
 
