@@ -81,7 +81,8 @@ SparseMatrix<T> SparseMatrix<T>::from_entries(Context& context, int rows, int co
 template <Real T>
 SparseMatrix<T> SparseMatrix<T>::from_triplets(Context& context, int rows, int columns, const Array<int>& row_indices,
                                                const Array<int>& column_indices, const Array<T>& values) {
-  return from_entries(context, rows, columns, entry_run(*Internals::of(context), packed(row_indices), packed(column_indices), packed(values)));
+  return from_entries(context, rows, columns,
+                      entry_run(*Internals::of(context), packed(row_indices), packed(column_indices), packed(values)));
 }
 
 template <Real T>
