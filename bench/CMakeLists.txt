@@ -16,4 +16,5 @@ endif()
 
 if(TARGET lacuna_io)
   add_subdirectory(grids)
+  add_subdirectory(layouts)
 endif()

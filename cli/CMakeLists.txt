@@ -1,12 +1,17 @@
 find_package(CLI11 2.1 REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
 
+# The benchmarks use this too.
+add_library(lacuna_layout_trials OBJECT layout_candidates.cpp layout_sample.cpp layout_trial.cpp)
+lacuna_configure(lacuna_layout_trials)
+target_link_libraries(lacuna_layout_trials PUBLIC lacuna fmt::fmt)
+
 add_executable(lacuna_cli
   main.cpp console.cpp outputs.cpp progress_bar.cpp
   diffuse.cpp explicit_flow.cpp implicit_flow.cpp slice_image.cpp torus.cpp
-  info.cpp pattern_image.cpp solve.cpp)
+  info.cpp layouts.cpp pattern_image.cpp solve.cpp)
 lacuna_configure(lacuna_cli)
-target_link_libraries(lacuna_cli PRIVATE lacuna lacuna_io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(lacuna_cli PRIVATE lacuna_layout_trials lacuna_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Parsing takes no time, and optimizing CLI11 takes a lot.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0
                                                 COMPILE_DEFINITIONS LACUNA_VERSION="${PROJECT_VERSION}")

@@ -23,6 +23,14 @@ struct DiffuseOptions {
 
 void run(Context& context, const DiffuseOptions& options);
 
+struct LayoutsOptions {
+  std::string input;  ///< if empty, the built-in shapes
+  std::string grid;
+  bool json = false;
+};
+
+void run(Context& context, const LayoutsOptions& options);
+
 struct InfoOptions {
   std::string input;
   std::string image;

@@ -49,6 +49,13 @@ void describe(CLI::App& command, DiffuseOptions& options) {
       ->excludes(output, image);
 }
 
+void describe(CLI::App& command, LayoutsOptions& options) {
+  auto* input = add_option(command, "input", "IN.vdb", options.input, "The volume (default: three built-in shapes)");
+  add_option(command, "--grid", "NAME", options.grid, "The grid whose cells to use (default: the first of floats)")
+      ->needs(input);
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
 void describe(CLI::App& command, InfoOptions& options) {
   add_option(command, "input", "A.mtx", options.input, "A Matrix Market file")->required();
   add_option(command, "--image", "OUT.png", options.image, "Draw the pattern");
@@ -117,6 +124,7 @@ int parse_and_run(int count, char** arguments) {
   app.set_version_flag("--version", "lacuna " LACUNA_VERSION);
   app.require_subcommand(0, 1);
   add_command<DiffuseOptions>(app, "diffuse", "Run heat flow on the active cells of a volume");
+  add_command<LayoutsOptions>(app, "layouts", "Find the fastest layout for a volume");
   add_command<InfoOptions>(app, "info", "Describe a matrix");
   add_command<SolveOptions>(app, "solve", "Solve a sparse linear system");
   try {

@@ -6,7 +6,8 @@
 
 namespace lacuna::bench {
 
-inline void fill(Context& context, const Field<float, 3>& field, const Shape& shape) {
+template <class T>
+void fill(Context& context, const Field<T, 3>& field, const Shape& shape) {
   kernel(context, "fill", [&] {
     const int low = Shape::middle - shape.outer;
     const int high = Shape::middle + shape.outer;

@@ -1,10 +1,12 @@
-// The work of sweeps.cpp in OpenVDB: parallel over the leaves, with a value accessor for the neighbours.
+// The work of sweeps.cpp and scatter.cpp in OpenVDB: parallel over the leaves, with a value accessor for the
+// neighbours.
 #include <openvdb/openvdb.h>
 #include <openvdb/tree/LeafManager.h>
 #include <tbb/parallel_for.h>
 #include <tbb/parallel_reduce.h>
 
-#include "bench/grids/shapes.hpp"
+#include "bench/grids/openvdb_splat.hpp"
+#include "bench/grids/particles.hpp"
 #include "bench/workloads.hpp"
 
 namespace lacuna::bench {
@@ -65,7 +67,31 @@ void reduce(benchmark::State& state, const Shape& shape) {
   state.counters["bytes"] = static_cast<double>(tree.memUsage());
 }
 
+void scatter(benchmark::State& state, bool shuffled) {
+  const std::vector<Position> particles = pool_particles(shuffled);
+  const auto splat = [&](std::size_t n, auto& mass) {
+    const openvdb::Vec3f x(particles[n].data());
+    const openvdb::Coord base = openvdb::Coord::floor(x - 0.5f);
+    const std::array w{spline_weights(x[0] - base[0]), spline_weights(x[1] - base[1]), spline_weights(x[2] - base[2])};
+    for (int i = 0; i < 3; ++i) {
+      for (int j = 0; j < 3; ++j) {
+        for (int k = 0; k < 3; ++k)
+          mass.modifyValue(base.offsetBy(i, j, k), [&](float& sum) { sum += w[0][i] * w[1][j] * w[2][k]; });
+      }
+    }
+  };
+  FloatTree mass(0.0f);
+  while (state.KeepRunning()) {
+    mass.clear();
+    splat_into(mass, particles.size(), splat);
+  }
+  state.SetItemsProcessed(state.iterations() * std::ssize(particles));
+  state.counters["sum"] = sum_of(Leaves(mass));
+}
+
 const Workloads workloads{
+    {"scatter/rows/openvdb", [](auto& state) { scatter(state, false); }},
+    {"scatter/shuffled/openvdb", [](auto& state) { scatter(state, true); }},
     {"stencil/shell/openvdb", [](auto& state) { stencil(state, shell); }},
     {"stencil/ball/openvdb", [](auto& state) { stencil(state, ball); }},
     {"reduce/shell/openvdb", [](auto& state) { reduce(state, shell); }},

@@ -56,6 +56,17 @@ TEST_F(WriteVdb, AnyLayoutKeepsItsValuesAndActivity) {
   }
 }
 
+TEST_F(WriteVdb, AnUnboundedLayoutKeepsItsValuesAndActivity) {
+  Layout<3> layout;
+  const Node<3> blocks = layout.root().hash();
+  Volume<float> volume{.cells = blocks.bitmasked({4, 3, 5})};
+  volume.values = volume.cells.place<float>("u", {.background = 2, .interior = -2});
+  volume.tree = layout.finalize(context);
+  volume.tree.deactivate(blocks, {1, -1, 0}, Inactive::interior);
+  for (int step = -6; step < 12; ++step) volume.values.write({step, -1, step / 2}, step);
+  EXPECT_TRUE(agree(volume, save(volume.values), -8, 16));
+}
+
 TEST_F(WriteVdb, AHeaderCanBeMadeByHand) {
   const Volume<float> volume = load(ReferenceGrid(""));
   const ReferenceGrid cubes = save(volume.values, {"smoke", VolumeKind::fog, VolumeTransform(0.25)});
