@@ -52,6 +52,11 @@ ScatterPlan::ScatterPlan(int axes, int node, ScalarType type, std::vector<Compon
     slot_count *= slots[axis];
   }
   for (const Cell& offset : this->offsets) offset_rows.push_back(row_of(offset));
+  row_starts.resize(tile_bytes / (extents[axes - 1] * width * size_of(type)));
+  for (int row = 0; row < std::ssize(row_starts); ++row) {
+    for (int axis = axes - 2, rest = row; axis >= 0; rest /= extents[axis--])
+      row_starts[row][axis] = rest % extents[axis];
+  }
   tile_bytes = round_up(tile_bytes, cache_line_bytes);
   for (; slot_count * tile_bytes > most_bytes && std::ranges::max(slots) > 2; slot_count /= 2) {
     *std::ranges::max_element(slots) /= 2;
@@ -75,10 +80,8 @@ std::optional<Cell> ScatterTiles::flush(int slot) {
   with_type(plan_.type, [&]<class T>(T) {
     T* tile = reinterpret_cast<T*>(memory_ + plan_.header_bytes() + slot * plan_.tile_bytes);
     for (const int row : std::span(rows_).first(std::exchange(row_count_, 0))) {
-      Cell cell = corner;
-      for (int axis = last - 1, rest = row; axis >= 0; rest /= plan_.extents[axis--]) {
-        cell[axis] = wrapping_sum(cell[axis], rest % plan_.extents[axis]);
-      }
+      Cell cell = plan_.row_starts[row];
+      for (int axis = 0; axis < max_axes; ++axis) cell[axis] = wrapping_sum(cell[axis], corner[axis]);
       flush_row(cell, std::exchange(reached_[row], 0), tile + std::int64_t{row} * plan_.extents[last] * plan_.width);
     }
   });

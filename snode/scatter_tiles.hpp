@@ -56,6 +56,7 @@ struct ScatterPlan {
   Cell extents{1, 1, 1, 1};      ///< of a tile
   Cell slots{1, 1, 1, 1};        ///< a tile's slot is its key modulo these
   std::vector<int> offset_rows;  ///< `row_of` each offset
+  std::vector<Cell> row_starts;  ///< the first cell of each row of a tile
   int slot_count = 1;
   std::int64_t tile_bytes = 0;
 };

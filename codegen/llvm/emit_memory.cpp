@@ -68,6 +68,15 @@ llvm::Value* Emitter::gather(Type type, ir::Value address, Llvm mask) {
   return result;
 }
 
+/// Loads every lane from a plane, which has a spare cache line at its end. For interleaved components that is a few
+/// whole vectors and a shuffle.
+llvm::Value* Emitter::load_from_plane(Type type, ir::Value address) {
+  constexpr int longest_step = 4;
+  const int step = static_cast<int>(shape(address).stride / size_of(type));
+  if (shape(address).varying || step > longest_step) return gather(type, address, nullptr);
+  return b_.CreateShuffleVector(load(type, scalar(address), lanes_ * step), llvm::createStrideMask(0, step, lanes_));
+}
+
 /// The active lanes in which the condition holds.
 llvm::Value* Emitter::mask_with(ir::Value condition) {
   return scalar(condition) == b_.getTrue() ? mask_ : intersect(mask_, vector(condition));
@@ -80,7 +89,7 @@ bool Emitter::is_row(ir::Value address, Type type) const {
 llvm::Value* Emitter::emit_peek(const Instruction& instruction) {
   const ir::Value address = instruction.operands[0];
   const Type type = source_.type(instruction.result());
-  if (!shape(address).is_uniform() && !is_row(address, type)) return gather(type, address, nullptr);
+  if (!shape(address).is_uniform() && !is_row(address, type)) return load_from_plane(type, address);
   const Llvm value = load(type, scalar(address), shape(address).is_uniform() ? 1 : lanes_);
   if (auto* plain = llvm::dyn_cast<llvm::LoadInst>(value)) {
     plain->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(b_.getContext(), {}));
@@ -103,7 +112,8 @@ llvm::Value* Emitter::emit_read(const Instruction& instruction) {
     return branch(scalar(condition), read, [&] { return Llvms{llvm::Constant::getNullValue(scalar_type(type))}; })[0];
   }
 
-  const Llvm mask = instruction.attributes.reach == Reach::whole_row ? nullptr : mask_with(condition);
+  if (instruction.attributes.reach == Reach::whole_row) return load_from_plane(type, address);
+  const Llvm mask = mask_with(condition);
   if (is_row(address, type) && can_mask(type)) return load(type, scalar(address), lanes_, mask);
   if (shape(address).varying) return gather(type, address, mask);
   const auto every_lane = [&] {

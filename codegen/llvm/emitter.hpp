@@ -89,6 +89,7 @@ class Emitter {
   Llvm load(ir::Type type, Llvm address, int count, Llvm mask = nullptr);
   void store(Llvm address, Llvm value, Llvm mask = nullptr);
   Llvm gather(ir::Type type, ir::Value address, Llvm mask);
+  Llvm load_from_plane(ir::Type type, ir::Value address);
   Llvm lane_address(ir::Value address, int lane);
   Llvm mask_with(ir::Value condition);
   [[nodiscard]] bool is_row(ir::Value address, ir::Type type) const;

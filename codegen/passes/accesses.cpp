@@ -74,6 +74,12 @@ bool LoopAccesses::are_pinned(const MemoryAccess& a, const MemoryAccess& b) cons
   return pinned_axes.size() == loop_.regions[0].arguments.size();
 }
 
+bool LoopAccesses::is_along_row(const MemoryAccess& access) const {
+  return access.subscripts.back().loop_axis == std::ssize(loop_.regions[0].arguments) - 1 &&
+         std::ranges::all_of(access.subscripts,
+                             [](const Subscript& each) { return each.invariant || each.loop_axis >= 0; });
+}
+
 std::optional<Cell> LoopAccesses::stencil_offset(const MemoryAccess& access) const {
   if (loop_.op != Op::for_each) return std::nullopt;
   const int swept = loop_.attributes.resource;

@@ -62,6 +62,9 @@ class LoopAccesses {
   /// The same for equal coordinates, whatever the resources.
   [[nodiscard]] bool are_pinned(const MemoryAccess& a, const MemoryAccess& b) const;
 
+  /// Whether the last coordinate follows the loop's last, and no other is computed from data.
+  [[nodiscard]] bool is_along_row(const MemoryAccess& access) const;
+
   [[nodiscard]] bool deactivates() const { return deactivates_; }
   [[nodiscard]] const ir::Resources& resources() const { return resources_; }
 

@@ -154,7 +154,9 @@ class TaskLowering : public Rewriter {
     }
     if (sweep_ && access.op != Op::deactivate && sweep_->covers(accesses_->of(access)))
       return sweep_->lower(accesses_->of(access), components);
-    return lower_field_access(code_, access, coordinates, components, may_activate(code_.resources[resource].tree));
+    const bool along_row = access.op == Op::load && accesses_ && accesses_->is_along_row(accesses_->of(access));
+    return lower_field_access(code_, access, coordinates, components,
+                              {may_activate(code_.resources[resource].tree), along_row});
   }
 
   [[nodiscard]] bool may_activate(int tree) const {

@@ -11,7 +11,7 @@ using CellIndex = TreeWalk::CellIndex;
 
 class FieldAccess {
  public:
-  FieldAccess(TaskBuilder& code, const ir::Instruction& access, const Point& coordinates, bool may_activate)
+  FieldAccess(TaskBuilder& code, const ir::Instruction& access, const Point& coordinates, AccessHints hints)
       : code_(code),
         access_(access),
         coordinates_(coordinates),
@@ -19,7 +19,8 @@ class FieldAccess {
         structure_(code.resources.structure(resource_)),
         node_(code.resources.node(resource_)),
         changes_(access.op != Op::load && access.op != Op::is_active),
-        remember_(node_.pool != 0 && (changes_ || !may_activate)),
+        remember_(node_.pool != 0 && (changes_ || !hints.may_activate)),
+        along_row_(hints.along_row),
         walk_(code, resource_, changes_) {}
 
   Values lower(const Values& components) {
@@ -36,8 +37,7 @@ class FieldAccess {
  private:
   Values access_cell(const Point& cell, const Values& components) {
     switch (access_.op) {
-      case Op::load:
-        return in_container(node_, cell, [&](const Found& at, const CellIndex& index) { return read(at, index); });
+      case Op::load: return along_row_ ? read_rows(cell) : read_anywhere(cell);
       case Op::is_active: return is_active(code_.resources[resource_].node, cell);
       case Op::claim: return claim(cell);
       case Op::deactivate: request_removal(code_, access_, coordinates_); return {};
@@ -88,6 +88,23 @@ class FieldAccess {
       components.push_back(code_.read(type, address(container, index, component), code_.always()));
     }
     return components;
+  }
+
+  /// Each container's part of the row is one masked load.
+  Values read_rows(const Point& cell) {
+    return in_container(node_, cell,
+                        [&](const Found& container, const CellIndex& index) { return read(container, index); });
+  }
+
+  /// Every lane finds its container before any reads, so that their cache misses overlap.
+  Values read_anywhere(const Point& cell) {
+    const Point parent = walk_.parent_cell(node_, cell);
+    const Values start = inside_cell(node_.parent, parent, [&](const Found& container, const Point&) {
+      return Values{
+          container.chunk.element(container.index * node_.container_cells, code_.resources.field(resource_).stride)};
+    });
+    const Found shifted{code_(start[0]), code_.constant(Type::i64, 0), code_.always()};
+    return read(shifted, walk_.index_in(node_, shifted, cell, parent));
   }
 
   Values write(const Found& container, const CellIndex& index, const Values& components) {
@@ -148,14 +165,15 @@ class FieldAccess {
   const NodeInfo& node_;
   bool changes_;
   bool remember_;
+  bool along_row_;
   TreeWalk walk_;
 };
 
 }  // namespace
 
 Values lower_field_access(TaskBuilder& code, const ir::Instruction& access, const Point& coordinates,
-                          const Values& components, bool may_activate) {
-  return FieldAccess(code, access, coordinates, may_activate).lower(components);
+                          const Values& components, AccessHints hints) {
+  return FieldAccess(code, access, coordinates, hints).lower(components);
 }
 
 }  // namespace lacuna::detail::passes

@@ -32,6 +32,25 @@ Sweep::Sweep(TaskBuilder& code, const ir::Instruction& loop, const LoopAccesses&
   for (const MemoryAccess& access : accesses.all()) {
     if (covers(access)) prefetcher_.note(access.resource(), *accesses.stencil_offset(access));
   }
+  unrolled_axis_ = axis_to_unroll();
+}
+
+/// A wide stencil in a rolled loop spends longer choosing among containers than computing, and loads each row many
+/// times.
+int Sweep::axis_to_unroll() const {
+  constexpr int fewest_loads = 12;
+  constexpr int most_tiles = 8;
+  constexpr int most_cost = 256;
+  const auto loads = std::ranges::count_if(accesses_.all(), [&](const auto& access) { return is_shareable(access); });
+  const bool all_covered = std::ranges::all_of(accesses_.all(), [&](const auto& access) { return covers(access); });
+  if (loads < fewest_loads || !all_covered || code_.task.cost > most_cost || tiling_.ragged_axis >= 0) return -1;
+  int axis = structure_.axes - 1;
+  while (axis > 0 && tiling_.tiles[axis] == 1) --axis;
+  return tiling_.tiles[axis] <= most_tiles ? axis : -1;
+}
+
+bool Sweep::is_shareable(const MemoryAccess& access) const {
+  return covers(access) && accesses_.is_read_only(access.resource());
 }
 
 void Sweep::build(const std::function<void(const Values&)>& body) {
@@ -59,6 +78,10 @@ void Sweep::build_tiles(int axis, const Point& piece, const std::function<void(c
     Values coordinates;
     for (int each = 0; each < axis; ++each) coordinates.push_back(cell_[each] + node_.origin[each]);
     prefetcher_.prefetch_tile(entry_, index_);
+    // Outside the branch, the tiles of an unrolled loop can share their loads.
+    for (const MemoryAccess& access : accesses_.all()) {
+      if (unrolled_axis_ >= 0 && is_shareable(access)) lower(access, {});
+    }
     return code_.builder.when(is_active(), [&] { body(coordinates); });
   }
   const Expression record = code_.input({Input::Kind::containers}).element(entry_, sizeof(Container));
@@ -71,6 +94,15 @@ void Sweep::build_tiles(int axis, const Point& piece, const std::function<void(c
   };
   const Expression begin = piece[axis] * tiling_.piece[axis];
   if (tiling_.piece[axis] == 1) return build_tile(begin);
+  if (axis == unrolled_axis_) {
+    const Expression outer = index_;
+    for (int tile = 0; tile < tiling_.tiles[axis]; ++tile) {
+      index_ = outer;
+      unrolled_cells_ = tile * tiling_.tile[axis] * tiling_.strides[axis];
+      build_tile(code_.constant(Type::i32, tile));
+    }
+    return;
+  }
   const Expression left = code_.constant(Type::i32, tiling_.tiles[axis]) - begin;
   code_.builder.for_(begin, begin + left.apply(Op::min, tiling_.piece[axis]), build_tile);
 }
@@ -172,10 +204,10 @@ Expression Sweep::choose_container(const Cell& offset, Cell step, int axis, int 
 Expression Sweep::tile_address(int field, int component, const Cell& offset, const Cell& step) const {
   const FieldInfo& info = code_.resources.field(field);
   const int bytes = info.stride;
-  std::int64_t distance = 0;
+  std::int64_t distance = unrolled_cells_;
   for (int axis = 0; axis < max_axes; ++axis) distance += offset[axis] * tiling_.strides[axis];
   return choose_container(offset, step, structure_.axes - 1, bytes)
-      .element(index_, bytes)
+      .element(index_ - unrolled_cells_, bytes)
       .plus_bytes(info.planes[component] + distance * bytes)
       .element(code_.lane(), bytes);
 }

@@ -22,6 +22,8 @@ class Sweep {
   Values lower(const MemoryAccess& access, const Values& components);
 
  private:
+  [[nodiscard]] int axis_to_unroll() const;
+  [[nodiscard]] bool is_shareable(const MemoryAccess& access) const;
   void build_piece(Expression item, const std::function<void(const Values&)>& body);
   void build_tiles(int axis, const Point& piece, const std::function<void(const Values&)>& body);
   [[nodiscard]] Expression lane_coordinate(int axis) const;
@@ -43,12 +45,14 @@ class Sweep {
   const NodeInfo& node_;
   Tiling tiling_;
   SweepPrefetcher prefetcher_;
+  int unrolled_axis_ = -1;
 
   // Of the tile whose code is being built.
-  Expression entry_;  // in the list of containers
-  Point corner_;      // of the tile, within the container
-  Point cell_;        // of each lane, from the node's origin
-  Expression index_;  // of the corner, within the container
+  Expression entry_;                 // in the list of containers
+  Point corner_;                     // of the tile, within the container
+  Point cell_;                       // of each lane, from the node's origin
+  Expression index_;                 // of the corner, within the container
+  std::int64_t unrolled_cells_ = 0;  // the constant part of that
 };
 
 }  // namespace lacuna::detail::passes

@@ -39,9 +39,11 @@ inline std::string execution_name(const ::testing::TestParamInfo<Execution>& inf
   return names[static_cast<int>(info.param)];
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
 #define LACUNA_FOR_EVERY_EXECUTION(Suite)                                                                          \
   using Suite = EveryExecution;                                                                                    \
   INSTANTIATE_TEST_SUITE_P(, Suite, ::testing::Values(Execution::simd, Execution::scalar, Execution::interpreter), \
                            execution_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace lacuna::testing

@@ -118,6 +118,7 @@ class Trial {
       RandomCode(dice_, memory).statements(dice_.between(2, 5));
     };
     if (dice_.one_in(5)) remove_some();
+    if (dice_.one_in(4)) wide_stencil();
     if (dice_.one_in(4)) {
       Box<Axes> box{grid_.shape.random_cell(dice_, grid_.shape.finest), {}};
       const auto& finest = grid_.shape.levels[grid_.shape.finest];
@@ -137,6 +138,18 @@ class Trial {
     for_each(node, [&](const Index<Axes>& p) {
       total_ += p[0];
       if_(p.sum() % 3 == 0, [&] { deactivate(node, p, fill); });
+    });
+  }
+
+  void wide_stencil() {
+    for_each(grid_.real, [&](const Index<Axes>& p) {
+      Float sum = 0;
+      for (int point = 0; point < 13; ++point) {
+        const Eigen::Vector<int, Axes> offset =
+            Eigen::Vector<int, Axes>::NullaryExpr([&] { return dice_.between(-1, 1); });
+        sum += grid_.real[p + offset];
+      }
+      grid_.stored[p] = Vector<float, 2>(sum, grid_.splashed[p][1]);
     });
   }
 
