@@ -40,7 +40,8 @@ ArrayHandle::ArrayHandle(Context& context, ElementLayout element, std::span<cons
   require_no_recorder("making an array");
 }
 
-ArrayHandle::ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options, BorrowedMemory memory)
+ArrayHandle::ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents,
+                         const ArrayOptions& options, BorrowedMemory memory)
     : state_(std::make_shared<ArrayState>(Internals::of(context), element, extents, options, memory)) {}
 
 const std::shared_ptr<ArrayState>& ArrayHandle::shared() const {

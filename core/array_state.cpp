@@ -34,7 +34,8 @@ int alignment_of(std::span<const Member> members) {
 
 }  // namespace
 
-ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents, std::string name)
+ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,
+                       std::string name)
     : context_(std::move(context)),
       members_(element.members.begin(), element.members.end()),
       element_bytes_(element.bytes),
@@ -59,7 +60,8 @@ ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout elem
 
 ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementType element, std::span<const int> extents,
                        std::string name, Contents contents)
-    : ArrayState(std::move(context), {element.bytes(), std::array{Member{element}}}, extents, {.name = std::move(name)}, contents) {}
+    : ArrayState(std::move(context), {element.bytes(), std::array{Member{element}}}, extents, {.name = std::move(name)},
+                 contents) {}
 
 ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,
                        const ArrayOptions& options, BorrowedMemory memory)
@@ -70,17 +72,20 @@ ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout elem
   const int alignment = alignment_of(members_);
   require(options.storage == Storage::interleaved, "borrowed memory is interleaved");
   require(memory.first != nullptr || size_ == 0, "the address is null");
-  require(memory.stride >= element_bytes_, fmt::format("a stride of {} bytes is less than an element's {}", memory.stride, element_bytes_));
+  require(memory.stride >= element_bytes_,
+          fmt::format("a stride of {} bytes is less than an element's {}", memory.stride, element_bytes_));
   require(memory.stride <= INT_MAX && saturating_product(size_, memory.stride) < INT64_MAX / 2, "it is too large");
   require((reinterpret_cast<std::uintptr_t>(memory.first) | memory.stride) % alignment == 0,
-          fmt::format("its numbers need an alignment of {} bytes, which the address or the stride of {} breaks", alignment, memory.stride));
+          fmt::format("its numbers need an alignment of {} bytes, which the address or the stride of {} breaks",
+                      alignment, memory.stride));
   data_ = const_cast<std::byte*>(static_cast<const std::byte*>(memory.first));
   stride_ = memory.stride;
   writable_ = memory.writable;
 }
 
 std::shared_ptr<Allocation> ArrayState::allocate(std::int64_t elements, Contents contents) const {
-  return std::make_shared<Allocation>(context_->memory(), saturating_product(elements, element_bytes_), describe(), contents);
+  return std::make_shared<Allocation>(context_->memory(), saturating_product(elements, element_bytes_), describe(),
+                                      contents);
 }
 
 int ArrayState::extent(int axis) const {
@@ -128,20 +133,23 @@ void ArrayState::for_each_piece(Copy copy) const {
   if (stride_ != 0) return copy(0, element_bytes_, stride_);
   for (const Member& member : members_) {
     const int bytes = size_of(member.type.scalar);
-    for (int component = 0; component < member.type.components; ++component) copy(member.offset + component * bytes, bytes, bytes);
+    for (int component = 0; component < member.type.components; ++component)
+      copy(member.offset + component * bytes, bytes, bytes);
   }
 }
 
 void ArrayState::copy_out(std::int64_t first, std::int64_t count, void* elements) const {
   for_each_piece([&](int offset, int bytes, std::int64_t stride) {
-    copy_strided(data_ + place_of(first, offset, bytes), stride, static_cast<std::byte*>(elements) + offset, element_bytes_, count, bytes);
+    copy_strided(data_ + place_of(first, offset, bytes), stride, static_cast<std::byte*>(elements) + offset,
+                 element_bytes_, count, bytes);
   });
 }
 
 void ArrayState::copy_in(std::int64_t first, std::int64_t count, const void* elements, std::int64_t stride) {
   std::byte* data = mutable_data();
   for_each_piece([&](int offset, int bytes, std::int64_t own_stride) {
-    copy_strided(static_cast<const std::byte*>(elements) + offset, stride, data + place_of(first, offset, bytes), own_stride, count, bytes);
+    copy_strided(static_cast<const std::byte*>(elements) + offset, stride, data + place_of(first, offset, bytes),
+                 own_stride, count, bytes);
   });
 }
 

@@ -74,7 +74,8 @@ class LACUNA_EXPORT ArrayState {
   [[nodiscard]] bool is_stand_in() const { return is_stand_in_; }
 
  private:
-  ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents, std::string name);
+  ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,
+             std::string name);
   [[nodiscard]] std::shared_ptr<Allocation> allocate(std::int64_t elements, Contents contents) const;
   template <class Copy>
   void for_each_piece(Copy copy) const;

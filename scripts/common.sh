@@ -12,11 +12,7 @@ build_packages=(
 )
 test_packages=(libgtest-dev libgmock-dev)
 bench_packages=(libbenchmark-dev libmumps-seq-dev libopenblas-dev)
-<<<<<<< HEAD
 lint_packages=(git clang-format-19 clang-tidy-19 libomp-19-dev)
-=======
-lint_packages=(git clang-format-19 clang-tidy-19 python3-venv)
->>>>>>> f966f38 (Add lacuna layouts, the layout and scatter benchmarks, and the manual of layouts and kernels)
 
 # Installs those of the given packages that are missing, saying so first.
 install_missing() {

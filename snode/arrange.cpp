@@ -27,8 +27,7 @@ void assign_pools(Structure& structure) {
     NodeInfo& node = structure.nodes[index];
     const NodeInfo& parent = structure.nodes[node.parent];
     node.container_cells = product(node.extents);
-    node.block_cells =
-        saturating_product(parent.holds_blocks() ? 1 : parent.block_cells, node.container_cells);
+    node.block_cells = saturating_product(parent.holds_blocks() ? 1 : parent.block_cells, node.container_cells);
     if (node.block_cells > most_block_cells) {
       fail("the extents overflow: a block would hold more than 2^44 cells; divide it with a pointer node");
     }
@@ -104,7 +103,8 @@ std::int64_t assign_planes(Structure& structure, int pool, std::int64_t blocks) 
       if (field.interleaved && field.members > 0) shared_plane = add_plane(cells * field.stride);
       field.planes.clear();
       for (int offset = 0; offset < field.element.bytes(); offset += size_of(field.element.scalar)) {
-        field.planes.push_back(field.interleaved ? shared_plane + field.member_offset + offset : add_plane(cells * field.stride));
+        field.planes.push_back(field.interleaved ? shared_plane + field.member_offset + offset
+                                                 : add_plane(cells * field.stride));
       }
     }
   }
@@ -128,12 +128,14 @@ std::vector<std::int32_t> signature_of(const Structure& structure) {
                                   static_cast<std::int32_t>(structure.nodes.size()),
                                   static_cast<std::int32_t>(structure.fields.size())};
   for (const NodeInfo& node : structure.nodes) {
-    words.insert(words.end(), {static_cast<std::int32_t>(node.kind), node.parent, node.field_holder, node.capacity, node.lengths});
+    words.insert(words.end(),
+                 {static_cast<std::int32_t>(node.kind), node.parent, node.field_holder, node.capacity, node.lengths});
     words.insert(words.end(), node.extents.begin(), node.extents.end());
     words.insert(words.end(), node.origin.begin(), node.origin.end());
   }
   for (const FieldInfo& field : structure.fields) {
-    words.insert(words.end(), {static_cast<std::int32_t>(field.element.scalar), field.element.components, field.node, field.members, field.member_offset, field.stride, field.interleaved});
+    words.insert(words.end(), {static_cast<std::int32_t>(field.element.scalar), field.element.components, field.node,
+                               field.members, field.member_offset, field.stride, field.interleaved});
   }
   return words;
 }

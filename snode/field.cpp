@@ -27,7 +27,8 @@ Cell cell_to_write(const FieldHandle& field, std::span<const int> cell) {
   const Structure& structure = field.tree()->structure();
   const int node = info_of(field).node;
   if (const std::optional<Cell> local = structure.nodes[node].from_origin(cell)) return *local;
-  fail("cannot write field '{}' at ({}): its layout covers {}", field.name(), fmt::join(cell, ", "), structure.describe_bounds(node));
+  fail("cannot write field '{}' at ({}): its layout covers {}", field.name(), fmt::join(cell, ", "),
+       structure.describe_bounds(node));
 }
 
 }  // namespace
@@ -64,14 +65,17 @@ void FieldHandle::read(std::span<const int> cell, void* value) const {
   const std::optional<Cell> local = storage.node(node).from_origin(cell);
   if (!local) return constant(Inactive::background, value);
   const Place place = storage.find(node, *local);
-  for_each_member(*this, [&](int member, int offset) { storage.read(member, place, static_cast<std::byte*>(value) + offset); });
+  for_each_member(
+      *this, [&](int member, int offset) { storage.read(member, place, static_cast<std::byte*>(value) + offset); });
 }
 
 void FieldHandle::write(std::span<const int> cell, const void* value) const {
   require_host("Field::write");
   TreeStorage& storage = *tree();
   const Place place = storage.activate(info_of(*this).node, cell_to_write(*this, cell));
-  for_each_member(*this, [&](int member, int offset) { storage.write(member, place, static_cast<const std::byte*>(value) + offset); });
+  for_each_member(*this, [&](int member, int offset) {
+    storage.write(member, place, static_cast<const std::byte*>(value) + offset);
+  });
 }
 
 int FieldHandle::append(std::span<const int> list, const void* value) const {
@@ -87,7 +91,8 @@ int FieldHandle::append(std::span<const int> list, const void* value) const {
   int& position = cell[list.size()] = length.load();
   do {
     if (position < storage.node(list_node).capacity) continue;
-    fail("list ({}) of field '{}' is full, with {} cells; give the dynamic node a larger capacity", fmt::join(list, ", "), name(), position);
+    fail("list ({}) of field '{}' is full, with {} cells; give the dynamic node a larger capacity",
+         fmt::join(list, ", "), name(), position);
   } while (!length.compare_exchange_weak(position, position + 1));
   write(coordinates, value);
   return position;

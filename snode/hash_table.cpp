@@ -5,7 +5,9 @@
 
 namespace lacuna::detail {
 
-HashTable::HashTable(int axes, std::shared_ptr<MemoryBudget> budget) : axes_(axes), budget_(std::move(budget)) { grow(); }
+HashTable::HashTable(int axes, std::shared_ptr<MemoryBudget> budget) : axes_(axes), budget_(std::move(budget)) {
+  grow();
+}
 
 std::uint64_t HashTable::home(const View& view, const Cell& cell) const {
   std::array<std::uint64_t, max_axes> words{};
@@ -21,7 +23,9 @@ std::pair<HashTable::Entry*, BlockNumber> HashTable::probe(const View& view, con
   }
 }
 
-BlockNumber HashTable::find(const Cell& cell) const { return probe(*view_.load(std::memory_order_acquire), cell).second; }
+BlockNumber HashTable::find(const Cell& cell) const {
+  return probe(*view_.load(std::memory_order_acquire), cell).second;
+}
 
 BlockNumber HashTable::insert(const Cell& cell, BlockNumber block, BlockNumber first_own) {
   const std::scoped_lock lock(mutex_);
@@ -43,7 +47,8 @@ void HashTable::erase(const Cell& cell) {
   if (block == 0) return;
   std::uint64_t gap = entry - view.entries;
   for (std::uint64_t next = (gap + 1) & view.last; view.entries[next].block != 0; next = (next + 1) & view.last) {
-    const bool probes_past_gap = ((next - home(view, view.entries[next].cell)) & view.last) >= ((next - gap) & view.last);
+    const bool probes_past_gap =
+        ((next - home(view, view.entries[next].cell)) & view.last) >= ((next - gap) & view.last);
     if (!probes_past_gap) continue;
     view.entries[gap] = view.entries[next];
     gap = next;

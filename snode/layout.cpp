@@ -29,7 +29,9 @@ NodeHandle NodeHandle::add_child(NodeKind kind, std::span<const int> extents) co
   return {layout, open_structure(*this).add_node(index, kind, extents)};
 }
 
-NodeHandle NodeHandle::add_list(int capacity) const { return {layout, open_structure(*this).add_list(index, capacity)}; }
+NodeHandle NodeHandle::add_list(int capacity) const {
+  return {layout, open_structure(*this).add_list(index, capacity)};
+}
 
 FieldHandle NodeHandle::place(const std::string& name, ElementLayout element, Storage storage, const void* background,
                               const void* interior) const {
@@ -38,14 +40,16 @@ FieldHandle NodeHandle::place(const std::string& name, ElementLayout element, St
   const int first = static_cast<int>(structure.fields.size());
   const bool interleaved = storage == Storage::interleaved;
   for (const Member& member : element.members) {
-    structure.add_field(index, {.name = name,
-                                .member_name = member.name,
-                                .element = member.type,
-                                .constants = {bytes_of(background, member), bytes_of(interior != nullptr ? interior : background, member)},
-                                .members = &member == element.members.data() ? static_cast<int>(element.members.size()) : 0,
-                                .member_offset = member.offset,
-                                .stride = interleaved ? element.bytes : size_of(member.type.scalar),
-                                .interleaved = interleaved});
+    structure.add_field(
+        index,
+        {.name = name,
+         .member_name = member.name,
+         .element = member.type,
+         .constants = {bytes_of(background, member), bytes_of(interior != nullptr ? interior : background, member)},
+         .members = &member == element.members.data() ? static_cast<int>(element.members.size()) : 0,
+         .member_offset = member.offset,
+         .stride = interleaved ? element.bytes : size_of(member.type.scalar),
+         .interleaved = interleaved});
   }
   return {layout, first};
 }

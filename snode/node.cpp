@@ -17,7 +17,8 @@ const std::shared_ptr<TreeStorage>& NodeHandle::tree() const {
 FieldHandle NodeHandle::lengths() const {
   const Structure& structure = tree()->structure();
   layout->refuse_stand_in("lists");
-  if (!structure.nodes[index].is_list()) fail("{} has no lists: it is not a dynamic node", structure.describe_node(index));
+  if (!structure.nodes[index].is_list())
+    fail("{} has no lists: it is not a dynamic node", structure.describe_node(index));
   return {layout, structure.nodes[index].lengths};
 }
 
@@ -43,8 +44,10 @@ void NodeHandle::convert(std::span<int> cell, const NodeHandle& other) const {
   for (std::size_t axis = 0; axis < cell.size(); ++axis) {
     const LevelMap& map = maps[axis];
     const std::int64_t local = std::int64_t{cell[axis]} - map.from_origin;
-    const std::int64_t result = (local / map.divisor - (local % map.divisor < 0 ? 1 : 0)) * map.multiplier + map.to_origin;
-    if (!std::in_range<int>(result)) fail("coordinate {} would become {}, which does not fit an int", cell[axis], result);
+    const std::int64_t result =
+        (local / map.divisor - (local % map.divisor < 0 ? 1 : 0)) * map.multiplier + map.to_origin;
+    if (!std::in_range<int>(result))
+      fail("coordinate {} would become {}, which does not fit an int", cell[axis], result);
     cell[axis] = static_cast<int>(result);
   }
 }

@@ -1,6 +1,7 @@
 #include "snode/scatter_tiles.hpp"
 
 #include <algorithm>
+#include <climits>
 
 namespace lacuna::detail {
 namespace {
@@ -77,14 +78,14 @@ std::optional<Cell> ScatterTiles::flush(int slot) {
   const int last = plan_.axes - 1;
   Cell corner{};
   for (int axis = 0; axis <= last; ++axis) corner[axis] = static_cast<int>((header.key[axis] - 1) * plan_.box[axis]);
-  with_type(plan_.type, [&]<class T>(T) {
-    T* tile = reinterpret_cast<T*>(memory_ + plan_.header_bytes() + slot * plan_.tile_bytes);
-    for (const int row : std::span(rows_).first(std::exchange(row_count_, 0))) {
-      Cell cell = plan_.row_starts[row];
-      for (int axis = 0; axis < max_axes; ++axis) cell[axis] = wrapping_sum(cell[axis], corner[axis]);
-      flush_row(cell, std::exchange(reached_[row], 0), tile + std::int64_t{row} * plan_.extents[last] * plan_.width);
-    }
-  });
+  std::byte* tile = memory_ + plan_.header_bytes() + slot * plan_.tile_bytes;
+  const int row_bytes = plan_.extents[last] * plan_.width * size_of(plan_.type);
+  for (const int row : std::span(rows_).first(std::exchange(row_count_, 0))) {
+    Cell cell = plan_.row_starts[row];
+    for (int axis = 0; axis < max_axes; ++axis) cell[axis] = wrapping_sum(cell[axis], corner[axis]);
+    queue_row(cell, std::exchange(reached_[row], 0), tile + row * row_bytes);
+  }
+  add_runs();
   header = {};
   return std::exchange(outside_, std::nullopt);
 }
@@ -114,18 +115,18 @@ void ScatterTiles::mark_rows(const ScatterPlan::Header& header) {
 }
 
 /// Goes through the row one container at a time.
-template <class T>
-void ScatterTiles::flush_row(Cell cell, std::uint64_t reached, T* sums) {
+void ScatterTiles::queue_row(Cell cell, std::uint64_t reached, std::byte* sums) {
   const NodeInfo& node = tree_.node(plan_.node);
   const int last = plan_.axes - 1;
   const int row_start = cell[last];
+  const int cell_bytes = plan_.width * size_of(plan_.type);
   while (reached != 0) {
     const int start = std::countr_zero(reached);
     cell[last] = wrapping_sum(row_start, start);
     if (!is_inside(node, cell)) {
       outside_ = cell;
       for (int axis = 0; axis <= last; ++axis) (*outside_)[axis] = wrapping_sum(cell[axis], node.origin[axis]);
-      std::fill_n(sums + start * plan_.width, plan_.width, T{});
+      std::fill_n(sums + start * cell_bytes, cell_bytes, std::byte{});
       reached &= reached - 1;
       continue;
     }
@@ -138,20 +139,38 @@ void ScatterTiles::flush_row(Cell cell, std::uint64_t reached, T* sums) {
     const std::uint64_t run = reached >> start & (~std::uint64_t{0} >> std::max(Bits::word_bits - room, 0));
     reached ^= run << start;
 
-    auto* mask = reinterpret_cast<std::uint64_t*>(target.chunk + node.plane);
-    if (node.kind == NodeKind::bitmasked && Bits(mask, 0).set(index, run) && !node.children.empty()) {
-      tree_.topology_changed() = true;
-    }
-    for (int part = 0; part < std::ssize(plan_.components); ++part) {
-      const FieldInfo& field = tree_.structure().fields[plan_.components[part].field];
-      std::byte* first = target.chunk + field.planes[plan_.components[part].component] + index * field.stride;
-      for (std::uint64_t left = run; left != 0; left &= left - 1) {
-        const int step = std::countr_zero(left);
-        const T sum = std::exchange(sums[(start + step) * plan_.width + part], T{});
-        std::atomic_ref(*reinterpret_cast<T*>(first + step * field.stride)).fetch_add(sum, std::memory_order_relaxed);
-      }
+    if (run_count_ == std::ssize(runs_)) add_runs();
+    runs_[run_count_++] = {target.chunk, index, run, sums + start * cell_bytes};
+    if (node.kind == NodeKind::bitmasked) __builtin_prefetch(target.chunk + node.plane + index / CHAR_BIT);
+    for (const auto& [field, component] : plan_.components) {
+      const FieldInfo& info = tree_.structure().fields[field];
+      __builtin_prefetch(target.chunk + info.planes[component] + index * info.stride);
     }
   }
+}
+
+void ScatterTiles::add_runs() {
+  const NodeInfo& node = tree_.node(plan_.node);
+  const auto runs = std::span(runs_).first(std::exchange(run_count_, 0));
+  for (const Run& run : runs) {
+    if (node.kind != NodeKind::bitmasked) break;
+    const Bits mask(reinterpret_cast<std::uint64_t*>(run.chunk + node.plane), 0);
+    if (mask.set(run.first_index, run.cells) && !node.children.empty()) tree_.topology_changed() = true;
+  }
+  with_type(plan_.type, [&]<class T>(T) {
+    for (int part = 0; part < std::ssize(plan_.components); ++part) {
+      const FieldInfo& field = tree_.structure().fields[plan_.components[part].field];
+      const std::int64_t plane = field.planes[plan_.components[part].component];
+      for (const Run& run : runs) {
+        for (std::uint64_t left = run.cells; left != 0; left &= left - 1) {
+          const int step = std::countr_zero(left);
+          T& target = *reinterpret_cast<T*>(run.chunk + plane + (run.first_index + step) * field.stride);
+          T& sum = reinterpret_cast<T*>(run.sums)[step * plan_.width + part];
+          std::atomic_ref(target).fetch_add(std::exchange(sum, T{}), std::memory_order_relaxed);
+        }
+      }
+    }
+  });
 }
 
 const ScatterTiles::Target& ScatterTiles::target_of(const Cell& cell) {

@@ -81,9 +81,17 @@ class ScatterTiles {
     std::int64_t first_index = 0;  // in the chunk's planes
   };
 
+  /// Cells of one row of one container, which wait while their memory is fetched.
+  struct Run {
+    std::byte* chunk;
+    std::int64_t first_index;
+    std::uint64_t cells;  // a bit for each
+    std::byte* sums;
+  };
+
   void mark_rows(const ScatterPlan::Header& header);
-  template <class T>
-  void flush_row(Cell cell, std::uint64_t reached, T* sums);
+  void queue_row(Cell cell, std::uint64_t reached, std::byte* sums);
+  void add_runs();
   const Target& target_of(const Cell& cell);
 
   const ScatterPlan& plan_;
@@ -93,6 +101,8 @@ class ScatterTiles {
   int row_count_ = 0;
   std::array<std::uint64_t, ScatterPlan::most_rows> reached_{};  // for each row, a bit for each cell
   std::array<Target, 64> targets_{};
+  std::array<Run, 32> runs_;
+  int run_count_ = 0;
   std::optional<Cell> outside_;
 };
 

@@ -248,7 +248,8 @@ void TreeStorage::fill_cells(int index, Place first, std::int64_t count, Inactiv
     const FieldInfo& field_info = structure_.fields[field];
     const int bytes = size_of(field_info.element.scalar);
     for (int component = 0; component < field_info.element.components; ++component) {
-      fill_values(values(field, component, first), count, field_info.constant(fill) + component * bytes, bytes, field_info.stride);
+      fill_values(values(field, component, first), count, field_info.constant(fill) + component * bytes, bytes,
+                  field_info.stride);
     }
   }
   for (const int child : info.children) {

@@ -34,6 +34,9 @@ struct LaneShift {
   std::int32_t distance;
 };
 
+/// The slots in a cache of `remember`.
+inline constexpr int remembered_slots = 64;
+
 /// What an instruction has beside values. The table of operations says which of these each one uses.
 struct Attributes {
   std::int64_t immediate = 0;

@@ -120,7 +120,8 @@ constexpr OpInfo table[] = {
     // lane, values..., terms... [offsets] Like each_lane for `lane` and the values. The region yields an address, and
     // the terms, in equal runs, are added to what is at each offset from it. Not atomic.
     {Op::accumulate, "accumulate", -1, special, regions, lowered},
-    // keys... Skips the region, and gives its last results, while the keys stay the same.
+    // slot, keys... [immediate: a cache] Skips the region if that slot of the cache holds results for these keys. All
+    // users of one cache compute the same thing.
     {Op::remember, "remember", -1, special, regions, lowered},
     // arguments... [immediate: a RuntimeFunction]. One call for the whole gang.
     {Op::call, "call", -1, special, writes, lowered},

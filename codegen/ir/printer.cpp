@@ -27,6 +27,7 @@ std::string immediate_text(const Instruction& instruction) {
     }
     case Op::accumulate: return fmt::format(" {}", instruction.attributes.offsets);
     case Op::deactivate:
+    case Op::remember:
     case Op::parameter:
     case Op::extent:
     case Op::reduce:

@@ -231,27 +231,35 @@ Emitter::Llvms Emitter::emit_group_by(const Instruction& instruction) {
   return loop(state, serve_first, [](Llvms&) {});
 }
 
+/// A cache is a table for whether each slot is filled, then one for each key and for each result.
 Emitter::Llvms Emitter::emit_remember(const Instruction& instruction) {
-  llvm::SmallVector<llvm::AllocaInst*> slots;
-  llvm::AllocaInst* is_empty = local(b_.getTrue());
-  Llvm differs = b_.CreateLoad(b_.getInt1Ty(), is_empty);
-  for (const ir::Value key : instruction.operands) {
-    slots.push_back(local(llvm::Constant::getNullValue(type_of(key))));
-    differs = b_.CreateOr(b_.CreateICmpNE(b_.CreateLoad(type_of(key), slots.back()), scalar(key)), differs);
+  const auto keys = std::span(instruction.operands).subspan(1);
+  const ir::Values columns = ir::joined({keys.begin(), keys.end()}, instruction.results);
+  Llvms& tables = caches_[instruction.attributes.immediate];
+  if (tables.empty()) {
+    tables.push_back(
+        local(llvm::Constant::getNullValue(llvm::FixedVectorType::get(b_.getInt8Ty(), ir::remembered_slots))));
+    llvm::Type* table = llvm::ArrayType::get(b_.getInt64Ty(), ir::remembered_slots);
+    for (std::size_t index = 0; index < columns.size(); ++index) tables.push_back(local(llvm::PoisonValue::get(table)));
   }
-  for (const ir::Value result : instruction.results)
-    slots.push_back(local(llvm::Constant::getNullValue(type_of(result))));
+  const Llvm slot = scalar(instruction.operands[0]);
+  const Llvm filled = b_.CreateGEP(b_.getInt8Ty(), tables[0], slot);
+  const auto entry = [&](std::size_t column) { return b_.CreateGEP(b_.getInt64Ty(), tables[column + 1], slot); };
+  const auto stored = [&](std::size_t column) { return load(source_.type(columns[column]), entry(column), 1); };
 
-  when(differs, [&] {
-    b_.CreateStore(b_.getFalse(), is_empty);
-    Llvms fresh = shaped_like(instruction.operands, instruction.operands);
-    fresh.append(emit_under(mask_, instruction.regions[0], {}, instruction.results));
-    for (const auto [value, slot] : llvm::zip(fresh, slots)) b_.CreateStore(value, slot);
-  });
-  Llvms results;
-  for (llvm::AllocaInst* slot : llvm::drop_begin(slots, instruction.operands.size())) {
-    results.push_back(b_.CreateLoad(slot->getAllocatedType(), slot));
+  Llvm differs = b_.CreateNot(load(ir::Type::boolean, filled, 1));
+  for (std::size_t key = 0; key < keys.size(); ++key) {
+    differs = b_.CreateOr(differs, b_.CreateICmpNE(b_.CreateFreeze(stored(key)), scalar(keys[key])));
   }
+  const auto refill = [&] {
+    Llvms fresh = shaped_like(keys, keys);
+    fresh.append(emit_under(mask_, instruction.regions[0], {}, instruction.results));
+    for (std::size_t column = 0; column < columns.size(); ++column) store(entry(column), fresh[column]);
+    store(filled, b_.getTrue());
+  };
+  when(differs, refill, /*unlikely=*/true);
+  Llvms results;
+  for (std::size_t column = keys.size(); column < columns.size(); ++column) results.push_back(stored(column));
   return results;
 }
 

@@ -120,7 +120,7 @@ void Emitter::bind(std::span<const ir::Value> targets, llvm::ArrayRef<Llvm> valu
 llvm::AllocaInst* Emitter::local(Llvm initial) {
   llvm::IRBuilder<> entry(function_->getEntryBlock().getTerminator());
   llvm::AllocaInst* slot = entry.CreateAlloca(initial->getType());
-  entry.CreateStore(initial, slot);
+  if (!llvm::isa<llvm::PoisonValue>(initial)) entry.CreateStore(initial, slot);
   return slot;
 }
 

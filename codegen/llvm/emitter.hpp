@@ -114,6 +114,7 @@ class Emitter {
   std::vector<Llvm> values_;
   Llvm mask_ = nullptr;
   std::map<std::int64_t, Accumulator> accumulators_;
+  std::map<std::int64_t, Llvms> caches_;  // of `remember`
 };
 
 }  // namespace lacuna::detail

@@ -5,7 +5,7 @@
 namespace lacuna::detail::passes {
 
 struct AccessHints {
-  bool may_activate;  ///< the task can change the outcome of a walk, so a read cannot remember its last one
+  bool may_activate;  ///< the task can change the outcome of a walk, so a read cannot remember one
   bool along_row;     ///< the lanes probably go to consecutive cells
 };
 

@@ -81,8 +81,8 @@ class TaskBuilder {
   }
 
   /// Adds a `group_by`, `each_lane` or `remember`.
-  Values with_region(Op op, const Values& operands, const ir::Builder::Body& body) {
-    ir::Instruction instruction{op, operands};
+  Values with_region(Op op, const Values& operands, const ir::Builder::Body& body, std::int64_t immediate = 0) {
+    ir::Instruction instruction{op, operands, {.immediate = immediate}};
     const ir::Region& region = instruction.regions.emplace_back(
         builder.region(op, op == Op::remember ? std::vector<Type>{} : builder.types_of(operands), body));
     const std::vector<Type> types = builder.types_of(region.yields);

@@ -35,10 +35,16 @@ TreeWalk::CellIndex TreeWalk::index_in(const NodeInfo& node, const Found& contai
 }
 
 TreeWalk::Found TreeWalk::remembered(int node, const Point& cell) {
-  const Values found = code_.with_region(Op::remember, {cell.begin(), cell.end()}, [&](const Values&) {
+  // Four slots along each of the last three axes keep a cell and all its neighbours apart.
+  Expression slot = code_.constant(Type::i32, 0);
+  for (const Expression& coordinate : cell) slot = (slot * 4 + (coordinate & 3)) % ir::remembered_slots;
+  const auto walk = [&](const Values&) {
     const Found container = find_inside(node, cell);
     return Values{container.chunk, container.index, container.live};
-  });
+  };
+  const std::int64_t cache = (std::int64_t{tree_} << 32) + 2 * node + activates_;
+  const Values found =
+      code_.with_region(Op::remember, ir::joined({slot}, Values(cell.begin(), cell.end())), walk, cache);
   return {code_(found[0]), code_(found[1]), code_(found[2])};
 }
 

@@ -32,7 +32,7 @@ class TreeWalk {
 
   /// What the given cell of the node holds.
   Found find_inside(int node, const Point& cell);
-  /// The same, skipping the walk while the cell stays the same.
+  /// The same, skipping the walk if any access of the task has made it lately.
   Found remembered(int node, const Point& cell);
 
   /// These three take coordinates that differ among the lanes too.

@@ -32,7 +32,8 @@ class LACUNA_EXPORT ArrayHandle {
   ArrayHandle() = default;
   explicit ArrayHandle(std::shared_ptr<ArrayState> state) : state_(std::move(state)) {}
   ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options);
-  ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options, BorrowedMemory memory);
+  ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options,
+              BorrowedMemory memory);
 
   /// Both throw UsageError if the handle is empty or its context is gone.
   [[nodiscard]] const std::shared_ptr<ArrayState>& shared() const;

@@ -15,7 +15,8 @@ class Scalar {
   Scalar() = default;
 
   /// A scalar that holds zero.
-  explicit Scalar(Context& context, const ArrayOptions& options = {}) : state_(context, detail::layout_of<T>(), {}, options) {}
+  explicit Scalar(Context& context, const ArrayOptions& options = {})
+      : state_(context, detail::layout_of<T>(), {}, options) {}
 
   [[nodiscard]] T read() const {
     T result;

@@ -11,23 +11,24 @@
 ///
 /// A member is a number or a fixed-size Eigen vector or matrix. Leaving one out does not compile.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
-#define LACUNA_STRUCT(Name, ...) \
-  template <> \
-  struct lacuna::detail::ElementTraits<Name> : lacuna::detail::StructTraits<Name> { \
+#define LACUNA_STRUCT(Name, ...)                                                                        \
+  template <>                                                                                           \
+  struct lacuna::detail::ElementTraits<Name> : lacuna::detail::StructTraits<Name> {                     \
     static constexpr std::array members{LACUNA_DETAIL_EACH(LACUNA_DETAIL_DESCRIBE, Name, __VA_ARGS__)}; \
-    static_assert(are_in_order(members), "list the members in the order of their declarations"); \
-    /* The same struct with an Of<T> for each member of type T. */ \
-    template <template <class> class Of> \
-    struct Members { \
-      LACUNA_DETAIL_EACH(LACUNA_DETAIL_DECLARE, Name, __VA_ARGS__) \
-    }; \
-    static auto tie(auto& lacuna_whole) { \
-      auto& [__VA_ARGS__] = lacuna_whole; \
-      return std::tie(__VA_ARGS__); \
-    } \
+    static_assert(are_in_order(members), "list the members in the order of their declarations");        \
+    /* The same struct with an Of<T> for each member of type T. */                                      \
+    template <template <class> class Of>                                                                \
+    struct Members {                                                                                    \
+      LACUNA_DETAIL_EACH(LACUNA_DETAIL_DECLARE, Name, __VA_ARGS__)                                      \
+    };                                                                                                  \
+    static auto tie(auto& lacuna_whole) {                                                               \
+      auto& [__VA_ARGS__] = lacuna_whole;                                                               \
+      return std::tie(__VA_ARGS__);                                                                     \
+    }                                                                                                   \
   }
 
-#define LACUNA_DETAIL_DESCRIBE(Name, member) Member{ElementTraits<decltype(Name::member)>::type, offsetof(Name, member), #member},
+#define LACUNA_DETAIL_DESCRIBE(Name, member) \
+  Member{ElementTraits<decltype(Name::member)>::type, offsetof(Name, member), #member},
 #define LACUNA_DETAIL_DECLARE(Name, member) Of<decltype(Name::member)> member;
 
 // A macro cannot call itself, so each step leaves the next to a later scan of the text.

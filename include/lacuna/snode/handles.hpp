@@ -83,8 +83,8 @@ struct LACUNA_EXPORT NodeHandle {
   [[nodiscard]] NodeHandle add_child(NodeKind kind, std::span<const int> extents) const;
   [[nodiscard]] NodeHandle add_list(int capacity) const;
   /// `interior` may be null.
-  [[nodiscard]] FieldHandle place(const std::string& name, ElementLayout element, Storage storage, const void* background,
-                                  const void* interior) const;
+  [[nodiscard]] FieldHandle place(const std::string& name, ElementLayout element, Storage storage,
+                                  const void* background, const void* interior) const;
 
   /// Each of these throws UsageError unless the node's tree and context are alive.
   [[nodiscard]] const std::shared_ptr<TreeStorage>& tree() const;
