@@ -13,13 +13,12 @@ constexpr std::int64_t most_border_lines = 128;
 
 }  // namespace
 
-void SweepPrefetcher::note(int field, Cell offset) {
+void SweepPrefetcher::note(int field, const Cell& offset) {
   if (node_.pool == 0 || code_.task.items_a_container > 1) return;
   fields_.insert(field);
-  // The neighbours along the last axis come next in the list, so they are fetched whole.
-  offset[code_.resources[field].axes - 1] = 0;
   const std::int64_t cells_a_line = divide_up(cache_line_bytes, code_.resources.field(field).stride);
-  for (std::int64_t index = 0; offset != Cell{} && index < node_.container_cells; index += tiling_.lanes) {
+  const int last = code_.resources[field].axes - 1;
+  for (std::int64_t index = 0; offset != Cell{} && index < node_.container_cells; ++index) {
     Line line{.field = field, .first_cell = 0};
     for (int axis = 0; axis < max_axes; ++axis) {
       const int coordinate = static_cast<int>(index / tiling_.strides[axis] % node_.extents[axis]) + offset[axis];
@@ -27,7 +26,8 @@ void SweepPrefetcher::note(int field, Cell offset) {
       line.first_cell += (coordinate - line.step[axis] * node_.extents[axis]) * tiling_.strides[axis];
     }
     line.first_cell -= line.first_cell % cells_a_line;
-    if (line.step != Cell{}) borders_.insert(line);
+    // The neighbours along the last axis come next in the list, so they are fetched whole.
+    if (std::any_of(line.step.begin(), line.step.begin() + last, std::identity())) borders_.insert(line);
   }
 }
 

@@ -15,7 +15,7 @@ class SweepPrefetcher {
       : code_(code), node_(node), tiling_(tiling) {}
 
   /// Notes that the loop uses the field at this offset from the cell being visited.
-  void note(int field, Cell offset);
+  void note(int field, const Cell& offset);
 
   /// Before a container: what the next one needs of its neighbours.
   void prefetch_borders(Expression entry);
