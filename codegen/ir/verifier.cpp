@@ -1,6 +1,7 @@
 #include "codegen/ir/verifier.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/fail.hpp"
 
@@ -73,6 +74,10 @@ class Verifier {
     for (const Region& region : instruction.regions) verify_region(region, depth + 1);
     if (is_parallel_loop(instruction.op)) parallel_loop_ = nullptr;
     require(has_right_types(instruction), "has the wrong types");
+    if (instruction.op != Op::remember) return;
+    const Types columns = function_.types_of(joined(instruction.operands, instruction.results));
+    require(caches_.try_emplace(instruction.attributes.immediate, columns).first->second == columns,
+            "differs from the other users of its cache");
   }
 
   [[nodiscard]] bool has_right_types(const Instruction& instruction) const {
@@ -143,6 +148,7 @@ class Verifier {
   Level level_;
   const Resources& resources_;
   std::vector<State> states_;
+  std::map<std::int64_t, Types> caches_;
   const Instruction* parallel_loop_ = nullptr;
 };
 
