@@ -33,7 +33,7 @@ def new_grid() -> tuple[Any, Any, Any]:
 def report(name: str, action: Callable[[], object], field: Any) -> None:
     @ti.kernel
     def total() -> ti.f64:
-        result = ti.f64(0)
+        result = ti.f64(0.0)
         for p in ti.grouped(field):
             result += ti.f64(field[p])
         return result
