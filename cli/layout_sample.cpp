@@ -13,7 +13,7 @@ namespace {
 Bool is_in_droplet(const Index<3>& p) {
   Var<unsigned> hash = 0;
   for (int axis = 0; axis < 3; ++axis) hash = ((hash ^ hash >> 15) + cast<unsigned>(p[axis] + 999) / 3U) * 2654435761U;
-  return hash >> 26 == 0U;
+  return (hash >> 26) == 0U;
 }
 
 }  // namespace

@@ -19,7 +19,8 @@ void require_count(const ArrayState& array, std::int64_t count) {
   if (count != array.size()) fail("{} values do not match {}", count, array.describe());
 }
 
-const ArrayState& sized(const ArrayState& array) {
+const ArrayState& sized(const ArrayHandle& handle) {
+  const ArrayState& array = handle.get();
   if (array.is_stand_in()) fail("{} has no size until the graph runs; use `extent` in the kernel", array.describe());
   return array;
 }
@@ -53,9 +54,9 @@ const std::shared_ptr<ArrayState>& ArrayHandle::shared() const {
   return state_;
 }
 
-std::int64_t ArrayHandle::size() const { return sized(get()).size(); }
+std::int64_t ArrayHandle::size() const { return sized(*this).size(); }
 
-int ArrayHandle::size(int axis) const { return sized(get()).extent(axis); }
+int ArrayHandle::size(int axis) const { return sized(*this).extent(axis); }
 
 void ArrayHandle::read(std::span<const int> index, void* value) const {
   require_host("read");

@@ -14,7 +14,7 @@ namespace lacuna {
 namespace detail {
 namespace {
 
-const ContextOptions& checked(const ContextOptions& options) {
+ContextOptions checked(ContextOptions options) {
   if (options.threads < 0) fail("threads is {}; give a positive count, or 0 for every core", options.threads);
   if (options.memory_limit < 0) fail("memory_limit is {}; give a positive size, or 0", options.memory_limit);
   if (options.cache_limit < 0) fail("cache_limit is {}; give a positive size", options.cache_limit);

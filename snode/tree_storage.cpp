@@ -76,9 +76,9 @@ std::int64_t TreeStorage::bytes_held() const {
   return bytes;
 }
 
-std::byte* TreeStorage::plane(int index, std::int64_t offset, Place first, int value_bytes) const {
-  const Pool& pool = pools_[node(index).pool];
-  const std::int64_t cell = pool.place_in_chunk(first.block) * node(index).block_cells + first.index;
+std::byte* TreeStorage::plane(int node_index, std::int64_t offset, Place first, int value_bytes) const {
+  const Pool& pool = pools_[node(node_index).pool];
+  const std::int64_t cell = pool.place_in_chunk(first.block) * node(node_index).block_cells + first.index;
   return pool.chunk_of(first.block) + offset + cell * value_bytes;
 }
 
@@ -87,14 +87,14 @@ std::byte* TreeStorage::values(int field, int component, Place first) const {
   return plane(info.node, info.planes[component], first, info.stride);
 }
 
-BlockNumber* TreeStorage::slots(int index, Place first) const {
-  return reinterpret_cast<BlockNumber*>(plane(index, node(index).plane, first, sizeof(BlockNumber)));
+BlockNumber* TreeStorage::slots(int node_index, Place first) const {
+  return reinterpret_cast<BlockNumber*>(plane(node_index, node(node_index).plane, first, sizeof(BlockNumber)));
 }
 
-Bits TreeStorage::mask(int index, Place first) const {
-  const Pool& pool = pools_[node(index).pool];
-  return {reinterpret_cast<std::uint64_t*>(pool.chunk_of(first.block) + node(index).plane),
-          pool.place_in_chunk(first.block) * node(index).block_cells + first.index};
+Bits TreeStorage::mask(int node_index, Place first) const {
+  const Pool& pool = pools_[node(node_index).pool];
+  return {reinterpret_cast<std::uint64_t*>(pool.chunk_of(first.block) + node(node_index).plane),
+          pool.place_in_chunk(first.block) * node(node_index).block_cells + first.index};
 }
 
 void TreeStorage::read(int field, Place cell, void* element) const {
@@ -113,28 +113,28 @@ void TreeStorage::write(int field, Place cell, const void* element) const {
   }
 }
 
-Place TreeStorage::inside(int index, Place cell) const {
-  if (node(index).kind != NodeKind::pointer) return cell;
-  return {std::atomic_ref(*slots(index, cell)).load(std::memory_order_acquire), 0};
+Place TreeStorage::inside(int node_index, Place cell) const {
+  if (node(node_index).kind != NodeKind::pointer) return cell;
+  return {std::atomic_ref(*slots(node_index, cell)).load(std::memory_order_acquire), 0};
 }
 
-Place TreeStorage::find(int index, const Cell& cell) const {
-  if (index == 0) return {};
-  const NodeInfo& info = node(index);
-  if (info.kind == NodeKind::hash) return {table(index).find(cell), 0};
+Place TreeStorage::find(int node_index, const Cell& cell) const {
+  if (node_index == 0) return {};
+  const NodeInfo& info = node(node_index);
+  if (info.kind == NodeKind::hash) return {table(node_index).find(cell), 0};
   const Split split(info, cell);
   return split.in(info, inside(info.parent, find(info.parent, split.parent)));
 }
 
-bool TreeStorage::is_shared(int index, Place cell) const {
-  return node(index).pool != 0 && cell.block < structure_.shared_blocks;
+bool TreeStorage::is_shared(int node_index, Place cell) const {
+  return node(node_index).pool != 0 && cell.block < structure_.shared_blocks;
 }
 
-bool TreeStorage::is_active(int index, const Cell& cell) const {
-  const NodeInfo& info = node(index);
-  if (info.kind == NodeKind::bitmasked) return mask(index, find(index, cell)).test(0);
-  if (info.holds_blocks()) return inside(index, find(index, cell)).block >= structure_.shared_blocks;
-  return index == 0 || is_active(info.parent, Split(info, cell).parent);
+bool TreeStorage::is_active(int node_index, const Cell& cell) const {
+  const NodeInfo& info = node(node_index);
+  if (info.kind == NodeKind::bitmasked) return mask(node_index, find(node_index, cell)).test(0);
+  if (info.holds_blocks()) return inside(node_index, find(node_index, cell)).block >= structure_.shared_blocks;
+  return node_index == 0 || is_active(info.parent, Split(info, cell).parent);
 }
 
 /// Makes a block that reads as the shared one `current`, and offers it to `publish`, which returns the winner.
@@ -155,74 +155,75 @@ BlockNumber TreeStorage::activate_block(int owner, BlockNumber current, Publish 
   return current;
 }
 
-Place TreeStorage::activate(int index, const Cell& cell) {
-  if (index == 0) return {};
-  const NodeInfo& info = node(index);
+Place TreeStorage::activate(int node_index, const Cell& cell) {
+  if (node_index == 0) return {};
+  const NodeInfo& info = node(node_index);
   if (info.kind == NodeKind::hash) {
-    HashTable& slots = tables_.at(index);
+    HashTable& slots = tables_.at(node_index);
     const auto publish = [&](BlockNumber ready) { return slots.insert(cell, ready, structure_.shared_blocks); };
-    return {activate_block(index, slots.find(cell), publish), 0};
+    return {activate_block(node_index, slots.find(cell), publish), 0};
   }
   const Split split(info, cell);
   const Place place = split.in(info, inside(info.parent, activate(info.parent, split.parent)));
-  if (info.kind == NodeKind::pointer) activate_slot(index, *slots(index, place));
-  if (info.kind == NodeKind::bitmasked && mask(index, place).set(0) && !info.children.empty()) topology_changed_ = true;
-  if (info.is_list()) raise_to(activate_list(index, cell), cell[structure_.axes - 1] + 1);
+  if (info.kind == NodeKind::pointer) activate_slot(node_index, *slots(node_index, place));
+  if (info.kind == NodeKind::bitmasked && mask(node_index, place).set(0) && !info.children.empty())
+    topology_changed_ = true;
+  if (info.is_list()) raise_to(activate_list(node_index, cell), cell[structure_.axes - 1] + 1);
   return place;
 }
 
-BlockNumber TreeStorage::activate_slot(int index, BlockNumber& slot) {
+BlockNumber TreeStorage::activate_slot(int node_index, BlockNumber& slot) {
   const std::atomic_ref target(slot);
   BlockNumber current = target.load(std::memory_order_acquire);
-  return activate_block(index, current, [&](BlockNumber ready) {
+  return activate_block(node_index, current, [&](BlockNumber ready) {
     return target.compare_exchange_strong(current, ready, std::memory_order_acq_rel) ? ready : current;
   });
 }
 
-int& TreeStorage::activate_list(int index, const Cell& cell) {
-  const int field = node(index).lengths;
+int& TreeStorage::activate_list(int node_index, const Cell& cell) {
+  const int field = node(node_index).lengths;
   return *reinterpret_cast<int*>(values(field, 0, activate(structure_.fields[field].node, structure_.list_of(cell))));
 }
 
-int TreeStorage::length(int index, const Cell& cell) const {
-  const int field = node(index).lengths;
+int TreeStorage::length(int node_index, const Cell& cell) const {
+  const int field = node(node_index).lengths;
   int& count = *reinterpret_cast<int*>(values(field, 0, find(structure_.fields[field].node, structure_.list_of(cell))));
-  return std::min(std::atomic_ref(count).load(std::memory_order_relaxed), node(index).capacity);
+  return std::min(std::atomic_ref(count).load(std::memory_order_relaxed), node(node_index).capacity);
 }
 
-void TreeStorage::deactivate(int index, const Cell& cell, Inactive fill) {
-  if (node(index).kind == NodeKind::hash) return deactivate_hashed(index, cell, fill);
-  if (index == 0 && fill == Inactive::interior && !tables_.empty()) {
+void TreeStorage::deactivate(int node_index, const Cell& cell, Inactive fill) {
+  if (node(node_index).kind == NodeKind::hash) return deactivate_hashed(node_index, cell, fill);
+  if (node_index == 0 && fill == Inactive::interior && !tables_.empty()) {
     fail("a hash node has no bounds, so the whole of it cannot be interior");
   }
-  Place place = find(index, cell);
-  const bool shared = is_shared(index, place);
+  Place place = find(node_index, cell);
+  const bool shared = is_shared(node_index, place);
   if (shared && place.block == static_cast<BlockNumber>(fill)) return;
-  if (index != 0 && (shared || fill == Inactive::interior)) {
-    activate(node(index).parent, Split(node(index), cell).parent);
-    place = find(index, cell);
+  if (node_index != 0 && (shared || fill == Inactive::interior)) {
+    activate(node(node_index).parent, Split(node(node_index), cell).parent);
+    place = find(node_index, cell);
   }
-  release_cells(index, place, 1);
-  fill_cells(index, place, 1, fill);
+  release_cells(node_index, place, 1);
+  fill_cells(node_index, place, 1, fill);
 }
 
-void TreeStorage::deactivate_hashed(int index, const Cell& cell, Inactive fill) {
-  HashTable& slots = tables_.at(index);
-  release_block(index, slots.find(cell));
+void TreeStorage::deactivate_hashed(int node_index, const Cell& cell, Inactive fill) {
+  HashTable& slots = tables_.at(node_index);
+  release_block(node_index, slots.find(cell));
   slots.erase(cell);
   if (fill != Inactive::background) slots.insert(cell, static_cast<BlockNumber>(fill), structure_.shared_blocks);
   topology_changed_ = true;
 }
 
-void TreeStorage::clear_list(int index, const Cell& cell) {
-  if (length(index, cell) == 0) return;
+void TreeStorage::clear_list(int node_index, const Cell& cell) {
+  if (length(node_index, cell) == 0) return;
   const Cell first = structure_.list_of(cell);
-  const bool has_pieces = node(index).capacity > node(index).container_cells;
-  const int top = has_pieces ? node(index).parent : index;
+  const bool has_pieces = node(node_index).capacity > node(node_index).container_cells;
+  const int top = has_pieces ? node(node_index).parent : node_index;
   const Place place = find(top, first);
   release_cells(top, place, node(top).container_cells);
   fill_cells(top, place, node(top).container_cells, Inactive::background);
-  activate_list(index, cell) = 0;
+  activate_list(node_index, cell) = 0;
 }
 
 void TreeStorage::clear() {
@@ -237,11 +238,11 @@ void TreeStorage::fill_block(int owner, BlockNumber block, Inactive fill) {
   for (const int child : node(owner).children) fill_cells(child, {block, 0}, node(child).container_cells, fill);
 }
 
-void TreeStorage::fill_cells(int index, Place first, std::int64_t count, Inactive fill) {
-  const NodeInfo& info = node(index);
-  if (info.kind == NodeKind::hash) return tables_.at(index).clear();
+void TreeStorage::fill_cells(int node_index, Place first, std::int64_t count, Inactive fill) {
+  const NodeInfo& info = node(node_index);
+  if (info.kind == NodeKind::hash) return tables_.at(node_index).clear();
   if (info.kind == NodeKind::pointer) {
-    std::fill_n(slots(index, first), count, static_cast<BlockNumber>(fill));
+    std::fill_n(slots(node_index, first), count, static_cast<BlockNumber>(fill));
     return;
   }
   for (const int field : info.fields) {
@@ -258,14 +259,14 @@ void TreeStorage::fill_cells(int index, Place first, std::int64_t count, Inactiv
   }
 }
 
-void TreeStorage::release_cells(int index, Place first, std::int64_t count) {
-  const NodeInfo& info = node(index);
+void TreeStorage::release_cells(int node_index, Place first, std::int64_t count) {
+  const NodeInfo& info = node(node_index);
   if (info.kind == NodeKind::hash) {
-    for (const HashTable::Entry& entry : table(index).entries()) release_block(index, entry.block);
+    for (const HashTable::Entry& entry : table(node_index).entries()) release_block(node_index, entry.block);
   } else if (info.kind == NodeKind::pointer) {
-    for (const BlockNumber block : std::span(slots(index, first), count)) release_block(index, block);
+    for (const BlockNumber block : std::span(slots(node_index, first), count)) release_block(node_index, block);
   } else {
-    const bool cleared = info.kind == NodeKind::bitmasked && mask(index, first).clear(count);
+    const bool cleared = info.kind == NodeKind::bitmasked && mask(node_index, first).clear(count);
     if (cleared && !info.children.empty()) topology_changed_ = true;
     for (const int child : info.children) {
       const std::int64_t cells = node(child).container_cells;

@@ -37,46 +37,46 @@ class LACUNA_EXPORT TreeStorage {
   [[nodiscard]] std::int64_t bytes_held() const;
 
   /// Where the cell is read from: a shared block, if a pointer above it is inactive.
-  [[nodiscard]] Place find(int node, const Cell& cell) const;
-  [[nodiscard]] bool is_active(int node, const Cell& cell) const;
+  [[nodiscard]] Place find(int node_index, const Cell& cell) const;
+  [[nodiscard]] bool is_active(int node_index, const Cell& cell) const;
   /// The container that a cell holds for each of the node's children.
-  [[nodiscard]] Place inside(int node, Place cell) const;
-  [[nodiscard]] bool is_shared(int node, Place cell) const;
+  [[nodiscard]] Place inside(int node_index, Place cell) const;
+  [[nodiscard]] bool is_shared(int node_index, Place cell) const;
 
   /// Safe from any thread. Throws MemoryError.
-  Place activate(int node, const Cell& cell);
-  BlockNumber activate_slot(int node, BlockNumber& slot);
+  Place activate(int node_index, const Cell& cell);
+  BlockNumber activate_slot(int node_index, BlockNumber& slot);
   /// The length of the list that has this cell, which is activated with it. Update it atomically.
-  int& activate_list(int node, const Cell& cell);
+  int& activate_list(int node_index, const Cell& cell);
 
-  [[nodiscard]] int length(int node, const Cell& cell) const;
-  void deactivate(int node, const Cell& cell, Inactive fill);
-  void clear_list(int node, const Cell& cell);
+  [[nodiscard]] int length(int node_index, const Cell& cell) const;
+  void deactivate(int node_index, const Cell& cell, Inactive fill);
+  void clear_list(int node_index, const Cell& cell);
   void clear();
 
   [[nodiscard]] std::byte* values(int field, int component, Place first) const;
-  [[nodiscard]] BlockNumber* slots(int node, Place first) const;
-  [[nodiscard]] Bits mask(int node, Place first) const;
+  [[nodiscard]] BlockNumber* slots(int node_index, Place first) const;
+  [[nodiscard]] Bits mask(int node_index, Place first) const;
 
   /// Of one member, if the field holds structs.
   void read(int field, Place cell, void* element) const;
   void write(int field, Place cell, const void* element) const;
   /// Sets the values and slots of a run of cells, and of all below them in the same block.
-  void fill_cells(int node, Place first, std::int64_t count, Inactive fill);
+  void fill_cells(int node_index, Place first, std::int64_t count, Inactive fill);
   /// Clears the masks of a run of cells and of all below them, and returns their blocks to the pools. Threads may
   /// release and fill different cells at once, except those of a hash node.
-  void release_cells(int node, Place first, std::int64_t count);
+  void release_cells(int node_index, Place first, std::int64_t count);
 
   /// Whoever activates or deactivates a cell that has children sets this. It makes the block lists stale.
   [[nodiscard]] std::atomic<bool>& topology_changed() { return topology_changed_; }
 
  private:
-  [[nodiscard]] std::byte* plane(int node, std::int64_t offset, Place first, int value_bytes) const;
+  [[nodiscard]] std::byte* plane(int node_index, std::int64_t offset, Place first, int value_bytes) const;
   void fill_block(int owner, BlockNumber block, Inactive fill);
   void release_block(int owner, BlockNumber block);
   template <class Publish>
   BlockNumber activate_block(int owner, BlockNumber current, Publish publish);
-  void deactivate_hashed(int node, const Cell& cell, Inactive fill);
+  void deactivate_hashed(int node_index, const Cell& cell, Inactive fill);
 
   Structure structure_;
   std::shared_ptr<ContextState> context_;

@@ -1,5 +1,6 @@
 #include "codegen/passes/lower.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "codegen/ir/interpreter.hpp"
@@ -192,8 +193,8 @@ Program lower(const Function& kernel, const Resources& resources, int lanes) {
   Program program;
   Sources sources;
   std::set<Value> used_later;
-  for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
-    for (const Instruction& instruction : *segment) {
+  for (const Segment segment : std::views::reverse(segments)) {
+    for (const Instruction& instruction : segment) {
       for (const Value result : instruction.results) {
         if (const auto input = as_input(instruction)) {
           sources[result] = *input;
@@ -202,7 +203,7 @@ Program lower(const Function& kernel, const Resources& resources, int lanes) {
         }
       }
     }
-    used_later.merge(uses_in(*segment));
+    used_later.merge(uses_in(segment));
   }
 
   for (const Segment segment : segments) {

@@ -73,7 +73,7 @@ class Promoter {
     switch (record.step) {
       case Step::zero: return define({builder_.constant(type, 0)});
       case Step::number: return define({number(type, next_number_++)});
-      case Step::copy: return variables_.push_back(State(state(operands[0])));
+      case Step::copy: return variables_.push_back(state(operands[0]));
       case Step::assign: return assign(operands[0], operands[1]);
       case Step::operation: return operation(record.op, type, operands);
       case Step::extent:

@@ -31,7 +31,7 @@ class TreeWalk {
         activates_(activates) {}
 
   /// What the given cell of the node holds.
-  Found find_inside(int node, const Point& cell);
+  Found find_inside(int index, const Point& cell);
   /// The same, skipping the walk if any access of the task has made it lately.
   Found remembered(int node, const Point& cell);
 
