@@ -1,5 +1,5 @@
 // Every kind of work of `lacuna layouts` on every layout and built-in shape, beside OpenVDB. The names are
-// SHAPE/WORK/LAYOUT/STORAGE, and the `checksum` counters of one shape and work must all be equal.
+// as in "ball/sweep/dense/separate", and the `checksum` counters of one shape and work must all be equal.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 

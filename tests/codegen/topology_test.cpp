@@ -155,6 +155,19 @@ TEST_P(Topology, BlocksCanBeVisitedAndDropped) {
   EXPECT_TRUE(value_of<bool>([&] { return is_active(blocks, Index<2>(-2, 1)) && !is_active(cells, Index<2>(-8, 5)); }));
 }
 
+TEST_P(Topology, AConvertedIndexDoesNotWrapAround) {
+  Layout<1> layout;
+  const auto blocks = layout.root().hash();
+  const auto cells = blocks.dense(8);
+  const Tree<1> tree = layout.finalize(context);
+  const auto first_cell = [&](int block) {
+    return value_of<int>([&] { return convert_index(blocks, cells, Index<1>(Int(block)))[0]; });
+  };
+  EXPECT_EQ(first_cell(-(1 << 28)), INT_MIN);
+  EXPECT_TRUE(throws<KernelError>([&] { first_cell(1 << 29); }, "too large"));
+  EXPECT_TRUE(throws<UsageError>([&] { (void)convert_index(blocks, cells, 1 << 29); }, "does not fit"));
+}
+
 TEST_P(Topology, OutermostStatementsSeeADeactivationAtOnce) {
   Layout<1> layout;
   const auto x = layout.root().pointer(4).bitmasked(4).place<int>("x");

@@ -54,7 +54,7 @@ void deactivate(const Node<Axes>& node, const auto& cell, Inactive fill = Inacti
   detail::record_deactivate(detail::Internals::of(node), detail::index_variables<Axes>(cell), removal);
 }
 
-/// As on the host.
+/// As on the host. A result that does not fit an `int` is a KernelError.
 template <int Axes, class Derived>
   requires detail::Traced<typename Derived::Scalar>
 Index<Axes> convert_index(const Node<Axes>& from, const Node<Axes>& to, const Eigen::MatrixBase<Derived>& cell) {
@@ -62,10 +62,10 @@ Index<Axes> convert_index(const Node<Axes>& from, const Node<Axes>& to, const Ei
   Index<Axes> result = cell;
   for (int axis = 0; axis < Axes; ++axis) {
     const auto [from_origin, divisor, multiplier, to_origin] = maps[axis];
-    const Int local = result[axis] - from_origin;
-    const Int coarse = std::has_single_bit<unsigned>(divisor) ? local >> std::countr_zero<unsigned>(divisor)
-                                                              : local / divisor - (local % divisor < 0);
-    result[axis] = coarse * multiplier + to_origin;
+    const Var<std::int64_t> local = cast<std::int64_t>(result[axis]) - from_origin;
+    const auto coarse = std::has_single_bit<unsigned>(divisor) ? local >> std::countr_zero<unsigned>(divisor)
+                                                               : local / divisor - (local % divisor < 0);
+    result[axis] = detail::var_of<int>(detail::index_variable(coarse * multiplier + to_origin));
   }
   return result;
 }
