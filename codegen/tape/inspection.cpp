@@ -14,7 +14,7 @@ std::vector<int> labels_of(const TapeState& tape, int innermost) {
   return path;
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   std::string result = "\"";
   for (const char letter : text)
     result += letter == '\n'                    ? "\\n"
@@ -48,12 +48,12 @@ class GraphWriter {
       const int label = path[open_.size()];
       add_line(fmt::format("subgraph cluster_{} {{", label));
       open_.push_back(label);
-      add_line(fmt::format("label = {};", quoted(tape_.labels()[label].name)));
+      add_line(fmt::format("label = {};", in_quotes(tape_.labels()[label].name)));
     }
   }
 
   int add_node(std::string_view text, std::string_view look) {
-    add_line(fmt::format("n{} [label = {}{}];", count_, quoted(text), look));
+    add_line(fmt::format("n{} [label = {}{}];", count_, in_quotes(text), look));
     return count_++;
   }
 

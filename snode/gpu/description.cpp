@@ -7,7 +7,7 @@
 namespace lacuna::detail {
 namespace {
 
-constexpr std::string_view purpose = "making a tree";
+constexpr std::string_view for_describing = "describing a tree";
 
 void add_values(const Structure& structure, std::span<const Plane> values, std::int64_t cells,
                 std::vector<PlaneView>& planes) {
@@ -26,7 +26,10 @@ void add_values(const Structure& structure, std::span<const Plane> values, std::
 }  // namespace
 
 Description::Description(const ContextState& context, const Structure& structure, const PoolView* pools)
-    : context_(context), structure_(structure), pools_(pools), nodes_(context, std::ssize(structure.nodes), purpose) {
+    : context_(context),
+      structure_(structure),
+      pools_(pools),
+      nodes_(context, std::ssize(structure.nodes), for_describing) {
   std::vector<NodeView> views;
   for (int index = 0; index < std::ssize(structure.nodes); ++index) {
     std::vector<PlaneView> planes;
@@ -61,7 +64,7 @@ std::int64_t Description::bytes_held() const {
 
 template <class T>
 std::span<const T> Description::keep(const std::vector<T>& values) {
-  const std::byte* copy = kept_.emplace_back(context_, std::as_bytes(std::span(values)), purpose).data();
+  const std::byte* copy = kept_.emplace_back(context_, std::as_bytes(std::span(values)), for_describing).data();
   return {reinterpret_cast<const T*>(copy), values.size()};
 }
 

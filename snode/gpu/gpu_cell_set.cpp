@@ -8,7 +8,7 @@ extern "C" const char lacuna_set_routines_ptx[];
 namespace lacuna::detail {
 namespace {
 
-constexpr std::string_view purpose = "a set of cells";
+constexpr std::string_view for_a_set = "a set of cells";
 
 template <class Job>
 void run(const ContextState& context, const char* name, std::int64_t threads, const Job& job) {
@@ -28,9 +28,9 @@ GpuCellSet::GpuCellSet(const ContextState& context, const BrickShape& shape, std
   constexpr int growth = 4;
   for (std::int64_t room = std::max(guess, least_room);; room *= growth) {
     bricks_ = {};
-    bricks_ = {context, room, purpose};
-    table_ = {context, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(2 * room)), purpose, Contents::zeros};
-    const GpuBuffer<std::uint64_t> count(context, 1, purpose, Contents::zeros);
+    bricks_ = {context, room, for_a_set};
+    table_ = {context, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(2 * room)), for_a_set, Contents::zeros};
+    const GpuBuffer<std::uint64_t> count(context, 1, for_a_set, Contents::zeros);
     view_ = {bricks_.data(), room, table_.data(), static_cast<std::uint64_t>(table_.size() - 1), count.data()};
     launch(view_);
     view_.size = static_cast<std::int64_t>(count.inspect(0));
@@ -81,7 +81,7 @@ GpuCellSet active_set(GpuTree& tree, int node, const Point& offset) {
 }
 
 void require_inside(const GpuTree& tree, int node, const GpuCellSet& cells, std::string_view operation) {
-  const GpuBuffer<Witness> found(tree.context(), 1, purpose, Contents::zeros);
+  const GpuBuffer<Witness> found(tree.context(), 1, for_a_set, Contents::zeros);
   run(tree.context(), "find_outside", cells.bricks(),
       FindOutside{cells.shape(), cells.view(), Region::of(tree.node(node)), found.data()});
   const Witness witness = found.inspect(0);

@@ -7,7 +7,7 @@ extern "C" const char lacuna_cell_routines_ptx[];
 namespace lacuna::detail {
 namespace {
 
-constexpr std::string_view purpose = "moving cells to or from the card";
+constexpr std::string_view for_moving = "moving cells to or from the card";
 
 /// Enough for the bookkeeping of a piece to cost little beside its values.
 constexpr int piece_cells = 2048;
@@ -27,7 +27,7 @@ std::span<const PlaneView> planes_of(const GpuTree& tree, int field) {
 /// The user's coordinates of some cells, on the card.
 struct UploadedCells {
   UploadedCells(const GpuTree& tree, CellList list)
-      : coordinates(tree.context(), std::span(list.coordinates, list.count * tree.structure().axes), purpose),
+      : coordinates(tree.context(), std::span(list.coordinates, list.count * tree.structure().axes), for_moving),
         cells{static_cast<std::int64_t>(list.count), reinterpret_cast<const std::byte*>(coordinates.data()),
               tree.structure().axes * std::int64_t{sizeof(int)}} {}
 
@@ -36,7 +36,7 @@ struct UploadedCells {
 };
 
 void read(GpuTree& tree, int field, const ChosenCells& cells, HostElements<void> values) {
-  const GpuBuffer<std::byte> elements(tree.context(), cells.count * values.bytes, purpose, Contents::zeros);
+  const GpuBuffer<std::byte> elements(tree.context(), cells.count * values.bytes, for_moving, Contents::zeros);
   run(tree, "read_cells", cells.count,
       AccessCells{tree.view(node_of(tree, field)), cells, planes_of(tree, field), elements.data(), values.bytes});
   tree.card().download(values.data, elements.data(), elements.bytes());
@@ -45,7 +45,7 @@ void read(GpuTree& tree, int field, const ChosenCells& cells, HostElements<void>
 /// No cell is there twice.
 void write(GpuTree& tree, int field, const ChosenCells& cells, HostElements<const void> values) {
   const GpuBuffer<std::byte> elements(
-      tree.context(), std::span(static_cast<const std::byte*>(values.data), values.count * values.bytes), purpose);
+      tree.context(), std::span(static_cast<const std::byte*>(values.data), values.count * values.bytes), for_moving);
   const AccessCells job{tree.view(node_of(tree, field)), cells, planes_of(tree, field), elements.data(), values.bytes};
   tree.activating([&] { run(tree, "write_cells", cells.count, job); });
 }
@@ -109,7 +109,7 @@ bool is_active_on_card(GpuTree& tree, int node, const Cell& cell) {
   if (decider == 0) return true;
   const Cell span = span_of(tree.node(decider), tree.node(node));
   const Cell above = for_axes<int>([&](int axis) { return floor_divide(cell[axis], span[axis]); });
-  const GpuBuffer<bool> result(tree.context(), 1, purpose);
+  const GpuBuffer<bool> result(tree.context(), 1, for_moving);
   tree.card().run(Routine<TestCell>{lacuna_cell_routines_ptx, "test_cell"}, {},
                   {tree.view(decider), above, result.data()});
   bool is_active = false;
@@ -145,7 +145,7 @@ void clear_lists_on_card(GpuTree& tree, int node, const ChosenCells& cells) {
 void fill_on_card(GpuTree& tree, int field, const void* element) {
   const std::span<const std::byte> bytes(static_cast<const std::byte*>(element),
                                          element_bytes(tree.structure(), field));
-  const GpuBuffer<std::byte> value(tree.context(), bytes, purpose);
+  const GpuBuffer<std::byte> value(tree.context(), bytes, for_moving);
   const Pieces pieces = tree.lists().pieces(node_of(tree, field), piece_cells);
   const Teams teams = Teams::of(pieces.count, pieces.cells, cells_a_thread);
   run(tree, "fill_field", teams.threads(), FillField{teams, pieces, planes_of(tree, field), value.data()});

@@ -11,10 +11,10 @@ extern "C" const char lacuna_list_routines_ptx[];
 namespace lacuna::detail {
 namespace {
 
-constexpr std::string_view purpose = "a block list";
+constexpr std::string_view for_a_list = "a block list";
 
 template <class Job>
-void run(const GpuTree& tree, const char* name, std::int64_t threads, const Job& job) {
+void run_on_lists(const GpuTree& tree, const char* name, std::int64_t threads, const Job& job) {
   tree.card().run(Routine<Job>{lacuna_list_routines_ptx, name}, grid_for(threads), job);
 }
 
@@ -31,10 +31,10 @@ Pieces pieces_of(const GpuTree& tree, int node, const GpuBuffer<Container>& cont
 
 Census take_census(const GpuTree& tree, const Pieces& pieces, GpuBuffer<std::uint64_t>& masks,
                    GpuBuffer<std::int64_t>& offsets) {
-  masks = {tree.context(), pieces.count, purpose};
-  offsets = {tree.context(), pieces.count + 1, purpose};
+  masks = {tree.context(), pieces.count, for_a_list};
+  offsets = {tree.context(), pieces.count + 1, for_a_list};
   const Census census{pieces, masks.data(), offsets.data()};
-  run(tree, "take_census", pieces.count, census);
+  run_on_lists(tree, "take_census", pieces.count, census);
   scan_on_gpu(tree.context(), offsets.data(), pieces.count);
   return census;
 }
@@ -47,12 +47,12 @@ std::int64_t thread_for_each_cell(const Census& census) {
 GpuBuffer<Container> hashed_containers(const GpuTree& tree, int node) {
   const ContextState& context = tree.context();
   const GpuPool& pool = tree.pool(tree.node(node).child_pool);
-  GpuBuffer<Container> cells(context, pool.used(), purpose);
+  GpuBuffer<Container> cells(context, pool.used(), for_a_list);
   if (cells.size() == 0) return cells;
   const CubeRange nothing{{INT_MAX, INT_MAX, INT_MAX, INT_MAX}, {INT_MIN, INT_MIN, INT_MIN, INT_MIN}, 0};
-  const GpuBuffer<CubeRange> found(context, std::span(&nothing, 1), purpose);
-  run(tree, "list_entries", static_cast<std::int64_t>(pool.view().table.last + 1),
-      ListEntries{static_cast<const PoolView*>(tree.allocator(node)), cells.data(), found.data()});
+  const GpuBuffer<CubeRange> found(context, std::span(&nothing, 1), for_a_list);
+  run_on_lists(tree, "list_entries", static_cast<std::int64_t>(pool.view().table.last + 1),
+               ListEntries{static_cast<const PoolView*>(tree.allocator(node)), cells.data(), found.data()});
 
   const CubeRange range = found.inspect(0);
   const int axes = tree.structure().axes;
@@ -60,11 +60,12 @@ GpuBuffer<Container> hashed_containers(const GpuTree& tree, int node) {
       for_axes<int>([&](int axis) { return std::bit_width<unsigned>(range.high[axis] - range.low[axis]); });
   const int bits = widths[0] + widths[1] + widths[2] + widths[3] + axes * cube_bits;
   for (int done = 0; done < bits; done += Bits::word_bits) {
-    GpuBuffer<std::uint64_t> keys(context, cells.size(), purpose);
-    run(tree, "make_keys", cells.size(), MakeKeys{span_of(cells), axes, range.low, widths, done > 0, keys.data()});
+    GpuBuffer<std::uint64_t> keys(context, cells.size(), for_a_list);
+    run_on_lists(tree, "make_keys", cells.size(),
+                 MakeKeys{span_of(cells), axes, range.low, widths, done > 0, keys.data()});
     const SortedKeys sorted =
         sort_on_gpu(context, std::move(keys), cells.size(), std::min(bits - done, Bits::word_bits));
-    GpuBuffer<Container> in_order(context, cells.size(), purpose);
+    GpuBuffer<Container> in_order(context, cells.size(), for_a_list);
     gather_on_gpu(context, reinterpret_cast<const std::byte*>(cells.data()), sorted.order,
                   reinterpret_cast<std::byte*>(in_order.data()), sizeof(Container));
     cells = std::move(in_order);
@@ -87,8 +88,8 @@ const ContainerNumber* GpuLists::neighbors(int node, const Cell& step) {
   List& list = current_list(node);
   if (const auto found = list.neighbors.find(step); found != list.neighbors.end()) return found->second.data();
   GpuBuffer<ContainerNumber> table(tree_.context(), list.containers.size(), "a neighbour table");
-  run(tree_, "list_neighbors", table.size(),
-      ListNeighbors{tree_.view(node), span_of(list.containers), step, table.data()});
+  run_on_lists(tree_, "list_neighbors", table.size(),
+               ListNeighbors{tree_.view(node), span_of(list.containers), step, table.data()});
   return list.neighbors.emplace(step, std::move(table)).first->second.data();
 }
 
@@ -115,7 +116,7 @@ GpuLists::List& GpuLists::list(int node) {
 }
 
 GpuBuffer<Container> GpuLists::build_containers(int node) {
-  if (node == 0) return {tree_.context(), 1, purpose, Contents::zeros};
+  if (node == 0) return {tree_.context(), 1, for_a_list, Contents::zeros};
   const NodeInfo& info = tree_.node(node);
   if (info.kind == NodeKind::hash) return hashed_containers(tree_, node);
   require_container_numbers(info, tree_.pool(info.pool).extent());
@@ -125,8 +126,9 @@ GpuBuffer<Container> GpuLists::build_containers(int node) {
   const Pieces above = pieces_of(tree_, info.parent, list(info.parent).containers, Bits::word_bits);
   const Census census = take_census(tree_, above, masks, offsets);
   const std::optional<std::int64_t> count = known_count(tree_, info.parent);
-  GpuBuffer<Container> result(tree_.context(), count ? *count : offsets.inspect(above.count), purpose);
-  run(tree_, "list_containers", thread_for_each_cell(census), ListContainers{census, tree_.view(node), result.data()});
+  GpuBuffer<Container> result(tree_.context(), count ? *count : offsets.inspect(above.count), for_a_list);
+  run_on_lists(tree_, "list_containers", thread_for_each_cell(census),
+               ListContainers{census, tree_.view(node), result.data()});
   return result;
 }
 
@@ -134,7 +136,7 @@ GpuBuffer<std::uint64_t> copy_masks(GpuTree& tree, int node) {
   const Pieces pieces = tree.lists().pieces(node, Bits::word_bits);
   GpuBuffer<std::uint64_t> masks(tree.context(), pieces.count + 1, "a copy of the active cells");
   tree.card().zero(masks.data() + pieces.count, sizeof(std::uint64_t));
-  run(tree, "take_census", pieces.count, Census{pieces, masks.data(), nullptr});
+  run_on_lists(tree, "take_census", pieces.count, Census{pieces, masks.data(), nullptr});
   return masks;
 }
 
@@ -144,13 +146,13 @@ ActiveOrder::ActiveOrder(GpuTree& tree, int node)
 }
 
 void ActiveOrder::number(int field) const {
-  run(tree_, "number_active_cells", thread_for_each_cell(census_),
-      NumberCells{census_, tree_.structure().fields[field].planes[0]});
+  run_on_lists(tree_, "number_active_cells", thread_for_each_cell(census_),
+               NumberCells{census_, tree_.structure().fields[field].planes[0]});
 }
 
 void ActiveOrder::download(int* coordinates) const {
   const GpuBuffer<int> cells(tree_.context(), count_ * tree_.structure().axes, "a list of the active cells");
-  run(tree_, "list_cells", thread_for_each_cell(census_), ListCells{census_, cells.data()});
+  run_on_lists(tree_, "list_cells", thread_for_each_cell(census_), ListCells{census_, cells.data()});
   cells.download({coordinates, static_cast<std::size_t>(cells.size())});
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 using Entry = HashTable::Entry;
 
-constexpr std::string_view purpose = "growing a tree";
+constexpr std::string_view for_growing = "growing a tree";
 constexpr std::int64_t smallest_table = 64;
 
 /// Low enough that the count of blocks cannot wrap while all of a card's threads overshoot the limit.
@@ -138,7 +138,7 @@ void GpuPool::grow_to(std::int64_t blocks) {
   GpuBuffer<Entry> larger;
   const std::int64_t entries = std::max(2 * (blocks + interior_entries_), smallest_table);
   if (is_hashed_ && entries > entries_.size()) {
-    larger = {context_, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(entries)), purpose, Contents::zeros};
+    larger = {context_, static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>(entries)), for_growing, Contents::zeros};
   }
   if (chunks_for(blocks) > std::ssize(chunks_)) add_chunks(chunks_for(blocks) - std::ssize(chunks_));
   if (larger.size() == 0) return;
@@ -158,9 +158,9 @@ bool GpuPool::try_to_grow_to(std::int64_t blocks) {
 
 void GpuPool::add_chunks(std::int64_t count) {
   const std::int64_t first_block = std::ssize(chunks_) * blocks_a_chunk();
-  GpuBuffer<std::byte> slab(context_, saturating_product(count, info_.chunk_bytes), purpose);
-  GpuBuffer<std::byte*> table(context_, std::ssize(chunks_) + count, purpose);
-  GpuBuffer<BlockNumber> free(context_, table.size() * blocks_a_chunk() - fixed_, purpose, Contents::zeros);
+  GpuBuffer<std::byte> slab(context_, saturating_product(count, info_.chunk_bytes), for_growing);
+  GpuBuffer<std::byte*> table(context_, std::ssize(chunks_) + count, for_growing);
+  GpuBuffer<BlockNumber> free(context_, table.size() * blocks_a_chunk() - fixed_, for_growing, Contents::zeros);
 
   std::byte* const first = slabs_.emplace_back(std::move(slab)).data();
   for (std::int64_t chunk = 0; chunk < count; ++chunk) chunks_.push_back(first + chunk * info_.chunk_bytes);
@@ -223,13 +223,13 @@ void GpuPool::clear(Inactive fill) {
 }
 
 GpuPool::Ledger GpuPool::save_ledger() const {
-  Ledger ledger{.free = {context_, extent_, purpose}};
+  Ledger ledger{.free = {context_, extent_, for_growing}};
   ledger.tally.used = used_;
   ledger.tally.interior_entries = interior_entries_;
   gpu_.copy(ledger.free.data(), free_.data(), ledger.free.bytes());
   if (!is_hashed_) return ledger;
   const std::uint64_t entries = std::bit_ceil<std::uint64_t>(2 * (used_ + interior_entries_) + 1);
-  ledger.entries = {context_, static_cast<std::int64_t>(entries), purpose, Contents::zeros};
+  ledger.entries = {context_, static_cast<std::int64_t>(entries), for_growing, Contents::zeros};
   rehash(entries_, ledger.entries);
   return ledger;
 }
@@ -271,7 +271,7 @@ void GpuPool::upload(const Pool& pool, const HashTable* table) {
   PoolTally tally{.used = static_cast<std::uint32_t>(extent - std::ssize(free))};
   GpuBuffer<Entry> entries;
   if (table != nullptr) {
-    entries = {context_, table->entries(), purpose};
+    entries = {context_, table->entries(), for_growing};
     tally.interior_entries = std::ranges::count_if(table->entries(), &Entry::block) - tally.used;
   }
   grow_to(std::max(extent, std::int64_t{tally.used} + tally.interior_entries));
@@ -300,7 +300,7 @@ void GpuPool::download(Pool& pool, HashTable* table) const {
       pool, [&](std::byte* host, const std::byte* card, std::int64_t bytes) { gpu_.inspect(host, card, bytes); });
   if (table == nullptr || used_ + interior_entries_ == 0) return;
 
-  Buffer<Entry> entries(context_.memory(), entries_.size(), purpose);
+  Buffer<Entry> entries(context_.memory(), entries_.size(), for_growing);
   gpu_.inspect(entries.data(), entries_.data(), entries.bytes());
   for (const Entry& entry : entries) {
     if (entry.block != 0) table->insert(entry.cell, entry.block, view_.shared_blocks);

@@ -6,17 +6,17 @@
 namespace lacuna::detail {
 namespace {
 
-constexpr std::string_view purpose = "making a tree";
+constexpr std::string_view for_making = "making a tree";
 
 }  // namespace
 
 GpuTree::GpuTree(TreeStorage& host)
     : context_(*host.context()),
       structure_(host.structure()),
-      pool_views_(context_, std::ssize(structure_.pools), purpose),
-      tallies_(context_, pool_views_.size(), purpose, Contents::zeros),
-      locks_(context_, pool_views_.size() > 1 ? 1 << PoolView::lock_bits : 0, purpose, Contents::zeros),
-      sketches_(context_, pool_views_.size() << PoolView::sketch_bits, purpose, Contents::zeros),
+      pool_views_(context_, std::ssize(structure_.pools), for_making),
+      tallies_(context_, pool_views_.size(), for_making, Contents::zeros),
+      locks_(context_, pool_views_.size() > 1 ? 1 << PoolView::lock_bits : 0, for_making, Contents::zeros),
+      sketches_(context_, pool_views_.size() << PoolView::sketch_bits, for_making, Contents::zeros),
       description_(context_, structure_, pool_views_.data()),
       residency_(host, *this) {
   for (int index = 0; index < pool_views_.size(); ++index) {

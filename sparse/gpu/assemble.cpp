@@ -24,7 +24,7 @@ constexpr Routine<ListSlots> list_slots{lacuna_assemble_ptx, "list_slots"};
 constexpr Routine<FindStarts> find_starts{lacuna_assemble_ptx, "find_starts"};
 constexpr Routine<SumEntries> sum_entries{lacuna_assemble_ptx, "sum_entries"};
 
-constexpr std::string_view purpose = "assembling a matrix";
+constexpr std::string_view for_assembling = "assembling a matrix";
 
 int bits_below(int end) { return std::bit_width(static_cast<unsigned>(std::max(end - 1, 1))); }
 
@@ -36,7 +36,7 @@ EntryView view_of(const EntryRun& run) {
 /// Throws UsageError if an entry is outside the extents.
 SortedKeys sort_by_position(const ContextState& context, const EntryView& entries, int rows, int columns) {
   Gpu& gpu = *context.gpu();
-  GpuBuffer<std::uint64_t> keys(context, entries.count, purpose);
+  GpuBuffer<std::uint64_t> keys(context, entries.count, for_assembling);
   const Peaks outside(context);
   gpu.run(key_by_position, grid_for(entries.count),
           {entries, rows, columns, bits_below(columns), keys.data(), outside.data()});
@@ -59,7 +59,7 @@ Layout lay_out(const ContextState& context, const EntryView& entries, int rows, 
   Gpu& gpu = *context.gpu();
   const std::int64_t count = entries.count;
   SortedKeys sorted = sort_by_position(context, entries, rows, columns);
-  const GpuBuffer<std::int64_t> slots(context, count + 1, purpose);
+  const GpuBuffer<std::int64_t> slots(context, count + 1, for_assembling);
   gpu.run(mark_firsts, grid_for(count), {sorted.keys.data(), count, slots.data()});
   scan_on_gpu(context, slots.data(), count);
   const std::int64_t size = slots.inspect(count);
@@ -67,7 +67,7 @@ Layout lay_out(const ContextState& context, const EntryView& entries, int rows, 
 
   GpuBuffer<int> offsets(context, std::int64_t{rows} + 1, "a matrix");
   GpuBuffer<int> indices(context, size, "a matrix");
-  GpuBuffer<std::uint32_t> starts(context, size + 1, purpose);
+  GpuBuffer<std::uint32_t> starts(context, size + 1, for_assembling);
   gpu.run(list_slots, grid_for(std::max(count + 1, offsets.size())),
           {sorted.keys.data(), slots.data(), count, rows, bits_below(columns), offsets.data(), indices.data(),
            starts.data()});
@@ -79,7 +79,7 @@ Layout lay_out(const ContextState& context, const EntryView& entries, int rows, 
 std::shared_ptr<const GpuRoutes> find_routes(const GpuCsr& a, const EntryView& entries) {
   const ContextState& context = *a.context;
   const int slots = a.pattern->size();
-  GpuBuffer<std::uint64_t> keys(context, entries.count, purpose);
+  GpuBuffer<std::uint64_t> keys(context, entries.count, for_assembling);
   const Peaks outside(context);
   a.gpu().run(key_by_slot, grid_for(entries.count), {entries, a.pattern->view(), keys.data(), outside.data()});
   if (outside.first_flagged()) return nullptr;

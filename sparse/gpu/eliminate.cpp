@@ -11,7 +11,7 @@ namespace {
 constexpr Routine<MarkFixed> mark_fixed{lacuna_eliminate_ptx, "mark_fixed"};
 constexpr Routine<EliminateMarked> eliminate_marked{lacuna_eliminate_ptx, "eliminate_marked"};
 
-constexpr std::string_view purpose = "eliminating unknowns";
+constexpr std::string_view for_eliminating = "eliminating unknowns";
 
 GpuCsr with_diagonal_slots(const GpuCsr& a, const GpuBuffer<int>& block_rows) {
   const int size = a.pattern->rows();
@@ -23,10 +23,10 @@ GpuCsr with_diagonal_slots(const GpuCsr& a, const GpuBuffer<int>& block_rows) {
 
 GpuCsr eliminate(const GpuCsr& a, std::span<const int> fixed, std::span<const std::byte> values, void* b) {
   const ContextState& context = *a.context;
-  const GpuBuffer<int> unknowns(context, fixed, purpose);
-  const GpuBuffer<std::byte> knowns(context, values, purpose);
-  const GpuBuffer<unsigned long long> marks(context, a.rows(), purpose, Contents::zeros);
-  const GpuBuffer<int> block_rows(context, unknowns.size(), purpose);
+  const GpuBuffer<int> unknowns(context, fixed, for_eliminating);
+  const GpuBuffer<std::byte> knowns(context, values, for_eliminating);
+  const GpuBuffer<unsigned long long> marks(context, a.rows(), for_eliminating, Contents::zeros);
+  const GpuBuffer<int> block_rows(context, unknowns.size(), for_eliminating);
   const Peaks missing(context);
   a.gpu().run(mark_fixed, grid_for(unknowns.size()),
               {a.view(), unknowns.data(), unknowns.size(), marks.data(), block_rows.data(), missing.data()});
