@@ -1,7 +1,6 @@
 #include "codegen/autodiff/forwarder.hpp"
 
 #include "codegen/autodiff/nudges.hpp"
-#include "codegen/autodiff/partials.hpp"
 #include "codegen/autodiff/reverser.hpp"
 #include "core/fail.hpp"
 
@@ -18,14 +17,16 @@ bool is_nudged(const Instruction& instruction) {
 }  // namespace
 
 Forwarder::Forwarder(const Function& source, const Region& region, Builder& builder, Outer outer, Activity activity,
-                     int directions)
+                     int directions, Order order)
     : Rewriter(source, builder),
       active_(std::move(activity)),
       region_(region),
       outer_(std::move(outer)),
+      order_(order),
       moved_(source, region, is_nudged),
       tangents_(directions, Values(source.types.size())),
-      points_(source.types.size()) {}
+      points_(source.types.size()),
+      may_be_infinite_(source.types.size()) {}
 
 Values Forwarder::run_region(std::span<const Value> arguments) {
   const std::size_t count = region_.arguments.size();
@@ -69,8 +70,22 @@ Values Forwarder::rewrite(const Instruction& instruction) {
   }
 }
 
+Value Forwarder::copy_arithmetic(const Instruction& instruction) {
+  const Op op = instruction.op;
+  const Values& operands = instruction.operands;
+  const bool is_product = op == Op::negate || op == Op::multiply || op == Op::scale;
+  const bool takes_infinity = is_product && may_be_infinite_[operands.back().id];
+  may_be_infinite_[instruction.result().id] = op == Op::divide || op == Op::pow || takes_infinity;
+  if (order_ == Order::first || op != Op::scale || !takes_infinity) return copy(instruction)[0];
+  Values motion;
+  for (const Values& tangents : tangents_) {
+    if (tangents[operands[0].id]) motion.push_back(tangents[operands[0].id]);
+  }
+  return scale_in_motion(builder_, mapped(operands), motion);
+}
+
 Value Forwarder::rewrite_arithmetic(const Instruction& instruction) {
-  const Value copied = copy(instruction)[0];
+  const Value copied = copy_arithmetic(instruction);
   const Value result = instruction.result();
   if (!active_(result) && !moved_(result)) return copied;
   const Values operands = points(instruction.operands);
@@ -80,7 +95,8 @@ Value Forwarder::rewrite_arithmetic(const Instruction& instruction) {
     for (int index = 0; index < std::ssize(operands); ++index) {
       const Value term = tangents[instruction.operands[index].id];
       if (!term || builder_.constant_of(term) == Word{0} || !has_partial(instruction.op, index)) continue;
-      total = sum(builder_, total, times_partial(builder_, instruction.op, operands, points_[result.id], index, term));
+      total = sum(builder_, total,
+                  times_partial(builder_, instruction.op, operands, points_[result.id], index, term, order_));
     }
     tangents[result.id] = total;
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "codegen/autodiff/activity.hpp"
+#include "codegen/autodiff/partials.hpp"
 #include "codegen/ir/rewriter.hpp"
 
 namespace lacuna::detail::autodiff {
@@ -15,7 +16,7 @@ class Forwarder : public ir::Rewriter {
 
   /// `outer` gives the copies of the values from outside `region`.
   Forwarder(const ir::Function& source, const ir::Region& region, ir::Builder& builder, Outer outer, Activity activity,
-            int directions);
+            int directions, Order order);
 
   /// Takes the region's arguments and then their tangents along each direction, and returns the same for its yields.
   ir::Values run_region(std::span<const ir::Value> arguments);
@@ -37,6 +38,7 @@ class Forwarder : public ir::Rewriter {
   ir::Values points(std::span<const ir::Value> values);
 
   ir::Value rewrite_arithmetic(const ir::Instruction& instruction);
+  ir::Value copy_arithmetic(const ir::Instruction& instruction);
   ir::Values rewrite_control(const ir::Instruction& instruction);
   ir::Values companions_of(const ir::Instruction& control, std::span<const ir::Value> values);
   void give_companions(const ir::Instruction& control, std::span<const ir::Value> values,
@@ -45,9 +47,11 @@ class Forwarder : public ir::Rewriter {
 
   const ir::Region& region_;
   Outer outer_;
+  Order order_;
   Activity moved_;
   std::vector<ir::Values> tangents_;  // for each direction; none stands for zero
   ir::Values points_;
+  std::vector<bool> may_be_infinite_;  // as the slope of a steep operation may
   bool is_in_rule_ = false;
 };
 

@@ -44,7 +44,7 @@ class GradientBuilder : public Reverser {
 
 class Expander : public Rewriter {
  public:
-  using Rewriter::Rewriter;
+  Expander(const Function& kernel, Order order) : Rewriter(kernel), order_(order) {}
 
  private:
   Values rewrite(const Instruction& instruction) override {
@@ -61,7 +61,7 @@ class Expander : public Rewriter {
     }
     const auto directions = static_cast<int>(arguments.size() / region.arguments.size()) - 1;
     if (directions == 0) return inline_region(region, arguments);
-    return Forwarder(source_, region, builder_, outer, activity, directions).run_region(arguments);
+    return Forwarder(source_, region, builder_, outer, activity, directions, order_).run_region(arguments);
   }
 
   Values unit_directions(const Values& inputs) {
@@ -71,6 +71,8 @@ class Expander : public Rewriter {
     }
     return directions;
   }
+
+  Order order_;
 };
 
 void prepare_derivative(Instruction& instruction) {
@@ -93,10 +95,12 @@ bool may_hurry(const Function& kernel) {
 
 Function expand_local_derivatives(Function kernel) {
   const bool hurries = may_hurry(kernel);
+  const auto is_outer = [](const Instruction& each) { return is_derivative(each) && !is_innermost(each); };
+  const Order order = any_instruction(kernel.body, is_outer) ? Order::second : Order::first;
   while (any_instruction(kernel.body, is_derivative)) {
     passes::remove_dead_code(kernel);
     walk(kernel.body, prepare_derivative);
-    kernel = Expander(kernel).run();
+    kernel = Expander(kernel, order).run();
   }
   if (hurries) walk(kernel.body, [](Instruction& each) { each.op = each.op == Op::scale ? Op::multiply : each.op; });
   return kernel;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "codegen/ir/expression.hpp"
 #include "core/fail.hpp"
 
 namespace lacuna::detail::autodiff {
@@ -41,6 +42,13 @@ class Real {
     return {builder_, builder_.compute(Op::select, {apply(Op::less, right), number(below), rest})};
   }
   [[nodiscard]] Real sign() const { return compare(number(0), -1, 0, 1); }
+  [[nodiscard]] Real sign_of_one_side() const { return compare(number(0), -1, 1, 1); }
+
+  [[nodiscard]] Value is_zero() const { return apply(Op::equal, number(0)); }
+  [[nodiscard]] Value is_infinite() const { return apply(Op::abs).apply(Op::equal, number(INFINITY)); }
+  [[nodiscard]] Real or_nan_if(Value condition) const {
+    return {builder_, builder_.compute(Op::select, {condition, number(NAN), value_})};
+  }
 
  private:
   Builder& builder_;
@@ -51,7 +59,6 @@ class Real {
 Real derivative(Op op, Real x, Real y) {
   const Real one = x.number(1);
   switch (op) {
-    case Op::abs: return x.sign();
     case Op::sqrt: return x.number(0.5) / y;
     case Op::cbrt: return (x.number(3) * y * y).reciprocal();
     case Op::sin: return x.apply(Op::cos);
@@ -89,7 +96,6 @@ Real derivative(Op op, Real a, Real b, Real y, bool by_first) {
     case Op::divide: return by_first ? b.reciprocal() : (-y).scale(b.reciprocal());
     case Op::min: return own.compare(other, 1, 0.5, 0);
     case Op::max: return own.compare(other, 0, 0.5, 1);
-    case Op::copysign: return a.sign() * a.number(1).apply(Op::copysign, b);
     case Op::hypot: return own.scale(y.reciprocal());
     case Op::pow: return by_first ? b.scale(a.apply(Op::pow, b - b.number(1))) : y.scale(a.apply(Op::log));
     case Op::atan2: {
@@ -98,6 +104,17 @@ Real derivative(Op op, Real a, Real b, Real y, bool by_first) {
     }
     default: bug(fmt::format("'{}' has no derivative", info(op).name));
   }
+}
+
+/// Whether its slope can be infinite where its value is finite.
+bool is_steep(Op op) {
+  return op == Op::sqrt || op == Op::cbrt || op == Op::pow || op == Op::asin || op == Op::acos || op == Op::acosh;
+}
+
+/// `term` times the slope of `abs(x)`.
+Value times_sign(Real term, Real x, Order order) {
+  const Real one_sided = term * x.sign_of_one_side();
+  return order == Order::second ? one_sided : term.scale(x.sign()).apply(Op::stand_in, one_sided);
 }
 
 }  // namespace
@@ -115,7 +132,8 @@ bool has_partial(Op op, int operand) {
   }
 }
 
-Value times_partial(Builder& builder, Op op, const Values& operands, Value result, int operand, Value term) {
+Value times_partial(Builder& builder, Op op, const Values& operands, Value result, int operand, Value term,
+                    Order order) {
   const Real t(builder, term);
   if (op == Op::add || op == Op::stand_in || (op == Op::fma && operand == 2)) return term;
   if (op == Op::negate || op == Op::subtract) return op == Op::negate || operand == 1 ? -t : t;
@@ -127,8 +145,21 @@ Value times_partial(Builder& builder, Op op, const Values& operands, Value resul
   }
   const Real a(builder, operands[0]);
   const Real y(builder, result);
-  return t.scale(operands.size() == 1 ? derivative(op, a, y)
-                                      : derivative(op, a, {builder, operands[1]}, y, operand == 0));
+  if (op == Op::abs) return times_sign(t, a, order);
+  if (op == Op::copysign) return times_sign(t * a.number(1).apply(Op::copysign, operands[1]), a, order);
+  const Real slope =
+      operands.size() == 1 ? derivative(op, a, y) : derivative(op, a, {builder, operands[1]}, y, operand == 0);
+  if (order == Order::second && op == Op::hypot) return t.scale(slope).or_nan_if(y.is_zero());
+  if (order == Order::second && is_steep(op)) return t.scale(slope).or_nan_if(slope.is_infinite());
+  return t.scale(slope);
+}
+
+Value scale_in_motion(Builder& builder, const Values& factors, const Values& tangents) {
+  const Real first(builder, factors[0]);
+  const Real second(builder, factors[1]);
+  Expression moves(builder, builder.constant(Type::boolean, 0));
+  for (const Value tangent : tangents) moves = moves | !Expression(builder, Real(builder, tangent).is_zero());
+  return first.apply(Op::scale, second).or_nan_if(moves & first.is_zero() & second.is_infinite());
 }
 
 Value sum(Builder& builder, Value left, Value right) {

@@ -23,8 +23,9 @@ Activity find_activity(const Function& kernel, const Bindings& bindings, bool is
 /// Forward mode for a whole kernel, along the one direction that the tangents of its resources give.
 class TangentBuilder : public Forwarder {
  public:
-  TangentBuilder(const Function& kernel, Builder& builder, Bindings& bindings, bool is_constant)
-      : Forwarder(kernel, kernel.body, builder, {}, find_activity(kernel, bindings, is_constant), 1),
+  TangentBuilder(const Function& kernel, Builder& builder, Bindings& bindings, const TangentOptions& options)
+      : Forwarder(kernel, kernel.body, builder, {}, find_activity(kernel, bindings, options.is_constant), 1,
+                  options.order),
         bindings_(bindings),
         memory_(builder, bindings.resources()) {}
 
@@ -92,14 +93,14 @@ class TangentBuilder : public Forwarder {
 
 }  // namespace
 
-Function make_tangent(const Function& kernel, Bindings& bindings, bool is_constant) {
+Function make_tangent(const Function& kernel, Bindings& bindings, const TangentOptions& options) {
   const Resources& resources = bindings.resources();
   Function prepared = passes::tidy(passes::remove_contention(kernel, resources, passes::Atomics::extrema), resources);
-  prepared = restate_extrema(prepared, bindings, find_activity(prepared, bindings, is_constant),
+  prepared = restate_extrema(prepared, bindings, find_activity(prepared, bindings, options.is_constant),
                              [&](int resource) { return bindings.has_tangent(resource); });
   choose_nudges(prepared.body, /*is_differentiated_again=*/false);
   Builder builder;
-  Function tangent = TangentBuilder(prepared, builder, bindings, is_constant).run();
+  Function tangent = TangentBuilder(prepared, builder, bindings, options).run();
   remove_dead_columns(tangent);
   return passes::tidy(std::move(tangent), resources);
 }

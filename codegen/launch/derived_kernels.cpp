@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "codegen/autodiff/tangent.hpp"
 #include "codegen/ir/printer.hpp"
 #include "codegen/launch/changes.hpp"
 #include "codegen/passes/contention.hpp"
@@ -60,12 +59,14 @@ const DerivedKernels::Derived& DerivedKernels::adjoint(const CompiledKernel& sta
   });
 }
 
-const CompiledKernel& DerivedKernels::tangent(const CompiledKernel& kernel, Bindings& bindings, bool is_constant) {
+const CompiledKernel& DerivedKernels::tangent(const CompiledKernel& kernel, Bindings& bindings,
+                                              const autodiff::TangentOptions& options) {
   const auto make = [&](Derived& derived) {
-    ir::Function tangent = make_tangent(kernel.function, bindings, is_constant);
+    ir::Function tangent = make_tangent(kernel.function, bindings, options);
     derived.kernels.emplace_back(std::move(tangent), bindings.resources());
   };
-  return find(kernel, bindings, {of_tangent, is_constant}, make).kernels.front();
+  return find(kernel, bindings, {of_tangent, options.is_constant, static_cast<int>(options.order)}, make)
+      .kernels.front();
 }
 
 const CompiledKernel& DerivedKernels::guarded(const CompiledKernel& kernel, Bindings& bindings,
@@ -117,7 +118,7 @@ std::string derivative_listing(const ir::Function& kernel, const Trace& trace, L
   Trace whole = trace.outline();
   Bindings bindings(whole);
   if (form == Listing::tangent) {
-    add("tangent", whole, make_tangent(kernel, bindings, /*is_constant=*/false));
+    add("tangent", whole, make_tangent(kernel, bindings, {}));
     return text;
   }
   const std::vector<ir::Function> stages = split_into_stages(kernel, bindings);

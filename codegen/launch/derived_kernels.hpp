@@ -9,6 +9,7 @@
 #include "codegen/autodiff/adjoint.hpp"
 #include "codegen/autodiff/guards.hpp"
 #include "codegen/autodiff/stages.hpp"
+#include "codegen/autodiff/tangent.hpp"
 #include "codegen/launch/compiled_kernel.hpp"
 
 namespace lacuna::detail {
@@ -28,7 +29,8 @@ class DerivedKernels {
   const std::deque<CompiledKernel>& stages(const CompiledKernel& kernel, autodiff::Bindings& bindings);
   const Derived& adjoint(const CompiledKernel& stage, autodiff::Bindings& bindings,
                          const autodiff::AdjointOptions& options);
-  const CompiledKernel& tangent(const CompiledKernel& kernel, autodiff::Bindings& bindings, bool is_constant);
+  const CompiledKernel& tangent(const CompiledKernel& kernel, autodiff::Bindings& bindings,
+                                const autodiff::TangentOptions& options);
   /// The kernel itself if it needs no guard.
   const CompiledKernel& guarded(const CompiledKernel& kernel, autodiff::Bindings& bindings,
                                 std::optional<autodiff::RaceChecks> checks, bool in_order);

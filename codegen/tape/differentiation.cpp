@@ -99,7 +99,8 @@ void Differentiation::launch(Launcher& launcher, const CompiledKernel& kernel, c
   autodiff::Bindings bindings(own);
   const CompiledKernel& ordered =
       settings_.is_repeated ? launcher.derived().guarded(kernel, bindings, std::nullopt, true) : kernel;
-  execute(ordered, std::move(own), settings_.forward, settings_.is_constant);
+  const auto order = settings_.is_repeated ? autodiff::Order::second : autodiff::Order::first;
+  execute(ordered, std::move(own), settings_.forward, {settings_.is_constant, order});
 }
 
 void Differentiation::note(const HostOperation& operation) {
@@ -161,8 +162,8 @@ void Differentiation::require_unrepeated(std::string_view operation) const {
 
 Launcher& launcher_of(const Trace& trace) { return trace.context().service<Launcher>(); }
 
-void execute(const CompiledKernel& kernel, Trace trace, ForwardRun* forward, bool is_constant) {
-  const CompiledKernel* tangent = forward != nullptr ? forward->prepare_launch(kernel, trace, is_constant) : nullptr;
+void execute(const CompiledKernel& kernel, Trace trace, ForwardRun* forward, const autodiff::TangentOptions& options) {
+  const CompiledKernel* tangent = forward != nullptr ? forward->prepare_launch(kernel, trace, options) : nullptr;
   const CompiledKernel& chosen = tangent != nullptr ? *tangent : kernel;
   for (int index = 0; index < std::ssize(trace.resources().list); ++index) {
     trace.set_written(index, index < std::ssize(chosen.footprint) && chosen.footprint[index].writes);

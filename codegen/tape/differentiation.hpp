@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codegen/autodiff/tangent.hpp"
 #include "codegen/launch/launcher.hpp"
 #include "codegen/tape/pending_arrays.hpp"
 #include "codegen/tape/snapshot.hpp"
@@ -60,7 +61,8 @@ class Differentiation final : public LaunchRecorder {
 };
 
 /// Runs a kernel whose trace is its own to add to, with its tangents if a forward run is given.
-void execute(const CompiledKernel& kernel, Trace trace, ForwardRun* forward, bool is_constant = false);
+void execute(const CompiledKernel& kernel, Trace trace, ForwardRun* forward,
+             const autodiff::TangentOptions& options = {});
 
 Launcher& launcher_of(const Trace& trace);
 

@@ -51,14 +51,15 @@ bool ForwardRun::flow(const Datum& input, bool is_live, const Culprits& known, c
       where, describe(output), culprit->second);
 }
 
-const CompiledKernel* ForwardRun::prepare_launch(const CompiledKernel& kernel, Trace& trace, bool is_constant) {
+const CompiledKernel* ForwardRun::prepare_launch(const CompiledKernel& kernel, Trace& trace,
+                                                 const autodiff::TangentOptions& options) {
   const ir::Resources& resources = trace.resources();
   const std::vector<Touch> touches = touches_of(kernel.footprint, resources);
   if (std::ranges::none_of(touches, [&](const Touch& touch) { return is_active(touch.datum); })) return nullptr;
 
   DerivedKernels& derived = launcher_of(trace).derived();
   const Culprits before = culprits_;
-  for (bool has_news = !is_constant; std::exchange(has_news, false);) {
+  for (bool has_news = !options.is_constant; std::exchange(has_news, false);) {
     for (const auto [input, output, is_reread] : derived.flow(kernel, resources).edges) {
       const Datum source = datum_of(resources, input);
       const bool is_live = is_reread ? has_tangent(source) : has_live_tangent(source);
@@ -66,7 +67,7 @@ const CompiledKernel* ForwardRun::prepare_launch(const CompiledKernel& kernel, T
     }
   }
   autodiff::Bindings bindings(trace);
-  return &derived.tangent(kernel, bindings, is_constant);
+  return &derived.tangent(kernel, bindings, options);
 }
 
 void ForwardRun::follow(const HostOperation& operation, bool is_constant) {

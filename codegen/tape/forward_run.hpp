@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "codegen/autodiff/tangent.hpp"
 #include "codegen/launch/compiled_kernel.hpp"
 #include "codegen/tape/datum.hpp"
 #include "codegen/trace/trace.hpp"
@@ -20,7 +21,8 @@ class ForwardRun {
   /// Both throw UsageError if a tangent would have to pass through data that has none.
   ///
   /// The kernel to run in this one's place, or null if it meets no seed. The trace gets its resources.
-  const CompiledKernel* prepare_launch(const CompiledKernel& kernel, Trace& trace, bool is_constant);
+  const CompiledKernel* prepare_launch(const CompiledKernel& kernel, Trace& trace,
+                                       const autodiff::TangentOptions& options);
   /// Does to the tangents what the operation is about to do.
   void follow(const HostOperation& operation, bool is_constant);
   /// Gives the output its tangent.

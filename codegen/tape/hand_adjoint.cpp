@@ -24,7 +24,7 @@ bool try_directly(const CompiledKernel& kernel, const Trace& trace, ForwardRun* 
       derived.adjoint(stages.front(), bindings, {.is_differentiated_again = forward != nullptr});
   if (adjoint.adjoint.needs_order) return false;
   own.set_saved_rows(adjoint.adjoint.fewest_rows);
-  execute(adjoint.kernels.front(), std::move(own), forward);
+  execute(adjoint.kernels.front(), std::move(own), forward, {.order = autodiff::Order::second});
   for (const int resource : adjoint.adjoint.left_to_clear)
     derivative_of(gradient_of(datum_of(trace.resources(), resource)))->clear();
   return true;

@@ -133,7 +133,7 @@ void LaunchStep::run(BackwardPass& pass, const CompiledKernel& kernel, const Tra
     pass.rollback().before({datum_of(trace.resources(), index), false, change_of(use)});
     writes_trees = true;
   }
-  execute(kernel, trace.outline(), forward);
+  execute(kernel, trace.outline(), forward, {.order = autodiff::Order::second});
   for (const Undo& undo : undos) {
     if (writes_trees) undo.image.restore(*undo.tree.lock().tree);
   }

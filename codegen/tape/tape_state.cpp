@@ -91,7 +91,7 @@ void TapeState::record_stage(const CompiledKernel& stage, const CompiledKernel& 
   const CompiledKernel& guarded =
       launcher_of(trace).derived().guarded(forward, bindings, checks, step.needs_order() || settings.is_repeated);
   undos_of_launch_ = &step.undos;
-  execute(guarded, std::move(own), settings.forward, settings.is_constant);
+  execute(guarded, std::move(own), settings.forward, {settings.is_constant, autodiff::Order::second});
   undos_of_launch_ = nullptr;
   if (step.has_adjoint()) {
     for (const auto& tree : trace.resources().trees) need({{}, tree});

@@ -1,3 +1,4 @@
+#include <lacuna/codegen/trace/more_math.hpp>
 #include <lacuna/numerics/decompositions.hpp>
 #include <lacuna/numerics/sampling.hpp>
 
@@ -88,6 +89,42 @@ TEST_F(Functions, HaveTheDocumentedValuesAtTheirKinks) {
   expect_gradient(launching(body), {0, 0.5, 0.5, 0, 0, 0.5, 0, 0, 0, 0, 0});
   set_input({0});
   EXPECT_EQ(gradient(launching([&] { loss += sqrt(x[0]); }))[0], INFINITY);
+}
+
+TEST_F(Functions, TheSquareOfAnAbsoluteValueKeepsItsCurvatureAtZero) {
+  set_input({0, 0});
+  const Array<double> stored = differentiable({0});
+  const Program program = [&] {
+    run([&] { stored[0] = copysign(x[1], -1.0); });
+    run([&] { loss += abs(x[0]) * abs(x[0]) + 3 * stored[0] * stored[0] + abs(x[0]); });
+  };
+  EXPECT_THAT(hessian(program), are_near({2, 0, 0, 6}));
+  EXPECT_THAT(x.grad().to_vector(), are_near({0, 0}));
+}
+
+TEST_F(Functions, CurvatureThatAnInfiniteSlopeHidesIsNotANumber) {
+  const auto is_lost = ::testing::Contains(::testing::IsNan());
+  const auto square = [](const Double& value) { return value * value; };
+  const auto length = [&] { return Vector<double, 2>(x[0], x[1]).norm(); };
+  set_input({0, 0});
+  const auto along_first = [&](auto body) { return hessian_times(launching(body), {1, 0}); };
+  EXPECT_THAT(along_first([&] { loss += square(length()); }), is_lost);
+  EXPECT_THAT(along_first([&] { loss += square(hypot(x[0], x[1])); }), is_lost);
+  EXPECT_THAT(along_first([&] { loss += square(acos(cos(x[0]))); }), is_lost);
+  EXPECT_THAT(along_first([&] { loss += square(pow(square(x[0]), 0.5)); }), is_lost);
+  EXPECT_THAT(along_first([&] { loss += square(asin(cos(x[0])) - asin(Double(1.0))); }), is_lost);
+  EXPECT_THAT(along_first([&] { loss += square(acosh(cosh(x[0]))); }), is_lost);
+  const Array<double> stored = differentiable({0});
+  const Program in_two_kernels = [&] {
+    run([&] { stored[0] = length(); });
+    run([&] { loss += square(stored[0]); });
+  };
+  EXPECT_THAT(hessian_times(in_two_kernels, {1, 0}), is_lost);
+
+  const auto hides_none = [&] {
+    loss += pow(length(), 3.0) + select(length() > 1, square(length()), square(x[0])) + max(length(), 1.0);
+  };
+  EXPECT_THAT(along_first(hides_none), are_near({2, 0}));
 }
 
 TEST_F(Functions, ANotANumberThatMattersIsNotHidden) {

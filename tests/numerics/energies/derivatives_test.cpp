@@ -190,6 +190,31 @@ TEST(SmallEnergies, EachCallAloneFindsTheKinkOfANorm) {
   EXPECT_THROW((void)cone().hessian(), NumericalError);
 }
 
+TEST(SmallEnergies, CurvatureAtASmoothedKinkIsRightOrRefused) {
+  TestContext context;
+  const Points x(context, 1);
+  const auto hessian_of = [&](const std::function<Double(const Point&)>& function) {
+    const Energy energy(context, x);
+    energy.add_term("spring", [&](Int, Point p) { return function(p); });
+    return Eigen::Matrix3d(energy.hessian().to_eigen());
+  };
+  const auto square = [](const Double& value) { return value * value; };
+  // A run-time loop takes forward mode twice.
+  const auto square_by_loop = [](const Double& value) {
+    Double product = 1.0;
+    for_range(0, 2, [&](Int) { product *= value; });
+    return product;
+  };
+  for (const auto& squared : std::vector<std::function<Double(const Double&)>>{square, square_by_loop}) {
+    EXPECT_TRUE(
+        throws<NumericalError>([&] { hessian_of([&](const Point& p) { return squared(p.norm()); }); }, "spring"));
+    const auto guarded = [&](const Point& p) {
+      return select(p.norm() > 1, squared(p.norm()), p.squaredNorm()) + squared(abs(p.y()));
+    };
+    EXPECT_EQ(hessian_of(guarded), Eigen::Matrix3d(Eigen::Vector3d(2, 4, 2).asDiagonal()));
+  }
+}
+
 TEST(SmallEnergies, APolynomialOfFloatNumbers) {
   TestContext context;
   const Energy energy(context, Array<float>(context, std::vector{1.0F, 2.0F}));
