@@ -63,8 +63,13 @@ void Executor::run(const Program& program, std::span<const TaskFunction> functio
   trace_ = &trace;
   locals_.resize(program.locals);
   trace.resources().prepare_writes();
-  for (std::size_t index = 0; index < functions.size(); ++index)
-    run_task(program.tasks[index], functions[index], faults);
+  try {
+    for (std::size_t index = 0; index < functions.size(); ++index)
+      run_task(program.tasks[index], functions[index], faults);
+  } catch (...) {
+    *this = {};  // what the task had made would count against the memory limit until the next launch
+    throw;
+  }
 }
 
 void Executor::run_task(const Task& task, TaskFunction function, ir::FaultSlot& faults) {

@@ -44,6 +44,16 @@ void Launcher::launch(const CompiledKernel& kernel, const Trace& trace, Executor
 }
 
 void Launcher::run(const CompiledKernel& kernel, const Trace& trace, Executor& executor) {
+  try {
+    execute(kernel, trace, executor);
+  } catch (const MemoryError& error) {
+    // A fault names its kernel already, which on a GPU can be an earlier one.
+    if (std::string_view(error.what()).starts_with(Trace::description_start)) throw;
+    fail<MemoryError>("{}: {}", trace.describe(), error.what());
+  }
+}
+
+void Launcher::execute(const CompiledKernel& kernel, const Trace& trace, Executor& executor) {
   cache_.build(kernel, trace);
   prepare_changes(kernel.footprint, trace.resources());
   if (Gpu* const gpu = trace.context().gpu().get()) {

@@ -51,6 +51,8 @@ class Launcher {
   void run(const CompiledKernel& kernel, const Trace& trace, Executor& executor);
 
  private:
+  void execute(const CompiledKernel& kernel, const Trace& trace, Executor& executor);
+
   Profiler profiler_;
   KernelCache cache_;
   DerivedKernels derived_;

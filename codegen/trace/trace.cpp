@@ -207,8 +207,8 @@ void Trace::renumber_resources(const Trace& recorded, std::span<const int> posit
 }
 
 std::string Trace::describe(int location) const {
-  if (location < 0) return fmt::format("kernel '{}'", *kernel_);
-  return fmt::format("kernel '{}' ({})", *kernel_, describe_source(locations_[location]));
+  if (location < 0) return fmt::format("{}{}'", description_start, *kernel_);
+  return fmt::format("{} ({})", describe(), describe_source(locations_[location]));
 }
 
 std::string describe_source(std::source_location where) {

@@ -135,6 +135,7 @@ class Trace {
 
   /// For messages: "kernel 'name'", followed by the place in the source of the given construct, if any.
   [[nodiscard]] std::string describe(int location = -1) const;
+  static constexpr std::string_view description_start = "kernel '";
 
  private:
   struct Load {

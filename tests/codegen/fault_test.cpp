@@ -1,6 +1,8 @@
 // What goes wrong while a kernel runs.
 #include <cmath>
 
+#include <lacuna/codegen/trace/topology.hpp>
+
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/device.hpp"
 
@@ -93,6 +95,32 @@ TEST_P(Faults, TheMemoryLimitLeavesTheContextUsable) {
   touch(3);
   EXPECT_EQ(x.read(8192), 3);
   EXPECT_EQ(x.read(4096 * 1023), 0);
+}
+
+TEST_P(Faults, WhereverMemoryRunsOutTheKernelIsNamedOnce) {
+  constexpr std::int64_t limit = 64 << 20;
+  TestContext small({.memory_limit = limit, .execution = GetParam()});
+  Layout<1> layout;
+  const auto cells = layout.root().pointer(64).bitmasked(64);
+  const auto x = cells.place<int>("x");
+  const Tree<1> tree = layout.finalize(small);
+  const auto fill = kernel(small, "fill", [&] { parallel_for(4096, [&](Int i) { x[i] = 1; }); });
+  const auto empty = kernel(small, "empty", [&] { for_each(x, [&](Int i) { deactivate(cells, i); }); });
+  int failures = 0;
+  for (std::int64_t room = 0; room < limit / 2; room = 2 * room + 16) {
+    fill();
+    small.synchronize();
+    const Array<std::uint8_t> ballast(small, limit - small.statistics().bytes_held - room);
+    try {
+      empty();
+      small.synchronize();
+    } catch (const MemoryError& error) {
+      ++failures;
+      EXPECT_THAT(error.what(), ::testing::StartsWith("kernel 'empty'"));
+      EXPECT_THAT(error.what() + 1, ::testing::Not(::testing::HasSubstr("kernel '")));
+    }
+  }
+  EXPECT_GT(failures, 3);
 }
 
 }  // namespace

@@ -143,13 +143,33 @@ TEST(TiledScatter, UsesNoAtomicInTheLoop) {
 }
 
 TEST(TiledScatter, StartsCleanAfterRunningOutOfMemory) {
-  TestContext context({.memory_limit = 12 << 20});
+  TestContext context({.threads = 2, .memory_limit = 12 << 20});  // each thread has tiles of its own
   {
     ScatterGrid grid(context);
     const Array<Eigen::Vector3i> far_apart(context, random_bases(20'000, 100'000));
     EXPECT_TRUE(throws<MemoryError>([&] { grid.splat(1)(far_apart); }, "kernel 'splat'"));
   }
   expect_exact_sums(context, random_bases(500, 12));
+}
+
+TEST(TiledScatter, WithNoRoomForItsTilesNamesItsKernelAndHoldsNothing) {
+  if (on_cuda()) GTEST_SKIP() << "a GPU scatters with atomics";
+  TestContext context({.memory_limit = 1 << 20});
+  ScatterGrid grid(context);
+  grid.mass.write({0, 0, 0}, 1);
+  const auto spread = kernel(context, "spread", [&] {
+    for_each(grid.cells, [&](const Index<3>& cell) {
+      const Index<3> base = 2 * cell;
+      for_each_offset([&](const Eigen::Vector3i& offset, float weight) {
+        grid.momentum[base + offset] += weight * cast<float>(base);
+      });
+    });
+  });
+  kernel(context, "list the blocks",
+         [&] { for_each(grid.cells, [&](const Index<3>& cell) { grid.mass[cell] = 2; }); })();
+  const std::int64_t held = context.statistics().bytes_held;
+  EXPECT_TRUE(throws<MemoryError>(spread, "kernel 'spread': a scatter needs"));
+  EXPECT_EQ(context.statistics().bytes_held, held);
 }
 
 /// Sums that round, and the order of a list. One thread of a GPU is slow, and a few blocks of them would show a race.

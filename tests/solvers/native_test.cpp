@@ -42,6 +42,7 @@ TEST(Native, GivesTheSameBitsWithAnyNumberOfThreads) {
 
 TEST(Native, StartsNoThreadInAContextOfOne) {
   LACUNA_ONLY_ON(Device::cpu);
+  if (!std::filesystem::exists("/proc/self/task")) GTEST_SKIP() << "Threads cannot be counted without /proc";
   const auto count_threads = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
   const auto before = count_threads();
   TestContext context({.threads = 1});
@@ -141,10 +142,12 @@ TEST(Native, RecoversWhereverMemoryRunsOut) {
   const Triplets triplets = hollow_grid(random, 10, true);
   int refusals = 0;
   bool solved = false;
-  for (std::int64_t limit = 300'000; !solved; limit += limit / 8) {
+  constexpr std::int64_t limit = 64 << 20;
+  for (std::int64_t room = 200'000; !solved; room += room / 8) {
     TestContext context({.memory_limit = limit});
     {
       const Sparse a = square(context, triplets);
+      const Array<std::uint8_t> ballast(context, limit - context.statistics().bytes_held - room);
       Solver solver(context, {ldlt, Ordering::colamd});
       try {
         solved = solver.compute(a).ok() && same(solver.solve(a * Dense::Ones(1000, 1)), Dense::Ones(1000, 1), 1e-7);
