@@ -101,6 +101,12 @@ void Allocation::shrink(std::int64_t bytes, std::string_view purpose) {
   swap(smaller);
 }
 
+void Allocation::supply([[maybe_unused]] std::int64_t first, [[maybe_unused]] std::int64_t bytes) const {
+#ifdef MADV_POPULATE_WRITE
+  madvise(data_ + first, bytes, MADV_POPULATE_WRITE);
+#endif
+}
+
 Allocation::~Allocation() {
   if (bytes_ > 0) budget_->refund(bytes_);
   if (data_ == nullptr) return;

@@ -80,6 +80,9 @@ class LACUNA_EXPORT Allocation {
   [[nodiscard]] Gpu* gpu() const { return gpu_.get(); }
   /// On the host: keeps only the first `bytes`, which may move. Throws MemoryError.
   void shrink(std::int64_t bytes, std::string_view purpose);
+  /// On the host: has the system supply some of the pages now, if it can. `first` is a multiple of a huge page.
+  /// What they hold stays as it is, so other threads may be using them.
+  void supply(std::int64_t first, std::int64_t bytes) const;
 
  private:
   void swap(Allocation& other) noexcept {
@@ -108,6 +111,7 @@ class Buffer {
   [[nodiscard]] std::int64_t bytes() const { return allocation_.bytes(); }
   [[nodiscard]] std::int64_t size() const { return bytes() / static_cast<std::int64_t>(sizeof(T)); }
   void shrink(std::int64_t size, std::string_view purpose) { allocation_.shrink(size * sizeof(T), purpose); }
+  void supply(std::int64_t first, std::int64_t size) const { allocation_.supply(first * sizeof(T), size * sizeof(T)); }
 
   [[nodiscard]] T* data() { return reinterpret_cast<T*>(allocation_.data()); }
   [[nodiscard]] const T* data() const { return reinterpret_cast<const T*>(allocation_.data()); }

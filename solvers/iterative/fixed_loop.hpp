@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/context_state.hpp"
+#include "core/run_widely.hpp"
 
 namespace lacuna::detail {
 
@@ -24,23 +25,6 @@ double sum_of(std::int64_t begin, std::int64_t end, const Term& term) {
 template <class T>
 double dot_of(std::int64_t begin, std::int64_t end, const T* u, const T* v) {
   return sum_of(begin, end, [=](std::int64_t i) { return static_cast<double>(u[i]) * v[i]; });
-}
-
-#ifdef __x86_64__
-template <class Work>
-[[gnu::flatten, gnu::target("avx2")]] void run_with_avx2(const Work& work) {
-  work();
-}
-#endif
-
-/// Calls `work`, compiled for wider vectors if the processor has them. Nothing is fused or reordered, so the results
-/// have the same bits.
-template <class Work>
-void run_widely(const Work& work) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return run_with_avx2(work);
-#endif
-  work();
 }
 
 /// A fixed cut of [0, count) into pieces, each of which stays in the nearest caches between two loops over it.

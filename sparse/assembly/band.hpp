@@ -11,14 +11,13 @@ namespace lacuna::detail {
 template <class T>
 class Scratch {
  public:
-  explicit Scratch(ContextState& context, Contents contents = Contents::undefined)
-      : context_(&context), contents_(contents) {}
+  explicit Scratch(ContextState& context) : context_(&context) {}
 
   /// Starts afresh if it has to grow.
   T* reserve(std::int64_t size) {
     if (buffer_.size() < size) {
       buffer_ = {};
-      buffer_ = {context_->memory(), size + size / 4, "assembling a matrix", contents_};
+      buffer_ = {context_->memory(), size + size / 4, assembling};
     }
     return data();
   }
@@ -27,7 +26,6 @@ class Scratch {
 
  private:
   ContextState* context_;
-  Contents contents_;
   Buffer<T> buffer_;
 };
 
@@ -80,6 +78,7 @@ class BandGatherer {
       for (int k = 0; k < Area; ++k) *value++ = static_cast<const T*>(address)[k];
       least = std::min(least, column);
       greatest = std::max(greatest, column);
+      return true;
     });
     const int rows = bands.first_row(band + 1) - first_row;
     return {{positions_.data(), position}, values_.data(), block_, first_row, rows,

@@ -6,35 +6,52 @@
 
 namespace lacuna::detail {
 
-/// Sums a band with no sorting, in a dense table of its rows and the pages of columns that it uses. That is faster
-/// where the rows are long and share their columns, as those of a mesh in a good order do.
+/// Sums a band with no sorting. A table has a bit for each of its rows and each column in the pages that it uses, and
+/// an entry's slot is the number of bits before its own. That is faster where the rows are long and share their
+/// columns, as those of a mesh in a good order do.
 template <class T>
 class BandTable {
  public:
-  explicit BandTable(ContextState& context)
-      : ranks_(context), stored_(context, Contents::zeros), sums_(context, Contents::zeros) {}
+  BandTable(ContextState& context, int columns, int block)
+      : context_(&context), columns_(columns), block_(block), words_(context), bits_(context), values_(context) {}
 
   /// Returns how many different positions the band has, or nothing if its table would be too large or too empty.
-  /// After a success, `write` must come next.
-  std::optional<std::int64_t> prepare(const Band<T>& band);
-  void write(const Band<T>& band, const BandOutput<T>& output);
+  std::optional<std::int64_t> prepare(const EntryPieces& pieces, const EntryBands& bands, int band);
+  void write(const BandOutput<T>& output);
 
  private:
-  /// A bit for each column of a page.
-  using Word = std::uint32_t;
   static constexpr unsigned page_size = 32;
 
-  bool list_pages(const Band<T>& band);
-  template <int Area>
-  void fill(const Band<T>& band);
-  template <int Area>
-  void drain(const Band<T>& band, BandOutput<T> output);
+  /// One row of one page.
+  struct Word {
+    std::uint32_t stored = 0;  ///< A bit for each column.
+    std::uint32_t slots_before = 0;
+  };
 
-  std::vector<int> pages_;  // the first column of each that is in use
-  Scratch<int> ranks_;      // of each page from the least column on, among those in use
-  // For each row, for each page in use. Both are all zeros between bands.
-  Scratch<Word> stored_;
-  Scratch<T> sums_;
+  template <int Area>
+  bool mark(const EntryPieces& pieces, const EntryBands& bands, int band);
+  std::uint32_t add_page(unsigned page);
+  void count_slots();
+  void write_columns(BandOutput<T> output);
+  template <int Area>
+  void sum(T* sums);
+
+  ContextState* context_;
+  int columns_;
+  int block_;
+  /// Where each page's words start, or 0 if the band does not use it.
+  Buffer<std::uint32_t> starts_;
+
+  // Of the band.
+  int first_row_ = 0;
+  int rows_ = 0;
+  std::int64_t entries_ = 0;
+  std::int64_t most_words_ = 0;
+  std::uint32_t slots_ = 0;
+  std::vector<unsigned> pages_;  // those in use
+  Scratch<Word> words_;          // from 1 on: for each page as it was met, for each row
+  Scratch<std::uint32_t> bits_;  // for each entry, which of the table's bits it has
+  Scratch<T> values_;
 };
 
 }  // namespace lacuna::detail

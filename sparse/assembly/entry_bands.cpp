@@ -6,31 +6,34 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
+#include <optional>
 
+#include "core/run_widely.hpp"
 #include "sparse/assembly/assemble.hpp"
 
 namespace lacuna::detail {
 namespace {
 
 using Cluster = EntryBands::Cluster;
+using Share = EntryBands::Share;
 
-constexpr std::string_view purpose = "assembling a matrix";
 constexpr std::int64_t entries_a_band = 1 << 13;
 constexpr std::int64_t most_bands = 1 << 15;
-constexpr int cluster_size = 32;
+static_assert(EntryPieces::longest / Cluster::size <= 1 << (32 - Cluster::piece_bits));
 
-/// Which of `cluster_size` numbers equal `wanted`, as a bit for each.
+/// Which of `Cluster::size` numbers equal `wanted`, as a bit for each.
 std::uint32_t matches(const std::uint16_t* numbers, std::uint16_t wanted) {
   std::uint32_t bits = 0;
 #ifdef __SSE2__
   const auto compare = [&](int first) {
     return _mm_cmpeq_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(numbers + first)), _mm_set1_epi16(wanted));
   };
-  for (int k = 0; k < cluster_size; k += 16) {
+  for (int k = 0; k < Cluster::size; k += 16) {
     bits |= static_cast<std::uint32_t>(_mm_movemask_epi8(_mm_packs_epi16(compare(k), compare(k + 8)))) << k;
   }
 #else
-  for (int k = 0; k < cluster_size; ++k) bits |= static_cast<std::uint32_t>(numbers[k] == wanted) << k;
+  for (int k = 0; k < Cluster::size; ++k) bits |= static_cast<std::uint32_t>(numbers[k] == wanted) << k;
 #endif
   return bits;
 }
@@ -44,46 +47,82 @@ struct Shape {
   }
 };
 
-/// The clusters of some consecutive pieces, which one thread lists.
-class Share {
+/// Lists the clusters of one share after another, in the same memory.
+class ClusterLister {
  public:
-  struct Tally {
-    std::int64_t clusters = 0;
-    std::int64_t entries = 0;
+  ClusterLister(ContextState& context, Shape extents, int shift, int bands)
+      : context_(context), extents_(extents), shift_(shift), entries_(bands) {}
+
+  /// Returns nothing if an entry is outside the extents.
+  std::optional<Share> list(const EntryPieces& pieces, int first, int last) {
+    clusters_.assign(entries_.size() + 1, 0);
+    found_ = 0;
+    for (int piece = first; piece < last; ++piece) {
+      if (!find_bands(pieces[piece])) return std::nullopt;
+      const auto count = static_cast<int>(pieces[piece].count);
+      make_room(count);
+      run_widely([&] { find_clusters(piece - first, count); });
+    }
+    // A counting sort by band, in which the counts become cursors.
+    std::exclusive_scan(clusters_.begin(), clusters_.end(), clusters_.begin(), std::int64_t{0});
+    Share share{first, {context_.memory(), found_, assembling}, clusters_};
+    for (const Found& found : std::span(unsorted_.data(), found_))
+      share.clusters[clusters_[found.band]++] = found.cluster;
+    return share;
+  }
+
+  /// For each band, in all the shares so far.
+  [[nodiscard]] std::span<const std::int64_t> entries() const { return entries_; }
+
+ private:
+  struct Found {
+    Cluster cluster;
+    std::uint16_t band;
   };
 
-  explicit Share(int bands) : tallies(bands) {}
-
-  /// Returns false if an entry is outside the extents.
-  bool add(ContextState& context, const EntryRun run, int piece, Shape extents, int shift) {
+  bool find_bands(const EntryRun run) {
     const auto count = static_cast<int>(run.count);
-    bands_.resize(round_up(count, cluster_size));
+    bands_.resize(round_up(count, Cluster::size));
     std::uint16_t* bands = bands_.data();
     for (int k = 0; k < count; ++k) {
-      if (!extents.contain(row_at(run, k), column_at(run, k))) return false;
-      bands[k] = row_at(run, k) >> shift;
+      if (!extents_.contain(row_at(run, k), column_at(run, k))) return false;
+      bands[k] = row_at(run, k) >> shift_;
     }
-    found_.clear();
-    for (int first = 0; first < count; first += cluster_size) {
-      for (std::uint32_t rest = UINT32_MAX >> std::max(first + cluster_size - count, 0); rest != 0;) {
-        const std::uint16_t band = bands[first + std::countr_zero(rest)];
-        const std::uint32_t members = matches(bands + first, band) & rest;
-        found_.push_back({piece, static_cast<std::uint16_t>(first), band, members});
-        rest ^= members;
-        ++tallies[band].clusters;
-        tallies[band].entries += std::popcount(members);
-      }
-    }
-    std::ranges::copy(found_, lists.emplace_back(context.memory(), std::ssize(found_), purpose).begin());
     return true;
   }
 
-  std::vector<Buffer<Cluster>> lists;  ///< For each piece.
-  std::vector<Tally> tallies;          ///< For each band.
+  void make_room(int count) {
+    if (found_ + count <= unsorted_.size()) return;
+    Buffer<Found> larger(context_.memory(), 2 * (found_ + count), assembling);
+    std::copy_n(unsorted_.begin(), found_, larger.begin());
+    unsorted_ = std::move(larger);
+  }
 
- private:
-  std::vector<std::uint16_t> bands_;
-  std::vector<Cluster> found_;
+  void find_clusters(std::uint32_t piece, int count) {
+    const std::uint16_t* bands = bands_.data();
+    Found* next = unsorted_.data() + found_;
+    for (int first = 0; first < count; first += Cluster::size) {
+      const std::uint32_t place = first / Cluster::size;
+      for (std::uint32_t rest = UINT32_MAX >> std::max(first + Cluster::size - count, 0); rest != 0;) {
+        const std::uint16_t band = bands[first + std::countr_zero(rest)];
+        const std::uint32_t members = matches(bands + first, band) & rest;
+        *next++ = {{members, piece, place}, band};
+        rest ^= members;
+        ++clusters_[band];
+        entries_[band] += std::popcount(members);
+      }
+    }
+    found_ = next - unsorted_.data();
+  }
+
+  ContextState& context_;
+  Shape extents_;
+  int shift_;
+  std::vector<std::int64_t> entries_;   // for each band
+  std::vector<std::int64_t> clusters_;  // for each band, in this share
+  std::vector<std::uint16_t> bands_;    // for each entry of this piece
+  Buffer<Found> unsorted_;
+  std::int64_t found_ = 0;
 };
 
 [[noreturn]] void fail_on_first_outside(const EntryPieces& pieces, Shape extents) {
@@ -98,24 +137,11 @@ class Share {
   fail("the triplets changed while a matrix was being built from them");
 }
 
-std::vector<Share> list_clusters(ContextState& context, const EntryPieces& pieces, Shape extents, int shift,
-                                 int bands) {
-  constexpr int shares_a_thread = 8;
-  std::vector<Share> shares;
-  const int count = std::min(pieces.count(), shares_a_thread * context.threads());
-  shares.reserve(count);
-  for (int share = 0; share < count; ++share) shares.emplace_back(bands);
-  const auto first_piece = [&](std::int64_t share) { return static_cast<int>(share * pieces.count() / count); };
-  std::atomic<bool> inside = true;
-  context.parallel_for(count, 1, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t share = begin; share < end; ++share) {
-      for (int piece = first_piece(share); piece < first_piece(share + 1) && inside; ++piece) {
-        if (!shares[share].add(context, pieces[piece], piece, extents, shift)) inside = false;
-      }
-    }
-  });
-  if (!inside) fail_on_first_outside(pieces, extents);
-  return shares;
+/// Small shares are sorted in little memory, but each band has to look into every one.
+int count_shares(const EntryPieces& pieces, int threads) {
+  constexpr int usual = 32;
+  const auto least = static_cast<int>(divide_up(pieces.count(), 1 << Cluster::piece_bits));
+  return std::clamp(std::max(usual, 2 * threads), least, pieces.count());
 }
 
 }  // namespace
@@ -135,25 +161,31 @@ EntryBands::EntryBands(ContextState& context, const EntryPieces& pieces, int row
   while (divide_up(rows, std::int64_t{1} << shift_) > wanted) ++shift_;
   count_ = static_cast<int>(divide_up(rows, std::int64_t{1} << shift_));
 
-  // A counting sort by band, in which each share's tallies become its cursors.
-  std::vector<Share> shares = list_clusters(context, pieces, {rows, columns}, shift_, count_);
-  Share::Tally total;
-  for (int band = 0; band < count_; ++band) {
-    for (Share& share : shares) {
-      total.entries += share.tallies[band].entries;
-      total.clusters += std::exchange(share.tallies[band].clusters, total.clusters);
-    }
-    clusters_before_.push_back(total.clusters);
-    entries_before_.push_back(total.entries);
+  shares_.resize(count_shares(pieces, context.threads()));
+  const auto first_piece = [&](std::int64_t share) {
+    return static_cast<int>(share * pieces.count() / std::ssize(shares_));
+  };
+  std::vector<ClusterLister> listers;
+  while (std::ssize(listers) < std::min<std::int64_t>(context.threads(), std::ssize(shares_))) {
+    listers.emplace_back(context, Shape{rows, columns}, shift_, count_);
   }
-  clusters_ = {context.memory(), total.clusters, purpose};
-  context.parallel_for(std::ssize(shares), 1, [&](std::int64_t begin, std::int64_t end) {
-    for (Share& share : std::span(shares).subspan(begin, end - begin)) {
-      for (const Buffer<Cluster>& list : share.lists) {
-        for (const Cluster& cluster : list) clusters_[share.tallies[cluster.band].clusters++] = cluster;
+  std::atomic<int> next = 0;
+  std::atomic<bool> inside = true;
+  context.parallel_for(std::ssize(listers), 1, [&](std::int64_t lister, std::int64_t /*end*/) {
+    for (int share = next++; share < std::ssize(shares_) && inside; share = next++) {
+      std::optional<Share> listed = listers[lister].list(pieces, first_piece(share), first_piece(share + 1));
+      if (listed) {
+        shares_[share] = *std::move(listed);
+      } else {
+        inside = false;
       }
     }
   });
+  if (!inside) fail_on_first_outside(pieces, {rows, columns});
+  for (int band = 0; band < count_; ++band) {
+    std::int64_t& total = entries_before_.emplace_back(entries_before_.back());
+    for (const ClusterLister& lister : listers) total += lister.entries()[band];
+  }
 }
 
 bool EntryBands::fits(const EntryPieces& pieces) const {

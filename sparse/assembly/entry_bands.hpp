@@ -12,7 +12,9 @@
 
 namespace lacuna::detail {
 
-/// Runs of entries, cut where needed so that a position in one fits 16 bits.
+inline constexpr std::string_view assembling = "assembling a matrix";
+
+/// Runs of entries, cut where needed so that a Cluster can say where it is in one.
 class EntryPieces {
  public:
   static constexpr int longest = 1 << 15;
@@ -51,10 +53,19 @@ class EntryBands {
  public:
   /// Those of 32 consecutive entries that lie in one band.
   struct Cluster {
-    int piece;
-    std::uint16_t first;
-    std::uint16_t band;
-    std::uint32_t members;  ///< A bit for each.
+    static constexpr int size = 32;
+    static constexpr int piece_bits = 22;
+
+    std::uint32_t members;                  ///< A bit for each.
+    std::uint32_t piece : piece_bits;       ///< Within its share.
+    std::uint32_t place : 32 - piece_bits;  ///< Within its piece.
+  };
+
+  /// The clusters of some consecutive pieces, which one thread lists.
+  struct Share {
+    int first_piece = 0;
+    Buffer<Cluster> clusters;          ///< By band, and then in the order of the entries.
+    std::vector<std::int64_t> before;  ///< How many there are before each band, and in all.
   };
 
   /// Throws UsageError, naming the first entry that is outside the extents.
@@ -72,33 +83,68 @@ class EntryBands {
   }
   [[nodiscard]] std::int64_t entries_before(int band) const { return entries_before_[band]; }
 
-  /// Calls `visit(row, column, pointer to the value)` for each entry of a band.
+  /// Calls `visit(row, column, pointer to the value)` for each entry of a band. Stops and returns false if that does.
+  /// It is inlined so that what `visit` captures stays in registers.
   template <class Visit>
-  void for_each(const EntryPieces& pieces, int band, const Visit& visit) const {
+  [[gnu::always_inline]] bool for_each(const EntryPieces& pieces, int band, const Visit& visit) const {
     constexpr int lookahead = 16;
-    const Cluster* const end = clusters_.data() + clusters_before_[band + 1];
-    for (const Cluster* cluster = clusters_.data() + clusters_before_[band]; cluster != end; ++cluster) {
-      if (clusters_.end() - cluster > lookahead) prefetch_entries(pieces, cluster[lookahead]);
-      const EntryRun run = skip(pieces[cluster->piece], cluster->first);
+    Cursor ahead(shares_, band);
+    for (int k = 0; k < lookahead; ++k) prefetch_next(pieces, ahead);
+    for (Cursor cursor(shares_, band); const Cluster* cluster = cursor.next();) {
+      prefetch_next(pieces, ahead);
+      const EntryRun run = cursor.run_of(*cluster, pieces);
       for (std::uint32_t rest = cluster->members; rest != 0; rest &= rest - 1) {
         const int k = std::countr_zero(rest);
-        visit(row_at(run, k), column_at(run, k), skip(run, k).values);
+        if (!visit(row_at(run, k), column_at(run, k), skip(run, k).values)) return false;
       }
     }
+    return true;
   }
 
  private:
-  static void prefetch_entries(const EntryPieces& pieces, const Cluster& cluster) {
-    const EntryRun run = skip(pieces[cluster.piece], cluster.first);
-    prefetch(skip(run, std::countr_zero(cluster.members)).rows, skip(run, std::bit_width(cluster.members)).rows);
+  /// Goes through the clusters of one band.
+  class Cursor {
+   public:
+    Cursor(std::span<const Share> shares, int band) : shares_(shares), band_(band) {}
+
+    /// Null after the last.
+    const Cluster* next() {
+      while (next_ == end_) {
+        if (shares_.empty()) return nullptr;
+        const Share& share = shares_.front();
+        shares_ = shares_.subspan(1);
+        next_ = share.clusters.data() + share.before[band_];
+        end_ = share.clusters.data() + share.before[band_ + 1];
+        first_piece_ = share.first_piece;
+      }
+      return next_++;
+    }
+
+    /// The entries from the start of the cluster that `next` gave last.
+    [[nodiscard]] EntryRun run_of(const Cluster& cluster, const EntryPieces& pieces) const {
+      return skip(pieces[first_piece_ + cluster.piece], cluster.place * Cluster::size);
+    }
+
+   private:
+    std::span<const Share> shares_;  // those not begun
+    int band_;
+    int first_piece_ = 0;
+    const Cluster* next_ = nullptr;
+    const Cluster* end_ = nullptr;
+  };
+
+  [[gnu::always_inline]] static void prefetch_next(const EntryPieces& pieces, Cursor& cursor) {
+    const Cluster* cluster = cursor.next();
+    if (cluster == nullptr) return;
+    const EntryRun run = cursor.run_of(*cluster, pieces);
+    prefetch(skip(run, std::countr_zero(cluster->members)).rows, skip(run, std::bit_width(cluster->members)).rows);
   }
 
   int rows_;
   int shift_ = 0;
   int count_ = 0;
   std::vector<std::int64_t> lengths_;  // of the pieces
-  Buffer<Cluster> clusters_;           // by band, and then in the order of the entries
-  std::vector<std::int64_t> clusters_before_{0};
+  std::vector<Share> shares_;
   std::vector<std::int64_t> entries_before_{0};
 };
 

@@ -30,17 +30,14 @@ template <int Area, class T, class Locate>
   const std::int64_t* offsets = sum.pattern->offsets();
   prefetch(sum.pattern->indices() + offsets[first_row], sum.pattern->indices() + offsets[end_row]);
   std::fill(sum.at(offsets[first_row]), sum.at(offsets[end_row]), T{0});
-  bool inside = true;
   std::int64_t number = bands.entries_before(band);
-  bands.for_each(pieces, band, [&](int row, int column, const void* value) {
+  return bands.for_each(pieces, band, [&](int row, int column, const void* value) {
     const std::int64_t slot = static_cast<unsigned>(row) - first_row < rows ? locate(number++, row, column) : -1;
-    if (slot < 0) [[unlikely]] {
-      inside = false;
-      return;
-    }
+    if (slot < 0) [[unlikely]]
+      return false;
     for (int k = 0; k < Area; ++k) values[slot * Area + k] += static_cast<const T*>(value)[k];
+    return true;
   });
-  return inside;
 }
 
 /// Sets the values of `sum`, adding each entry at the slot `locate(its number, row, column)`. Gives up at a -1.

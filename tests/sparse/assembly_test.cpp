@@ -78,6 +78,25 @@ TEST_F(Assembly, SumsInTheOrderGivenWithAnyNumberOfThreads) {
   }
 }
 
+TEST_F(Assembly, SumsAMeshInWhichSomeRowsReachEverywhere) {
+  constexpr int size = 50'000;
+  constexpr int sweeps = 3;
+  Triplets triplets;
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    for (int row = 0; row < size; ++row) {
+      const int step = row / 1000 % 3 == 1 ? 4999 * row % size : 7;
+      for (int k = 0; k < 8; ++k) triplets.emplace_back(row, (row + k * step) % size, uniform(random));
+    }
+  }
+  Eigen::SparseMatrix<double> expected(size, size);
+  expected.setFromTriplets(triplets.begin(), triplets.end());
+  Sparse a = Sparse::from_triplets(context, size, size, triplets);
+  for (int refills = 0; refills < 3; ++refills, a.refill(triplets)) {
+    EXPECT_EQ(a.nonzeros(), expected.nonZeros());
+    EXPECT_EQ((a.to_eigen() - expected).norm(), 0);
+  }
+}
+
 TEST_F(Assembly, TakesArraysAndEigenMatrices) {
   const Array<int> rows(context, std::vector{1, 0, 1});
   const Array<int> columns(context, std::vector{2, 0, 2});
