@@ -85,9 +85,8 @@ LACUNA_OF_SEVERAL(rotl, 2) LACUNA_OF_SEVERAL(rotr, 2) LACUNA_OF_SEVERAL(mul_hi, 
 #undef LACUNA_OF_ONE
 #undef LACUNA_OF_SEVERAL
 
-                                                                                        template <detail::ArrayLike A>
-                                                                                        [[nodiscard]] auto sincos(
-                                                                                            const A& a) {
+template <detail::ArrayLike A>
+[[nodiscard]] auto sincos(const A& a) {
   return std::pair(sin(a), cos(a));
 }
 
