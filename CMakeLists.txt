@@ -6,9 +6,11 @@ option(LACUNA_IO "Build Lacuna::io and the lacuna command (needs OpenVDB)" ${LAC
 option(LACUNA_SUITESPARSE "Add the CHOLMOD and UMFPACK back ends, which are under the GPL" OFF)
 option(LACUNA_BENCHMARKS "Build the benchmarks" OFF)
 option(LACUNA_UNITY "Compile the files of each folder together, which takes about half the time" ON)
+option(LACUNA_PRECOMPILE "Precompile the headers that most files include" ON)
 option(LACUNA_WERROR "Treat compiler warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
+  option(LACUNA_EXAMPLES "Build the examples along with the tests" ON)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
@@ -22,6 +24,10 @@ include(cmake/Cuda.cmake)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
+
+set(lacuna_common_headers algorithm atomic chrono cmath deque functional map memory mutex numeric optional ranges set span
+                          unordered_map variant Eigen/Geometry Eigen/SparseCore fmt/format.h)
+lacuna_header_set(common HEADERS ${lacuna_common_headers} LIBRARIES Eigen3::Eigen fmt::fmt)
 
 add_subdirectory(core)
 add_subdirectory(sparse)
@@ -42,7 +48,7 @@ endif()
 
 include(cmake/Package.cmake)
 
-if(LACUNA_KERNELS AND (LACUNA_BENCHMARKS OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)))
+if(LACUNA_KERNELS AND (LACUNA_BENCHMARKS OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING AND LACUNA_EXAMPLES)))
   add_subdirectory(examples)
 endif()
 

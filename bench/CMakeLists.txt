@@ -3,14 +3,18 @@ find_package(benchmark REQUIRED)
 set(LACUNA_UNITY OFF)  # so that no workload changes how another, or a peer, is compiled
 
 add_library(bench_main OBJECT main.cpp)
-lacuna_configure(bench_main)
+lacuna_configure(bench_main common)
 target_link_libraries(bench_main PUBLIC Lacuna::core benchmark::benchmark)
 
 # lacuna_benchmark(NAME SOURCES file... LIBRARIES target...): the program bench_NAME.
 function(lacuna_benchmark name)
   cmake_parse_arguments(PARSE_ARGV 1 bench "" "" "SOURCES;LIBRARIES")
   add_executable(bench_${name} ${bench_SOURCES})
-  lacuna_configure(bench_${name})
+  if(OpenMP::OpenMP_CXX IN_LIST bench_LIBRARIES)  # which changes Eigen's headers
+    lacuna_configure(bench_${name})
+  else()
+    lacuna_configure(bench_${name} common)
+  endif()
   target_link_libraries(bench_${name} PRIVATE ${bench_LIBRARIES} bench_main)
 endfunction()
 
@@ -22,6 +26,7 @@ if(LACUNA_KERNELS)
   add_subdirectory(differences)
   add_subdirectory(energies)
   add_subdirectory(gradients)
+  add_subdirectory(growth)
   add_subdirectory(particles)
   add_subdirectory(poisson)
 endif()

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <initializer_list>
 
 #include "bench/device.hpp"
@@ -22,7 +23,7 @@ struct Workloads {
   }
 
   /// An error in one does not keep the others from running.
-  static void attempt(benchmark::State& state, void (*run)(benchmark::State&)) {
+  static void attempt(benchmark::State& state, const std::function<void(benchmark::State&)>& run) {
     try {
       run(state);
     } catch (const std::exception& error) {

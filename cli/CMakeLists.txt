@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 
 # The benchmarks use this too.
 add_library(lacuna_layout_trials OBJECT layout_candidates.cpp layout_sample.cpp layout_trial.cpp)
-lacuna_configure(lacuna_layout_trials)
+lacuna_configure(lacuna_layout_trials common)
 target_link_libraries(lacuna_layout_trials PUBLIC lacuna fmt::fmt)
 
 add_executable(lacuna_cli
@@ -11,7 +11,7 @@ add_executable(lacuna_cli
   diffuse.cpp cholesky_flow.cpp explicit_flow.cpp implicit_flow.cpp multigrid_flow.cpp slice_image.cpp torus.cpp
   info.cpp layouts.cpp pattern_image.cpp solve.cpp solve_directly.cpp solve_iteratively.cpp
   volume_info.cpp volume_input.cpp)
-lacuna_configure(lacuna_cli)
+lacuna_configure(lacuna_cli common)
 target_link_libraries(lacuna_cli PRIVATE lacuna_layout_trials lacuna_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Parsing takes no time, and optimizing CLI11 takes a lot.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0

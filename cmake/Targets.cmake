@@ -1,24 +1,9 @@
 # How Lacuna's own targets are compiled and linked. Nothing here reaches a parent project or a user's target.
 
-# Most of the time for one file goes to the headers that it shares with its neighbours. CMake leaves out any file that has
-# options of its own.
-function(lacuna_join_folders target)
-  get_target_property(sources ${target} SOURCES)
-  list(FILTER sources INCLUDE REGEX "\\.cpp$")
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER "in/${folder}" group)
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-  endforeach()
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  # GCC takes an included source file for a header.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-endfunction()
+include(${CMAKE_CURRENT_LIST_DIR}/BuildTime.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/Exports.cmake)
 
-function(lacuna_configure target)
-  if(LACUNA_UNITY)
-    lacuna_join_folders(${target})
-  endif()
+function(lacuna_compile_alike target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Contraction would make results depend on the compiler and the processor.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
@@ -28,10 +13,21 @@ function(lacuna_configure target)
                                              VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
 endfunction()
 
+# lacuna_configure(TARGET [HEADER_SET]): for every target that compiles our code.
+function(lacuna_configure target)
+  lacuna_compile_alike(${target})
+  if(LACUNA_UNITY)
+    lacuna_defer(lacuna_join_folders ${target})
+  endif()
+  if(ARGC GREATER 1)
+    lacuna_use_header_set(${target} ${ARGV1})
+  endif()
+endfunction()
+
 # lacuna_folder(NAME SOURCE...): the object library lacuna_NAME, which holds one source folder.
 function(lacuna_folder name)
   add_library(lacuna_${name} OBJECT ${ARGN})
-  lacuna_configure(lacuna_${name})
+  lacuna_configure(lacuna_${name} common)
   target_link_libraries(lacuna_${name} PUBLIC lacuna_core PRIVATE TBB::tbb fmt::fmt)
 endfunction()
 
@@ -39,8 +35,8 @@ endfunction()
 function(lacuna_library target export_name)
   add_library(${target} SHARED ${ARGN})
   add_library(Lacuna::${export_name} ALIAS ${target})
-  lacuna_configure(${target})
-  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  lacuna_configure(${target} common)
+  set(exports ${PROJECT_BINARY_DIR}/exports.map)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--exclude-libs,ALL
                                         LINKER:--gc-sections LINKER:--as-needed)
   if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)  # Clang leaves a sanitizer's functions for the program to define.

@@ -4,7 +4,7 @@ add_library(heat_simulation STATIC inverse_heat/plate.cpp inverse_heat/search.cp
 add_library(cloth_simulation STATIC cloth/cloth.cpp)
 add_library(solid_simulation STATIC soft_body/body.cpp soft_body/shapes.cpp)
 foreach(name mpm_simulation liquid_simulation heat_simulation cloth_simulation solid_simulation)
-  lacuna_configure(${name})
+  lacuna_configure(${name} common)
   target_link_libraries(${name} PUBLIC Lacuna::lacuna)
 endforeach()
 
@@ -14,16 +14,17 @@ endif()
 find_package(CLI11 2.1 REQUIRED CONFIG)
 add_library(example_pictures STATIC
   canvas.cpp curve.cpp mpm/picture.cpp inverse_heat/picture.cpp liquid/picture.cpp)
-lacuna_configure(example_pictures)
+lacuna_configure(example_pictures common)
 target_link_libraries(example_pictures PUBLIC Lacuna::io)
+
+# Parsing takes no time, and optimizing CLI11 takes a lot.
+lacuna_header_set(example HEADERS CLI/CLI.hpp lacuna/lacuna.hpp OPTIONS -O0 LIBRARIES CLI11::CLI11 Eigen3::Eigen)
 
 # lacuna_example(NAME LIBRARY): the program NAME, from NAME/main.cpp.
 function(lacuna_example name library)
   add_executable(${name} ${name}/main.cpp)
-  lacuna_configure(${name})
-  target_link_libraries(${name} PRIVATE ${library} example_pictures CLI11::CLI11)
-  # Parsing takes no time, and optimizing CLI11 takes a lot.
-  set_source_files_properties(${name}/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  lacuna_configure(${name} example)
+  target_link_libraries(${name} PRIVATE ${library} example_pictures)
 endfunction()
 
 lacuna_example(mpm mpm_simulation)

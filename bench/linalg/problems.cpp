@@ -22,6 +22,15 @@ struct Lattice {
   }
 };
 
+Lattice square(int side, double scale) {
+  const auto scaled = static_cast<int>(std::lround(side * std::sqrt(scale)));
+  return {{scaled, scaled, 1}};
+}
+
+Lattice cube(int side, double scale) {
+  return {Point::Constant(static_cast<int>(std::lround(side * std::cbrt(scale))))};
+}
+
 /// The Laplacian with zero walls. `wind` adds upwind advection along x.
 Problem poisson(const Lattice& lattice, double wind = 0) {
   Problem problem{lattice.size()};
@@ -60,9 +69,9 @@ Problem springs(const Lattice& lattice) {
 }
 
 /// A cloth with a constraint between every fourth node and the next: a saddle point with a zero block.
-Problem constrained_cloth(int side) {
-  Problem problem = springs({{side, side, 1}});
-  for (int node = 0; node + 1 < side * side; node += 4) {
+Problem constrained_cloth(const Lattice& lattice) {
+  Problem problem = springs(lattice);
+  for (int node = 0; node + 1 < lattice.size(); node += 4) {
     const int row = problem.size++;
     for (int k = 0; k < 6; ++k) {
       const double value = (k < 3 ? 1 : -1) * (k % 3 + 1) / std::sqrt(14.0);
@@ -84,28 +93,33 @@ Eigen::VectorXd Problem::right_hand_side() const {
   return Eigen::VectorXd::NullaryExpr(size, [](Eigen::Index i) { return 1 + static_cast<double>(i % 7) / 7; });
 }
 
-double Problem::residual(const Eigen::VectorXd& x) const {
-  Eigen::VectorXd rest = right_hand_side();
-  for (const auto& entry : triplets) rest[entry.row()] -= entry.value() * x[entry.col()];
-  return rest.norm() / right_hand_side().norm();
+Eigen::VectorXd Problem::times(const Eigen::VectorXd& x) const {
+  Eigen::VectorXd product = Eigen::VectorXd::Zero(size);
+  for (const auto& entry : triplets) product[entry.row()] += entry.value() * x[entry.col()];
+  return product;
 }
 
-Problem solid48() { return springs({{48, 48, 48}}); }
-Problem poisson100() { return poisson({{100, 100, 100}}); }
+double Problem::residual(const Eigen::VectorXd& x) const {
+  const Eigen::VectorXd b = right_hand_side();
+  return (times(x) - b).norm() / b.norm();
+}
 
-std::vector<DirectWorkload> direct_workloads() {
+Problem solid48(double scale) { return springs(cube(48, scale)); }
+Problem poisson100(double scale) { return poisson(cube(100, scale)); }
+
+std::vector<DirectWorkload> direct_workloads(double scale) {
   using enum Factorization;
-  return {{"plane", llt, [] { return poisson({{700, 700, 1}}); }},
-          {"cloth", llt, [] { return springs({{256, 256, 1}}); }},
-          {"solid", llt, [] { return springs({{22, 22, 22}}); }},
-          {"kkt", ldlt, [] { return constrained_cloth(192); }},
-          {"wind", lu, [] { return poisson({{36, 36, 36}}, 2); }}};
+  return {{"plane", llt, [=] { return poisson(square(700, scale)); }},
+          {"cloth", llt, [=] { return springs(square(256, scale)); }},
+          {"solid", llt, [=] { return springs(cube(22, scale)); }},
+          {"kkt", ldlt, [=] { return constrained_cloth(square(192, scale)); }},
+          {"wind", lu, [=] { return poisson(cube(36, scale), 2); }}};
 }
 
 std::vector<IterativeWorkload> iterative_workloads() {
   return {{"patch", [] { return poisson({{50, 50, 1}}); }},
           {"sheet", [] { return poisson({{300, 300, 1}}); }},
-          {"cube", poisson100},
+          {"cube", [] { return poisson100(); }},
           {"solid", [] { return springs({{32, 32, 32}}); }}};
 }
 

@@ -1,4 +1,4 @@
-// The matrices of the standard workloads. All are exact and seedless.
+// The matrices of the standard workloads. All are exact and seedless. A `scale` multiplies the number of unknowns.
 #pragma once
 
 #include <Eigen/SparseCore>
@@ -17,14 +17,16 @@ struct Problem {
 
   [[nodiscard]] Eigen::SparseMatrix<double> to_eigen() const;
   [[nodiscard]] Eigen::VectorXd right_hand_side() const;
+  /// A x, straight from the triplets.
+  [[nodiscard]] Eigen::VectorXd times(const Eigen::VectorXd& x) const;
   /// |A x - b| / |b|.
   [[nodiscard]] double residual(const Eigen::VectorXd& x) const;
 };
 
 /// 50 million triplets: a lattice of 48^3 nodes, spring by spring.
-Problem solid48();
+Problem solid48(double scale = 1);
 /// The Laplacian of 100^3 cells.
-Problem poisson100();
+Problem poisson100(double scale = 1);
 
 struct DirectWorkload {
   std::string name;
@@ -32,7 +34,7 @@ struct DirectWorkload {
   std::function<Problem()> make;
 };
 
-std::vector<DirectWorkload> direct_workloads();
+std::vector<DirectWorkload> direct_workloads(double scale = 1);
 
 /// Symmetric and positive definite.
 struct IterativeWorkload {

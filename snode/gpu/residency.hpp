@@ -16,7 +16,7 @@ namespace lacuna::detail {
 enum class Use { read, write };
 
 /// Callers hold a Gpu::Turn, except for `visit_host`.
-class LACUNA_EXPORT Residency {
+class Residency {
  public:
   Residency(TreeStorage& host, GpuTree& card) : host_(host), card_(card) {}
 

@@ -111,7 +111,8 @@ TEST_F(DiffuseDisplay, DoubtfulInputGivesAWarning) {
 
 TEST_F(DiffuseDisplay, ATerminalGetsAProgressBarThatIsErased) {
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
-  ASSERT_TRUE(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+  if (terminal < 0) GTEST_SKIP() << "This system gives out no terminals, as in a chroot without /dev/pts";
+  ASSERT_TRUE(grantpt(terminal) == 0 && unlockpt(terminal) == 0);
   EXPECT_TRUE(lacuna("diffuse --steps 7 2>" + quoted(ptsname(terminal))).succeeded());
   std::string shown;
   std::array<char, 256> piece{};

@@ -5,7 +5,8 @@ lacuna_test(numerics EVERY_DEVICE
 add_subdirectory(differences)
 lacuna_test(poisson EVERY_DEVICE SOURCES poisson_errors_test.cpp poisson_test.cpp LIBRARIES Lacuna::lacuna TBB::tbb)
 lacuna_test(matrix_free EVERY_DEVICE SOURCES krylov/matrix_free_test.cpp LIBRARIES Lacuna::lacuna)
-lacuna_test(krylov_allocation SOURCES krylov/allocation_test.cpp ../support/allocations.cpp LIBRARIES Lacuna::lacuna)
+lacuna_test(krylov_allocation SOURCES krylov/allocation_test.cpp ../support/allocations.cpp
+  LIBRARIES Lacuna::lacuna TBB::tbb)
 add_subdirectory(arrays)
 add_subdirectory(energies)
 add_subdirectory(solve_gradients)

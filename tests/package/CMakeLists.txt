@@ -11,7 +11,7 @@ add_library(package_consumer OBJECT EXCLUDE_FROM_ALL consumer/first_steps.cpp co
 target_link_libraries(package_consumer PRIVATE Lacuna::io)
 
 set(libraries $<TARGET_FILE:lacuna_core> $<TARGET_FILE:lacuna_linalg> $<TARGET_FILE:lacuna> $<TARGET_FILE:lacuna_io>)
-add_test(NAME package.exports_only_its_namespace
+add_test(NAME package.exports_only_what_the_headers_declare
          COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DLIBRARIES=${libraries}" -DSOURCE=${PROJECT_SOURCE_DIR}
                  -P ${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake)
 

@@ -1,22 +1,35 @@
-# Checks that LIBRARIES define no dynamic symbol outside namespace lacuna, and that no function template of the headers
-# in SOURCE is both exported and constrained: GCC 12 and Clang 19 give those different symbols.
+# Checks that each dynamic symbol of LIBRARIES is in namespace lacuna, and either is marked as private or belongs to
+# something that the headers in SOURCE export.
 cmake_minimum_required(VERSION 3.25)
+
+file(GLOB_RECURSE headers ${SOURCE}/include/*.hpp)
+foreach(header IN LISTS headers)
+  file(READ ${header} text)
+  # GCC 12 and Clang 19 give these different symbols.
+  if(text MATCHES "\n(template <([A-Z]|[a-z]+::)|  requires)[^\n]*\n(..nodiscard.. )?LACUNA_EXPORT[^\n]*")
+    message(SEND_ERROR "${header} exports a constrained template:${CMAKE_MATCH_0}")
+  endif()
+  string(REGEX MATCHALL "LACUNA_EXPORT[^;{(]*" declarations "${text}")
+  string(APPEND declared " ${declarations} ")
+endforeach()
 
 foreach(library IN LISTS LIBRARIES)
   execute_process(COMMAND ${NM} --dynamic --defined-only --format=just-symbols ${library} OUTPUT_VARIABLE symbols
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
   string(REPLACE "\n" ";" symbols "${symbols}")
-  set(foreign ${symbols})
-  list(FILTER foreign EXCLUDE REGEX "^_Z[A-Z]*6lacuna")
-  if(NOT symbols OR foreign)
-    message(SEND_ERROR "${library} exports nothing, or these: ${foreign}")
+  list(FILTER symbols EXCLUDE REGEX "^LACUNA|^_Z[A-Z]*6lacuna.*@LACUNA_PRIVATE")
+  if(NOT symbols)
+    message(SEND_ERROR "${library} exports nothing")
   endif()
-endforeach()
-
-file(GLOB_RECURSE headers ${SOURCE}/include/*.hpp)
-foreach(header IN LISTS headers)
-  file(READ ${header} text)
-  if(text MATCHES "\n(template <([A-Z]|[a-z]+::)|  requires)[^\n]*\n(..nodiscard.. )?LACUNA_EXPORT[^\n]*")
-    message(SEND_ERROR "${header} exports a constrained template:${CMAKE_MATCH_0}")
-  endif()
+  foreach(symbol IN LISTS symbols)
+    set(name "a foreign name")
+    if(symbol MATCHES "^_Z[A-Z]*6lacuna(6detail)?(11differences)?([0-9]+)(.*)")
+      string(SUBSTRING ${CMAKE_MATCH_4} 0 ${CMAKE_MATCH_3} name)
+    elseif(symbol MATCHES "^_ZN6lacuna[a-z][a-zL]")
+      continue()  # an operator
+    endif()
+    if(NOT declared MATCHES "[ &*\n]${name}[ ;<]")
+      message(SEND_ERROR "${library} exports ${symbol}, and no public header exports ${name}")
+    endif()
+  endforeach()
 endforeach()

@@ -10,6 +10,9 @@ run(${CMAKE_COMMAND} --build consumer)
 run(consumer/solve)
 run(consumer/volume)
 run(consumer/first_steps)
+if(NOT EXISTS /proc/self/exe)  # as in a bare chroot, where the loader has to be told what $ORIGIN is
+  set(ENV{LD_ORIGIN_PATH} ${prefix}/${BIN})
+endif()
 run(${prefix}/${BIN}/lacuna diffuse volume.vdb --output diffused.vdb --image diffused.png)
 
 # The build tree is still there, so running does not show that nothing refers to it.

@@ -1,9 +1,14 @@
 #include "tests/support/allocations.hpp"
 
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdlib>
+#include <latch>
+#include <mutex>
 #include <new>
 
 namespace {
@@ -14,6 +19,13 @@ std::atomic<int> doomed = -1;
 void* counted(std::size_t bytes, std::size_t alignment) {
   void* memory = std::aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
   return memory != nullptr ? memory : throw std::bad_alloc();
+}
+
+/// Each of oneTBB's threads allocates as it starts, which could otherwise be at any moment.
+void start_every_thread() {
+  const int threads = tbb::this_task_arena::max_concurrency();
+  std::latch started(threads);
+  tbb::parallel_for(0, threads, [&](int /*thread*/) { started.arrive_and_wait(); }, tbb::simple_partitioner());
 }
 
 }  // namespace
@@ -41,6 +53,11 @@ void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*ali
   std::free(memory);
 }
 
-int lacuna::testing::allocations_so_far() { return allocations; }
+int lacuna::testing::allocations_so_far() {
+  static std::once_flag once;
+  std::call_once(once, start_every_thread);
+  return allocations;
+}
+
 void lacuna::testing::fail_allocation_after(int count) { doomed = allocations + count; }
 bool lacuna::testing::cancel_allocation_failure() { return doomed.exchange(-1) < allocations; }

@@ -21,6 +21,8 @@ inline bool on_cuda() { return test_device() == Device::cuda; }
 inline bool on_simulator() { return test_device_name() == "simulator"; }
 
 /// A context on the device under test. The executions that exist only on the CPU stay there, as references.
+/// The tests of a suite often compile the same kernels, so LACUNA_TEST_CACHE can name a folder in which they share
+/// them.
 class TestContext : public Context {
  public:
   explicit TestContext(ContextOptions options = {}) : Context(on_test_device(std::move(options))) {}
@@ -28,6 +30,10 @@ class TestContext : public Context {
  private:
   static ContextOptions on_test_device(ContextOptions options) {
     if (options.execution == Execution::simd) options.device = test_device();
+    const char* const caches = std::getenv("LACUNA_TEST_CACHE");
+    const ::testing::TestSuite* const suite = ::testing::UnitTest::GetInstance()->current_test_suite();
+    if (caches != nullptr && suite != nullptr && options.cache_folder.empty())
+      options.cache_folder = std::string(caches) + "/" + suite->name();
     return options;
   }
 };

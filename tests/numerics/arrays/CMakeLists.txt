@@ -12,8 +12,7 @@ endfunction()
 
 find_program(LACUNA_NUMPY_PYTHON python3 VALIDATOR lacuna_has_numpy)
 add_library(numpy_guest MODULE numpy_guest.cpp)
-lacuna_configure(numpy_guest)
-target_compile_options(numpy_guest PRIVATE -O0)
+lacuna_configure(numpy_guest test)
 target_link_libraries(numpy_guest PRIVATE Lacuna::lacuna)
 add_test(NAME arrays.numpy
          COMMAND ${LACUNA_NUMPY_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy_test.py $<TARGET_FILE:numpy_guest>)

@@ -69,7 +69,7 @@ TEST_F(MatrixGradients, TripletsMayComeInAnyOrder) {
     EXPECT_EQ(values.grad().to_vector(), expected);
   };
   check();
-  std::ranges::stable_sort(places, {}, &std::pair<int, int>::second);
+  std::ranges::sort(places, {}, [](auto at) { return std::pair(at.second, at.first); });
   check();
   std::ranges::shuffle(places, std::mt19937(1));
   check();

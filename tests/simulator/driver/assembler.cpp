@@ -24,57 +24,43 @@ std::string content_name(std::string_view text) {
   return fmt::format("{:016x}{:016x}", fnv, std::hash<std::string_view>{}(text));
 }
 
-/// One run of the assembler, which goes on beside this process until `errors` is called.
-class Assembly {
- public:
-  Assembly(const fs::path& source, const char* architecture) : log_path_(source.string() + '.' + architecture) {
-    std::array arguments = {LACUNA_PTXAS, "-O0",       "-arch",        architecture,
-                            "-o",         "/dev/null", source.c_str(), static_cast<const char*>(nullptr)};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log_path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0644);
-    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    const int error =
-        posix_spawn(&process_, LACUNA_PTXAS, &actions, nullptr, const_cast<char**>(arguments.data()), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error != 0) {
-      fail(CUDA_ERROR_JIT_COMPILER_NOT_FOUND, "cannot run {}: {}; LACUNA_SIMULATOR_PTXAS=0 does without it",
-           LACUNA_PTXAS, std::strerror(error));
-    }
+/// Gives the log of a failure, or nothing.
+std::string assembly_errors(const fs::path& source, const std::string& architecture) {
+  const fs::path log_path = source.string() + ".log";
+  std::array arguments = {LACUNA_PTXAS, "-O0",       "-arch",        architecture.c_str(),
+                          "-o",         "/dev/null", source.c_str(), static_cast<const char*>(nullptr)};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, log_path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0644);
+  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  pid_t process = 0;
+  const int error =
+      posix_spawn(&process, LACUNA_PTXAS, &actions, nullptr, const_cast<char**>(arguments.data()), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) {
+    fail(CUDA_ERROR_JIT_COMPILER_NOT_FOUND, "cannot run {}: {}; LACUNA_SIMULATOR_PTXAS=0 does without it", LACUNA_PTXAS,
+         std::strerror(error));
   }
-
-  /// Waits for the end, and gives the log of a failure or nothing.
-  std::string errors() const {
-    int status = -1;
-    while (waitpid(process_, &status, 0) < 0 && errno == EINTR) continue;
-    std::ifstream file(log_path_);
-    const std::string log(std::istreambuf_iterator<char>(file), {});
-    fs::remove(log_path_);
-    return status == 0 ? "" : fmt::format("ptxas failed for {}:\n{}", log_path_.extension().string().substr(1), log);
-  }
-
- private:
-  fs::path log_path_;
-  pid_t process_ = 0;
-};
+  int status = -1;
+  while (waitpid(process, &status, 0) < 0 && errno == EINTR) continue;
+  std::ifstream file(log_path);
+  const std::string log(std::istreambuf_iterator<char>(file), {});
+  fs::remove(log_path);
+  return status == 0 ? "" : fmt::format("ptxas failed for {}:\n{}", architecture, log);
+}
 
 }  // namespace
 
-void require_assembler_accepts(std::string_view ptx) {
-  const fs::path folder = fs::path(LACUNA_ASSEMBLED_FOLDER) / std::to_string(CUDA_VERSION);
+void require_assembler_accepts(std::string_view ptx, const std::string& architecture) {
+  const fs::path folder = fs::path(LACUNA_ASSEMBLED_FOLDER) / std::to_string(CUDA_VERSION) / architecture;
   const fs::path receipt = folder / content_name(ptx);
   if (fs::exists(receipt)) return;
 
   fs::create_directories(folder);
   const fs::path source = fmt::format("{}.{}.ptx", receipt.string(), getpid());
   if (!(std::ofstream(source) << ptx << std::flush)) fail(CUDA_ERROR_UNKNOWN, "cannot write {}", source.string());
-  const Assembly oldest(source, "sm_75");
-  const Assembly main(source, "sm_90");
-  const std::array errors = {oldest.errors(), main.errors()};
   // The source of a refused module stays, since the log refers to it.
-  for (const std::string& log : errors) {
-    if (!log.empty()) refuse("{}", log);
-  }
+  if (const std::string log = assembly_errors(source, architecture); !log.empty()) refuse("{}", log);
   fs::remove(source);
   std::ofstream(receipt).close();  // Being empty, it cannot be seen half written.
 }

@@ -13,7 +13,7 @@ struct Settings {
   u64 memory = u64{2} << 30;  ///< Bytes on each device.
   u64 driver = CUDA_VERSION;
   u64 seed = 1;
-  u64 ptxas = 1;      ///< Whether every module has to pass the assembler.
+  u64 ptxas = 2;      ///< For how many architectures every module has to pass the assembler.
   u64 read_only = 1;  ///< Whether to check what `ld.global.nc` reads.
   u64 diverge = 0;    ///< Whether the lanes of a warp also part at random, as they are allowed to.
 

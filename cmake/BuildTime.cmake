@@ -1,0 +1,67 @@
+# Most of the time for one file goes to the headers that it shares with its neighbours. These functions read them less often.
+
+# lacuna_defer(FUNCTION ARGUMENT...): calls it once this folder's targets have all their sources.
+function(lacuna_defer)
+  list(JOIN ARGV " " call)
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL ${call})")
+endfunction()
+
+# Compiles the files of each folder as one. CMake leaves out any file that is generated, or has options of its own.
+function(lacuna_join_folders target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source NORMALIZE)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    get_source_file_property(is_generated ${source} GENERATED)
+    if(NOT is_generated)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  # GCC takes an included source file for a header.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
+# lacuna_header_set(NAME HEADERS header... [OPTIONS option...] [LIBRARIES target...]): headers to be compiled once. They
+# serve only code with the same options, so the set holds those too.
+function(lacuna_header_set name)
+  cmake_parse_arguments(PARSE_ARGV 1 set "" "" "HEADERS;OPTIONS;LIBRARIES")
+  add_library(lacuna_${name}_options INTERFACE)
+  target_compile_options(lacuna_${name}_options INTERFACE -fPIC ${set_OPTIONS})
+  target_link_libraries(lacuna_${name}_options INTERFACE ${set_LIBRARIES})
+  if(NOT LACUNA_PRECOMPILE)
+    return()
+  endif()
+  set(target lacuna_${name}_headers)
+  file(CONFIGURE OUTPUT ${target}.cpp CONTENT "")
+  add_library(${target} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${target}.cpp)
+  lacuna_compile_alike(${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${target} PRIVATE lacuna_${name}_options)
+  target_compile_options(${target} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")  # for ccache
+  list(TRANSFORM set_HEADERS REPLACE ".+" "<\\0>")
+  target_precompile_headers(${target} PRIVATE ${set_HEADERS})
+endfunction()
+
+# lacuna_use_header_set(TARGET NAME)
+function(lacuna_use_header_set target name)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:lacuna_${name}_options>)
+  if(LACUNA_PRECOMPILE)
+    target_precompile_headers(${target} REUSE_FROM lacuna_${name}_headers)
+    lacuna_defer(lacuna_exempt_odd_sources ${target})
+  endif()
+endfunction()
+
+function(lacuna_exempt_odd_sources target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_source_file_property(options ${source} COMPILE_OPTIONS)
+    get_source_file_property(is_generated ${source} GENERATED)
+    if(options OR is_generated)
+      set_source_files_properties(${source} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+    endif()
+  endforeach()
+endfunction()

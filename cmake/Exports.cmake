@@ -1,0 +1,34 @@
+# Writes exports.map, which says what leaves a library. That is namespace lacuna alone: its functions, their static and
+# thread-local variables, and its classes' tables. A host may have its own LLVM, fmt or Eigen. Hidden visibility lets out
+# parts of the templates of the standard library and of OpenVDB, and the latter would set our copies of its static
+# variables instead of its own.
+#
+# What the installed headers declare has the symbol version LACUNA. The libraries also need these of each other. They get
+# a private version that names the release, so that the loader refuses to mix two.
+set(private_names
+  Allocation ArrayState ContextState Derivative Derivatives EntryBatch EntryLog EntryWriter MemoryBudget OutputFile Recorder
+  active_differentiation active_recorder active_trace format_bytes note_arguments note_elements note_read note_rule
+  note_scan require_host require_no_recorder require_same_context
+  Gpu SharedLibrary copy_on_gpu gather_on_gpu scan_on_gpu sort_on_gpu
+  LineReader LineWriter MatrixShape WordReader lower_case shown
+  LinearSystem check_options iterate vector_count
+  BlockLists GpuLists GpuTree OnCard TreeAccess TreeStorage)
+
+set(private_symbols "")
+foreach(name IN LISTS private_names)
+  string(LENGTH ${name} length)
+  foreach(kind N NK T[ISV]N)
+    string(APPEND private_symbols " _Z${kind}6lacuna6detail${length}${name}*;")
+  endforeach()
+endforeach()
+
+# Of two patterns that match, the later one counts.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/exports.map @ONLY CONTENT [[
+LACUNA {
+  global: _ZN6lacuna*; _ZNK6lacuna*; _ZZN6lacuna*; _ZZNK6lacuna*; _ZGVZN6lacuna*; _ZT[HISVW]N6lacuna*;
+  local: *;
+};
+LACUNA_PRIVATE_@PROJECT_VERSION@ {
+  global:@private_symbols@
+};
+]])
