@@ -13,7 +13,7 @@ build_packages=(
 test_packages=(libgtest-dev libgmock-dev python3-numpy locales)
 bench_packages=(libbenchmark-dev libmumps-seq-dev libopenblas-dev)
 sanitizer_packages=(clang-19 libclang-rt-19-dev)
-lint_packages=(git clang-format-19 clang-tidy-22 libomp-22-dev)
+lint_packages=(git python3-venv clang-format-19 clang-22 clang-tidy-22 libomp-22-dev)
 
 # Installs those of the given packages that are missing, saying so first.
 install_missing() {
@@ -34,6 +34,7 @@ install_missing() {
 }
 
 build_folder=build
+cores=$(nproc)  # read now, as it follows OMP_THREAD_LIMIT
 
 # Configures the build folder with the given CMake options. CI treats warnings as errors, and adds the GPL back ends.
 configure() {
@@ -44,20 +45,31 @@ configure() {
   cmake -S . -B "$build_folder" --log-level=WARNING "${options[@]}" "$@"
 }
 
-# configure_sanitized address|thread: turns to a build by Clang with that sanitizer. The first includes undefined behaviour.
+# configure_sanitized NAME SANITIZERS [CMAKE_OPTION...]: turns to build/NAME, which Clang builds with those.
 configure_sanitized() {
   install_missing "${build_packages[@]}" "${test_packages[@]}" "${sanitizer_packages[@]}"
   build_folder=build/$1
-  local flags=-fsanitize=$1
   # The check of function types cannot read compiled kernels.
-  [[ $1 == thread ]] || flags+=",undefined -fno-sanitize=function -fno-sanitize-recover=all"
+  local flags="-fsanitize=$2 -fno-sanitize=function -fno-sanitize-recover=all"
+  flags+=" -fsanitize-ignorelist=$PWD/tests/sanitizers/ignored.txt"
+  flags+=${LACUNA_UNCHECKED:+ -fno-sanitize=$LACUNA_UNCHECKED}
+  # Inline checks would swell the code, and the time to build it.
+  local quickly="-O1 -gline-tables-only -fsanitize-address-outline-instrumentation -Qunused-arguments"
   configure -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DBUILD_TESTING=ON -DLACUNA_CUDA=OFF \
-    -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only" "${@:2}"
+    -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_CXX_FLAGS_RELEASE="$quickly" "${@:3}"
   # LLVM's headers poison memory that its library, which has no sanitizer, then hands out.
-  export ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1 UBSAN_OPTIONS=print_stacktrace=1
+  export ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1:${ASAN_OPTIONS:-}
+  export UBSAN_OPTIONS=print_stacktrace=1
   export LSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/leaks.txt:print_suppressions=0
 }
 
 build() {
-  CCACHE_BASEDIR=$PWD cmake --build "$build_folder" --parallel "$(nproc)" "$@"
+  CCACHE_BASEDIR=$PWD CCACHE_SLOPPINESS=pch_defines,time_macros cmake --build "$build_folder" --parallel "$cores" "$@"
+}
+
+# Runs ctest with the given arguments. The tests of one run share their compiled kernels.
+run_tests() {
+  export LACUNA_TEST_CACHE=$PWD/$build_folder/kernels
+  rm -rf "$LACUNA_TEST_CACHE"
+  ctest --test-dir "$build_folder" --parallel "$cores" --output-on-failure --no-tests=error "$@"
 }
