@@ -18,6 +18,11 @@ bool is_innermost(const Instruction& instruction) {
   return is_derivative(instruction) && !any_instruction(instruction.regions[0], is_derivative);
 }
 
+/// Whether its tangent at zero is that of one side in a second derivative.
+bool takes_a_side(const Instruction& instruction) {
+  return instruction.op == Op::abs || instruction.op == Op::copysign;
+}
+
 bool has_active_loop(const Region& region, const Activity& activity) {
   const auto is_active = [&](const Instruction& each) {
     return activity.any_of(each.results) || activity.any_of(each.operands);
@@ -61,7 +66,17 @@ class Expander : public Rewriter {
     }
     const auto directions = static_cast<int>(arguments.size() / region.arguments.size()) - 1;
     if (directions == 0) return inline_region(region, arguments);
-    return Forwarder(source_, region, builder_, outer, activity, directions, order_).run_region(arguments);
+    const auto forward = [&](Order order) {
+      return Forwarder(source_, region, builder_, outer, activity, directions, order).run_region(arguments);
+    };
+    Values results = forward(order_);
+    if (instruction.op == Op::gradient && order_ == Order::second && any_instruction(region, takes_a_side)) {
+      // The gradient is a result too, and must not depend on whether it is differentiated again.
+      const Values even = forward(Order::first);
+      for (std::size_t index = 1; index < results.size(); ++index)
+        results[index] = builder_.compute(Op::stand_in, {even[index], results[index]});
+    }
+    return results;
   }
 
   Values unit_directions(const Values& inputs) {

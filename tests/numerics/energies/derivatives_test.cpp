@@ -193,7 +193,8 @@ TEST(SmallEnergies, EachCallAloneFindsTheKinkOfANorm) {
 TEST(SmallEnergies, CurvatureAtASmoothedKinkIsRightOrRefused) {
   TestContext context;
   const Points x(context, 1);
-  const auto hessian_of = [&](const std::function<Double(const Point&)>& function) {
+  using Function = std::function<Double(const Point&)>;
+  const auto hessian_of = [&](const Function& function) {
     const Energy energy(context, x);
     energy.add_term("spring", [&](Int, Point p) { return function(p); });
     return Eigen::Matrix3d(energy.hessian().to_eigen());
@@ -205,14 +206,34 @@ TEST(SmallEnergies, CurvatureAtASmoothedKinkIsRightOrRefused) {
     for_range(0, 2, [&](Int) { product *= value; });
     return product;
   };
+  const std::vector<Function> lengths{
+      [](const Point& p) { return p.norm(); }, [](const Point& p) { return hypot(p.x(), p.y()); },
+      [](const Point& p) { return acos(cos(p.x())); }, [](const Point& p) { return pow(p.x() * p.x(), 0.5); }};
   for (const auto& squared : std::vector<std::function<Double(const Double&)>>{square, square_by_loop}) {
-    EXPECT_TRUE(
-        throws<NumericalError>([&] { hessian_of([&](const Point& p) { return squared(p.norm()); }); }, "spring"));
+    for (const Function& length : lengths) {
+      const auto alone = [&](const Point& p) { return squared(length(p)); };
+      const auto beside_abs = [&](const Point& p) { return alone(p) + abs(p.z()); };
+      EXPECT_TRUE(throws<NumericalError>([&] { hessian_of(alone); }, "spring"));
+      EXPECT_TRUE(throws<NumericalError>([&] { hessian_of(beside_abs); }, "spring"));
+    }
     const auto guarded = [&](const Point& p) {
       return select(p.norm() > 1, squared(p.norm()), p.squaredNorm()) + squared(abs(p.y()));
     };
     EXPECT_EQ(hessian_of(guarded), Eigen::Matrix3d(Eigen::Vector3d(2, 4, 2).asDiagonal()));
   }
+}
+
+TEST(SmallEnergies, TheGradientAtAKinkIsTheSameBesideTheHessian) {
+  TestContext context;
+  const Energy energy(context, Array<double>(context, 2));
+  energy.add_term("plain", [](Int, Double x) { return abs(x) + copysign(x, 1.0); });
+  energy.add_term("in a loop", [](Int, Double x) {
+    Double total = 0.0;
+    for_range(0, 2, [&](Int) { total += abs(x) + copysign(x, 1.0); });
+    return total;
+  });
+  EXPECT_THAT(energy.gradient().to_vector(), ::testing::ElementsAre(0, 0));
+  EXPECT_THAT(energy.derivatives().gradient.to_vector(), ::testing::ElementsAre(0, 0));
 }
 
 TEST(SmallEnergies, APolynomialOfFloatNumbers) {
