@@ -7,6 +7,7 @@ option(LACUNA_SUITESPARSE "Add the CHOLMOD and UMFPACK back ends, which are unde
 option(LACUNA_BENCHMARKS "Build the benchmarks" OFF)
 option(LACUNA_UNITY "Compile the files of each folder together, which takes about half the time" ON)
 option(LACUNA_PRECOMPILE "Precompile the headers that most files include" ON)
+option(LACUNA_WIDE_DENSE_KERNELS "Compile the dense factorization for AVX2 and AVX-512 too" ON)
 option(LACUNA_WERROR "Treat compiler warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)

@@ -13,7 +13,7 @@ lacuna_folder(codegen
   passes/list_lengths.cpp passes/lower.cpp passes/lower_array.cpp passes/lower_field.cpp passes/lower_log.cpp
   passes/lower_range.cpp passes/lower_scatter.cpp passes/lower_sweep.cpp passes/pipeline.cpp passes/promote.cpp
   passes/races.cpp passes/sweep_prefetch.cpp passes/tiling.cpp passes/tree_walk.cpp
-  passes/footprint.cpp passes/gpu_effects.cpp passes/shared_tiles.cpp
+  passes/assumptions.cpp passes/footprint.cpp passes/gpu_effects.cpp passes/shared_tiles.cpp
   autodiff/activity.cpp autodiff/adjoint.cpp autodiff/adjoint_builder.cpp autodiff/bindings.cpp autodiff/extrema.cpp
   autodiff/guards.cpp autodiff/hazards.cpp autodiff/nudges.cpp autodiff/partials.cpp autodiff/replayer.cpp
   autodiff/reverser.cpp autodiff/stages.cpp autodiff/stencils.cpp autodiff/tangent.cpp

@@ -43,7 +43,8 @@ ContextState::ContextState(Context& owner, const ContextOptions& options)
     : owner_(owner),
       options_(checked(options)),
       gpu_(options.device == Device::cuda ? std::make_shared<Gpu>(options.cuda) : nullptr),
-      memory_(std::make_shared<MemoryBudget>(options.memory_limit, gpu_ ? gpu_->properties().memory : 0)) {
+      memory_(std::make_shared<MemoryBudget>(options.memory_limit, gpu_ ? gpu_->properties().memory : 0,
+                                             options.self_checks.guard_pages)) {
   if (!options.use_host_arena) arena_ = std::make_unique<Arena>(usable_threads(options.threads));
 }
 

@@ -31,8 +31,31 @@ std::byte* map_on_huge_page_boundary(std::int64_t bytes) {
   return start;
 }
 
-std::byte* allocate(std::int64_t bytes, Contents contents) {
+/// Where an allocation lies in a mapping that begins and ends with guard pages. It is as near the end as its alignment
+/// allows.
+struct GuardedMapping {
+  explicit GuardedMapping(std::int64_t bytes)
+      : usable(round_up(bytes, page_bytes())), offset(guard + usable - round_up(bytes, cache_line_bytes)) {}
+
+  [[nodiscard]] std::byte* map() const {
+    void* const mapping = mmap(nullptr, usable + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) return nullptr;
+    auto* const start = static_cast<std::byte*>(mapping);
+    if (mprotect(start + guard, usable, PROT_READ | PROT_WRITE) == 0) return start + offset;
+    unmap(start + offset);
+    return nullptr;
+  }
+
+  void unmap(std::byte* data) const { munmap(data - offset, usable + 2 * guard); }
+
+  std::int64_t guard = 64 * page_bytes();
+  std::int64_t usable;
+  std::int64_t offset;
+};
+
+std::byte* allocate(std::int64_t bytes, Contents contents, bool guard_pages) {
   if (bytes > INT64_MAX / 2) return nullptr;
+  if (guard_pages) return GuardedMapping(bytes).map();
   if (is_mapped(bytes)) return map_on_huge_page_boundary(bytes);
   void* data = std::aligned_alloc(cache_line_bytes, round_up(bytes, cache_line_bytes));
   if (data != nullptr && contents == Contents::zeros) std::memset(data, 0, bytes);
@@ -50,8 +73,8 @@ std::string format_bytes(std::int64_t bytes) {
   return fmt::format("{:.1f} {}", amount, units[unit]);
 }
 
-MemoryBudget::MemoryBudget(std::int64_t limit, std::int64_t card_memory)
-    : limit_(limit > 0 ? limit : machine_memory() + card_memory) {}
+MemoryBudget::MemoryBudget(std::int64_t limit, std::int64_t card_memory, bool guard_pages)
+    : limit_(limit > 0 ? limit : machine_memory() + card_memory), has_guard_pages_(guard_pages) {}
 
 void MemoryBudget::require(std::int64_t bytes, std::string_view purpose) const { require(bytes, held_, purpose); }
 
@@ -80,7 +103,7 @@ Allocation::Allocation(std::shared_ptr<MemoryBudget> budget, std::int64_t bytes,
   if (bytes == 0) return;
   budget_->charge(bytes, purpose);
   bytes_ = bytes;
-  data_ = gpu_ ? gpu_->allocate(bytes) : allocate(bytes, contents);
+  data_ = gpu_ ? gpu_->allocate(bytes) : allocate(bytes, contents, budget_->has_guard_pages());
   if (data_ == nullptr) {
     fail<MemoryError>("{} needs {}, and {} has no more memory to give", purpose, format_bytes(bytes),
                       gpu_ ? "the card" : "the system");
@@ -90,7 +113,7 @@ Allocation::Allocation(std::shared_ptr<MemoryBudget> budget, std::int64_t bytes,
 
 void Allocation::shrink(std::int64_t bytes, std::string_view purpose) {
   if (bytes >= bytes_) return;
-  if (is_mapped(bytes)) {
+  if (is_mapped(bytes) && !budget_->has_guard_pages()) {
     const std::int64_t kept = round_up(bytes, page_bytes());
     if (kept < bytes_) munmap(data_ + kept, bytes_ - kept);
     budget_->refund(std::exchange(bytes_, bytes) - bytes);
@@ -112,6 +135,8 @@ Allocation::~Allocation() {
   if (data_ == nullptr) return;
   if (gpu_) {
     gpu_->release(data_, bytes_);
+  } else if (budget_->has_guard_pages()) {
+    GuardedMapping(bytes_).unmap(data_);
   } else if (is_mapped(bytes_)) {
     munmap(data_, bytes_);
   } else {

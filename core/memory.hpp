@@ -36,7 +36,7 @@ LACUNA_EXPORT std::string format_bytes(std::int64_t bytes);
 class LACUNA_EXPORT MemoryBudget {
  public:
   /// A limit of 0 means the machine's memory and the card's.
-  explicit MemoryBudget(std::int64_t limit, std::int64_t card_memory = 0);
+  explicit MemoryBudget(std::int64_t limit, std::int64_t card_memory = 0, bool guard_pages = false);
 
   /// Throws MemoryError, naming `purpose`, if `bytes` more would pass the limit.
   void charge(std::int64_t bytes, std::string_view purpose);
@@ -48,11 +48,14 @@ class LACUNA_EXPORT MemoryBudget {
   [[nodiscard]] std::int64_t limit() const { return limit_; }
   [[nodiscard]] std::int64_t held() const { return held_; }
   [[nodiscard]] std::int64_t peak() const { return peak_; }
+  /// Whether its allocations on the host lie between pages that cannot be touched.
+  [[nodiscard]] bool has_guard_pages() const { return has_guard_pages_; }
 
  private:
   void require(std::int64_t bytes, std::int64_t held, std::string_view purpose) const;
 
   std::int64_t limit_;
+  bool has_guard_pages_;
   std::atomic<std::int64_t> held_ = 0;
   std::atomic<std::int64_t> peak_ = 0;
 };

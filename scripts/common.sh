@@ -36,26 +36,46 @@ install_missing() {
 build_folder=build
 cores=$(nproc)  # read now, as it follows OMP_THREAD_LIMIT
 
-# Configures the build folder with the given CMake options. CI treats warnings as errors, and adds the GPL back ends.
+# What the checks keep for later runs, in this checkout or any other. All of it is keyed by content, and can be deleted.
+cache_folder=${LACUNA_CHECKS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lacuna-checks}
+
+# With these, ccache's keys hold no path of the checkout.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=true CCACHE_SLOPPINESS=pch_defines,time_macros
+
+# Prints a short hash of the standard input.
+digest() { sha256sum | cut -c 1-16; }
+
+# Configures the build folder with the given CMake options. The flags are those of CI, so that both share ccache's
+# objects. Warnings are errors only on Debian 12, since other compilers have other warnings.
 configure() {
   local options=(-DCMAKE_BUILD_TYPE=Release)
   [[ -f $build_folder/CMakeCache.txt ]] || options+=(-G Ninja)
+  if grep -qs bookworm /etc/os-release; then options+=(-DLACUNA_WERROR=ON); fi
   [[ -z ${CI:-} ]] || options+=(-DLACUNA_WERROR=ON -DLACUNA_SUITESPARSE=ON)
   if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   cmake -S . -B "$build_folder" --log-level=WARNING "${options[@]}" "$@"
 }
 
 # configure_sanitized NAME SANITIZERS [CMAKE_OPTION...]: turns to build/NAME, which Clang builds with those.
+# Unless LACUNA_THOROUGH is set, it leaves out what is slowest to compile.
 configure_sanitized() {
   install_missing "${build_packages[@]}" "${test_packages[@]}" "${sanitizer_packages[@]}"
   build_folder=build/$1
+  # ccache hashes only the name of this list, so the name must follow the content and not the checkout.
+  local ignored
+  ignored=$cache_folder/ignored-$(digest <tests/sanitizers/ignored.txt).txt
+  [[ -f $ignored ]] || install -D -m 644 tests/sanitizers/ignored.txt "$ignored"
   # The check of function types cannot read compiled kernels.
-  local flags="-fsanitize=$2 -fno-sanitize=function -fno-sanitize-recover=all"
-  flags+=" -fsanitize-ignorelist=$PWD/tests/sanitizers/ignored.txt"
-  flags+=${LACUNA_UNCHECKED:+ -fno-sanitize=$LACUNA_UNCHECKED}
+  local flags="-fsanitize=$2 -fno-sanitize=function -fno-sanitize-recover=all -fsanitize-ignorelist=$ignored"
+  local everything=ON
+  if [[ -z ${LACUNA_THOROUGH:-} ]]; then
+    everything=OFF
+    flags+=" -fno-sanitize=alignment,null,object-size,pointer-overflow,vptr"
+  fi
   # Inline checks would swell the code, and the time to build it.
   local quickly="-O1 -gline-tables-only -fsanitize-address-outline-instrumentation -Qunused-arguments"
   configure -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DBUILD_TESTING=ON -DLACUNA_CUDA=OFF \
+    -DLACUNA_EXAMPLES=$everything -DLACUNA_WIDE_DENSE_KERNELS=$everything \
     -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_CXX_FLAGS_RELEASE="$quickly" "${@:3}"
   # LLVM's headers poison memory that its library, which has no sanitizer, then hands out.
   export ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1:${ASAN_OPTIONS:-}
@@ -63,13 +83,4 @@ configure_sanitized() {
   export LSAN_OPTIONS=suppressions=$PWD/tests/sanitizers/leaks.txt:print_suppressions=0
 }
 
-build() {
-  CCACHE_BASEDIR=$PWD CCACHE_SLOPPINESS=pch_defines,time_macros cmake --build "$build_folder" --parallel "$cores" "$@"
-}
-
-# Runs ctest with the given arguments. The tests of one run share their compiled kernels.
-run_tests() {
-  export LACUNA_TEST_CACHE=$PWD/$build_folder/kernels
-  rm -rf "$LACUNA_TEST_CACHE"
-  ctest --test-dir "$build_folder" --parallel "$cores" --output-on-failure --no-tests=error "$@"
-}
+build() { cmake --build "$build_folder" --parallel "$cores" "$@"; }

@@ -33,8 +33,13 @@ lacuna_embed_ptx(lacuna_solvers lacuna_krylov_ptx iterative/gpu/routines.cu)
 lacuna_embed_ptx(lacuna_solvers lacuna_solver_ptx direct/gpu/routines.cu)
 # Half the speed of the dense kernels is in fused multiply-adds.
 set_source_files_properties(direct/dense/kernels.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+if(LACUNA_WIDE_DENSE_KERNELS)
+  set_source_files_properties(direct/dense/kernels.cpp PROPERTIES COMPILE_DEFINITIONS LACUNA_WIDE_DENSE_KERNELS)
+endif()
 target_link_libraries(lacuna_solvers PRIVATE lacuna::amd lacuna::colamd lacuna::metis)
 
+# These stay apart, so that the option changes no other object.
+set_source_files_properties(direct/direct_state.cpp direct/suitesparse_backend.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(LACUNA_SUITESPARSE)
   lacuna_import(cholmod cholmod.h)
   lacuna_import(umfpack umfpack.h)

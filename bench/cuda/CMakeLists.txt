@@ -8,7 +8,7 @@ endif()
 
 if(TARGET cuda_simulator)
   add_dependencies(bench_cuda cusparse_simulator)
-  add_test(NAME simulator.bench_cuda COMMAND bench_cuda --small --benchmark_min_time=0)
-  set_tests_properties(simulator.bench_cuda PROPERTIES TIMEOUT 300
-    ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/tests/simulator/lib)
+  lacuna_check(simulator.bench_cuda NEEDS bench_cuda COMMAND bench_cuda --small --benchmark_min_time=0)
+  set_tests_properties(simulator.bench_cuda PROPERTIES TIMEOUT 300)
+  lacuna_on_simulator(simulator.bench_cuda)
 endif()

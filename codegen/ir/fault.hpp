@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <exception>
+#include <string_view>
 
 #include <lacuna/core/scalar_type.hpp>
 
@@ -17,8 +18,13 @@ enum class FaultKind {
   too_many_iterations,
   race,
   no_derivative,
+  wrong_proof,  ///< what the compiler took for granted does not hold
   exception
 };
+
+/// What the printed IR calls a check for each kind.
+inline constexpr std::string_view check_names[] = {"in_range", "divisor", "conversion", "room",  "assertion",
+                                                   "count",    "race",    "derivative", "proof", "memory"};
 
 struct Fault {
   FaultKind kind = FaultKind::exception;

@@ -17,11 +17,7 @@ std::string literal(Type type, Word word) {
 std::string immediate_text(const Instruction& instruction) {
   const std::int64_t immediate = instruction.attributes.immediate;
   switch (instruction.op) {
-    case Op::check: {
-      constexpr const char* kinds[] = {" in_range", " divisor", " conversion", " room",  " assertion",
-                                       " count",    " race",    " derivative", " memory"};
-      return kinds[immediate];
-    }
+    case Op::check: return fmt::format(" {}", check_names[immediate]);
     case Op::shift_lanes: {
       const auto shift = std::bit_cast<LaneShift>(immediate);
       return fmt::format(" [by {} of {}, stride {}]", shift.distance, shift.extent, shift.stride);

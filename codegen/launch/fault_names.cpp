@@ -61,6 +61,9 @@ void FaultNames::throw_for(const ir::Fault& fault) const {
           "the "
           "kernel that finds them, and only for first derivatives, or use polar",
           where);
+    case ir::FaultKind::wrong_proof:
+      fail<InternalError>("{}: the compiler left out a check that is needed at ({}); please report this", where,
+                          fmt::join(fault.coordinates, ", "));
     case ir::FaultKind::race:
     case ir::FaultKind::list_full:
     case ir::FaultKind::out_of_range: break;

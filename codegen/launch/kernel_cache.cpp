@@ -141,7 +141,8 @@ std::string KernelCache::listing(const ir::Function& kernel, const Trace& trace,
 
 Target KernelCache::target(bool gpu) const {
   const bool is_simd = !gpu && context_.options().execution == Execution::simd;
-  return {is_simd ? Jit::simd_lanes : 1, gpu, context_.options().deterministic};
+  return {is_simd ? Jit::simd_lanes : 1, gpu, context_.options().deterministic,
+          context_.options().self_checks.assertions};
 }
 
 PtxCompiler& KernelCache::ptx_compiler() {

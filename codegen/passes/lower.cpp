@@ -5,6 +5,7 @@
 
 #include "codegen/ir/interpreter.hpp"
 #include "codegen/ir/rewriter.hpp"
+#include "codegen/passes/assumptions.hpp"
 #include "codegen/passes/dead_code.hpp"
 #include "codegen/passes/gpu_effects.hpp"
 #include "codegen/passes/lower_array.hpp"
@@ -84,11 +85,12 @@ using Sources = std::map<Value, Input>;
 class TaskLowering : public Rewriter {
  public:
   /// `task` has the lanes, and is a GPU's or not.
-  TaskLowering(const Function& kernel, const Resources& resources, const Sources& sources, Task task)
+  TaskLowering(const Function& kernel, const Resources& resources, const Sources& sources, const Target& target,
+               Task task)
       : Rewriter(kernel, task.gpu ? GpuTask::argument_types : Task::argument_types),
         sources_(sources),
         task_(std::move(task)),
-        code_(task_, builder_, resources) {}
+        code_(task_, builder_, resources, target) {}
 
   Task lower_serial(Segment segment) {
     if (task_.gpu) task_.gpu->effects = find_gpu_effects(segment, nullptr, code_.resources);
@@ -115,8 +117,11 @@ class TaskLowering : public Rewriter {
     }
     if (task_.gpu) task_.gpu->effects = find_gpu_effects(loop.regions[0].body, &*accesses_, code_.resources);
     scatters_.emplace(code_, loop, *accesses_);
-    const LoopBody body{[&](const Values& coordinates) { inline_region(loop.regions[0], coordinates); },
-                        [&] { scatters_->flush_shared_tiles(); }};
+    const auto iteration = [&](const Values& coordinates) {
+      assume_in_loop(code_, loop, code_.point(coordinates));
+      inline_region(loop.regions[0], coordinates);
+    };
+    const LoopBody body{iteration, [&] { scatters_->flush_shared_tiles(); }};
     if (loop.op == Op::for_each) {
       sweep_.emplace(code_, loop, *accesses_).build(body);
     } else {
@@ -166,8 +171,11 @@ class TaskLowering : public Rewriter {
       scatters_->lower(accesses_->of(access), coordinates, components);
       return {};
     }
-    if (sweep_ && access.op != Op::deactivate && sweep_->covers(accesses_->of(access)))
-      return sweep_->lower(accesses_->of(access), components);
+    if (sweep_ && access.op != Op::deactivate && sweep_->covers(accesses_->of(access))) {
+      Values results = sweep_->lower(accesses_->of(access), components);
+      assume_same_as_walk(code_, access, coordinates, access.op == Op::store ? components : results);
+      return results;
+    }
     const bool along_row = access.op == Op::load && accesses_ && accesses_->is_along_row(accesses_->of(access));
     return lower_field_access(code_, access, coordinates, components,
                               {may_activate(code_.resources[resource].tree), along_row});
@@ -213,7 +221,7 @@ Task lower_segment(const Function& kernel, const Resources& resources, const Sou
               .in_order = segment[0].attributes.in_order,
               .saved_columns = count_saved_columns(segment)};
     if (target.gpu) task.gpu = {.is_alone = alone, .threads = alone ? 1 : GpuTask::most_threads};
-    return TaskLowering(kernel, resources, sources, std::move(task));
+    return TaskLowering(kernel, resources, sources, target, std::move(task));
   };
   if (!is_parallel_loop(segment[0].op)) return lowering(true).lower_serial(segment);
   if (segment[0].attributes.in_order) return lowering(true).lower_loop(segment[0]);

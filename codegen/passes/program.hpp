@@ -13,7 +13,8 @@ namespace lacuna::detail {
 struct Target {
   int lanes = 1;  ///< the most in a gang, a power of two
   bool gpu = false;
-  bool deterministic = false;  ///< on a GPU, a loop whose order matters is then code for one thread
+  bool deterministic = false;   ///< on a GPU, a loop whose order matters is then code for one thread
+  bool asserts_proofs = false;  ///< see TaskBuilder::assume
 };
 
 /// A word that the launch supplies to a task.

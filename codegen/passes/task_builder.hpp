@@ -34,8 +34,8 @@ std::int64_t position_in(std::vector<T>& list, const T& item) {
 /// The vocabulary in which a task is lowered.
 class TaskBuilder {
  public:
-  TaskBuilder(Task& task, ir::Builder& builder, const ir::Resources& resources)
-      : task(task), builder(builder), resources(resources) {}
+  TaskBuilder(Task& task, ir::Builder& builder, const ir::Resources& resources, const Target& target)
+      : task(task), builder(builder), resources(resources), asserts_proofs(target.asserts_proofs) {}
 
   Expression operator()(Value value) { return {builder, value}; }
   Point point(std::span<const Value> values) {
@@ -104,6 +104,12 @@ class TaskBuilder {
     builder.add({Op::check, operands, {.immediate = static_cast<int>(kind), .resource = resource}});
   }
 
+  /// Whoever leaves out a check or a mask, having proved it needless, states here what it would have tested. That
+  /// builds nothing, unless the context asks for SelfChecks::assertions.
+  void assume(const std::function<Value()>& holds, const Point& coordinates) {
+    if (asserts_proofs) check(ir::FaultKind::wrong_proof, holds(), -1, coordinates);
+  }
+
   Expression call(RuntimeFunction function, Type result, const Values& arguments) {
     const ir::Attributes which{.immediate = static_cast<int>(function)};
     const Values all = task.gpu ? arguments : ir::joined({argument(Task::faults)}, arguments);
@@ -142,6 +148,7 @@ class TaskBuilder {
   Task& task;
   ir::Builder& builder;
   const ir::Resources& resources;
+  const bool asserts_proofs;
   /// On a GPU: the place of the iteration being built in the loop's order, as an i64.
   Expression iteration;
 };

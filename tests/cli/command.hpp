@@ -48,11 +48,7 @@ class CommandFixture : public ::testing::Test {
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"), read_file(streams / "err")};
   }
 
-  /// The tests may have been moved from where they were built.
-  static std::filesystem::path command() {
-    const char* moved = std::getenv("LACUNA_TEST_COMMAND");
-    return moved != nullptr ? moved : LACUNA_COMMAND;
-  }
+  static std::filesystem::path command();
 
   /// One word for the shell.
   static std::string quoted(const std::filesystem::path& path) {

@@ -1,9 +1,10 @@
 lacuna_test(codegen EVERY_DEVICE
   SOURCES arithmetic_test.cpp control_test.cpp debug_test.cpp eigen_test.cpp element_test.cpp fault_test.cpp
-          field_test.cpp launch_test.cpp misuse_test.cpp random_code.cpp random_kernel_test.cpp scatter_test.cpp
-          tiling_test.cpp topology_test.cpp
+          field_test.cpp launch_test.cpp misuse_test.cpp scatter_test.cpp tiling_test.cpp topology_test.cpp
   LIBRARIES Lacuna::lacuna)
 
 add_subdirectory(autodiff)
 add_subdirectory(gpu)
 add_subdirectory(launch)
+add_subdirectory(passes)
+add_subdirectory(random)

@@ -6,16 +6,21 @@
 namespace lacuna::testing {
 namespace {
 
-TEST(Cloth, FallsFreelyAndThenRestsOnTheBall) {
+TEST(Cloth, FallsFreelyAtFirst) {
   TestContext context;
   const TriangleMesh mesh = cloth::square(on_simulator() ? 2 : 12);
   cloth::Cloth sheet(context, mesh);
   for (int step = 0; step < 3; ++step) sheet.step();
   // Implicit Euler falls by g dt^2 (1 + 2 + 3).
   EXPECT_NEAR(mesh.points[0].y() - sheet.points()[0].y(), 6 * 9.81 * cloth::time_step * cloth::time_step, 1e-9);
-  if (on_simulator()) return;
+}
 
-  for (int step = 0; step < 40; ++step) {
+TEST(Cloth, ComesToRestOnTheBall) {
+  if (on_simulator()) GTEST_SKIP() << "dozens of searches take too long on the simulator";
+  TestContext context;
+  const TriangleMesh mesh = cloth::square(12);
+  cloth::Cloth sheet(context, mesh);
+  for (int step = 0; step < 43; ++step) {
     sheet.step();
     for (const Eigen::Vector3d& point : sheet.points()) {
       ASSERT_GT((point - Eigen::Vector3d(0, cloth::ball_radius, 0)).norm(), cloth::ball_radius);

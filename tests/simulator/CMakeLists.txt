@@ -14,8 +14,7 @@ target_include_directories(cuda_simulator INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(cuda_simulator PRIVATE fmt::fmt)
 # Whole test suites run on it, so it is optimized in every kind of build.
 target_compile_options(cuda_simulator PRIVATE -O2 -frounding-math -fno-math-errno -fno-semantic-interposition)
-set_property(SOURCE driver/assembler.cpp PROPERTY COMPILE_DEFINITIONS LACUNA_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas"
-             LACUNA_ASSEMBLED_FOLDER="${CMAKE_CURRENT_BINARY_DIR}/assembled")
+set_property(SOURCE driver/assembler.cpp PROPERTY COMPILE_DEFINITIONS LACUNA_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
 # cuda.h does not mark its functions as visible, so the list of exports does the hiding. The state has to outlive a
 # dlclose, as a real driver's does.
 target_link_options(cuda_simulator PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
@@ -23,6 +22,13 @@ target_link_options(cuda_simulator PRIVATE LINKER:--version-script=${CMAKE_CURRE
 set_target_properties(cuda_simulator PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1 CXX_VISIBILITY_PRESET default
                                                 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib
                                                 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# CTest runs this after any tests on the simulator.
+lacuna_check(simulator.ptxas COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/assemble_ptx ${CUDAToolkit_BIN_DIR}/ptxas
+                                     ${CMAKE_CURRENT_BINARY_DIR}/ptx)
+set_tests_properties(simulator.ptxas PROPERTIES FIXTURES_CLEANUP ptxas SKIP_RETURN_CODE 77)
+lacuna_check(simulator.assemble_ptx_names_what_is_refused
+             COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tests/assemble_ptx_test ${CUDAToolkit_BIN_DIR}/ptxas)
 
 add_subdirectory(cusparse)
 add_subdirectory(tests)

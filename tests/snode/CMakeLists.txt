@@ -6,9 +6,9 @@ lacuna_test(snode EVERY_DEVICE
 # The seed decides the order in which the simulator's warps take turns.
 if(TARGET cuda_simulator)
   foreach(seed 2 3 4 5)
-    add_test(NAME simulator.snode.races.${seed} COMMAND test_snode --gtest_filter=GpuPools.Racing*:GpuPools.AHashTable*)
-    set_tests_properties(simulator.snode.races.${seed} PROPERTIES
-      TIMEOUT 300 ENVIRONMENT "LACUNA_TEST_DEVICE=simulator;LACUNA_SIMULATOR_SEED=${seed}"
-      ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/tests/simulator/lib)
+    lacuna_check(simulator.snode.races.${seed} NEEDS test_snode
+                 COMMAND test_snode --gtest_filter=GpuPools.Racing*:GpuPools.AHashTable*)
+    set_tests_properties(simulator.snode.races.${seed} PROPERTIES TIMEOUT 300 ENVIRONMENT LACUNA_SIMULATOR_SEED=${seed})
+    lacuna_on_simulator(simulator.snode.races.${seed})
   endforeach()
 endif()

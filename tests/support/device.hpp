@@ -21,8 +21,7 @@ inline bool on_cuda() { return test_device() == Device::cuda; }
 inline bool on_simulator() { return test_device_name() == "simulator"; }
 
 /// A context on the device under test. The executions that exist only on the CPU stay there, as references.
-/// The tests of a suite often compile the same kernels, so LACUNA_TEST_CACHE can name a folder in which they share
-/// them.
+/// LACUNA_TEST_CACHE can name a folder in which the tests of a suite share their compiled kernels, from run to run too.
 class TestContext : public Context {
  public:
   explicit TestContext(ContextOptions options = {}) : Context(on_test_device(std::move(options))) {}

@@ -15,8 +15,8 @@ template <class T>
 class DeviceVector {
  public:
   DeviceVector(Context& context, const std::vector<T>& values)
-      : memory_(std::make_shared<detail::MemoryBudget>(0), std::ssize(values) * sizeof(T), "a test",
-                detail::Contents::undefined, detail::Internals::of(context)->gpu()) {
+      : memory_(own_budget(context), std::ssize(values) * sizeof(T), "a test", detail::Contents::undefined,
+                detail::Internals::of(context)->gpu()) {
     write(values.data(), 0, std::ssize(values));
   }
 
@@ -39,6 +39,10 @@ class DeviceVector {
   }
 
  private:
+  static std::shared_ptr<detail::MemoryBudget> own_budget(Context& context) {
+    return std::make_shared<detail::MemoryBudget>(0, 0, detail::Internals::of(context)->memory()->has_guard_pages());
+  }
+
   void write(const T* values, int first, std::int64_t count) const {
     if (memory_.gpu() != nullptr) return memory_.gpu()->upload(data() + first, values, count * sizeof(T));
     std::uninitialized_copy_n(values, count, data() + first);

@@ -11,17 +11,10 @@ namespace {
 
 using lacuna::testing::TestContext;
 
-/// Opening a card takes far longer than most tests, so it stays open between them. After a failure it is closed, since
-/// a fault that the driver catches would fail every later test too.
-class OpenCard : public ::testing::EmptyTestEventListener {
+/// Opening a GPU takes far longer than most tests, so it stays open between them.
+class OpenGpu : public ::testing::EmptyTestEventListener {
  public:
-  OpenCard() { std::cout << "Running on " << context_->device_name() << '\n'; }
-
-  void OnTestEnd(const ::testing::TestInfo& test) override {
-    if (!test.result()->Failed()) return;
-    context_.reset();
-    context_ = std::make_unique<TestContext>();
-  }
+  OpenGpu() { std::cout << "Running on " << context_->device_name() << '\n'; }
 
   void OnTestProgramEnd(const ::testing::UnitTest& /*tests*/) override { context_.reset(); }
 
@@ -33,9 +26,11 @@ class OpenCard : public ::testing::EmptyTestEventListener {
 
 int main(int count, char** arguments) {
   ::testing::InitGoogleMock(&count, arguments);
-  if (lacuna::testing::test_device_name() == "cuda") {
+  if (lacuna::testing::test_device_name() == "cuda" && !GTEST_FLAG_GET(list_tests)) {
+    // After a fault on the device, CUDA refuses all work in the process. tests/runner/run_shard starts another.
+    GTEST_FLAG_SET(fail_fast, true);
     try {
-      ::testing::UnitTest::GetInstance()->listeners().Append(new OpenCard);
+      ::testing::UnitTest::GetInstance()->listeners().Append(new OpenGpu);
     } catch (const lacuna::DeviceError& error) {
       constexpr int skipped = 77;
       std::cout << "Skipped: " << error.what() << '\n';

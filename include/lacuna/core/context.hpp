@@ -40,6 +40,17 @@ enum class Execution {
   interpreter,  ///< Not compiled or optimized, on one thread.
 };
 
+/// Ways in which Lacuna checks its own compiled code, which sanitizers cannot see into. Each costs time or memory, and
+/// none changes a result.
+struct SelfChecks {
+  /// Each allocation on the host ends within 64 bytes of pages that cannot be touched, so a stray access raises
+  /// SIGSEGV.
+  bool guard_pages = false;
+  /// Each check that the compiler left out of a kernel, having proved it needless, stays in as an assertion. One that
+  /// fails is an InternalError.
+  bool assertions = false;
+};
+
 struct ContextOptions {
   Device device = Device::cpu;
   /// The most threads to use, the caller's included. 0 means one for each core.
@@ -61,6 +72,7 @@ struct ContextOptions {
   /// The most bytes to keep there. The kernels that were used longest ago go first.
   std::int64_t cache_limit = std::int64_t{128} << 20;
   CudaOptions cuda{};
+  SelfChecks self_checks{};
 };
 
 /// What a context holds now, and has done since it was made.

@@ -20,7 +20,7 @@ struct Portable {
   }
 };
 
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(LACUNA_WIDE_DENSE_KERNELS)
 struct Avx2 {
   static constexpr int vector_bytes = 32;
   static constexpr int tile_width = 4;
@@ -62,7 +62,7 @@ Kernels<T> compile(std::string_view name) {
 template <class T>
 std::vector<Kernels<T>> available_kernels() {
   std::vector<Kernels<T>> kernels;
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(LACUNA_WIDE_DENSE_KERNELS)
   if (__builtin_cpu_supports("avx512vl")) kernels.push_back(compile<T, Avx512>("avx512"));
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) kernels.push_back(compile<T, Avx2>("avx2"));
 #endif

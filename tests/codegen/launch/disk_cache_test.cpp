@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <csignal>
 #include <thread>
 
 #include "tests/codegen/every_execution.hpp"
@@ -156,9 +157,12 @@ TEST_F(DiskCache, WithNoRoomToWriteNothingIsLeftBehind) {
   rlimit before{};
   ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &before), 0);
   const rlimit tight{100, before.rlim_max};
+  // NVIDIA's driver writes a cache of its own. On the CPU the signal stays fatal, since Lacuna must not raise it.
+  const auto handler = std::signal(SIGXFSZ, on_cuda() ? SIG_IGN : SIG_DFL);
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &tight), 0);
   const bool found = finds(2);
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &before), 0);
+  std::signal(SIGXFSZ, handler);
   EXPECT_FALSE(found);
   EXPECT_THAT(files(), IsEmpty());
 }

@@ -8,7 +8,7 @@ function(expect_on_opening name message driver)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/drivers/${name})
   file(MAKE_DIRECTORY ${folder})
   file(CREATE_LINK ${driver} ${folder}/libcuda.so.1 SYMBOLIC)
-  add_test(NAME core.opening_cuda.${name} COMMAND open_cuda)
+  lacuna_check(core.opening_cuda.${name} NEEDS open_cuda COMMAND open_cuda)
   set_tests_properties(core.opening_cuda.${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${message}[^\n]*\n$"
     ENVIRONMENT "${ARGN}" ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${folder})
 endfunction()
@@ -30,6 +30,7 @@ if(LACUNA_DRIVER_STUB)
   expect_on_opening(the_toolkits_stub "${refusal}libcuda.so.1 is the toolkit's stub" ${LACUNA_DRIVER_STUB})
 endif()
 
+add_dependencies(open_cuda cuda_simulator)
 set(simulator ${PROJECT_BINARY_DIR}/tests/simulator/lib/libcuda.so.1)
 expect_on_opening(no_device "${refusal}the driver finds no GPU" ${simulator} LACUNA_SIMULATOR_DEVICES=0)
 expect_on_opening(too_old_a_card "${refusal}Simulated GPU has compute capability 7.0, and Lacuna needs 7.5" ${simulator}

@@ -14,8 +14,8 @@ find_program(LACUNA_NUMPY_PYTHON python3 VALIDATOR lacuna_has_numpy)
 add_library(numpy_guest MODULE numpy_guest.cpp)
 lacuna_configure(numpy_guest test)
 target_link_libraries(numpy_guest PRIVATE Lacuna::lacuna)
-add_test(NAME arrays.numpy
-         COMMAND ${LACUNA_NUMPY_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy_test.py $<TARGET_FILE:numpy_guest>)
+lacuna_check(arrays.numpy NEEDS numpy_guest
+             COMMAND ${LACUNA_NUMPY_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/numpy_test.py $<TARGET_FILE:numpy_guest>)
 if(NOT LACUNA_NUMPY_PYTHON OR CMAKE_CXX_FLAGS MATCHES -fsanitize)  # Python has no sanitizer to lend the module.
   set_tests_properties(arrays.numpy PROPERTIES DISABLED ON)
 endif()

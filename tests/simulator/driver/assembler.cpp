@@ -24,6 +24,13 @@ std::string content_name(std::string_view text) {
   return fmt::format("{:016x}{:016x}", fnv, std::hash<std::string_view>{}(text));
 }
 
+/// Under a name that no other process uses.
+fs::path write_privately(std::string_view ptx, const fs::path& folder) {
+  fs::path path = folder / fmt::format("{}.{}", content_name(ptx), getpid());
+  if (!(std::ofstream(path) << ptx << std::flush)) fail(CUDA_ERROR_UNKNOWN, "cannot write {}", path.string());
+  return path;
+}
+
 /// Gives the log of a failure, or nothing.
 std::string assembly_errors(const fs::path& source, const std::string& architecture) {
   const fs::path log_path = source.string() + ".log";
@@ -52,17 +59,17 @@ std::string assembly_errors(const fs::path& source, const std::string& architect
 }  // namespace
 
 void require_assembler_accepts(std::string_view ptx, const std::string& architecture) {
-  const fs::path folder = fs::path(LACUNA_ASSEMBLED_FOLDER) / std::to_string(CUDA_VERSION) / architecture;
-  const fs::path receipt = folder / content_name(ptx);
-  if (fs::exists(receipt)) return;
-
-  fs::create_directories(folder);
-  const fs::path source = fmt::format("{}.{}.ptx", receipt.string(), getpid());
-  if (!(std::ofstream(source) << ptx << std::flush)) fail(CUDA_ERROR_UNKNOWN, "cannot write {}", source.string());
-  // The source of a refused module stays, since the log refers to it.
-  if (const std::string log = assembly_errors(source, architecture); !log.empty()) refuse("{}", log);
+  const fs::path source = write_privately(ptx, fs::temp_directory_path());
+  const std::string log = assembly_errors(source, architecture);
   fs::remove(source);
-  std::ofstream(receipt).close();  // Being empty, it cannot be seen half written.
+  if (!log.empty()) refuse("{}", log);
+}
+
+void keep_for_assembler(std::string_view ptx, const fs::path& folder) {
+  const fs::path kept = folder / (content_name(ptx) + ".ptx");
+  if (fs::exists(kept)) return;
+  fs::create_directories(folder);
+  fs::rename(write_privately(ptx, folder), kept);
 }
 
 }  // namespace lacuna::simulator

@@ -69,6 +69,11 @@ std::unique_ptr<Program> load(Driver& driver, const Context& context, std::strin
   if (std::cmp_greater(header.target, settings.capability)) {
     refuse("a module for sm_{} cannot run on sm_{}", header.target, settings.capability);
   }
+  if (!settings.ptx_folder.empty()) {
+    std::unique_ptr<Program> program = parse_module(ptx, driver.memory, &context);
+    keep_for_assembler(ptx, settings.ptx_folder);
+    return program;
+  }
   if (settings.ptxas >= 1) require_assembler_accepts(ptx, "sm_75");
   if (settings.ptxas >= 2) require_assembler_accepts(ptx, "sm_90");
   return parse_module(ptx, driver.memory, &context);

@@ -2,6 +2,8 @@
 
 #include <cuda.h>
 
+#include <string>
+
 #include "tests/simulator/machine/lanes.hpp"
 
 namespace lacuna::simulator {
@@ -13,9 +15,10 @@ struct Settings {
   u64 memory = u64{2} << 30;  ///< Bytes on each device.
   u64 driver = CUDA_VERSION;
   u64 seed = 1;
-  u64 ptxas = 2;      ///< For how many architectures every module has to pass the assembler.
-  u64 read_only = 1;  ///< Whether to check what `ld.global.nc` reads.
-  u64 diverge = 0;    ///< Whether the lanes of a warp also part at random, as they are allowed to.
+  u64 ptxas = 2;           ///< For how many architectures every module has to pass the assembler.
+  u64 read_only = 1;       ///< Whether to check what `ld.global.nc` reads.
+  u64 diverge = 0;         ///< Whether the lanes of a warp also part at random, as they are allowed to.
+  std::string ptx_folder;  ///< Where to leave modules for the assembler, instead of running it on each.
 
   static Settings from_environment();
 };

@@ -6,7 +6,7 @@
 
 #include <lacuna/codegen/trace/control.hpp>
 
-#include "tests/support/random_layout.hpp"
+#include "tests/codegen/random/chooser.hpp"
 
 namespace lacuna::testing {
 
@@ -20,9 +20,9 @@ class RandomCode {
     std::vector<std::function<void(RandomCode&)>> effects;
   };
 
-  RandomCode(Dice& dice, Memory memory) : dice_(dice), memory_(std::move(memory)) {}
+  RandomCode(Chooser& choose, Memory memory) : choose_(choose), memory_(std::move(memory)) {}
 
-  void statements(int count);
+  void statements(int most);
   Int integer();
   Float real();
   Bool condition();
@@ -32,11 +32,14 @@ class RandomCode {
 
  private:
   void statement();
+  Int integer_leaf();
+  Float real_leaf();
+  Bool comparison();
   Int integer_operation(const Int& a, const Int& b);
   Float real_operation(const Float& a, const Float& b);
-  [[nodiscard]] bool wants_leaf() { return expression_depth_ >= 3 || dice_.one_in(3); }
+  [[nodiscard]] bool wants_leaf() { return choose_.below(expression_depth_ >= 3 ? 1 : 3) == 0; }
 
-  Dice& dice_;
+  Chooser& choose_;
   Memory memory_;
   std::array<Int, 3> integers_{1, -7, 100};
   std::array<Float, 3> reals_{0.5f, -3.0f, 0.0f};

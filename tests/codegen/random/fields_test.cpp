@@ -1,19 +1,19 @@
-// Random kernels on random layouts give the same bits in the interpreter, with one lane and on the device under test.
+// Random kernels on random layouts give the interpreter's bits.
 #include <gtest/gtest.h>
 
-#include <lacuna/codegen/launch/kernel.hpp>
 #include <lacuna/codegen/trace/topology.hpp>
 
-#include "tests/codegen/random_code.hpp"
+#include "tests/codegen/random/code.hpp"
+#include "tests/codegen/random/trial.hpp"
 #include "tests/support/device.hpp"
 
 namespace lacuna::testing {
 namespace {
 
-/// Everything that a kernel can change, as one line of text for each value.
-using Outcome = std::vector<std::string>;
-
-std::string text_of(float value) { return std::isnan(value) ? "NaN" : fmt::format("{}", value); }
+template <class... Number>
+std::vector<double> as_doubles(Number... numbers) {
+  return {static_cast<double>(numbers)...};
+}
 
 template <int Axes>
 struct Grid {
@@ -33,7 +33,7 @@ struct Grid {
             "splashed", {.storage = dice.pick({Storage::separate, Storage::interleaved})})),
         tree(shape.layout.finalize(context)) {}
 
-  void fill(Dice& dice) {
+  void fill(Dice dice) {
     for (int count = dice.pick({3, 40, 1000}); count > 0; --count) {
       const auto cell = shape.random_cell(dice, shape.finest);
       real.write(cell, static_cast<float>(dice.between(-40, 40)) / 8);
@@ -44,23 +44,24 @@ struct Grid {
     if (dice.one_in(3)) tree.deactivate(shape.levels[level].node, shape.random_cell(dice, level), Inactive::interior);
   }
 
-  void describe(Outcome& outcome) const {
+  void observe(Trial& trial, std::string_view name) const {
     shape.for_each_cell(shape.finest, [&](const auto& cell) {
       const Eigen::Vector2f pair = stored.read(cell);
-      outcome.push_back(fmt::format("{}: active {}, stored {} {}, flag {}, own sum {}", cell,
-                                    tree.is_active(cells, cell), text_of(pair[0]), text_of(pair[1]), flag.read(cell),
-                                    own_sum.read(cell)));
       const Eigen::Vector3i sums = splashed.read(cell);
-      outcome.push_back(fmt::format("{}: splashed {} {} {}", cell, sums[0], sums[1], sums[2]));
+      trial.observe(fmt::format("(active, stored, flag, own_sum, splashed) of the {} at {}", name, cell),
+                    as_doubles(tree.is_active(cells, cell), pair[0], pair[1], flag.read(cell), own_sum.read(cell),
+                               sums[0], sums[1], sums[2]));
       if (shape.levels[shape.finest].kind != RandomLayout<Axes>::Kind::dynamic) return;
       Coordinates<Axes - 1> list;
       std::copy_n(cell.begin(), Axes - 1, list.begin());
-      outcome.push_back(fmt::format("{}: length {}", cell, tree.length(cells, list)));
+      trial.observe(fmt::format("the length of the {}'s list at {}", name, cell), as_doubles(tree.length(cells, list)));
     });
     shape.for_each_cell(other_level, [&](const auto& cell) {
-      outcome.push_back(fmt::format("{}: scattered {}", cell, scattered.read(cell)));
+      trial.observe(fmt::format("scattered of the {} at {}", name, cell), as_doubles(scattered.read(cell)));
     });
-    for (const auto& level : shape.levels) outcome.push_back(fmt::format("count {}", tree.active_count(level.node)));
+    std::vector<double> counts;
+    for (const auto& level : shape.levels) counts.push_back(tree.active_count(level.node));
+    trial.observe(fmt::format("the active cells of the {}'s nodes", name), counts);
   }
 
   RandomLayout<Axes> shape;
@@ -78,35 +79,34 @@ struct Grid {
 };
 
 template <int Axes>
-class Trial {
+class FieldKernel {
  public:
   /// The three grids have the same layout. The twin starts empty.
-  Trial(Context& context, unsigned seed)
-      : context_(context),
-        dice_(seed),
-        grid_(context, dice_),
-        twin_(context, dice_),
-        untouched_(context, dice_),
-        table_(context, 37),
-        lowest_(context, 5),
-        total_(context),
-        highest_(context) {
-    grid_.fill(dice_);
-    untouched_.fill(dice_);
-    for (int index = 0; index < table_.size(); ++index) table_.write(index, dice_.between(-1000, 1000));
+  FieldKernel(Trial& trial, const Dice& layout)
+      : trial_(trial),
+        choose_(trial.choose),
+        grid_(trial.context, layout),
+        twin_(trial.context, layout),
+        untouched_(trial.context, layout),
+        table_(trial.context, 37),
+        lowest_(trial.context, 5),
+        total_(trial.context),
+        highest_(trial.context) {
+    grid_.fill(choose_.dice());
+    untouched_.fill(choose_.dice());
+    Dice dice = choose_.dice();
+    for (int index = 0; index < table_.size(); ++index) table_.write(index, dice.between(-1000, 1000));
   }
 
-  Outcome run() {
-    kernel(context_, "random", [&] {
-      for (int loop = dice_.between(1, 2); loop > 0; --loop) trace_loop();
-    })();
-    Outcome outcome{fmt::format("{} {} {}", total_.read(), text_of(highest_.read()), lowest_.to_vector())};
-    grid_.describe(outcome);
-    twin_.describe(outcome);
-    return outcome;
+  void run() {
+    trial_.description = grid_.shape.describe() + '\n';
+    trial_.launch([&] { choose_.repeat(1, 2, [&] { trace_loop(); }); });
+    const std::vector<int> lowest = lowest_.to_vector();
+    trial_.observe("lowest", {lowest.begin(), lowest.end()});
+    trial_.observe("(total, highest)", as_doubles(total_.read(), highest_.read()));
+    grid_.observe(trial_, "grid");
+    twin_.observe(trial_, "twin");
   }
-
-  [[nodiscard]] std::string describe() const { return grid_.shape.describe(); }
 
  private:
   void trace_loop() {
@@ -116,12 +116,17 @@ class Trial {
       add_reads(memory, p);
       add_effects(memory, p);
       memory.effects.emplace_back([&](RandomCode& code) { count += code.integer(); });
-      RandomCode(dice_, memory).statements(dice_.between(2, 5));
+      RandomCode(choose_, memory).statements(5);
     };
-    if (dice_.one_in(5)) remove_some();
-    if (dice_.one_in(4)) wide_stencil();
-    if (dice_.one_in(4)) {
-      Box<Axes> box{grid_.shape.random_cell(dice_, grid_.shape.finest), {}};
+    choose_.part([&] {
+      if (choose_.one_in(5)) remove_some();
+    });
+    choose_.part([&] {
+      if (choose_.one_in(4)) wide_stencil();
+    });
+    if (choose_.one_in(4)) {
+      Dice dice = choose_.dice();
+      Box<Axes> box{grid_.shape.random_cell(dice, grid_.shape.finest), {}};
       const auto& finest = grid_.shape.levels[grid_.shape.finest];
       for (int axis = 0; axis < Axes; ++axis) box.end[axis] = finest.origin[axis] + finest.size[axis];
       parallel_for(box, body);
@@ -131,11 +136,11 @@ class Trial {
     total_ += count;
   }
 
-  [[nodiscard]] int any_level() { return dice_.between(1, static_cast<int>(grid_.shape.levels.size()) - 1); }
+  [[nodiscard]] int any_level() { return choose_.between(1, static_cast<int>(grid_.shape.levels.size()) - 1); }
 
   void remove_some() {
     const Node<Axes>& node = grid_.shape.levels[any_level()].node;
-    const Inactive fill = dice_.pick({Inactive::background, Inactive::interior});
+    const Inactive fill = choose_.pick({Inactive::background, Inactive::interior});
     for_each(node, [&](const Index<Axes>& p) {
       total_ += p[0];
       if_(p.sum() % 3 == 0, [&] { deactivate(node, p, fill); });
@@ -147,7 +152,7 @@ class Trial {
       Float sum = 0;
       for (int point = 0; point < 13; ++point) {
         const Eigen::Vector<int, Axes> offset =
-            Eigen::Vector<int, Axes>::NullaryExpr([&] { return dice_.between(-1, 1); });
+            Eigen::Vector<int, Axes>::NullaryExpr([&] { return choose_.between(-1, 1); });
         sum += grid_.real[p + offset];
       }
       grid_.stored[p] = Vector<float, 2>(sum, grid_.splashed[p][1]);
@@ -160,18 +165,18 @@ class Trial {
     Eigen::Vector<int, Axes> span;
     Index<Axes> base;
     for (int axis = 0; axis < Axes; ++axis) {
-      span[axis] = std::min(dice_.pick({1, 2, 2, 3, 9}), finest.size[axis] - 1);
+      span[axis] = std::min(choose_.pick({1, 2, 2, 3, 9}), finest.size[axis] - 1);
       base[axis] = code.below(finest.size[axis] - span[axis]) + finest.origin[axis];
     }
     const Int amount = code.integer();
-    for (int count = dice_.between(2, 6); count > 0; --count) {
-      const Eigen::Vector<int, Axes> offset = span.unaryExpr([&](int most) { return dice_.between(0, most); });
+    for (int count = choose_.between(2, 6); count > 0; --count) {
+      const Eigen::Vector<int, Axes> offset = span.unaryExpr([&](int most) { return choose_.between(0, most); });
       target.splashed[base + offset] += Vector<int, 3>(amount, count, -amount * count);
     }
   }
 
   Index<Axes> near(Index<Axes> p) {
-    for (int axis = 0; axis < Axes; ++axis) p[axis] += dice_.pick({0, 0, 0, 1, 1, -1, -1, 2, -3, 4, -5, 9});
+    for (int axis = 0; axis < Axes; ++axis) p[axis] += choose_.pick({0, 0, 0, 1, 1, -1, -1, 2, -3, 4, -5, 9});
     return p;
   }
 
@@ -186,7 +191,7 @@ class Trial {
 
   void add_reads(RandomCode::Memory& memory, const Index<Axes>& p) {
     memory.integer_reads = {
-        [&](RandomCode&) { return p[dice_.below(Axes)]; },
+        [&](RandomCode&) { return p[choose_.below(Axes)]; },
         [&](RandomCode&) -> Int { return grid_.small[near(p)]; },
         [&](RandomCode&) -> Int { return grid_.own_sum[p]; },
         [&](RandomCode& code) -> Int {
@@ -204,7 +209,7 @@ class Trial {
   }
 
   void add_effects(RandomCode::Memory& memory, const Index<Axes>& p) {
-    const auto target = [&]() -> Grid<Axes>& { return dice_.one_in(3) ? twin_ : grid_; };
+    const auto target = [&]() -> Grid<Axes>& { return choose_.one_in(3) ? twin_ : grid_; };
     memory.effects = {
         [&, target](RandomCode& code) {
           const Float first = code.real();
@@ -228,8 +233,8 @@ class Trial {
     };
   }
 
-  Context& context_;
-  Dice dice_;
+  Trial& trial_;
+  Chooser& choose_;
   Grid<Axes> grid_;
   Grid<Axes> twin_;
   Grid<Axes> untouched_;
@@ -239,31 +244,17 @@ class Trial {
   Scalar<float> highest_;
 };
 
-/// LACUNA_TEST_SEEDS sets how many kernels each test tries.
 template <int Axes>
-void run_trials() {
-  const char* wanted = std::getenv("LACUNA_TEST_SEEDS");
-  const unsigned seeds = wanted != nullptr ? std::stoul(wanted) : on_cuda() ? 8 : 30;
-  TestContext interpreter({.execution = Execution::interpreter});
-  TestContext scalar({.execution = Execution::scalar});
-  TestContext simd;
-  for (unsigned seed = Axes * 100'000; seed < Axes * 100'000 + seeds; ++seed) {
-    Trial<Axes> oracle(interpreter, seed);
-    SCOPED_TRACE(fmt::format("seed {}, {}", seed, oracle.describe()));
-    const Outcome expected = oracle.run();
-    for (Context* context : {&scalar, &simd}) {
-      const Outcome actual = Trial<Axes>(*context, seed).run();
-      const auto [wrong, right] = std::ranges::mismatch(actual, expected);
-      if (wrong != actual.end())
-        ADD_FAILURE() << (context == &simd ? "compiled: " : "scalar: ") << *wrong << ", not " << *right;
-    }
-  }
+void try_field_kernels() {
+  run_trials({.generator = [](Trial& trial) { FieldKernel<Axes>(trial, trial.choose.dice()).run(); },
+              .first_seed = Axes * 100'000,
+              .seeds = on_cuda() ? 8U : 30U});
 }
 
-TEST(RandomKernels, AgreeOnOneAxis) { run_trials<1>(); }
-TEST(RandomKernels, AgreeOnTwoAxes) { run_trials<2>(); }
-TEST(RandomKernels, AgreeOnThreeAxes) { run_trials<3>(); }
-TEST(RandomKernels, AgreeOnFourAxes) { run_trials<4>(); }
+TEST(RandomFieldKernels, AgreeOnOneAxis) { try_field_kernels<1>(); }
+TEST(RandomFieldKernels, AgreeOnTwoAxes) { try_field_kernels<2>(); }
+TEST(RandomFieldKernels, AgreeOnThreeAxes) { try_field_kernels<3>(); }
+TEST(RandomFieldKernels, AgreeOnFourAxes) { try_field_kernels<4>(); }
 
 }  // namespace
 }  // namespace lacuna::testing

@@ -1,4 +1,4 @@
-#include "tests/codegen/random_code.hpp"
+#include "tests/codegen/random/code.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -14,30 +14,29 @@ class Deeper {
   int& depth_;
 };
 
-template <class Items>
-auto& any_of(Dice& dice, Items& items) {
-  return items[dice.below(static_cast<int>(items.size()))];
-}
-
 }  // namespace
 
 Int RandomCode::below(const Int& end) { return (integer() & 0xffff) % end; }
 
 Int RandomCode::integer() {
-  const bool leaf = wants_leaf();
-  const Deeper deeper(expression_depth_);
-  if (!leaf) {
+  return choose_.part([&] {
+    const bool leaf = wants_leaf();
+    const Deeper deeper(expression_depth_);
+    if (leaf) return integer_leaf();
     const Int a = integer();
     return integer_operation(a, integer());
-  }
-  const int choice = expression_depth_ > 4 ? dice_.below(3) : dice_.below(7);
-  if (choice == 0) return dice_.pick({0, 1, -1, 2, 3, 7, 32, 1000, INT_MAX, INT_MIN});
-  if (choice == 1 && !counters_.empty()) return any_of(dice_, counters_);
-  return choice < 3 ? any_of(dice_, integers_) : any_of(dice_, memory_.integer_reads)(*this);
+  });
+}
+
+Int RandomCode::integer_leaf() {
+  const int choice = expression_depth_ > 4 ? choose_.below(3) : choose_.below(7);
+  if (choice == 0) return choose_.pick({0, 1, -1, 2, 3, 7, 32, 1000, INT_MAX, INT_MIN});
+  if (choice == 1 && !counters_.empty()) return choose_.any_of(counters_);
+  return choice < 3 ? choose_.any_of(integers_) : choose_.any_of(memory_.integer_reads)(*this);
 }
 
 Int RandomCode::integer_operation(const Int& a, const Int& b) {
-  switch (dice_.below(18)) {
+  switch (choose_.below(18)) {
     case 0:
     case 1: return a + b;
     case 2: return a - b;
@@ -63,19 +62,23 @@ Int RandomCode::integer_operation(const Int& a, const Int& b) {
 }
 
 Float RandomCode::real() {
-  const bool leaf = wants_leaf();
-  const Deeper deeper(expression_depth_);
-  if (!leaf) {
+  return choose_.part([&] {
+    const bool leaf = wants_leaf();
+    const Deeper deeper(expression_depth_);
+    if (leaf) return real_leaf();
     const Float a = real();
     return real_operation(a, real());
-  }
-  const int choice = expression_depth_ > 4 ? dice_.below(2) : dice_.below(7);
-  if (choice == 0) return dice_.pick({0.0f, 1.0f, -0.0f, 0.1f, -2.5f, 1e20f});
-  return choice == 1 ? any_of(dice_, reals_) : any_of(dice_, memory_.real_reads)(*this);
+  });
+}
+
+Float RandomCode::real_leaf() {
+  const int choice = expression_depth_ > 4 ? choose_.below(2) : choose_.below(7);
+  if (choice == 0) return choose_.pick({0.0f, 1.0f, -0.0f, 0.1f, -2.5f, 1e20f});
+  return choice == 1 ? choose_.any_of(reals_) : choose_.any_of(memory_.real_reads)(*this);
 }
 
 Float RandomCode::real_operation(const Float& a, const Float& b) {
-  switch (dice_.below(13)) {
+  switch (choose_.below(13)) {
     case 0:
     case 1: return a + b;
     case 2: return a - b;
@@ -94,7 +97,11 @@ Float RandomCode::real_operation(const Float& a, const Float& b) {
 
 Bool RandomCode::condition() {
   const Deeper deeper(expression_depth_);
-  const int choice = dice_.below(expression_depth_ > 2 ? 4 : 6);
+  return choose_.part([&] { return comparison(); });
+}
+
+Bool RandomCode::comparison() {
+  const int choice = choose_.below(expression_depth_ > 2 ? 4 : 6);
   if (choice == 0) return (integer() & 1) == 0;
   if (choice == 1) {
     const Int a = integer();
@@ -108,38 +115,38 @@ Bool RandomCode::condition() {
   return choice == 4 ? !first || condition() : and_(first, [&] { return condition(); });
 }
 
-void RandomCode::statements(int count) {
+void RandomCode::statements(int most) {
   const Deeper deeper(statement_depth_);
-  for (int index = 0; index < count; ++index) statement();
+  choose_.repeat(statement_depth_ == 1 ? 2 : 1, most, [&] { statement(); });
 }
 
 void RandomCode::statement() {
-  const auto block = [&] { statements(dice_.between(1, 2)); };
+  const auto block = [&] { statements(2); };
   const auto loop_body = [&] {
     const Deeper deeper(loop_depth_);
     block();
   };
-  if (statement_depth_ > 1 && dice_.one_in(6))
-    if_(condition(), loop_depth_ > 0 && dice_.one_in(2) ? break_ : continue_);
-  switch (dice_.below(statement_depth_ > 2 ? 5 : 9)) {
+  if (statement_depth_ > 1 && choose_.one_in(6))
+    if_(condition(), loop_depth_ > 0 && choose_.one_in(2) ? break_ : continue_);
+  switch (choose_.below(statement_depth_ > 2 ? 5 : 9)) {
     case 0: {
       const Int value = integer();
-      any_of(dice_, integers_) += value;
+      choose_.any_of(integers_) += value;
       return;
     }
     case 1: {
       const Float value = real();
-      any_of(dice_, reals_) = value;
+      choose_.any_of(reals_) = value;
       return;
     }
     case 2:
     case 3:
-    case 4: return any_of(dice_, memory_.effects)(*this);
+    case 4: return choose_.any_of(memory_.effects)(*this);
     case 5: return if_(condition(), block);
     case 6: return if_(condition(), block, block);
     case 7: {
-      const Int begin = dice_.one_in(2) ? Int(0) : below(3);
-      return for_range(begin, dice_.one_in(2) ? Int(3) : below(5), [&](const Int& counter) {
+      const Int begin = choose_.one_in(2) ? Int(0) : below(3);
+      return for_range(begin, choose_.one_in(2) ? Int(3) : below(5), [&](const Int& counter) {
         counters_.push_back(counter);
         loop_body();
         counters_.pop_back();
