@@ -14,7 +14,7 @@ int row_length(Trial& trial, int axis_count) {
   const int gangs_of_16 = 16 * trial.choose.between(1, 4);
   const int short_row = trial.choose.below(7);
   // Long enough for several threads, or several blocks of a GPU.
-  const int long_row = (axis_count > 2 ? 128 : on_simulator() ? 512 : 1024) + trial.choose.pick({0, 1, -1, 5});
+  const int long_row = (axis_count > 2 ? 128 : 1024) / (on_simulator() ? 4 : 1) + trial.choose.pick({0, 1, -1, 5});
   const int lengths[Domain::rounds] = {gangs_of_8 - 1, gangs_of_8,      gangs_of_8 + 1, gangs_of_16 - 1,
                                        gangs_of_16,    gangs_of_16 + 1, short_row,      long_row};
   return lengths[trial.round];

@@ -1,5 +1,5 @@
 // Random kernels on dense arrays give the interpreter's bits.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <deque>
 
@@ -181,7 +181,7 @@ class ArrayKernel {
 void try_array_kernels(int axes) {
   run_trials({.generator = [=](Trial& trial) { ArrayKernel(trial, axes).run(); },
               .first_seed = axes * 100'000U,
-              .seeds = on_cuda() ? 6U : 25U,
+              .seeds = on_simulator() ? 5U : 25U,
               .rounds = Domain::rounds});
 }
 
@@ -196,7 +196,10 @@ void expect_every_addition_kept() {
   TestContext context;
   const int count = on_simulator() ? 3 << 10 : 3 << 20;
   const Array<T> bins(context, 3);
-  kernel(context, "count", [&] { parallel_for(count, [&](Int n) { bins[n % 3] += 1; }); })();
+  const auto add = kernel(context, "count", [&] { parallel_for(count, [&](Int n) { bins[n % 3] += 1; }); });
+  add();
+  // On a busy machine the threads may never run at the same moment.
+  EXPECT_THAT(add.listing(Listing::llvm), ::testing::ContainsRegex("atomicrmw|cmpxchg"));
   EXPECT_EQ(bins.to_vector(), std::vector<T>(3, static_cast<T>(count / 3)));
 }
 
