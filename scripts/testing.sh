@@ -10,14 +10,18 @@ test_names() {
 }
 
 # Reads the index of tests, and sets `chosen` and `targets` to the CTest tests that can match $include and not $exclude,
-# and what they need built. The source does not show a test's parameter or instantiation, so those parts of the pattern
-# are left for tests/runner/run_shard to match.
+# and what they need built. The source does not show a test's parameter, so what follows a slash in the pattern is left for
+# tests/runner/run_shard to match.
 choose_tests() {
-  local name needs sources pattern
-  pattern=$(sed -E 's/(\\?\.)\w+\/([A-Z])/\1\2/g; s/\/\w*//g' <<<"$include")
+  local name needs sources pattern=${include%%/*}
+  if [[ $include == */* && $include == *[][\(\|]* ]]; then pattern=''; fi # it cannot be cut there
   while IFS='|' read -r name needs sources; do
     # shellcheck disable=SC2086
     [[ -n $(test_names "$name" $sources | grep -E -- "$pattern" | grep -Ev -- "${exclude:-^$}") ]] || continue
+    if [[ -z $sources ]]; then
+      [[ $name =~ $include ]] || continue
+      has_command=true
+    fi
     chosen+=("${name//./\\.}")
     read -ra needs <<<"$needs"
     targets+=("${needs[@]}")
@@ -30,33 +34,42 @@ kernel_cache_folder() {
   echo "$cache_folder/kernels-$({ cat "${stage[@]}" && dpkg-query -W llvm-19-dev 2>&1 || true; } | digest)"
 }
 
+refuse_pattern() {
+  echo "No test matches '$include'. Names are like codegen.Tiling.CoversContainersOfWholeTiles/simd" >&2
+  return 2
+}
+
 # build_and_test [-R PATTERN] [-E PATTERN] [CTEST_ARGUMENT...]
 build_and_test() {
-  local include='' exclude='' ctest_arguments=() chosen=() targets=() status=0
+  local include='' exclude='' ctest_arguments=() chosen=() targets=() has_command=false status=0
   while (($# > 0)); do
     case $1 in
-      -R | --tests-regex) include=${2:?$1 needs a pattern} && shift ;;
+      -R | --tests-regex) include+=${include:+|}${2:?$1 needs a pattern} && shift ;;
       -E | --exclude-regex) exclude+=${exclude:+|}${2:?$1 needs a pattern} && shift ;;
+      --tests-regex=* | --exclude-regex=*) set -- "$1" "${1%%=*}" "${1#*=}" "${@:2}" ;;
       *) ctest_arguments+=("$1") ;;
     esac
     shift
   done
+  grep -E -e "$include" -e "$exclude" <<<'' >/dev/null # which says what is wrong with a pattern
   choose_tests
-  ((${#chosen[@]} > 0)) || { echo "No test matches '$include'. Names are like codegen.Tiling.CoversRows" >&2 && return 2; }
+  ((${#chosen[@]} > 0)) || refuse_pattern
   if [[ -z $include ]]; then build; elif ((${#targets[@]} > 0)); then build --target "${targets[@]}"; fi
 
   local results=$PWD/$build_folder/tests/results
   rm -rf "$results"
   mkdir -p "$results" "$cache_folder"
-  find "$cache_folder" -mindepth 2 -type f -mtime +30 -delete
+  find "$cache_folder" -maxdepth 3 -regextype egrep -regex '.*/(kernels-[0-9a-f]{16}|tidy)/.*' -type f -mtime +30 -delete
   LACUNA_TEST_INCLUDE=$include LACUNA_TEST_EXCLUDE=$exclude LACUNA_TEST_RESULTS=$results \
     LACUNA_TEST_CACHE=$(kernel_cache_folder) \
     ctest --test-dir "$build_folder" --parallel "$cores" --output-on-failure --no-tests=error \
     -R "^($(IFS='|' && echo "${chosen[*]}"))(\.shard_[0-9]+)?$" "${ctest_arguments[@]}" |
-    sed -u '/^ *Start *[0-9]*:/d; /\.shard_[0-9]* (Skipped)$/d' || status=$?
-  if compgen -G "$results/*.tsv" >/dev/null; then
+    sed -u '/^ *Start *[0-9]*:/d; /\.shard_[0-9]* (Skipped)$/d; /^The following tests did not run:$/d' || status=$?
+  if grep -qs . "$results"/*.tsv; then
     echo "The tests inside those shards:"
     tests/runner/report "$results"/*.tsv
+  elif compgen -G "$results/*.tsv" >/dev/null && ! $has_command; then
+    refuse_pattern
   fi
   return $status
 }

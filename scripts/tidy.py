@@ -1,4 +1,4 @@
-"""Runs clang-tidy on the translation units that hold the given source files, unless it has passed them before.
+"""Runs clang-tidy on the translation units that hold or include the given files, unless it has passed them before.
 
 A verdict is keyed by all that it depends on: clang-tidy and its settings, the unit's command, and the content of every
 file that the unit includes. The key holds no path of the checkout, so checkouts share their verdicts.
@@ -57,6 +57,13 @@ def included_files(unit: Unit) -> list[Path] | None:
     return [unit.folder / name for name in shlex.split(scan.stdout.replace("\\\n", ""))[1:]]
 
 
+def holds(unit: Unit, files: set[Path]) -> bool:
+    if unit.sources() & files:
+        return True
+    headers = {file for file in files if file.suffix in (".hpp", ".cuh")}
+    return bool(headers) and any(file.resolve() in headers for file in included_files(unit) or [])
+
+
 def key_of(unit: Unit, tidy_version: str) -> str | None:
     files = included_files(unit)
     if files is None:
@@ -92,8 +99,12 @@ def main() -> int:
     arguments = parser.parse_args()
 
     files = {file.resolve() for file in arguments.files}
-    units = [unit for unit in units_of_build(arguments.build, arguments.flag) if unit.sources() & files]
-    units += [Unit(file, ROOT, arguments.cuda_flag) for file in files if file.suffix == ".cu" and arguments.cuda_flag]
+    units = units_of_build(arguments.build, arguments.flag)
+    if arguments.cuda_flag:
+        listing = subprocess.run(["git", "ls-files", "*.cu"], cwd=ROOT, capture_output=True, text=True).stdout
+        kernels = {ROOT / name for name in listing.splitlines()} | {file for file in files if file.suffix == ".cu"}
+        units += [Unit(file, ROOT, arguments.cuda_flag) for file in sorted(kernels)]
+    units = [unit for unit in units if holds(unit, files)]
     for file in sorted(files.difference(*(unit.sources() for unit in units))):
         if file.suffix == ".cpp":
             print(f"Only the format of {file} is checked: it is not in this build")

@@ -74,7 +74,7 @@ TEST_P(InterruptedWrite, ByAKillLeavesTheOldFileAndDoesNotStopTheNextWrite) {
   EXPECT_GT(read_file(path).size(), 20);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, InterruptedWrite, ::testing::Values("tree", "vdb", "png", "obj", "mtx", "mtx.gz"));
+INSTANTIATE_TEST_SUITE_P(, InterruptedWrite, ::testing::Values("tree", "vdb", "png", "obj", "mtx", "mtx.gz"));
 
 }  // namespace
 }  // namespace lacuna::testing

@@ -82,7 +82,7 @@ TEST_P(TextFiles, NameWhatCannotBeRead) {
     EXPECT_TRUE(throws<FileError>([&] { read(with("0.5", word)); }, "not a number")) << word;
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, TextFiles, ::testing::ValuesIn(formats()));
+INSTANTIATE_TEST_SUITE_P(, TextFiles, ::testing::ValuesIn(formats()));
 
 /// Gives the whole process a German locale, which is built here since few machines have one installed.
 class DecimalComma : public ::testing::Test {

@@ -31,6 +31,25 @@ TEST(Leaks, AndIsCaughtAtExit) {
   ASSERT_EQ(std::atexit([] { std::_Exit(3); }), 0);
 }
 
+TEST(Hangs, AtExit) {
+  ASSERT_EQ(std::atexit([] { pause(); }), 0);
+}
+
+struct FailsToSetUp : ::testing::Test {
+  static void SetUpTestSuite() { FAIL() << "there is no fixture"; }
+};
+struct CrashesToSetUp : ::testing::Test {
+  static void SetUpTestSuite() { std::abort(); }
+};
+TEST_F(FailsToSetUp, SoThisCannotRun) { FAIL(); }
+TEST_F(CrashesToSetUp, SoThisCannotRun) { FAIL(); }
+TEST(AfterSetUp, DISABLED_IsLeftOut) { FAIL(); }
+
+TEST(AfterSetUp, StillRuns) {
+  for (int step = 0; step < 20; ++step) std::cout << "step " << step << '\n';
+  FAIL() << "after much chatter";
+}
+
 TEST(Time, RunsOut) { pause(); }
 TEST(Time, IsGone) { FAIL(); }
 

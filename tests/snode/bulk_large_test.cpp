@@ -126,7 +126,7 @@ TEST_P(BulkLarge, ScatteredCellsDilateAndCoarsenAcrossManyTasks) {
   EXPECT_EQ(tree.active_count(coarse), (spacing * count / 2 + 1) * 5);
 }
 
-INSTANTIATE_TEST_SUITE_P(Threads, BulkLarge, ::testing::Values(1, 2, 7));
+INSTANTIATE_TEST_SUITE_P(, BulkLarge, ::testing::Values(1, 2, 7));
 
 }  // namespace
 }  // namespace lacuna::testing

@@ -8,7 +8,7 @@ namespace lacuna::testing {
 namespace {
 
 class Solving : public BackendTest {};
-INSTANTIATE_TEST_SUITE_P(Backends, Solving, ::testing::ValuesIn(backends()));
+INSTANTIATE_TEST_SUITE_P(, Solving, ::testing::ValuesIn(backends()));
 
 struct Reference {
   Dense x;

@@ -40,7 +40,7 @@ class RealMatrices : public BackendTest {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Backends, RealMatrices, ::testing::ValuesIn(backends()));
+INSTANTIATE_TEST_SUITE_P(, RealMatrices, ::testing::ValuesIn(backends()));
 
 TEST_P(RealMatrices, AreSolvedOrRefusedWithTheCause) {
   if (!test_data()) GTEST_SKIP() << "LACUNA_TEST_DATA is not set";

@@ -26,7 +26,7 @@ class Refusing : public BackendTest {
   FactorReport fail_on(Factorization method, const Dense& a) { return fail_on(method, sparse(context, a)); }
 };
 
-INSTANTIATE_TEST_SUITE_P(Backends, Refusing, ::testing::ValuesIn(backends()));
+INSTANTIATE_TEST_SUITE_P(, Refusing, ::testing::ValuesIn(backends()));
 
 TEST_P(Refusing, AnUnsymmetricMatrixButNotRounding) {
   const Dense a{{4, 1}, {2, 3}};

@@ -23,7 +23,7 @@ class Algebra : public ::testing::TestWithParam<int> {
   Random random{2};
 };
 
-INSTANTIATE_TEST_SUITE_P(Blocks, Algebra, ::testing::Values(1, 2, 3, 4, 6));
+INSTANTIATE_TEST_SUITE_P(, Algebra, ::testing::Values(1, 2, 3, 4, 6));
 
 TEST_P(Algebra, ElementwiseOperationsMatchDenseOnes) {
   const Dense a = draw(24, 36);

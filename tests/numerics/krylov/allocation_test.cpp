@@ -27,7 +27,7 @@ class Allocations : public MethodTest {
   static KrylovOptions options() { return {.method = GetParam(), .restart = 3, .constant_null_space = true}; }
 };
 
-INSTANTIATE_TEST_SUITE_P(Methods, Allocations, ::testing::ValuesIn(krylov_methods));
+INSTANTIATE_TEST_SUITE_P(, Allocations, ::testing::ValuesIn(krylov_methods));
 
 TEST_P(Allocations, IterationsOnAMatrixMakeNone) {
   const Sparse a = square(context, floating_laplacian(random, side, side, side));

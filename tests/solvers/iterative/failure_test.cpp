@@ -13,7 +13,7 @@ class Failing : public MethodTest {
   VectorXd b = random_vector(24);
 };
 
-INSTANTIATE_TEST_SUITE_P(Methods, Failing, ::testing::ValuesIn(krylov_methods));
+INSTANTIATE_TEST_SUITE_P(, Failing, ::testing::ValuesIn(krylov_methods));
 
 TEST_P(Failing, ASmallRightHandSideIsNotSolvedByDoingNothing) {
   const IterationReport report = solve(method(), Sparse::identity(context, 2), column({1e-4, 1e-4}), none,

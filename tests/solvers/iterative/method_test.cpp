@@ -12,7 +12,7 @@ class Solving : public MethodTest {
   VectorXd b = random_vector(60);
 };
 
-INSTANTIATE_TEST_SUITE_P(Methods, Solving, ::testing::ValuesIn(krylov_methods));
+INSTANTIATE_TEST_SUITE_P(, Solving, ::testing::ValuesIn(krylov_methods));
 
 TEST_P(Solving, FindsAKnownSolutionAndReportsItsTrueResidual) {
   const VectorXd expected = random_vector(60);
