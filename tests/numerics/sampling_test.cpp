@@ -131,6 +131,12 @@ TEST_P(Sampling, APositionInNoCellIsAnErrorAtEveryBorder) {
   }
 }
 
+TEST_P(Sampling, ACellWithNoWeightMayBeInfinite) {
+  const Array<float, 2> distance(context, {2, 2});
+  distance.assign(std::vector<float>{2, INFINITY, INFINITY, NAN});
+  EXPECT_EQ(value_of<float>([&] { return sample_linear(distance, Vector2f(0, 0), Border::clamp); }), 2);
+}
+
 TEST_P(Sampling, AnEmptyArrayHasOnlyItsBackground) {
   const Array<float, 2> empty(context, {0, 3});
   const auto sample = [&](Border border) {

@@ -4,6 +4,7 @@
 // `full`, `arange` and `linspace` are lazy, like arithmetic. The others run at once, with their lazy operands fused in.
 #pragma once
 
+#include <lacuna/codegen/trace/debug.hpp>
 #include <lacuna/numerics/array_math.hpp>
 
 namespace lacuna {
@@ -38,19 +39,49 @@ Array<T> tabulate_array(Context& context, int count, const ArrayOptions& options
   return Internals::make<Array<T>>(generate(context, layout_of<T>(), std::array{count}, options, formula));
 }
 
-/// Integers narrower than an `int` are widened, as by arithmetic.
-template <class T, int Axes>
-auto promoted(const Array<T, Axes>& array) {
-  if constexpr (sizeof(NumberType<T>) < sizeof(int)) {
-    return cast<int>(array);
-  } else {
-    return array;
-  }
-}
-
 template <class T, int Axes>
 Scalar<T> reduced(const char* name, Op combiner, const Array<T, Axes>& array) {
   return Internals::make<Scalar<T>>(reduce(name, combiner, Internals::of(array)));
+}
+
+/// What `combine` makes of an array of integers, or a KernelError where that has wrapped around. A sum of 32-bit terms
+/// is exact in 64 bits. Any other result is held against the same in double, which is far closer to the truth than a
+/// wrapped one.
+template <class T, int Axes>
+auto without_wrapping(const Array<T, Axes>& array, bool is_sum, const auto& combine, std::source_location where) {
+  using S = std::conditional_t<(sizeof(NumberType<T>) < sizeof(int)), int, NumberType<T>>;
+  const auto require_near = [&](const auto& result, const auto& truth) {
+    const auto check = [&](const Double& error) {
+      assert_(!(abs(error) >= 0.25 * std::numeric_limits<S>::max()),
+              "the result fits its integer type; cast the array to a wider type or to double first", where);
+      return error;
+    };
+    on_coefficients(check, evaluated(lacuna::cast<double>(result) - lacuna::cast<double>(truth)));
+  };
+  if constexpr (sizeof(S) == sizeof(int)) {
+    if (is_sum) {
+      const auto narrow = [&](const auto& exact) {
+        const auto result = lacuna::cast<S>(exact);
+        require_near(result, exact);
+        return result;
+      };
+      return map(narrow, combine(cast<std::int64_t>(array)));
+    }
+  }
+  const auto confirm = [&](const auto& result, const auto& estimate) {
+    require_near(result, estimate);
+    return result;
+  };
+  return map(confirm, combine(cast<S>(array)), combine(cast<double>(array)));
+}
+
+template <class T, int Axes>
+auto combined(const Array<T, Axes>& array, bool is_sum, const auto& combine, std::source_location where) {
+  if constexpr (std::integral<NumberType<T>>) {
+    return without_wrapping(array, is_sum, combine, where);
+  } else {
+    return combine(array);
+  }
 }
 
 }  // namespace detail
@@ -78,7 +109,16 @@ template <detail::Number T>
 [[nodiscard]] Array<T> arange(Context& context, T begin, std::type_identity_t<T> end, std::type_identity_t<T> step = 1,
                               const ArrayOptions& options = {}) {
   using Wide = std::conditional_t<std::floating_point<T>, double, T>;
-  const int count = detail::count_steps(static_cast<long double>(end) - begin, step);
+  int count = detail::count_steps(static_cast<long double>(end) - begin, step);
+  if constexpr (std::floating_point<T>) {
+    // The last elements can be short of the end, and still round to it.
+    const auto reaches_end = [&](int i) {
+      const volatile double distance = i * Wide{step};  // rounded as in the kernel, whatever the host contracts
+      const auto element = static_cast<T>(begin + distance);
+      return step > 0 ? element >= end : element <= end;
+    };
+    while (count > 0 && reaches_end(count - 1)) --count;
+  }
   return detail::tabulate_array<T>(context, count, options, [=](const Int& i) {
     return cast<T>(detail::number_argument<Wide>(begin) + cast<Wide>(i) * detail::number_argument<Wide>(step));
   });
@@ -103,18 +143,21 @@ template <std::floating_point T>
 
 // Reductions go over all elements, and treat vectors and matrices coefficient by coefficient. That of an empty array is
 // the one that would change nothing: 0, 1, the type's highest or lowest value, true or false. Floats are added and
-// multiplied in double, and integers wrap around.
+// multiplied in double. Integers narrower than an `int` give an `int`, and a result that does not fit its type is a
+// KernelError.
 
 template <detail::Arithmetic T, int Axes>
-[[nodiscard]] auto sum(const Array<T, Axes>& array) {
-  return detail::reduced("sum", detail::Op::add, detail::promoted(array));
+[[nodiscard]] auto sum(const Array<T, Axes>& array, std::source_location where = std::source_location::current()) {
+  const auto add = [](const auto& terms) { return detail::reduced("sum", detail::Op::add, terms); };
+  return detail::combined(array, /*is_sum=*/true, add, where);
 }
 
 template <detail::Arithmetic T, int Axes>
-[[nodiscard]] auto product(const Array<T, Axes>& array) {
-  const auto factors = detail::promoted(array);
-  using Factor = detail::ElementOf<std::remove_const_t<decltype(factors)>>;
-  return detail::Internals::make<Scalar<Factor>>(detail::multiply_all(detail::Internals::of(factors)));
+[[nodiscard]] auto product(const Array<T, Axes>& array, std::source_location where = std::source_location::current()) {
+  const auto multiply = []<class F>(const Array<F, Axes>& factors) {
+    return detail::Internals::make<Scalar<F>>(detail::multiply_all(detail::Internals::of(factors)));
+  };
+  return detail::combined(array, /*is_sum=*/false, multiply, where);
 }
 
 /// NaN wins. Elements that tie share the gradient equally.
@@ -153,15 +196,16 @@ template <int Axes>
 
 template <int Axes>
 [[nodiscard]] Scalar<std::int64_t> count(const Array<bool, Axes>& mask) {
-  return sum(cast<std::int64_t>(mask));
+  return detail::reduced("sum", detail::Op::add, cast<std::int64_t>(mask));
 }
 
 /// Element i is the sum of those up to and including i.
 template <detail::Arithmetic T>
-[[nodiscard]] auto prefix_sum(const Array<T>& array) {
-  const auto terms = detail::promoted(array);
-  return detail::Internals::make<std::remove_const_t<decltype(terms)>>(
-      detail::prefix_sum(detail::Internals::of(terms)));
+[[nodiscard]] auto prefix_sum(const Array<T>& array, std::source_location where = std::source_location::current()) {
+  const auto scan = []<class Terms>(const Terms& terms) {
+    return detail::Internals::make<Terms>(detail::prefix_sum(detail::Internals::of(terms)));
+  };
+  return detail::combined(array, /*is_sum=*/true, scan, where);
 }
 
 template <class T>

@@ -106,7 +106,13 @@ auto blend_corners(const Source& source, Index<Axes>& cell, const Matrix<int, Ax
     };
     const auto low = side(0);
     const auto high = side(1);
-    return decltype(side(0))(low + fraction[Axis] * (high - low));
+    // This product is 0 where the fraction is, even if the higher cell is infinite.
+    const auto share = [&](const Var<Real>& step) { return apply<Real>(Op::scale, fraction[Axis], step); };
+    if constexpr (Traced<decltype(side(0))>) {
+      return low + share(high - low);
+    } else {
+      return decltype(side(0))(low + map_coefficients(high - low, share));
+    }
   }
 }
 

@@ -31,7 +31,7 @@ template <class T, int Axes, detail::RealMatrix Derived>
 }
 
 /// Like `sample_nearest`, but linear along each axis between the cells around the position. Integers are blended in
-/// the position's type. If one of those cells is NaN or infinite, so is the result.
+/// the position's type. If a cell that has some weight is NaN or infinite, so is the result.
 template <class T, int Axes, detail::RealMatrix Derived>
 [[nodiscard]] auto sample_linear(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position) {
   return detail::linear_sample(detail::BorderedField(field), position);

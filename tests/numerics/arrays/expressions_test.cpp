@@ -220,6 +220,25 @@ TEST_F(Expressions, ReductionsCoverEveryElement) {
   EXPECT_TRUE(all(prefix_sum(n) == n * (n + 1) / 2).read());
 }
 
+TEST_F(Expressions, IntegerReductionsNeverWrapUnnoticed) {
+  const auto overflows = [&](const auto& reduce) {
+    return throws<KernelError>(awaited(context, reduce), "wider type");
+  };
+  const Array<int> large = of<int>({INT_MAX, 1, -5});
+  EXPECT_EQ(sum(large).read(), INT_MAX - 4);
+  EXPECT_TRUE(overflows([&] { (void)prefix_sum(large); }));
+  EXPECT_TRUE(overflows([&] { (void)sum(full<std::uint16_t>(context, 40'000, 60'000)); }));
+  EXPECT_TRUE(overflows([&] { (void)sum(of<std::int64_t>({INT64_MIN, -1})); }));
+  EXPECT_TRUE(overflows([&] { (void)product(full(context, 32, 2)); }));
+  EXPECT_EQ(product(of<int>({INT_MAX, INT_MAX, 0})).read(), 0);
+}
+
+TEST_F(Expressions, ArangeStopsShortOfItsEnd) {
+  EXPECT_EQ(arange<float>(context, 0, 1, 0.01F).size(), 100);
+  EXPECT_EQ(arange<float>(context, 0, -1, -0.04F).size(), 25);
+  EXPECT_EQ(arange<double>(context, 1, 1.3, 0.1).size(), 3);
+}
+
 TEST_F(Expressions, MasksHideBadIndices) {
   const Array<int> source(context, std::vector{10, 20, 30}, {.name = "source"});
   const Array<std::int64_t> places = of<std::int64_t>({2, -1, 0, std::int64_t{1} << 32});
