@@ -40,6 +40,7 @@ if(LACUNA_KERNELS)
   add_subdirectory(numerics)
   lacuna_library(lacuna lacuna)
   target_link_libraries(lacuna PUBLIC lacuna_linalg PRIVATE lacuna_snode lacuna_codegen lacuna_numerics)
+  target_link_options(lacuna PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)  # see codegen/llvm/lasting_statics.cpp
 endif()
 
 if(LACUNA_KERNELS AND LACUNA_IO)

@@ -12,16 +12,17 @@ lacuna_folder(codegen
   passes/accesses.cpp passes/checked_operation.cpp passes/contention.cpp passes/dead_code.cpp passes/lane_shapes.cpp
   passes/list_lengths.cpp passes/lower.cpp passes/lower_array.cpp passes/lower_field.cpp passes/lower_log.cpp
   passes/lower_range.cpp passes/lower_scatter.cpp passes/lower_sweep.cpp passes/pipeline.cpp passes/promote.cpp
-  passes/races.cpp passes/sweep_prefetch.cpp passes/tiling.cpp passes/tree_walk.cpp
+  passes/races.cpp passes/race_checks.cpp passes/race_rehearsal.cpp passes/index_analysis.cpp passes/index_form.cpp
+  passes/share_loads.cpp passes/sweep_prefetch.cpp passes/tiling.cpp passes/tree_walk.cpp
   passes/assumptions.cpp passes/footprint.cpp passes/gpu_effects.cpp passes/shared_tiles.cpp
   autodiff/activity.cpp autodiff/adjoint.cpp autodiff/adjoint_builder.cpp autodiff/bindings.cpp autodiff/extrema.cpp
   autodiff/guards.cpp autodiff/hazards.cpp autodiff/nudges.cpp autodiff/partials.cpp autodiff/replayer.cpp
   autodiff/reverser.cpp autodiff/stages.cpp autodiff/stencils.cpp autodiff/tangent.cpp
   autodiff/forwarder.cpp autodiff/local_derivatives.cpp
-  launch/changes.cpp launch/derived_kernels.cpp
+  launch/changes.cpp launch/compiler_thread.cpp launch/derived_kernels.cpp
   launch/requests.cpp launch/scatter_memory.cpp
   llvm/emit_arithmetic.cpp llvm/emit_control.cpp llvm/emit_memory.cpp llvm/emitter.cpp llvm/jit.cpp llvm/runtime.cpp
-  llvm/disk_cache.cpp llvm/inline_math.cpp
+  llvm/emit_atomics.cpp llvm/lasting_statics.cpp llvm/disk_cache.cpp llvm/inline_math.cpp
   llvm/code_generator.cpp llvm/cpu_emitter.cpp llvm/gpu_emitter.cpp llvm/gpu_totals.cpp llvm/ptx_compiler.cpp
   launch/executor.cpp launch/kernel_cache.cpp launch/launch.cpp launch/profiler.cpp
   launch/graph.cpp launch/graph_parameters.cpp launch/graph_recorder.cpp launch/recorded_launch.cpp

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -164,6 +165,14 @@ class LACUNA_EXPORT ArrayState {
   /// A stand-in is what the lambda of a graph has in place of an argument.
   void make_stand_in() { is_stand_in_ = true; }
   [[nodiscard]] bool is_stand_in() const { return is_stand_in_; }
+
+  /// What loops that write this array, and are checked for races, keep from launch to launch.
+  struct RaceNotes {
+    std::shared_ptr<ArrayState> stamps;
+    std::shared_ptr<ArrayState> marks;
+    std::uint32_t loops_so_far = 0;
+  };
+  std::map<int, RaceNotes> race_notes;  ///< by member
 
  private:
   ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,

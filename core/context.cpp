@@ -3,11 +3,13 @@
 #include <tbb/info.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <algorithm>
 
 #include "core/context_state.hpp"
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "core/gpu/gpu.hpp"
 #include "core/tracing.hpp"
 
@@ -66,7 +68,14 @@ int ContextState::threads() const {
 }
 
 void ContextState::execute(const std::function<void()>& work) {
-  const auto isolated = [&] { tbb::this_task_arena::isolate(work); };
+  // A group of its own keeps the work from being cancelled along with a task of the host that called it, and passes
+  // this floating-point mode on to the other threads.
+  const auto in_own_group = [&] {
+    const DefaultFloatingPoint mode;
+    tbb::task_group_context own(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);
+    tbb::task_group(own).run_and_wait(work);
+  };
+  const auto isolated = [&] { tbb::this_task_arena::isolate(in_own_group); };
   if (arena_) {
     arena_->execute(isolated);
   } else {
@@ -77,7 +86,10 @@ void ContextState::execute(const std::function<void()>& work) {
 void ContextState::parallel_for(std::int64_t count, std::int64_t grain,
                                 const std::function<void(std::int64_t, std::int64_t)>& body) {
   if (count <= 0) return;
-  if (count <= grain || threads() == 1) return body(0, count);
+  if (count <= grain || threads() == 1) {
+    const DefaultFloatingPoint mode;
+    return body(0, count);
+  }
   using Range = tbb::blocked_range<std::int64_t>;
   const auto work = [&] {
     tbb::parallel_for(Range(0, count, std::max<std::int64_t>(grain, 1)),

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "core/container_memory.hpp"
 #include "core/fail.hpp"
 #include "core/gpu/gpu.hpp"
 
@@ -13,7 +14,7 @@ namespace lacuna::detail {
 namespace {
 
 std::int64_t page_bytes() { return sysconf(_SC_PAGESIZE); }
-std::int64_t machine_memory() { return sysconf(_SC_PHYS_PAGES) * page_bytes(); }
+std::int64_t machine_memory() { return std::min(sysconf(_SC_PHYS_PAGES) * page_bytes(), container_memory_limit()); }
 
 /// Large allocations are mapped directly: they come zeroed, go back to the system when freed, and can use huge pages.
 bool is_mapped(std::int64_t bytes) { return bytes >= huge_page_bytes; }

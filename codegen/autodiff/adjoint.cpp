@@ -91,7 +91,8 @@ Activity find_activity(const Function& stage, const Bindings& bindings, const Ad
 Function prepare(Function stage, Bindings& bindings, const AdjointOptions& options) {
   choose_nudges(stage.body, options.is_differentiated_again);
   walk(stage.body, [](Instruction& instruction) { instruction.attributes.passive |= instruction.op == Op::while_; });
-  order_claims(stage);
+  order_turns(stage);
+  refuse_active_fetches(stage, bindings, find_activity(stage, bindings, options), &Bindings::has_gradient);
   stage = restate_extrema(stage, bindings, find_activity(stage, bindings, options),
                           [&](int resource) { return bindings.has_gradient(resource); });
   const bool deactivates =

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codegen/passes/race_checks.hpp"
 #include "codegen/trace/trace.hpp"
 #include "core/entry_batch.hpp"
 #include "core/recorder.hpp"
@@ -8,18 +9,19 @@ namespace lacuna::detail::autodiff {
 
 /// How a derived kernel came by one of the resources that it has beyond its parent's.
 struct Binding {
-  enum class Kind { gradient, tangent, scalar, shadow, entry_gradients };
+  enum class Kind { gradient, tangent, scalar, shadow, entry_gradients, race_stamps, race_marks };
 
   Kind kind;
   int of = -1;              ///< a resource
   ElementType element{};    ///< of a new scalar or shadow
   ir::Word background = 0;  ///< of each component of a shadow
   EntryBatch::Part part{};  ///< of the gradients of entries
+  int loops = 0;            ///< that use the stamps
 };
 
 /// Adds resources to a trace as a transformation asks for them, and notes how, so that later launches of the same code
 /// can do likewise.
-class Bindings {
+class Bindings final : public passes::RaceNotes {
  public:
   /// `gradients` says, for each resource, where its gradient is. That of a node is in a tree.
   explicit Bindings(Trace& trace, std::vector<Datum> gradients = {})
@@ -43,6 +45,9 @@ class Bindings {
     return add({Binding::Kind::shadow, resource, element, background});
   }
 
+  Stamps stamps(int resource, int loops) override;
+  int marks(int array) override { return add({Binding::Kind::race_marks, array}); }
+
   int add(const Binding& binding);
   [[nodiscard]] const std::vector<Binding>& added() const { return added_; }
 
@@ -52,6 +57,7 @@ class Bindings {
  private:
   int bind_like(int resource, const Datum& datum);
   int add_shadow(const Binding& binding);
+  int add_race_notes(const Binding& binding);
 
   Trace& trace_;
   std::vector<Datum> gradients_;

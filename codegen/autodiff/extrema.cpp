@@ -25,7 +25,7 @@ class Probe : public Replayer {
  private:
   Values rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::reduce || instruction.op == Op::atomic) visit_(instruction, mapped(instruction.operands));
-    if (instruction.op == Op::claim) return zeros(instruction.results);
+    if (takes_turns(instruction.op)) return zeros(instruction.results);
     return instruction.op == Op::with_rule ? copy(instruction) : Replayer::rewrite(instruction);
   }
 
@@ -78,7 +78,7 @@ class Restater : public Rewriter {
     const Values coordinates = mapped(coordinates_of(instruction, resources()));
     Values terms = mapped(components_of(instruction, resources()));
     if (!is_in_loop_) {
-      passes::update_in_place(builder_, instruction.attributes, coordinates, terms);
+      passes::update_in_place(builder_, resources(), instruction.attributes, coordinates, terms);
       return {};
     }
     copy(instruction);

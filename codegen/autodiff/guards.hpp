@@ -1,23 +1,23 @@
 // What a kernel gains when it is recorded, so that its adjoint can be trusted.
 #pragma once
 
-#include <optional>
-
+#include "codegen/autodiff/activity.hpp"
 #include "codegen/autodiff/bindings.hpp"
-#include "codegen/ir/ir.hpp"
 
 namespace lacuna::detail::autodiff {
 
-/// Makes the loops that append to lists run in order. Returns whether there are any.
-bool order_claims(ir::Function& kernel);
+/// Makes the loops that append to lists, or fetch, run in order. Returns whether there are any.
+bool order_turns(ir::Function& kernel);
 
-enum class RaceChecks {
-  /// Of the stores of differentiable values whose indices leave out an axis of their loop, as `total[0] = x[i]` does.
-  suspect_stores,
-  all,  ///< of whatever the indices do not show to be safe
-};
+/// In which loops to look for races.
+enum class RaceChecks { unless_independent, all };
 
-/// Adds code that faults if one iteration of a loop writes what another uses. Nothing if there is nothing to check.
-std::optional<ir::Function> check_races(const ir::Function& kernel, Bindings& bindings, RaceChecks which);
+/// If two iterations store differentiable values to one element, only one value stays, but both would get its gradient.
+/// So such stores become exclusive, and the loops in which they may meet are checked. Returns whether any are.
+bool guard_stores(ir::Function& kernel, const Bindings& bindings, RaceChecks which);
+
+/// Throws UsageError for a `fetch` of floats that have a derivative: its result depends on the order of iterations.
+void refuse_active_fetches(const ir::Function& kernel, const Bindings& bindings, const Activity& activity,
+                           bool (Bindings::*has_derivative)(int) const);
 
 }  // namespace lacuna::detail::autodiff

@@ -15,7 +15,7 @@ using namespace ir;
 bool can_affect(int written, const Instruction& read, const Resources& resources) {
   const int resource = read.attributes.resource;
   if (read.op == Op::is_active) return resources[resource].tree == resources[written].tree;
-  return (read.op == Op::load || read.op == Op::claim) && resource == written;
+  return (read.op == Op::load || takes_turns(read.op)) && resource == written;
 }
 
 /// `written` has the resources that some path to this point has written.
@@ -38,7 +38,7 @@ void follow(const Region& region, const Resources& resources, std::set<int>& wri
     }
     for (const Region& inner : instruction.regions) follow(inner, resources, written, hazards);
     const auto affects = [&](int other) { return can_affect(other, instruction, resources); };
-    if (op == Op::claim || std::ranges::any_of(written, affects)) hazards.rereads.insert(&instruction);
+    if (takes_turns(op) || std::ranges::any_of(written, affects)) hazards.rereads.insert(&instruction);
     hazards.overwrites |= op == Op::store && written.contains(resource);
     if (is_write(op)) written.insert(resource);
   }

@@ -9,7 +9,7 @@ namespace lacuna::detail::autodiff {
 
 /// Where some code meets what it has itself written. Each iteration of a parallel loop counts on its own.
 struct Hazards {
-  /// The loads and tests of activity that may come after a write, and every claim.
+  /// The loads and tests of activity that may come after a write, and every claim and fetch.
   std::set<const ir::Instruction*> rereads;
   /// Whether a store may come after another write to the same resource.
   bool overwrites = false;

@@ -19,6 +19,7 @@ Values Replayer::rewrite(const Instruction& instruction) {
     case Op::atomic:
       return mode_ == Mode::verbatim || (mode_ == Mode::perform && is_marked) ? copy(instruction) : Values{};
     case Op::claim:
+    case Op::fetch:
     case Op::load:
     case Op::is_active: return is_marked ? reread(instruction) : copy(instruction);
     case Op::with_rule: return nudged(*this, instruction, copy(instruction));
@@ -32,8 +33,8 @@ Values Replayer::reread(const Instruction& read) {
   const Value row = operands.back();
   if (mode_ == Mode::recompute) return restore(column, row, read.results);
   operands.pop_back();
-  Values results =
-      builder_.add({read.op, operands, {.resource = read.attributes.resource}}, source_.types_of(read.results));
+  const Attributes place{.resource = read.attributes.resource, .combiner = read.attributes.combiner};
+  Values results = builder_.add({read.op, operands, place}, source_.types_of(read.results));
   note_reread(column, row, results);
   return results;
 }

@@ -74,8 +74,8 @@ class StageBuilder : public Rewriter {
 }  // namespace
 
 std::vector<Function> split_into_stages(const Function& whole, Bindings& bindings) {
-  const Function kernel = passes::tidy(passes::remove_contention(whole, bindings.resources(), passes::Atomics::extrema),
-                                       bindings.resources());
+  const Function kernel = passes::tidy(
+      passes::remove_contention(whole, bindings.resources(), passes::Atomics::nonlinear), bindings.resources());
   const Division division = divide(kernel);
   std::set<Value> earlier;
   std::map<Value, int> carriers;

@@ -2,6 +2,7 @@
 
 #include "codegen/autodiff/extrema.hpp"
 #include "codegen/autodiff/forwarder.hpp"
+#include "codegen/autodiff/guards.hpp"
 #include "codegen/autodiff/nudges.hpp"
 #include "codegen/autodiff/replayer.hpp"
 #include "codegen/autodiff/vocabulary.hpp"
@@ -71,6 +72,7 @@ class TangentBuilder : public Forwarder {
 
   Values rewrite_parallel(const Instruction& loop) {
     loop_.emplace(builder_, loop, mapped(loop.operands));
+    loop_->attributes().is_checked = loop.attributes.is_checked;
     for (std::size_t index = 0; index < loop.results.size(); ++index) {
       loop_->add_result(loop.attributes.reductions[index], source_.type(loop.results[index]));
     }
@@ -95,7 +97,9 @@ class TangentBuilder : public Forwarder {
 
 Function make_tangent(const Function& kernel, Bindings& bindings, const TangentOptions& options) {
   const Resources& resources = bindings.resources();
-  Function prepared = passes::tidy(passes::remove_contention(kernel, resources, passes::Atomics::extrema), resources);
+  Function prepared = passes::tidy(passes::remove_contention(kernel, resources, passes::Atomics::nonlinear), resources);
+  refuse_active_fetches(prepared, bindings, find_activity(prepared, bindings, options.is_constant),
+                        &Bindings::has_tangent);
   prepared = restate_extrema(prepared, bindings, find_activity(prepared, bindings, options.is_constant),
                              [&](int resource) { return bindings.has_tangent(resource); });
   choose_nudges(prepared.body, /*is_differentiated_again=*/false);

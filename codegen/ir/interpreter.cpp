@@ -185,7 +185,7 @@ class Interpreter {
                                           : report(FaultKind::out_of_range, instruction, cell);
   }
 
-  Words access_inside(const Instruction& instruction, const std::vector<int>& cell, Words components) {
+  Words access_inside(const Instruction& instruction, const std::vector<int>& cell, const Words& components) {
     const int index = instruction.attributes.resource;
     const Resource& resource = resources_[index];
     switch (instruction.op) {
@@ -201,12 +201,28 @@ class Interpreter {
         return {length};
       }
       case Op::atomic:
-        std::ranges::transform(read(index, cell), components, components.begin(), [&](Word old, Word term) {
-          return evaluate(instruction.attributes.combiner, to_type(resource.element.scalar), old, term);
-        });
-        [[fallthrough]];
+      case Op::fetch: {
+        Words old = read(index, cell);
+        write(index, cell, updated(instruction, old, components));
+        return old;
+      }
       default: write(index, cell, components); return {};
     }
+  }
+
+  /// What an `atomic` or a `fetch` makes of an element.
+  [[nodiscard]] Words updated(const Instruction& access, Words element, const Words& terms) const {
+    const Op combiner = access.attributes.combiner;
+    if (combiner == Op::equal) return element[0] == terms[1] ? Words{terms[0]} : element;
+    const Type stored = to_type(resources_[access.attributes.resource].element.scalar);
+    for (int index = 0; index < std::ssize(element); ++index) {
+      if (!access.changes(index)) continue;
+      const Type wide = kernel_.type(access.operands.back());
+      const Word old = wide == stored ? element[index] : evaluate_cast(stored, wide, element[index]);
+      const Word result = combiner == Op::select ? terms[index] : evaluate(combiner, wide, old, terms[index]);
+      element[index] = wide == stored ? result : evaluate_cast(wide, stored, result);
+    }
+    return element;
   }
 
   Words report(FaultKind kind, const Instruction& access, std::span<const int> cell) {

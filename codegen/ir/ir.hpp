@@ -45,11 +45,15 @@ inline constexpr int remembered_slots = 64;
 struct Attributes {
   std::int64_t immediate = 0;
   int resource = -1;
-  Op combiner = Op::add;  ///< add, min or max
+  Op combiner = Op::add;
   Reach reach = Reach::active_lanes;
   bool independent = false;  ///< the user vouches that the iterations do not race
+  bool is_checked = false;   ///< the indices do not show that, so the loop is to be checked as it runs
   bool in_order = false;     ///< the iterations run one at a time, so that lists get the same order on every run
   bool passive = false;
+  bool is_exclusive = false;  ///< of a write: even another of its kind, by another iteration, would be a race
+  /// Of an atomic: the only component that it changes, or -1. In a sum or an extremum, the other terms are neutral.
+  int component = -1;
   std::vector<std::int64_t> offsets{};
   std::vector<Op> reductions{};  ///< the combiner of each result
 };
@@ -72,6 +76,10 @@ struct Instruction {
   int location = -1;
 
   [[nodiscard]] Value result() const { return results.front(); }
+  /// Of a write.
+  [[nodiscard]] bool changes(int component) const {
+    return attributes.component < 0 || attributes.component == component;
+  }
 };
 
 struct Function {

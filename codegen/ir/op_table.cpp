@@ -93,7 +93,12 @@ constexpr OpInfo table[] = {
     // [passive: it skips a cell that is inactive or an index that is out of range, and neither activates nor faults]
     {Op::load, "load", -1, special, reads, abstract},
     {Op::store, "store", -1, special, writes, abstract},
-    {Op::atomic, "atomic", -1, special, writes, abstract},  // [combiner]. On a node, it only activates.
+    // [combiner, component] Sets each component to `combiner(old, term)`, where `select` gives the term itself. Terms
+    // of a product, a quotient or a shift may be wider than the element, as in C++. On a node, it only activates.
+    {Op::atomic, "atomic", -1, special, writes, abstract},
+    // coordinates..., term [resource, combiner]. An atomic on one number, which gives the old value. With `equal` for a
+    // combiner it is a compare-and-swap: the expected value follows the term, and the two are compared as bits.
+    {Op::fetch, "fetch", -1, special, writes, abstract},
     {Op::is_active, "is_active", -1, special, reads, abstract},
     // On a field of lengths: adds one and gives the old length, or the capacity if that is a fault.
     {Op::claim, "claim", -1, special, writes, abstract},
@@ -102,7 +107,7 @@ constexpr OpInfo table[] = {
     {Op::append, "append", -1, special, writes, abstract},
     // values... [resource: a message]
     {Op::print, "print", -1, special, writes, abstract},
-    // The region takes the coordinates. The results are reductions. [reductions, independent, in_order]
+    // The region takes the coordinates. The results are reductions. [reductions, independent, is_checked, in_order]
     {Op::parallel_for, "parallel_for", -1, special, regions, abstract},  // begins..., ends...
     {Op::for_each, "for_each", 0, special, regions, abstract},           // [resource]
     // inputs... Three regions. The first takes the inputs and yields the results. The second takes the inputs, the
@@ -123,9 +128,12 @@ constexpr OpInfo table[] = {
     {Op::element, "element", 2, special, none, lowered},
     // address. It is valid in every lane, and what it holds does not change during the task.
     {Op::peek, "peek", 1, special, none, lowered},
-    {Op::read, "read", 2, special, reads, lowered},       // address, condition [reach]. 0 where the condition fails.
-    {Op::write, "write", 3, special, writes, lowered},    // address, condition, value [reach]
-    {Op::update, "update", 3, special, writes, lowered},  // address, condition, value [combiner]. Atomic.
+    {Op::read, "read", 2, special, reads, lowered},     // address, condition [reach]. 0 where the condition fails.
+    {Op::write, "write", 3, special, writes, lowered},  // address, condition, value [reach]
+    // address, condition, term [combiner, immediate: the Type in memory]. Atomic.
+    {Op::update, "update", 3, special, writes, lowered},
+    // address, condition, lane, and the terms of a `fetch` [combiner]. Lanes take turns. 0 where the condition fails.
+    {Op::fetch_update, "fetch_update", -1, special, writes, lowered},
     // address, amount. Atomic, and once for the whole gang. It gives the old value.
     {Op::fetch_add, "fetch_add", 2, special, writes, lowered},
     {Op::prefetch, "prefetch", 1, special, writes, lowered},

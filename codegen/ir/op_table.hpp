@@ -35,7 +35,11 @@ constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_e
 constexpr bool is_transcendental(Op op) { return op >= Op::sin && op <= Op::hypot; }
 
 constexpr bool is_access(Op op) { return op >= Op::load && op <= Op::append; }
-constexpr bool is_write(Op op) { return op == Op::store || op == Op::atomic || op == Op::claim; }
+constexpr bool is_write(Op op) { return op == Op::store || op == Op::atomic || op == Op::fetch || op == Op::claim; }
+/// Whether it is a write whose result depends on which iterations came before.
+constexpr bool takes_turns(Op op) { return op == Op::fetch || op == Op::claim; }
+/// Whether a combiner is one that reductions and derivatives know.
+constexpr bool is_reduction(Op combiner) { return combiner == Op::add || combiner == Op::min || combiner == Op::max; }
 constexpr bool is_parallel_loop(Op op) { return op == Op::parallel_for || op == Op::for_each; }
 constexpr bool is_loop(Op op) { return op == Op::for_ || op == Op::while_ || is_parallel_loop(op); }
 

@@ -39,14 +39,18 @@ std::string immediate_text(const Instruction& instruction) {
 std::string attribute_text(const Instruction& instruction) {
   const Attributes& attributes = instruction.attributes;
   std::string text;
-  if (instruction.op == Op::atomic || instruction.op == Op::update || instruction.op == Op::reduce) {
+  const Op op = instruction.op;
+  if (op == Op::atomic || op == Op::fetch || op == Op::update || op == Op::fetch_update || op == Op::reduce) {
     text += fmt::format(".{}", info(attributes.combiner).name);
   }
   constexpr const char* reaches[] = {"", ".whole_row", ".shared", ".watched", ".on_chip"};
   text += reaches[static_cast<int>(attributes.reach)];
   if (attributes.independent) text += ".independent";
+  if (attributes.is_checked) text += ".checked";
   if (attributes.in_order) text += ".in_order";
   if (attributes.passive) text += ".passive";
+  if (attributes.is_exclusive) text += ".exclusive";
+  if (attributes.component >= 0) text += fmt::format(".component_{}", attributes.component);
   if (attributes.resource >= 0) text += fmt::format(" @{}", attributes.resource);
   return text + immediate_text(instruction);
 }

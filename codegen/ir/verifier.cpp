@@ -106,6 +106,7 @@ class Verifier {
       case Op::prefetch: return in[0] == Type::address;
       case Op::read:
       case Op::write:
+      case Op::fetch_update:
       case Op::update: return in[0] == Type::address && in[1] == Type::boolean;
       case Op::test_bit:
       case Op::set_bit: return in == Types{Type::address, Type::i64, Type::i32} && out == Types{Type::boolean};
@@ -120,6 +121,12 @@ class Verifier {
     const Types components(resource.element.components, to_type(resource.element.scalar));
     if (access.op == Op::is_active) return in == coordinates && out == Types{Type::boolean};
     if (access.op == Op::claim) return in == coordinates && out == Types{Type::i32};
+    const Op combiner = access.attributes.combiner;
+    if (access.op == Op::fetch) {
+      return out.size() == 1 && out == components && in == coordinates + Types(combiner == Op::equal ? 2 : 1, out[0]);
+    }
+    if (access.op == Op::atomic && !is_reduction(combiner))
+      return in == coordinates + Types(components.size(), in.back());
     return access.op == Op::load ? in == coordinates && out == components : in == coordinates + components;
   }
 

@@ -72,15 +72,25 @@ const CompiledKernel& DerivedKernels::tangent(const CompiledKernel& kernel, Bind
 const CompiledKernel& DerivedKernels::guarded(const CompiledKernel& kernel, Bindings& bindings,
                                               std::optional<autodiff::RaceChecks> checks, bool in_order) {
   const auto make = [&](Derived& derived) {
-    std::optional<ir::Function> checked = checks ? check_races(kernel.function, bindings, *checks) : std::nullopt;
-    ir::Function guarded = checked.value_or(kernel.function);
-    if ((in_order && autodiff::order_claims(guarded)) || checked)
+    ir::Function guarded = kernel.function;
+    const bool is_checked = checks && guard_stores(guarded, bindings, *checks);
+    if ((in_order && autodiff::order_turns(guarded)) || is_checked)
       derived.kernels.emplace_back(std::move(guarded), bindings.resources());
   };
   const Derived& derived =
       find(kernel, bindings, {of_guarded, checks ? 1 + static_cast<int>(*checks) : 0, in_order}, make);
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): kernels live in the cache
   return derived.kernels.empty() ? kernel : derived.kernels.front();
+}
+
+const CompiledKernel& DerivedKernels::checked(const CompiledKernel& kernel, Bindings& bindings) {
+  const auto make = [&](Derived& derived) {
+    // On a GPU each further loop is a launch, and atomics do not hold up a thread as they do on a CPU.
+    const bool may_rehearse = !bindings.trace().context().gpu();
+    ir::Function checked = passes::add_race_checks(kernel.function, bindings.resources(), bindings, may_rehearse);
+    derived.kernels.emplace_back(std::move(checked), bindings.resources());
+  };
+  return find(kernel, bindings, {of_checked}, make).kernels.front();
 }
 
 const autodiff::Flow& DerivedKernels::flow(const CompiledKernel& kernel, const ir::Resources& resources) {

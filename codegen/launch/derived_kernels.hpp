@@ -34,11 +34,13 @@ class DerivedKernels {
   /// The kernel itself if it needs no guard.
   const CompiledKernel& guarded(const CompiledKernel& kernel, autodiff::Bindings& bindings,
                                 std::optional<autodiff::RaceChecks> checks, bool in_order);
+  /// With the checks for races that its loops ask for.
+  const CompiledKernel& checked(const CompiledKernel& kernel, autodiff::Bindings& bindings);
   const autodiff::Flow& flow(const CompiledKernel& kernel, const ir::Resources& resources);
 
  private:
   using Options = std::vector<std::int32_t>;
-  enum Kind : std::int32_t { of_stages, of_adjoint, of_tangent, of_guarded };
+  enum Kind : std::int32_t { of_stages, of_adjoint, of_tangent, of_guarded, of_checked };
 
   const Derived& find(const CompiledKernel& parent, autodiff::Bindings& bindings, Options options,
                       const std::function<void(Derived&)>& make);

@@ -79,8 +79,8 @@ void FaultNames::throw_for(const ir::Fault& fault) const {
   const auto coordinates = std::span(fault.coordinates).first(subject.axes);
   if (fault.kind == ir::FaultKind::race) {
     fail<KernelError>(
-        "{}: one iteration writes {} at ({}) and another uses it, so the loop has no gradient; use a second field or "
-        "array, or a second loop",
+        "{}: one iteration writes {} at ({}) and another iteration uses it, so the result depends on their order; use "
+        "an atomic such as += or fetch_add, a second field or array, or a second loop",
         where, subject.description, fmt::join(coordinates, ", "));
   }
   if (fault.kind == ir::FaultKind::list_full) {

@@ -7,6 +7,7 @@
 
 #include "codegen/autodiff/local_derivatives.hpp"
 #include "codegen/ir/printer.hpp"
+#include "codegen/launch/compiler_thread.hpp"
 #include "codegen/passes/pipeline.hpp"
 #include "codegen/passes/promote.hpp"
 #include "core/fail.hpp"
@@ -39,6 +40,20 @@ std::string ir_listing(const Trace& trace, const passes::Lowered& stages) {
   return text;
 }
 
+std::int64_t count_instructions(const Program& program) {
+  std::int64_t count = 0;
+  for (const Task& task : program.tasks) walk(task.function.body, [&](const ir::Instruction&) { ++count; });
+  return count;
+}
+
+/// CUDA gives a kernel's argument just under 32 KiB.
+void require_few_inputs(const Program& program, const Trace& trace) {
+  constexpr std::size_t most_inputs = 4000;
+  if (std::ranges::none_of(program.tasks, [](const Task& task) { return task.inputs.size() > most_inputs; })) return;
+  fail("{} has a loop with more than {} numbers and addresses to pass to a GPU; put them in an Array", trace.describe(),
+       most_inputs);
+}
+
 }  // namespace
 
 bool KernelCache::Variant::serves(const Trace& trace) const {
@@ -64,22 +79,31 @@ std::vector<bool> KernelCache::choose_parameters(const Trace& trace, std::span<c
   return parameters;
 }
 
+/// The front end runs with no lock held. Two threads may then compile the same, and the first one's stays.
 const CompiledKernel& KernelCache::find(const Trace& trace) {
   const auto key = key_of(trace);
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(variants_mutex_);
   std::vector<Variant>& variants = variants_[key];
-  for (const Variant& variant : variants) {
-    if (variant.serves(trace)) return *variant.kernel;
-  }
-  try {
-    variants.push_back(compile(trace, choose_parameters(trace, variants)));
-  } catch (const UsageError&) {
-    // Showing that a loop has no race may take the value of a constant. Whether a launch is refused must not depend on
-    // the launches before it.
-    if (variants.empty()) throw;
-    variants.push_back(compile(trace, choose_parameters(trace, {})));
-  }
-  return *variants.back().kernel;
+  const auto serves = [&](const Variant& variant) { return variant.serves(trace); };
+  if (const auto known = std::ranges::find_if(variants, serves); known != variants.end()) return *known->kernel;
+  const std::vector<bool> parameters = choose_parameters(trace, variants);
+  const bool is_first = variants.empty();
+  lock.unlock();
+
+  Variant variant;
+  on_compiler_thread([&] {
+    try {
+      variant = compile(trace, parameters);
+    } catch (const UsageError&) {
+      // Showing that a loop has no race may take the value of a constant. Whether a launch is refused must not depend
+      // on the launches before it.
+      if (is_first) throw;
+      variant = compile(trace, choose_parameters(trace, {}));
+    }
+  });
+  lock.lock();
+  const auto known = std::ranges::find_if(variants, serves);
+  return *(known != variants.end() ? *known : variants.emplace_back(std::move(variant))).kernel;
 }
 
 KernelCache::Variant KernelCache::compile(const Trace& trace, std::vector<bool> parameters) const {
@@ -93,50 +117,69 @@ KernelCache::Variant KernelCache::compile(const Trace& trace, std::vector<bool> 
 
 void KernelCache::build(const CompiledKernel& kernel, const Trace& trace) {
   if (kernel.is_built) return;
-  std::optional<Gpu::Turn> turn;  // loading code takes one, and a turn comes before any other lock
-  if (context_.gpu()) turn.emplace(*context_.gpu());
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(llvm_mutex_);
+  if (!kernel.is_built && !kernel.ptx) {
+    const auto start = Profiler::Clock::now();
+    on_compiler_thread([&] { generate(kernel, trace); });
+    kernel.time_so_far += Profiler::Clock::now() - start;
+  }
+  // Loading code takes a turn on the GPU, and no other lock may be held while waiting for one.
+  std::optional<Gpu::Turn> turn;
+  if (context_.gpu()) {
+    lock.unlock();
+    turn.emplace(*context_.gpu());
+  }
   if (kernel.is_built) return;
   const auto start = Profiler::Clock::now() - kernel.time_so_far;
-  Program program = passes::run_back_end(kernel.function, trace.resources(), target(context_.gpu() != nullptr)).program;
-  if (context_.options().execution != Execution::interpreter && !program.tasks.empty()) {
-    if (generate(program, trace, kernel)) ++context_.counters().kernels_from_cache;
-    kernel.program = std::move(program);
-    for (Task& task : kernel.program.tasks) task.function = {};
+  if (kernel.ptx && !kernel.ptx->functions.empty()) {
+    kernel.gpu_functions = context_.gpu()->load(kernel.ptx->ptx, kernel.ptx->functions);
+    *kernel.ptx = {};
   }
   profiler_.count_compile(trace.kernel(), start);
   kernel.is_built = true;
 }
 
-bool KernelCache::generate(const Program& program, const Trace& trace, const CompiledKernel& kernel) {
-  if (!context_.gpu()) {
+void KernelCache::generate(const CompiledKernel& kernel, const Trace& trace) {
+  Program program = passes::run_back_end(kernel.function, trace.resources(), target(context_.gpu() != nullptr)).program;
+  if (context_.options().execution == Execution::interpreter || program.tasks.empty()) {
+    if (context_.gpu()) kernel.ptx.emplace();
+    return;
+  }
+  require_room_to_compile(count_instructions(program));
+  bool from_cache = false;
+  if (context_.gpu()) {
+    require_few_inputs(program, trace);
+    from_cache = kernel.ptx.emplace(ptx_compiler().compile(program)).from_cache;
+  } else {
     Jit::Code code = jit().compile(program);
     kernel.functions = std::move(code.functions);
-    return code.from_cache;
+    from_cache = code.from_cache;
   }
-  // CUDA gives a kernel's argument just under 32 KiB.
-  constexpr std::size_t most_inputs = 4000;
-  if (std::ranges::any_of(program.tasks, [](const Task& task) { return task.inputs.size() > most_inputs; })) {
-    fail("{} has a loop with more than {} numbers and addresses to pass to a GPU; put them in an Array",
-         trace.describe(), most_inputs);
-  }
-  const PtxCompiler::Code code = ptx_compiler().compile(program);
-  kernel.gpu_functions = context_.gpu()->load(code.ptx, code.functions);
-  return code.from_cache;
+  if (from_cache) ++context_.counters().kernels_from_cache;
+  kernel.program = std::move(program);
+  for (Task& task : kernel.program.tasks) task.function = {};
 }
 
 ir::Function KernelCache::simplified(const Trace& trace) {
-  return source_of(trace, choose_parameters(trace, {})).simplified;
+  ir::Function function;
+  on_compiler_thread([&] { function = source_of(trace, choose_parameters(trace, {})).simplified; });
+  return function;
 }
 
 std::string KernelCache::listing(const ir::Function& kernel, const Trace& trace, Listing form) {
   const bool gpu = context_.gpu() || form == Listing::ptx;
-  const passes::Lowered stages = passes::run_back_end(kernel, trace.resources(), target(gpu));
-  if (form == Listing::ir) return ir_listing(trace, stages);
-  const std::scoped_lock lock(mutex_);
-  if (form == Listing::llvm)
-    return gpu ? ptx_compiler().llvm_listing(stages.program) : jit().llvm_listing(stages.program);
-  return gpu ? ptx_compiler().ptx_listing(stages.program) : jit().assembly_listing(stages.program);
+  const auto list = [&] {
+    const passes::Lowered stages = passes::run_back_end(kernel, trace.resources(), target(gpu));
+    if (form == Listing::ir) return ir_listing(trace, stages);
+    require_room_to_compile(count_instructions(stages.program));
+    const std::scoped_lock lock(llvm_mutex_);
+    if (form == Listing::llvm)
+      return gpu ? ptx_compiler().llvm_listing(stages.program) : jit().llvm_listing(stages.program);
+    return gpu ? ptx_compiler().ptx_listing(stages.program) : jit().assembly_listing(stages.program);
+  };
+  std::string text;
+  on_compiler_thread([&] { text = list(); });
+  return text;
 }
 
 Target KernelCache::target(bool gpu) const {

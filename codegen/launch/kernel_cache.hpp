@@ -42,17 +42,19 @@ class KernelCache {
 
   static std::vector<bool> choose_parameters(const Trace& trace, std::span<const Variant> earlier);
   [[nodiscard]] Variant compile(const Trace& trace, std::vector<bool> parameters) const;
-  /// Gives whether the code was in the cache folder.
-  bool generate(const Program& program, const Trace& trace, const CompiledKernel& kernel);
+  void generate(const CompiledKernel& kernel, const Trace& trace);
   [[nodiscard]] Target target(bool gpu) const;
   Jit& jit();
   PtxCompiler& ptx_compiler();
 
   ContextState& context_;
   Profiler& profiler_;
-  std::mutex mutex_;
+
+  // Launches of compiled kernels take only the second of these locks, which is never held for long.
+  std::mutex llvm_mutex_;
   std::optional<Jit> jit_;
   std::optional<PtxCompiler> ptx_compiler_;
+  std::mutex variants_mutex_;
   std::map<std::array<std::uint64_t, 6>, std::vector<Variant>> variants_;
 };
 

@@ -6,6 +6,7 @@
 #include "codegen/launch/graph_recorder.hpp"
 #include "codegen/launch/launcher.hpp"
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "core/tracing.hpp"
 
 namespace lacuna::detail {
@@ -44,12 +45,27 @@ void Launcher::launch(const CompiledKernel& kernel, const Trace& trace, Executor
 }
 
 void Launcher::run(const CompiledKernel& kernel, const Trace& trace, Executor& executor) {
+  const DefaultFloatingPoint mode;
   try {
-    execute(kernel, trace, executor);
+    kernel.needs_race_checks ? execute_checked(kernel, trace, executor) : execute(kernel, trace, executor);
   } catch (const MemoryError& error) {
     // A fault names its kernel already, which on a GPU can be an earlier one.
     if (std::string_view(error.what()).starts_with(Trace::description_start)) throw;
     fail<MemoryError>("{}: {}", trace.describe(), error.what());
+  }
+}
+
+void Launcher::execute_checked(const CompiledKernel& kernel, const Trace& trace, Executor& executor) {
+  Trace with_notes = trace.outline();
+  autodiff::Bindings bindings(with_notes);
+  try {
+    execute(derived_.checked(kernel, bindings), with_notes, executor);
+  } catch (...) {
+    // The launch may have stopped before it cleared its marks.
+    for (const ir::Resource& resource : trace.resources().list) {
+      if (resource.array && resource.written) resource.array->race_notes.clear();
+    }
+    throw;
   }
 }
 

@@ -51,6 +51,7 @@ class Launcher {
   void run(const CompiledKernel& kernel, const Trace& trace, Executor& executor);
 
  private:
+  void execute_checked(const CompiledKernel& kernel, const Trace& trace, Executor& executor);
   void execute(const CompiledKernel& kernel, const Trace& trace, Executor& executor);
 
   Profiler profiler_;

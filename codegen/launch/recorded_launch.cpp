@@ -47,7 +47,7 @@ void RecordedLaunch::prepare(const GraphArguments& arguments, KernelCache& cache
     kernel_ = &cache.find(bound_);
   }
   if (active_differentiation() != nullptr) return;
-  cache.build(*kernel_, bound_);
+  if (!kernel_->needs_race_checks) cache.build(*kernel_, bound_);
   bound_.resources().prepare_writes();
 }
 

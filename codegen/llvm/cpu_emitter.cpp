@@ -1,5 +1,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <numbers>
+
 #include "codegen/llvm/emitter.hpp"
 #include "codegen/llvm/inline_math.hpp"
 
@@ -15,6 +17,7 @@ class CpuEmitter final : public Emitter {
 
  private:
   Llvm math_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) override;
+  Llvm whole_range_call(Op op, Type type, llvm::ArrayRef<Llvm> operands);
   Llvm library_call(Op op, Type type, llvm::ArrayRef<Llvm> operands);
   void report_fault(const Llvms& arguments) override;
   void store_reductions();
@@ -37,12 +40,31 @@ void CpuEmitter::emit_function(const std::string& name) {
 llvm::Value* CpuEmitter::math_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) {
   const bool can_inline = type == Type::f32 && math_.instructions != MathLibrary::Instructions::sse2;
   const std::optional<InlineMath> quick = can_inline ? emit_inline_math(b_, op, operands[0]) : std::nullopt;
-  if (!quick) return library_call(op, type, operands);
+  if (!quick) return whole_range_call(op, type, operands);
   const Llvm is_valid = quick->is_valid->getType()->isVectorTy() ? all(quick->is_valid) : quick->is_valid;
   const auto mend = [&] {
-    return Llvms{b_.CreateSelect(quick->is_valid, quick->value, library_call(op, type, operands))};
+    return Llvms{b_.CreateSelect(quick->is_valid, quick->value, whole_range_call(op, type, operands))};
   };
   return branch(b_.CreateNot(is_valid), mend, [&] { return Llvms{quick->value}; }, /*unlikely=*/true)[0];
+}
+
+/// SLEEF's log1p, sinh and cosh overflow before their results do. That far out, simpler formulas are exact to rounding.
+llvm::Value* CpuEmitter::whole_range_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) {
+  const Llvm near = library_call(op, type, operands);
+  if (op != Op::log1p && op != Op::sinh && op != Op::cosh) return near;
+  const Llvm x = operands[0];
+  const auto number = [&](double value) { return llvm::ConstantFP::get(x->getType(), value); };
+  const Llvm size = op == Op::log1p ? x : b_.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
+  const Llvm is_far = b_.CreateFCmpOGT(size, number(op == Op::log1p ? 0x1p100 : type == Type::f32 ? 88 : 709));
+  const auto far = [&]() -> Llvm {
+    if (op == Op::log1p) return library_call(Op::log, type, x);
+    const Llvm half_exp =
+        b_.CreateFMul(library_call(Op::exp, type, b_.CreateFSub(size, number(1))), number(std::numbers::e / 2));
+    return op == Op::sinh ? b_.CreateCopySign(half_exp, x) : half_exp;
+  };
+  const auto mend = [&] { return Llvms{b_.CreateSelect(is_far, far(), near)}; };
+  return branch(
+      x->getType()->isVectorTy() ? any(is_far) : is_far, mend, [&] { return Llvms{near}; }, /*unlikely=*/true)[0];
 }
 
 /// Every width, one included, goes through the same vector function, so that all give the same bits.

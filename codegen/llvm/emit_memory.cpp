@@ -161,57 +161,6 @@ void Emitter::emit_write(const Instruction& instruction) {
   branch(shape(address).varying ? b_.getFalse() : all(mask), every_lane, some_lanes);
 }
 
-void Emitter::emit_update(const Instruction& instruction) {
-  const ir::Value condition = instruction.operands[1];
-  const ir::Value value = instruction.operands[2];
-  const bool uniform_condition = shape(condition).is_uniform();
-  when(uniform_condition ? scalar(condition) : b_.getTrue(), [&] {
-    for_each_lane(
-        uniform_condition ? mask_ : mask_with(condition), std::array{instruction.operands[0], value},
-        [&](const Llvms& lane) { atomic(instruction.attributes.combiner, source_.type(value), lane[0], lane[1]); });
-  });
-}
-
-void Emitter::atomic(Op combiner, Type type, Llvm address, Llvm value) {
-  using Rmw = llvm::AtomicRMWInst;
-  const llvm::Align alignment(size_of(type));
-  if (!is_float(type)) {
-    const Rmw::BinOp least = is_signed(type) ? Rmw::Min : Rmw::UMin;
-    const Rmw::BinOp most = is_signed(type) ? Rmw::Max : Rmw::UMax;
-    b_.CreateAtomicRMW(combiner == Op::add   ? Rmw::Add
-                       : combiner == Op::min ? least
-                                             : most,
-                       address, b_.CreateZExt(value, b_.getIntNTy(8 * size_of(type))), alignment,
-                       AtomicOrdering::Monotonic);
-    return;
-  }
-  llvm::Type* bits = b_.getIntNTy(bits_of(type));
-  llvm::LoadInst* first = b_.CreateAlignedLoad(bits, address, alignment);
-  first->setAtomic(AtomicOrdering::Monotonic);
-  const auto try_once = [&](Llvms& seen) {
-    const Llvm wanted =
-        b_.CreateBitCast(combine(combiner, type, b_.CreateBitCast(seen[0], value->getType()), value), bits);
-    const Llvm outcome = b_.CreateAtomicCmpXchg(address, seen[0], wanted, alignment, AtomicOrdering::Monotonic,
-                                                AtomicOrdering::Monotonic);
-    seen[0] = b_.CreateExtractValue(outcome, 0);
-    return b_.CreateNot(b_.CreateExtractValue(outcome, 1));
-  };
-  loop({first}, try_once, [](Llvms&) {});
-}
-
-llvm::Value* Emitter::emit_fetch_add(const Instruction& instruction) {
-  const Llvm amount = scalar(instruction.operands[1]);
-  return b_.CreateAtomicRMW(llvm::AtomicRMWInst::Add, scalar(instruction.operands[0]), amount,
-                            alignment_of(amount->getType()), AtomicOrdering::Monotonic);
-}
-
-llvm::Value* Emitter::emit_compare_exchange(const Instruction& instruction) {
-  const Llvms in = shaped_like(instruction.operands, instruction.operands);
-  const Llvm outcome = b_.CreateAtomicCmpXchg(in[0], in[1], in[2], alignment_of(in[1]->getType()),
-                                              AtomicOrdering::Monotonic, AtomicOrdering::Monotonic);
-  return b_.CreateExtractValue(outcome, 0);
-}
-
 /// The terms are transposed, so that each lane's neighbouring ones are one short vector.
 void Emitter::emit_accumulate(const Instruction& instruction) {
   const ir::Region& body = instruction.regions[0];

@@ -55,6 +55,7 @@ void Emitter::emit(const Instruction& instruction) {
     case Op::read: return define(emit_read(instruction));
     case Op::write: return emit_write(instruction);
     case Op::update: return emit_update(instruction);
+    case Op::fetch_update: return define(emit_fetch_update(instruction));
     case Op::fetch_add: return define(emit_fetch_add(instruction));
     case Op::compare_exchange: return define(emit_compare_exchange(instruction));
     case Op::test_bit: return define(emit_test_bit(instruction));

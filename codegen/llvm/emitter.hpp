@@ -1,5 +1,5 @@
-// Turns a lowered task into LLVM IR, as explicit SIMD. The topics are in emit_arithmetic.cpp, emit_control.cpp and
-// emit_memory.cpp. What depends on the machine is in cpu_emitter.cpp and gpu_emitter.cpp.
+// Turns a lowered task into LLVM IR, as explicit SIMD. The topics are in emit_arithmetic.cpp, emit_control.cpp,
+// emit_memory.cpp and emit_atomics.cpp. What depends on the machine is in cpu_emitter.cpp and gpu_emitter.cpp.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -41,7 +41,8 @@ class Emitter {
   virtual void report_fault(const Llvms& arguments) = 0;
   virtual void emit(const Instruction& instruction);
   virtual Llvm float_operation(Op op, ir::Type type, llvm::ArrayRef<Llvm> operands);
-  virtual void atomic(Op combiner, ir::Type type, Llvm address, Llvm value);
+  /// Gives the old value.
+  virtual Llvm atomic(Op combiner, ir::Type type, Llvm address, Llvm term);
   virtual Llvm load(ir::Type type, Llvm address, int count, Llvm mask);
   /// The type in which a lane adds up terms of the given one.
   [[nodiscard]] virtual ir::Type total_type(ir::Type type) const { return type; }
@@ -106,13 +107,25 @@ class Emitter {
   Llvm emit_peek(const Instruction& instruction);
   Llvm emit_read(const Instruction& instruction);
   void emit_write(const Instruction& instruction);
-  void emit_update(const Instruction& instruction);
-  Llvm emit_compare_exchange(const Instruction& instruction);
-  Llvm emit_fetch_add(const Instruction& instruction);
   void emit_accumulate(const Instruction& instruction);
   void emit_prefetch(const Instruction& instruction);
   Llvm emit_test_bit(const Instruction& instruction);
   Llvm emit_set_bit(const Instruction& instruction);
+
+  // emit_atomics.cpp
+  /// Between a number and the integer that memory holds for it.
+  Llvm to_bits(ir::Type type, Llvm number);
+  Llvm from_bits(ir::Type type, Llvm bits);
+  /// Gives the old value.
+  Llvm compare_and_swap(ir::Type type, Llvm address, Llvm expected, Llvm wanted);
+  /// Replaces a number with `change` of it, by as many attempts as that takes, and gives the old value.
+  Llvm swap_until_done(ir::Type type, Llvm address, llvm::function_ref<Llvm(Llvm)> change);
+  /// Calls `body` as `for_each_lane` does, for the lanes in which the condition holds.
+  void for_each_lane_if(ir::Value condition, std::span<const ir::Value> values, llvm::function_ref<void(Llvms)> body);
+  void emit_update(const Instruction& instruction);
+  Llvm emit_fetch_update(const Instruction& instruction);
+  Llvm emit_fetch_add(const Instruction& instruction);
+  Llvm emit_compare_exchange(const Instruction& instruction);
 
   llvm::Module& module_;
   const ir::Function& source_;

@@ -173,10 +173,10 @@ llvm::Value* GpuEmitter::float_operation(Op op, Type type, llvm::ArrayRef<Llvm> 
   return b_.CreateSelect(b_.CreateFCmpUNO(a, a), a, signed_zero);
 }
 
-void GpuEmitter::atomic(Op combiner, Type type, Llvm address, Llvm value) {
-  if (!is_float(type) || combiner != Op::add) return Emitter::atomic(combiner, type, address, value);
-  b_.CreateAtomicRMW(llvm::AtomicRMWInst::FAdd, address, value, llvm::Align(size_of(type)),
-                     llvm::AtomicOrdering::Monotonic);
+llvm::Value* GpuEmitter::atomic(Op combiner, Type type, Llvm address, Llvm term) {
+  if (!is_float(type) || combiner != Op::add) return Emitter::atomic(combiner, type, address, term);
+  return b_.CreateAtomicRMW(llvm::AtomicRMWInst::FAdd, address, term, llvm::Align(size_of(type)),
+                            llvm::AtomicOrdering::Monotonic);
 }
 
 void GpuEmitter::report_fault(const Llvms& arguments) {

@@ -19,7 +19,7 @@ class GpuEmitter final : public Emitter {
   Llvm math_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) override;
   void report_fault(const Llvms& arguments) override;
   Llvm float_operation(Op op, Type type, llvm::ArrayRef<Llvm> operands) override;
-  void atomic(Op combiner, Type type, Llvm address, Llvm value) override;
+  Llvm atomic(Op combiner, Type type, Llvm address, Llvm term) override;
   using Emitter::load;
   Llvm load(Type type, Llvm address, int count, Llvm mask) override;
 

@@ -34,32 +34,27 @@ bool MemoryAccess::commutes_with(const MemoryAccess& other) const {
 }
 
 LoopAccesses::LoopAccesses(const Function& function, const Instruction& loop, const Resources& resources)
-    : loop_(loop), resources_(resources) {
+    : loop_(loop), resources_(resources), indices_(function, loop) {
   const Region& body = loop.regions[0];
-  const std::vector<const Instruction*> defined_by = definitions(function);
-  std::set<Value> varying(body.arguments.begin(), body.arguments.end());
-  walk(body, [&](const Instruction& instruction) {
-    varying.insert(instruction.results.begin(), instruction.results.end());
-    for (const Region& region : instruction.regions) varying.insert(region.arguments.begin(), region.arguments.end());
-  });
-
-  const auto made_by = [&](Value value, Op op) { return defined_by[value.id] && defined_by[value.id]->op == op; };
-  const auto constant = [&](Value value) { return static_cast<int>(defined_by[value.id]->attributes.immediate); };
+  const auto made_by = [&](Value value, Op op) {
+    return indices_.definition(value) && indices_.definition(value)->op == op;
+  };
+  const auto constant = [&](Value value) { return static_cast<int>(indices_.definition(value)->attributes.immediate); };
   const auto subscript = [&](Value value) {
     if (made_by(value, Op::constant)) return Subscript{.offset = constant(value), .invariant = true};
     Subscript result{value};
-    if (made_by(value, Op::add) && made_by(defined_by[value.id]->operands[1], Op::constant)) {
-      result = {defined_by[value.id]->operands[0], constant(defined_by[value.id]->operands[1])};
+    if (made_by(value, Op::add) && made_by(indices_.definition(value)->operands[1], Op::constant)) {
+      result = {indices_.definition(value)->operands[0], constant(indices_.definition(value)->operands[1])};
     }
     Value coordinate = result.base;
     if (made_by(coordinate, Op::add) || made_by(coordinate, Op::subtract)) {
-      const Values& terms = defined_by[coordinate.id]->operands;
-      result.shifted = varying.contains(terms[0]) != varying.contains(terms[1]);
-      if (result.shifted) coordinate = terms[varying.contains(terms[0]) ? 0 : 1];
+      const Values& terms = indices_.definition(coordinate)->operands;
+      result.shifted = indices_.is_invariant(terms[0]) != indices_.is_invariant(terms[1]);
+      if (result.shifted) coordinate = terms[indices_.is_invariant(terms[0]) ? 1 : 0];
     }
     const auto axis = std::ranges::find(body.arguments, coordinate);
     if (axis != body.arguments.end()) result.loop_axis = static_cast<int>(axis - body.arguments.begin());
-    result.invariant = !varying.contains(result.base);
+    result.invariant = indices_.is_invariant(result.base);
     return result;
   };
 
@@ -75,7 +70,7 @@ LoopAccesses::LoopAccesses(const Function& function, const Instruction& loop, co
 }
 
 bool LoopAccesses::meet_only_within_an_iteration(const MemoryAccess& a, const MemoryAccess& b) const {
-  return a.is_disjoint_from(b) || are_pinned(a, b);
+  return a.is_disjoint_from(b) || are_pinned(a, b) || indices_.never_meet(a.index(), b.index());
 }
 
 bool LoopAccesses::are_pinned(const MemoryAccess& a, const MemoryAccess& b) const {

@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 
-#include "codegen/ir/ir.hpp"
 #include "codegen/ir/resources.hpp"
+#include "codegen/passes/index_analysis.hpp"
 
 namespace lacuna::detail::passes {
 
@@ -28,6 +28,7 @@ struct MemoryAccess {
   [[nodiscard]] Op op() const { return instruction->op; }
   [[nodiscard]] bool writes() const { return op() != Op::load && op() != Op::is_active; }
   [[nodiscard]] int resource() const { return instruction->attributes.resource; }
+  [[nodiscard]] IndexAnalysis::Index index() const { return std::span(instruction->operands).first(subscripts.size()); }
   [[nodiscard]] bool is_invariant() const;
 
   /// Whether this and `other` never touch the same element.
@@ -69,7 +70,9 @@ class LoopAccesses {
   [[nodiscard]] std::optional<Cell> offset_in_box(const MemoryAccess& access) const;
 
   [[nodiscard]] bool deactivates() const { return deactivates_; }
+  [[nodiscard]] const ir::Instruction& loop() const { return loop_; }
   [[nodiscard]] const ir::Resources& resources() const { return resources_; }
+  [[nodiscard]] const IndexAnalysis& indices() const { return indices_; }
 
   /// If the access is to a field of the node that the loop sweeps, a constant step from the cell being visited: that
   /// step.
@@ -88,6 +91,7 @@ class LoopAccesses {
  private:
   const ir::Instruction& loop_;
   const ir::Resources& resources_;
+  IndexAnalysis indices_;
   std::vector<MemoryAccess> accesses_;
   std::map<const ir::Instruction*, std::size_t> positions_;
   bool deactivates_ = false;

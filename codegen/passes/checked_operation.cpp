@@ -44,11 +44,14 @@ Conversion checked_conversion(Builder& builder, Type integer, Value value) {
   return {builder.compute(Op::select, {good, builder.cast(integer, value), outside}), good};
 }
 
+void check_divisor(Builder& builder, Op op, Value right) {
+  const Type type = builder.type(right);
+  if ((op != Op::divide && op != Op::remainder) || !is_integer(type)) return;
+  check(builder, builder.compute(Op::not_equal, {right, builder.constant(type, 0)}), FaultKind::division_by_zero);
+}
+
 Value checked_operation(Builder& builder, Op op, Type result, const Values& operands) {
-  if ((op == Op::divide || op == Op::remainder) && is_integer(result)) {
-    check(builder, builder.compute(Op::not_equal, {operands[1], builder.constant(result, 0)}),
-          FaultKind::division_by_zero);
-  }
+  check_divisor(builder, op, operands.back());
   return builder.pure(op, result, operands);
 }
 

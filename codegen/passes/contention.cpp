@@ -22,21 +22,33 @@ class ContentionRemover : public Rewriter {
 
   Values rewrite(const Instruction& instruction) override {
     if (is_parallel_loop(instruction.op)) return rewrite_loop(instruction);
-    if (!accesses_) return copy(instruction);
     if (instruction.op == Op::load && preloaded_.contains(instruction.attributes.resource)) {
       return preloaded_[instruction.attributes.resource];
     }
-    if (instruction.op != Op::atomic || resources_[instruction.attributes.resource].element.components == 0)
-      return copy(instruction);
-    if (which_ == Atomics::extrema && !is_float_extremum(instruction, resources_)) return copy(instruction);
+    if (!is_chosen(instruction)) return copy(instruction);
+    const bool is_general = is_general_update(instruction);
+    if (!accesses_) return is_general ? update_in_place(instruction) : copy(instruction);
     const MemoryAccess& access = accesses_->of(instruction);
-    if (can_reduce(access)) return reduce(access);
-    return is_private(access) ? update_in_place(access) : copy(instruction);
+    if (!is_general && can_reduce(access)) return reduce(access);
+    if (is_private(access)) return update_in_place(instruction);
+    if (!is_general || which_ != Atomics::nonlinear) return copy(instruction);
+    may_have_made_race_ = true;
+    return update_in_place(instruction);
+  }
+
+  [[nodiscard]] bool is_chosen(const Instruction& instruction) const {
+    if (instruction.op != Op::atomic) return false;
+    const ElementType element = resources_[instruction.attributes.resource].element;
+    switch (which_) {
+      case Atomics::general: return is_general_update(instruction);
+      case Atomics::nonlinear: return is_float(element.scalar) && instruction.attributes.combiner != Op::add;
+      default: return element.components > 0;
+    }
   }
 
   Values rewrite_loop(const Instruction& loop) {
     accesses_.emplace(source_, loop, resources_);
-    preload_scalars();
+    if (which_ != Atomics::general) preload_scalars();
     reductions_ = loop.attributes.reductions;
     result_types_ = source_.types_of(loop.results);
 
@@ -45,6 +57,7 @@ class ContentionRemover : public Rewriter {
     result.regions.push_back(builder_.region(loop.op, source_.types_of(body.arguments),
                                              [&](const Values& arguments) { return inline_region(body, arguments); }));
     result.attributes.reductions = reductions_;
+    result.attributes.is_checked |= std::exchange(may_have_made_race_, false);
     Values results = builder_.add(std::move(result), result_types_);
     for (const Total& total : std::exchange(totals_, {})) apply(total, results);
 
@@ -72,9 +85,14 @@ class ContentionRemover : public Rewriter {
     });
   }
 
+  /// Additions to a field at strided cells are left for a scatter's tiles, which beat two walks down the tree for each.
   [[nodiscard]] bool is_private(const MemoryAccess& atomic) const {
+    const bool may_scatter =
+        resources_[atomic.resource()].is_in_tree() && atomic.instruction->attributes.combiner == Op::add;
     return accesses_->every(atomic.resource(), [&](const MemoryAccess& other) {
-      return !other.writes() || accesses_->meet_only_within_an_iteration(atomic, other);
+      if (!other.writes()) return true;
+      return may_scatter ? atomic.is_disjoint_from(other) || accesses_->are_pinned(atomic, other)
+                         : accesses_->meet_only_within_an_iteration(atomic, other);
     });
   }
 
@@ -120,12 +138,17 @@ class ContentionRemover : public Rewriter {
         place.subscripts.empty() ? builder_.constant(Type::boolean, 1) : results[total.first_result + components];
     builder_.when(any_ran, [&] {
       const auto sums = std::span(results).subspan(total.first_result, components);
-      builder_.add({Op::atomic, joined(coordinates(place), sums), place.instruction->attributes});
+      Attributes whole_element = place.instruction->attributes;
+      whole_element.component = -1;
+      builder_.add({Op::atomic, joined(coordinates(place), sums), whole_element});
     });
   }
 
-  Values update_in_place(const MemoryAccess& access) {
-    passes::update_in_place(builder_, access.instruction->attributes, coordinates(access), terms(access));
+  Values update_in_place(const Instruction& atomic) {
+    const std::span<const Value> operands = atomic.operands;
+    const int axes = resources_[atomic.attributes.resource].axes;
+    passes::update_in_place(builder_, resources_, atomic.attributes, mapped(operands.first(axes)),
+                            mapped(operands.subspan(axes)));
     return {};
   }
 
@@ -138,22 +161,34 @@ class ContentionRemover : public Rewriter {
   std::vector<Op> reductions_;
   std::vector<Type> result_types_;
   std::vector<Total> totals_;
+  bool may_have_made_race_ = false;
 };
 
 }  // namespace
 
+bool is_general_update(const Instruction& instruction) {
+  return instruction.op == Op::atomic && !is_reduction(instruction.attributes.combiner);
+}
+
 bool is_float_extremum(const Instruction& instruction, const Resources& resources) {
-  return instruction.op == Op::atomic && instruction.attributes.combiner != Op::add &&
+  const Op combiner = instruction.attributes.combiner;
+  return instruction.op == Op::atomic && (combiner == Op::min || combiner == Op::max) &&
          is_float(resources[instruction.attributes.resource].element.scalar);
 }
 
-void update_in_place(Builder& builder, const Attributes& atomic, const Values& coordinates, Values terms) {
+void update_in_place(Builder& builder, const Resources& resources, const Attributes& atomic, const Values& coordinates,
+                     const Values& terms) {
   const Attributes place{.resource = atomic.resource, .passive = atomic.passive};
-  const Values old = builder.add({Op::load, coordinates, place}, builder.types_of(terms));
-  for (std::size_t index = 0; index < terms.size(); ++index) {
-    terms[index] = builder.compute(atomic.combiner, {old[index], terms[index]});
+  const Type stored = to_type(resources[atomic.resource].element.scalar);
+  Values element = builder.add({Op::load, coordinates, place}, std::vector(terms.size(), stored));
+  for (int index = 0; index < std::ssize(terms); ++index) {
+    if (atomic.component >= 0 && atomic.component != index) continue;
+    const Value old = builder.cast(builder.type(terms[index]), element[index]);
+    const Value result =
+        atomic.combiner == Op::select ? terms[index] : builder.compute(atomic.combiner, {old, terms[index]});
+    element[index] = builder.cast(stored, result);
   }
-  builder.add({Op::store, joined(coordinates, terms), place});
+  builder.add({Op::store, joined(coordinates, element), place});
 }
 
 Function remove_contention(const Function& kernel, const Resources& resources, Atomics which) {

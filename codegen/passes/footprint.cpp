@@ -1,6 +1,7 @@
 #include "codegen/passes/footprint.hpp"
 
 #include "codegen/passes/accesses.hpp"
+#include "codegen/passes/contention.hpp"
 
 namespace lacuna::detail::passes {
 
@@ -13,9 +14,9 @@ Footprint find_footprint(const ir::Function& kernel, const ir::Resources& resour
       if (!ir::is_access(access.op) && access.op != Op::for_each) return;
       const int resource = access.attributes.resource;
       Use& use = footprint[resource];
-      use.loads |= access.op == Op::load || access.op == Op::claim;
+      use.loads |= access.op == Op::load || ir::takes_turns(access.op) || is_general_update(access);
       use.tests |= access.op == Op::is_active || access.op == Op::for_each;
-      use.stores |= access.op == Op::store;
+      use.stores |= access.op == Op::store || access.op == Op::fetch || is_general_update(access);
       use.writes |= ir::is_write(access.op) || access.op == Op::append;
       use.deactivates |= access.op == Op::deactivate;
       if (!ir::is_write(access.op) || !resources[resource].is_in_tree()) return;

@@ -61,6 +61,7 @@ class Survey {
         return removals_.push_back({{resource, static_cast<Removal>(instruction.attributes.immediate)}, times});
       case Op::store:
       case Op::atomic:
+      case Op::fetch:
       case Op::claim: return note_write(instruction, times);
       default: return;
     }
@@ -69,8 +70,11 @@ class Survey {
   void note_write(const Instruction& write, std::int64_t times) {
     const int index = write.attributes.resource;
     const Resource& resource = resources_[index];
-    const bool adds = write.op == Op::atomic && write.attributes.combiner == Op::add && resource.element.components > 0;
-    effects_.is_repeatable &= !adds && write.op != Op::claim;
+    const Op combiner = write.attributes.combiner;
+    const bool is_idempotent = combiner == Op::min || combiner == Op::max || combiner == Op::bit_and ||
+                               combiner == Op::bit_or || combiner == Op::select;
+    effects_.is_repeatable &=
+        write.op == Op::store || resource.element.components == 0 || (write.op == Op::atomic && is_idempotent);
     written_.insert(index);
     if (!resource.is_in_tree()) return;
     position_in(effects_.changed_trees, resource.tree);

@@ -24,7 +24,7 @@ class LengthTracker : public Rewriter {
   }
 
   [[nodiscard]] bool may_lengthen(const Instruction& write) const {
-    if (write.op != Op::store && write.op != Op::atomic) return false;
+    if (!is_write(write.op) || write.op == Op::claim) return false;
     const Resource& list = resources_[write.attributes.resource];
     if (list.lengths < 0 || (accesses_ && accesses_->is_to_own_cell(accesses_->of(write)))) return false;
     const Instruction* claim = claim_behind(write.operands[list.axes - 1]);

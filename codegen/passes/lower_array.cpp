@@ -62,8 +62,10 @@ Values lower_array_access(TaskBuilder& code, const ir::Instruction& access, cons
     const Expression address = address_of(code, array, index, component);
     if (access.op == Op::load) {
       loaded.push_back(code.read(ir::to_type(element.scalar), address, inside));
+    } else if (access.op == Op::fetch) {
+      loaded = code.fetch(access, address, inside, components);
     } else {
-      code.modify(access, address, inside, components[component]);
+      code.modify(access, component, address, inside, components[component]);
     }
   }
   return loaded;

@@ -40,6 +40,11 @@ class FieldAccess {
       case Op::load: return along_row_ ? read_rows(cell) : read_anywhere(cell);
       case Op::is_active: return is_active(code_.resources[resource_].node, cell);
       case Op::claim: return claim(cell);
+      case Op::fetch:
+        return in_container(node_, cell, [&](const Found& at, const CellIndex& index) {
+          write(at, index, {});
+          return code_.fetch(access_, address(at, index, 0), at.live, components);
+        });
       case Op::deactivate: request_removal(code_, access_, coordinates_); return {};
       default: break;
     }
@@ -53,6 +58,7 @@ class FieldAccess {
   Values result_outside() {
     if (access_.op == Op::is_active) return {code_.constant(Type::boolean, 0)};
     if (access_.op == Op::claim) return {capacity()};
+    if (access_.op == Op::fetch) return {code_.constant(ir::to_type(code_.resources[resource_].element.scalar), 0)};
     Values components;
     for (int component = 0; component < std::ssize(access_.results); ++component) {
       components.push_back(code_.background(resource_, component));
@@ -114,7 +120,7 @@ class FieldAccess {
     code_.builder.when(container.live, [&] {
       if (changes_ && node_.kind == NodeKind::bitmasked) walk_.set_active(node_, container, index);
       for (int component = 0; component < std::ssize(components); ++component) {
-        code_.modify(access_, address(container, index, component), code_.always(), components[component]);
+        code_.modify(access_, component, address(container, index, component), code_.always(), components[component]);
       }
     });
     return {};
@@ -156,7 +162,7 @@ class FieldAccess {
     const Type result[] = {Type::i32};
     const Expression before =
         code_(code_.builder.add({Op::fetch_add, {length, code_.constant(Type::i32, 1)}}, result)[0]);
-    code_.builder.add({Op::update, {length, !(before < capacity()), capacity()}, {.combiner = Op::min}});
+    code_.update(Op::min, Type::i32, length, !(before < capacity()), capacity());
     return before.apply(Op::min, capacity());
   }
 

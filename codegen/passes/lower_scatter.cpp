@@ -162,8 +162,10 @@ void Scatters::flush_shared_tiles() {
 
 void Scatters::add_to_tree(const MemoryAccess& access, const Point& coordinates, const Values& terms) {
   const int outer = code_.builder.set_location(access.instruction->location);
+  ir::Instruction whole_element = *access.instruction;  // a tile's sums may come from additions to other components
+  whole_element.attributes.component = -1;
   lower_field_access(
-      code_, *access.instruction, coordinates, terms,
+      code_, whole_element, coordinates, terms,
       {.may_activate = accesses_.may_activate_tree(code_.resources[access.resource()].tree), .along_row = false});
   code_.builder.set_location(outer);
 }

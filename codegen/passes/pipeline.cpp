@@ -23,7 +23,9 @@ Source run_front_end(ir::Function promoted, const Trace& trace) {
   source.literal = tidy(std::move(promoted), resources);
   source.simplified = tidy(ir::Rewriter(source.literal).run(), resources);
   source.simplified = tidy(track_list_lengths(source.simplified, resources), resources);
-  refuse_races(source.simplified, trace);
+  if (any_instruction(source.simplified.body, is_general_update))
+    source.simplified = tidy(remove_contention(source.simplified, resources, Atomics::general), resources);
+  classify_races(source.simplified, trace);
   return source;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "codegen/ir/evaluate.hpp"
 #include "codegen/ir/expression.hpp"
 #include "codegen/passes/accumulation.hpp"
 #include "codegen/passes/checked_operation.hpp"
@@ -101,26 +102,46 @@ class Promoter {
     define(builder_.add({Op::load, site.coordinates, {.resource = resource}}, types));
   }
 
-  void write(const Record& record, Operands components) {
+  void write(const Record& record, Operands operands) {
     (void)state(record.target);
     const Site& site = sites_.at(record.target);
-    effect({record.step == Step::store ? Op::store : Op::atomic,
-            joined(site.coordinates, values(components)),
-            {.resource = site.resource, .combiner = record.op}});
+    const Op op = record.step == Step::store ? Op::store : record.step == Step::fetch ? Op::fetch : Op::atomic;
+    Values terms = values(operands);
+    for (const Value term : terms) check_divisor(builder_, record.op, term);
+    const int component = record.flag - 1;
+    if (component >= 0) {
+      const Value term = terms[0];
+      const Type type = builder_.type(term);
+      terms.assign(trace_.resources()[site.resource].element.components,
+                   is_reduction(record.op) ? builder_.constant(type, identity_of(record.op, type)) : term);
+      terms[component] = term;
+    }
+    effect({op,
+            joined(site.coordinates, terms),
+            {.resource = site.resource, .combiner = record.op, .component = component}});
+  }
+
+  [[nodiscard]] std::vector<Type> result_types(const Instruction& effect) const {
+    switch (effect.op) {
+      case Op::is_active: return {Type::boolean};
+      case Op::claim: return {Type::i32};
+      case Op::fetch: return {builder_.type(effect.operands.back())};
+      default: return {};
+    }
   }
 
   void effect(const Instruction& instruction) {
     const Resources& resources = trace_.resources();
     const int resource = instruction.attributes.resource;
-    const std::vector<Type> types(instruction.op == Op::is_active || instruction.op == Op::claim ? 1 : 0,
-                                  instruction.op == Op::claim ? Type::i32 : Type::boolean);
+    const std::vector<Type> types = result_types(instruction);
     const auto run = [&] { return builder_.add(instruction, types); };
     const bool changes_tree =
         is_access(instruction.op) && instruction.op != Op::is_active && resources[resource].is_in_tree();
     const Value failed = value(Record::failed_conversion);
     if (!changes_tree || !resources.node(resource).unbounded || builder_.constant_of(failed)) return define(run());
     const auto skip = [&] {
-      return types.empty() ? Values{} : Values{builder_.constant(Type::i32, resources.capacity(resource))};
+      if (types.empty()) return Values{};
+      return Values{builder_.constant(types[0], instruction.op == Op::claim ? resources.capacity(resource) : 0)};
     };
     define(builder_.if_(failed, skip, run));
   }

@@ -1,6 +1,5 @@
 #include "codegen/passes/races.hpp"
 
-#include "codegen/passes/accesses.hpp"
 #include "core/fail.hpp"
 
 namespace lacuna::detail::passes {
@@ -22,18 +21,62 @@ bool changes_answer(const LoopAccesses& loop, const MemoryAccess& write, const M
   return decider != 0 && structure.contains(decider, written.node) && !(same_cells && loop.are_pinned(write, question));
 }
 
-bool race(const LoopAccesses& loop, const MemoryAccess& write, const MemoryAccess& other) {
-  if (other.op() == Op::is_active)
-    return changes_answer(loop, write, other) && (is_anchored(write) || is_anchored(other));
-  if (write.commutes_with(other) || loop.meet_only_within_an_iteration(write, other)) return false;
-  if (!other.writes()) return is_anchored(write) || is_anchored(other);
-  // Stores to one place, as in raising a flag, leave one of their values. That is all that they can mean.
-  const bool same_store = write.op() == Op::store && other.op() == Op::store && write.subscripts == other.subscripts;
-  // Writing both x[i] and x[i + n] is how two halves are filled.
-  const auto is_shifted = [](const MemoryAccess& access) {
-    return std::ranges::any_of(access.subscripts, &Subscript::shifted);
+bool is_unconditional(const LoopAccesses& loop, const MemoryAccess& access) {
+  const auto is_the_access = [&](const ir::Instruction& each) { return &each == access.instruction; };
+  return std::ranges::any_of(loop.loop().regions[0].body, is_the_access);
+}
+
+/// Whether the loop visits every element of the data, and the access is to the one being visited.
+bool reaches_every_element(const LoopAccesses& loop, const MemoryAccess& access) {
+  if (loop.loop().op == Op::for_each) return loop.is_to_own_cell(access);
+  if (loop.offset_in_box(access) != Cell{}) return false;
+  const ir::Values& bounds = loop.loop().operands;
+  const int axes = static_cast<int>(access.subscripts.size());
+  for (int axis = 0; axis < axes; ++axis) {
+    const ir::Instruction* const end = loop.indices().definition(bounds[axes + axis]);
+    const bool ends_at_extent = end != nullptr && end->op == Op::extent && end->attributes.immediate == axis &&
+                                end->attributes.resource == access.resource();
+    if (loop.indices().form_of(bounds[axis]) != 0 || !ends_at_extent) return false;
+  }
+  return true;
+}
+
+bool is_certain(const LoopAccesses& loop, const Conflict& conflict) {
+  const auto& [write, other] = conflict;
+  if (!is_unconditional(loop, *write) || !is_unconditional(loop, *other)) return false;
+  return reaches_every_element(loop, *write) || loop.indices().meet_in_neighbors(write->index(), other->index());
+}
+
+/// Stores to one place, as in raising a flag, leave one of their values, which is all that they can mean. But storing
+/// to both x[i] and x[i + 1] is a mistake.
+bool are_overlapping_stores(const LoopAccesses& loop, const MemoryAccess& a, const MemoryAccess& b) {
+  const auto is_plain_store = [](const MemoryAccess& access) {
+    const auto is_plain = [](const Subscript& each) { return each.loop_axis >= 0 ? !each.shifted : !each.base; };
+    return access.op() == Op::store && std::ranges::all_of(access.subscripts, is_plain);
   };
-  return !same_store && is_anchored(write) && is_anchored(other) && !is_shifted(write) && !is_shifted(other);
+  return is_plain_store(a) && is_plain_store(b) && a.subscripts != b.subscripts &&
+         !loop.meet_only_within_an_iteration(a, b);
+}
+
+[[noreturn]] void refuse(const LoopAccesses& loop, const Conflict& conflict, const Trace& trace) {
+  fail(
+      "{}: the loop writes {} where another iteration may {} it; use an atomic such as += or fetch_add, a second "
+      "field or array, or a second loop, or pass {{.independent = true}} if no two iterations meet",
+      trace.describe(loop.loop().location), trace.resources().describe(conflict.write->resource()),
+      conflict.other->writes() ? "also write" : "read");
+}
+
+/// The races that only the indices can show, since no check looks for them as the loop runs.
+void refuse_overlaps(const LoopAccesses& loop, const Trace& trace) {
+  for (const MemoryAccess& write : loop.all()) {
+    if (!write.writes()) continue;
+    for (const MemoryAccess& other : loop.all()) {
+      const bool is_race = other.op() == Op::is_active
+                               ? changes_answer(loop, write, other) && (is_anchored(write) || is_anchored(other))
+                               : are_overlapping_stores(loop, write, other);
+      if (is_race) refuse(loop, {&write, &other}, trace);
+    }
+  }
 }
 
 /// A deactivation happens late, so the statements after it would not see what they seem to.
@@ -67,21 +110,38 @@ void refuse_use_after_deactivation(const ir::Region& region, const Trace& trace)
 
 }  // namespace
 
-void refuse_races(const ir::Function& kernel, const Trace& trace) {
-  for (const ir::Instruction& loop : kernel.body.body) {
+AccessKind kind_of(const ir::Instruction& access) {
+  if (access.op != Op::atomic && access.op != Op::fetch) return {access.op, Op::add};
+  const bool stores_component = access.op == Op::atomic && access.attributes.combiner == Op::select;
+  return stores_component ? AccessKind{Op::store, Op::add} : AccessKind{Op::atomic, access.attributes.combiner};
+}
+
+std::vector<Conflict> find_conflicts(const LoopAccesses& loop) {
+  const auto is_plain = [](const MemoryAccess& access) { return kind_of(*access.instruction).second != Op::equal; };
+  std::vector<Conflict> conflicts;
+  for (const MemoryAccess& write : loop.all()) {
+    const int resource = write.resource();
+    if (!write.writes() || loop.resources()[resource].element.components == 0 || !loop.every(resource, is_plain))
+      continue;
+    for (const MemoryAccess& other : loop.all()) {
+      const bool commute =
+          kind_of(*write.instruction) == kind_of(*other.instruction) && !write.instruction->attributes.is_exclusive;
+      if (other.resource() != resource || other.op() == Op::is_active || commute) continue;
+      if (!loop.meet_only_within_an_iteration(write, other)) conflicts.push_back({&write, &other});
+    }
+  }
+  return conflicts;
+}
+
+void classify_races(ir::Function& kernel, const Trace& trace) {
+  for (ir::Instruction& loop : kernel.body.body) {
     for (const ir::Region& region : loop.regions) refuse_use_after_deactivation(region, trace);
     if (!ir::is_parallel_loop(loop.op) || loop.attributes.independent) continue;
     const LoopAccesses accesses(kernel, loop, trace.resources());
-    for (const MemoryAccess& write : accesses.all()) {
-      if (!write.writes()) continue;
-      for (const MemoryAccess& other : accesses.all()) {
-        if (!race(accesses, write, other)) continue;
-        fail(
-            "{}: the loop writes {} where another iteration may {} it; use a second field or array or a second loop, "
-            "or pass {{.independent = true}} if no two iterations meet",
-            trace.describe(loop.location), trace.resources().describe(write.resource()),
-            other.writes() ? "also write" : "read");
-      }
+    refuse_overlaps(accesses, trace);
+    for (const Conflict& conflict : find_conflicts(accesses)) {
+      if (is_certain(accesses, conflict)) refuse(accesses, conflict, trace);
+      loop.attributes.is_checked = true;
     }
   }
 }

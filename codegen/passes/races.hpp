@@ -1,13 +1,29 @@
+// A parallel loop has a *race* if its result depends on the order of its iterations: two of them use one element, in
+// ways that do not commute. The indices put each loop in one of three classes. It is proved safe, and runs as it is; or
+// it is proved racy, and refused; or neither, and is checked as it runs (see race_checks.hpp).
 #pragma once
 
-#include "codegen/ir/ir.hpp"
+#include "codegen/passes/accesses.hpp"
 #include "codegen/trace/trace.hpp"
 
 namespace lacuna::detail::passes {
 
-/// Throws UsageError for a parallel loop whose result would depend on the order of its iterations, as far as the
-/// indices show: one access is tied to the loop's coordinates or to one fixed place, and another to the same memory
-/// is not confined to the same iteration. Two accesses whose indices are both computed are the user's to keep apart.
-void refuse_races(const ir::Function& kernel, const Trace& trace);
+/// Two accesses that would be a race if different iterations made them to one element. They may be the same access.
+struct Conflict {
+  const MemoryAccess* write;
+  const MemoryAccess* other;
+};
+
+/// Accesses of one kind to an element may come in any order: loads, stores, or atomics with one combiner.
+using AccessKind = std::pair<Op, Op>;
+AccessKind kind_of(const ir::Instruction& access);
+
+/// Those that the indices do not rule out. Data that the loop changes by compare-and-swap has none: that operation is
+/// how iterations settle among themselves who uses what.
+std::vector<Conflict> find_conflicts(const LoopAccesses& loop);
+
+/// Throws UsageError for a loop that is proved racy, and sets `is_checked` on those that are not proved safe. It leaves
+/// alone the loops that the user has declared independent.
+void classify_races(ir::Function& kernel, const Trace& trace);
 
 }  // namespace lacuna::detail::passes

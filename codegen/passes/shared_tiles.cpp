@@ -124,7 +124,7 @@ Expression SharedTiles::try_to_add(const Cell& offset, int field, const Values& 
     if (marked_.insert(offset).second) store(mark_address(base_place_).plus_bytes(distance), code_.always());
     for (auto component = static_cast<int>(first - plan_.components.begin()); const Value term : terms) {
       const Expression sum = sum_address(base_place_, component++).plus_bytes(distance * size_of(plan_.type));
-      code_.builder.add({Op::update, {sum, code_.always(), term}, {.combiner = Op::add, .reach = Reach::on_chip}});
+      code_.update(Op::add, code_.builder.type(term), sum, code_.always(), term, Reach::on_chip);
     }
   });
   return has_tile_;

@@ -91,11 +91,30 @@ class TaskBuilder {
     builder.add({Op::write, {address, condition, value}, {.reach = reach}});
   }
 
-  /// Lowers a `store` or an `atomic` of one component.
-  void modify(const ir::Instruction& access, Value address, Value condition, Value value) {
-    if (access.op == Op::store) return write(address, condition, value);
-    task.order_matters |= access.attributes.combiner == Op::add && is_float(builder.type(value));
-    builder.add({Op::update, {address, condition, value}, {.combiner = access.attributes.combiner}});
+  /// Lowers what a `store` or an `atomic` does to one component.
+  void modify(const ir::Instruction& access, int component, Value address, Value condition, Value term) {
+    if (!access.changes(component)) return;
+    const Op combiner = access.attributes.combiner;
+    if (access.op == Op::store || combiner == Op::select) return write(address, condition, term);
+    const Type stored = ir::to_type(resources[access.attributes.resource].element.scalar);
+    task.order_matters |= is_float(stored) ? combiner != Op::min && combiner != Op::max : combiner == Op::remainder;
+    update(combiner, stored, address, condition, term);
+  }
+
+  void update(Op combiner, Type stored, Value address, Value condition, Value term,
+              ir::Reach reach = ir::Reach::active_lanes) {
+    builder.add({Op::update,
+                 {address, condition, term},
+                 {.immediate = static_cast<int>(stored), .combiner = combiner, .reach = reach}});
+  }
+
+  /// Lowers a `fetch`.
+  Values fetch(const ir::Instruction& access, Value address, Value condition, const Values& terms) {
+    task.order_matters = true;
+    const Type type = builder.type(terms[0]);
+    return builder.add(
+        {Op::fetch_update, ir::joined({address, condition, lane()}, terms), {.combiner = access.attributes.combiner}},
+        {&type, 1});
   }
 
   void check(ir::FaultKind kind, Value condition, int resource, const Point& coordinates) {

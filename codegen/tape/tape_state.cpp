@@ -87,7 +87,7 @@ void TapeState::record_stage(const CompiledKernel& stage, const CompiledKernel& 
 
   Trace own = trace.outline();
   autodiff::Bindings bindings(own, gradients_of(trace.resources()));
-  const auto checks = options_.validate ? autodiff::RaceChecks::all : autodiff::RaceChecks::suspect_stores;
+  const auto checks = options_.validate ? autodiff::RaceChecks::all : autodiff::RaceChecks::unless_independent;
   const CompiledKernel& guarded =
       launcher_of(trace).derived().guarded(forward, bindings, checks, step.needs_order() || settings.is_repeated);
   undos_of_launch_ = &step.undos;

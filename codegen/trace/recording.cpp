@@ -40,10 +40,14 @@ Variable begin_sweep(int resource, bool independent, std::source_location where)
   return first;
 }
 
-void write(Step step, Op combiner, Variable place, Variables components) {
+Variable write(Step step, Op combiner, Variable place, Variables operands, int component = -1) {
   Trace& trace = current();
   trace.mark_written(place);
-  trace.add({.step = step, .op = combiner, .target = static_cast<std::int32_t>(place.number)}, components, 0);
+  const Record record{.step = step,
+                      .op = combiner,
+                      .flag = static_cast<std::uint8_t>(component + 1),
+                      .target = static_cast<std::int32_t>(place.number)};
+  return trace.add(record, operands, step == Step::fetch ? 1 : 0);
 }
 
 }  // namespace
@@ -85,6 +89,16 @@ Variable record_load(const FieldHandle& field, Variables index, int member) {
 void record_store(Variable place, Variables components) { write(Step::store, Op::add, place, components); }
 void record_atomic(Variable place, Op combiner, Variables components) {
   write(Step::atomic, combiner, place, components);
+}
+
+void record_component_atomic(Variable place, int component, Op combiner, Variable term) {
+  if (component >= UINT8_MAX)
+    fail("{}: only an element's first {} coefficients can be written alone", current().describe(), UINT8_MAX);
+  write(Step::atomic, combiner, place, {&term, 1}, component);
+}
+
+Variable record_fetch(Variable place, Op combiner, std::initializer_list<Variable> terms) {
+  return write(Step::fetch, combiner, place, terms);
 }
 
 void record_append(const std::shared_ptr<EntryLog>& log, Variables position_and_components) {

@@ -29,8 +29,9 @@ struct Record {
     conversion,
     extent,  // the flag is the axis
     load,
-    store,  // the target is the first variable of the load that found the place
-    atomic,
+    store,   // the target is the first variable of the load that found the place
+    atomic,  // likewise; a flag other than 0 is one more than the only component that it changes
+    fetch,   // likewise
     effect,  // any other instruction with a resource or a message; the flag is its immediate
     if_,
     else_,
@@ -56,7 +57,7 @@ struct Record {
   /// Graphs renumber exactly these targets, so a step whose target is anything else must be listed.
   [[nodiscard]] bool targets_resource() const {
     const bool targets_message = step == Step::effect && (op == Op::print || op == Op::check);
-    return target >= 0 && step != Step::store && step != Step::atomic && !targets_message;
+    return target >= 0 && step != Step::store && step != Step::atomic && step != Step::fetch && !targets_message;
   }
 };
 

@@ -9,9 +9,12 @@
 #include <lacuna/codegen/launch/profile.hpp>
 #include <lacuna/codegen/tape/blocks.hpp>
 #include <lacuna/codegen/tape/tape.hpp>
+#include <lacuna/codegen/trace/atomics.hpp>
 #include <lacuna/codegen/trace/bits.hpp>
+#include <lacuna/codegen/trace/coefficientwise.hpp>
 #include <lacuna/codegen/trace/debug.hpp>
 #include <lacuna/codegen/trace/derivatives.hpp>
+#include <lacuna/codegen/trace/local_array.hpp>
 #include <lacuna/codegen/trace/more_math.hpp>
 #include <lacuna/codegen/trace/struct_reference.hpp>
 #include <lacuna/codegen/trace/topology.hpp>

@@ -7,10 +7,12 @@ namespace {
 
 int bits_for(std::int64_t greatest) { return std::bit_width(static_cast<std::uint64_t>(greatest)); }
 
-/// Sorts by the `width` bits above bit `low`, two digits at a time, since one pass can count both.
+constexpr int widest_digit = 12;
+
+/// Sorts by the `width` bits above bit `low`, two digits at a time, since one pass can count both. `counts` has room
+/// for every value of both digits, which is too much for a caller's stack.
 template <class Key>
-void radix_sort(std::span<Key> keys, Key* spare, int low, int width) {
-  constexpr int widest_digit = 12;
+void radix_sort(std::span<Key> keys, Key* spare, std::int64_t* counts, int low, int width) {
   const int widest = std::clamp(bits_for(std::ssize(keys)), 4, widest_digit);
   const auto rounds = static_cast<int>(divide_up(width, 2 * widest));
   for (int round = 0; round < rounds; ++round) {
@@ -18,14 +20,13 @@ void radix_sort(std::span<Key> keys, Key* spare, int low, int width) {
     const unsigned mask = (1U << bits) - 1;
     const auto lower = [=](Key key) { return static_cast<unsigned>(key >> low) & mask; };
     const auto upper = [=](Key key) { return static_cast<unsigned>(key >> low >> bits) & mask; };
-    std::array<std::array<std::int64_t, 1 << widest_digit>, 2> cursors;
-    for (auto& list : cursors) std::fill_n(list.begin(), mask + 1, 0);
+    const std::array cursors{counts, counts + mask + 1};
+    std::fill_n(counts, 2 * (mask + 1), 0);
     for (const Key key : keys) {
       ++cursors[0][lower(key)];
       ++cursors[1][upper(key)];
     }
-    for (auto& list : cursors)
-      std::exclusive_scan(list.begin(), list.begin() + mask + 1, list.begin(), std::int64_t{0});
+    for (std::int64_t* list : cursors) std::exclusive_scan(list, list + mask + 1, list, std::int64_t{0});
     for (const Key key : keys) spare[cursors[0][lower(key)]++] = key;
     for (const Key key : std::span(spare, keys.size())) keys[cursors[1][upper(key)]++] = key;
     low += 2 * bits;
@@ -36,7 +37,7 @@ void radix_sort(std::span<Key> keys, Key* spare, int low, int width) {
 
 template <class T>
 template <class Key>
-std::int64_t BandSort<T>::sort(const Band<T>& band, Scratch<Key>& scratch) const {
+std::int64_t BandSort<T>::sort(const Band<T>& band, Scratch<Key>& scratch) {
   const std::size_t size = band.positions.size();
   Key* keys = scratch.reserve(2 * size);
   for (std::size_t k = 0; k < size; ++k) {
@@ -44,7 +45,8 @@ std::int64_t BandSort<T>::sort(const Band<T>& band, Scratch<Key>& scratch) const
     const Key column = static_cast<unsigned>(band.positions[k].column - band.least_column);
     keys[k] = (row << column_bits_ | column) << number_bits_ | k;
   }
-  radix_sort<Key>({keys, size}, keys + size, number_bits_, row_bits_ + column_bits_);
+  radix_sort<Key>({keys, size}, keys + size, counts_.reserve(2 << widest_digit), number_bits_,
+                  row_bits_ + column_bits_);
   std::int64_t different = 1;
   for (std::size_t k = 1; k < size; ++k) different += static_cast<int>((keys[k - 1] ^ keys[k]) >> number_bits_ != 0);
   return different;

@@ -8,7 +8,7 @@ namespace lacuna::detail {
 template <class T>
 class BandSort {
  public:
-  explicit BandSort(ContextState& context) : narrow_keys_(context), wide_keys_(context) {}
+  explicit BandSort(ContextState& context) : narrow_keys_(context), wide_keys_(context), counts_(context) {}
 
   /// Returns how many different positions the band has.
   std::int64_t prepare(const Band<T>& band);
@@ -16,7 +16,7 @@ class BandSort {
 
  private:
   template <class Key>
-  std::int64_t sort(const Band<T>& band, Scratch<Key>& scratch) const;
+  std::int64_t sort(const Band<T>& band, Scratch<Key>& scratch);
   template <int Area, class Key>
   void sum(const Band<T>& band, const Key* keys, BandOutput<T> output) const;
 
@@ -24,6 +24,7 @@ class BandSort {
 
   Scratch<std::uint64_t> narrow_keys_;
   Scratch<__uint128_t> wide_keys_;
+  Scratch<std::int64_t> counts_;
   int row_bits_ = 0;
   int column_bits_ = 0;
   int number_bits_ = 0;

@@ -9,7 +9,7 @@ namespace {
 
 // These do not compile, since each would be lost or would mean nothing.
 template <class F>
-concept CanWriteComponent = requires(F v, Int i) { v[i].x() = 1.0f; };
+concept CanWriteComponentOfCopy = requires(decltype(std::declval<F>()[0])& copy) { copy.x() = 1.0f; };
 template <class F>
 concept CanCallMutator = requires(F v, Int i) { v[i].setZero(); };
 template <class F>
@@ -22,7 +22,7 @@ concept CanIndexWithFloat = requires(F index) { detail::index_variable(index); }
 static_assert(!std::is_constructible_v<bool, Bool>);
 static_assert(!std::is_convertible_v<Float, Int> && std::is_convertible_v<Int, Float>);
 static_assert(!std::is_assignable_v<Int, Int>, "assigning to a temporary");
-static_assert(!CanWriteComponent<Array<Eigen::Vector3f>> && !CanCallMutator<Array<Eigen::Vector3f>>);
+static_assert(!CanWriteComponentOfCopy<Array<Eigen::Vector3f>> && !CanCallMutator<Array<Eigen::Vector3f>>);
 static_assert(!CanWriteThroughCopy<Array<float>>);
 static_assert(!CanStoreFraction<Array<int>> && CanStoreFraction<Array<double>>);
 static_assert(!CanIndexWithFloat<Float> && CanIndexWithFloat<Int>);
@@ -131,7 +131,7 @@ TEST_F(Misuse, ALoopThatReadsWhatOtherIterationsWrite) {
   EXPECT_TRUE(refused([&] { for_each(x, [&](Int i) { x[i] -= x[0]; }); }, "'x'", "independent"));
   EXPECT_TRUE(refused([&] { for_each(x, [&](Int i) { x[i] = x[7 - i]; }); }, "'x'"));
   EXPECT_TRUE(refused([&] { for_each(x, [&](Int) { x[0] = x[0] + 1; }); }, "'x'"));
-  EXPECT_TRUE(refused([&] { parallel_for(Box<2>{{0, 0}, {8, 8}}, [&](Int i, Int j) { x[i] *= j; }); }, "'x'"));
+  EXPECT_TRUE(refused([&] { parallel_for(Box<2>{{0, 0}, {8, 8}}, [&](Int i, Int j) { x[i] = x[i] * j; }); }, "'x'"));
 }
 
 TEST_F(Misuse, AnOuterVarThatIsNotAReduction) {

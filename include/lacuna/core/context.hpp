@@ -58,7 +58,7 @@ struct ContextOptions {
   /// Run in whichever oneTBB arena the calling thread is in, and not in one of the context's own. Excludes `threads`.
   bool use_host_arena = false;
   /// The most bytes that trees, arrays, matrices and factors may hold together, on the host and on the card. 0 means
-  /// all the memory that those have.
+  /// all the memory that those have, or that a container around the process allows.
   std::int64_t memory_limit = 0;
   Execution execution = Execution::simd;
   /// Makes floating-point scatters and the order of lists the same on every run. Loops that have either then run on

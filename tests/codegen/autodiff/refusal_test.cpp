@@ -1,3 +1,4 @@
+#include <lacuna/codegen/trace/atomics.hpp>
 #include <lacuna/numerics/scan.hpp>
 
 #include "tests/codegen/autodiff/fixture.hpp"
@@ -127,12 +128,41 @@ TEST_F(Refusal, StoresToOnePlaceFromSeveralIterations) {
   EXPECT_THAT(gradient(store_if_above(2.5)), are_near({0, 1}));
 }
 
-TEST_F(Refusal, ARaceThatOnlyValidationShows) {
+TEST_F(Refusal, StoresAndProductsThatMeetAtAComputedIndex) {
+  const Array<int> to(context, 2);
+  for (const bool multiplies : {false, true}) {
+    const Program program = [&] {
+      y.fill(1);
+      run([&] { for_each(x, [&](Int i) { multiplies ? y[to[i]] *= x[i] : y[to[i]] = x[i]; }); });
+      run([&] { loss += y[0] + 2 * y[1]; });
+    };
+    to.assign(std::vector{1, 1});
+    x.grad().fill(9);
+    expect_refused<KernelError>([&] { gradient(program); }, "kernel 'test'", "array 'y'", "at (1)");
+    to.assign(std::vector{1, 0});
+    EXPECT_THAT(gradient(program), are_near({2, 1}));
+  }
+}
+
+TEST_F(Refusal, AFetchOfDifferentiableFloatsButNotOfASlot) {
+  const auto running_sum = [&] { for_each(x, [&](Int i) { y[i] = fetch_add(loss.value(), x[i]); }); };
+  expect_refused([&] { tape.record(launching(running_sum)); }, "scalar 'loss'", "no derivative");
+
+  const Scalar<int> count(context);
+  const Program compact = [&] {
+    count.write(0);
+    run([&] { for_each(x, [&](Int i) { y[fetch_add(count.value(), 1)] = (i + 1) * x[i]; }); });
+    run([&] { loss += y[0] + y[1]; });
+  };
+  EXPECT_THAT(gradient(compact), are_near({1, 2}));
+}
+
+TEST_F(Refusal, ValidationChecksALoopThatWasDeclaredIndependent) {
   const Array<int> from(context, std::vector{0, 1});
   const Array<int> to(context, std::vector{0, 1});
   const Program program = [&] {
     y.assign(x);
-    run([&] { for_each(x, [&](Int i) { y[to[i]] = y[from[i]] * x[i]; }); });
+    run([&] { for_each(x, [&](Int i) { y[to[i]] = y[from[i]] * x[i]; }, {.independent = true}); });
     run([&] { loss += y[0] + y[1]; });
   };
   from.assign(std::vector{1, 1});

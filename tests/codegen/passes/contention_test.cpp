@@ -79,6 +79,14 @@ TEST_F(ContentionPass, AScalarThatIsOnlyReadIsLoadedBeforeTheLoop) {
   })");
 }
 
+TEST_F(ContentionPass, AProductStaysAtomicEvenAtAFixedPlace) {
+  expect_no_change(R"({
+    parallel_for 0, 9 (%i: i32) {
+      atomic.multiply @2 2.0f
+    }
+  })");
+}
+
 TEST_F(ContentionPass, AtomicsStayWhereNeighboursMeet) {
   expect_no_change(R"({
     parallel_for 0, 8 (%i: i32) {

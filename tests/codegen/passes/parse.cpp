@@ -84,6 +84,7 @@ class Parser {
   Values definitions() {
     Values values;
     while (peek().starts_with('%')) {
+      if (values_.contains(peek())) refuse("a new name");
       const std::string name = take();
       expect(":");
       values.push_back(values_[name] = new_value(named("a type", Type::address, name_of)));
@@ -106,9 +107,11 @@ class Parser {
 
   /// `integer_type(those so far)` gives the type of a whole number.
   Values operands(const auto& integer_type) {
+    static const std::regex operand(R"(%\w+|true|false|-?\d+(\.\d*(e[-+]?\d+)?f?)?)");
     Values values;
     while (peek() != "\n" && peek() != "(" && peek() != "{") {
       if (peek().starts_with('%') && !values_.contains(peek())) refuse("a value that is defined");
+      if (!std::regex_match(peek(), operand)) refuse("a value or a number");
       const std::string text = take();
       values.push_back(text.starts_with('%') ? values_[text] : literal(text, integer_type(values)));
     }
@@ -124,13 +127,18 @@ class Parser {
 
   Attributes attributes(Op op) {
     Attributes result;
-    if (accept(".min")) result.combiner = Op::min;
-    if (accept(".max")) result.combiner = Op::max;
-    accept(".add");
+    if (op == Op::atomic || op == Op::fetch || op == Op::update || op == Op::fetch_update || op == Op::reduce) {
+      const auto suffix = [](Op combiner) { return fmt::format(".{}", info(combiner).name); };
+      result.combiner = named("a combiner, such as .add", Op::hypot, suffix);
+    }
     result.independent = accept(".independent");
+    result.is_checked = accept(".checked");
     result.in_order = accept(".in_order");
     result.passive = accept(".passive");
-    if (peek().starts_with('@')) result.resource = std::stoi(take().substr(1));
+    for (int index = 0; index < std::ssize(resources_.list); ++index) {
+      if (accept(fmt::format("@{}", index))) result.resource = index;
+    }
+    if (peek().starts_with('@') || (is_access(op) && result.resource < 0)) refuse("a resource that is bound");
     if (op == Op::check) {
       const auto name_of_check = [](FaultKind kind) { return check_names[static_cast<int>(kind)]; };
       result.immediate = static_cast<int>(named("a kind of check", FaultKind::exception, name_of_check));
@@ -153,10 +161,12 @@ class Parser {
     return result;
   }
 
-  static void find_reductions(Instruction& loop) {
+  void find_reductions(Instruction& loop) const {
     loop.attributes.reductions.resize(loop.results.size());
     walk(loop.regions.at(0), [&](const Instruction& inner) {
-      if (inner.op == Op::reduce) loop.attributes.reductions.at(inner.attributes.immediate) = inner.attributes.combiner;
+      if (inner.op != Op::reduce) return;
+      if (inner.attributes.immediate >= std::ssize(loop.results)) refuse("a result for each `reduce` of the loop");
+      loop.attributes.reductions.at(inner.attributes.immediate) = inner.attributes.combiner;
     });
   }
 

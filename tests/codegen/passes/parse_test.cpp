@@ -33,6 +33,13 @@ TEST_F(ParsedIr, PrintsAsItWasWritten) {
 TEST_F(ParsedIr, AMistakeIsRefusedAtItsLine) {
   EXPECT_THAT([&] { (void)parsed("{\n%a: i32 = add 1, 2\n%b: i32 = add %a, %c\n}"); },
               ::testing::ThrowsMessage<std::invalid_argument>("line 3: expected a value that is defined, not '%c'"));
+  bind(Array<float>(context, 2));
+  for (const std::string line : {"store @0 0, 1.0x", "atomic @0 0, 1.0f", "atomic.mni @0 0, 1.0f", "store @7 0, 1.0f",
+                                 "store 0, 1.0f", "%a: i32 = add 1, 2"}) {
+    EXPECT_THAT([&] { (void)parsed("{\n%a: i32 = add 1, 2\n" + line + "\n}"); },
+                ::testing::ThrowsMessage<std::invalid_argument>(::testing::StartsWith("line 3")))
+        << line;
+  }
   EXPECT_THROW((void)parsed("{\n%a: f32 = add 1, 2\n}"), InternalError);
 }
 

@@ -12,12 +12,13 @@ class RacePass : public PassTest {
  protected:
   RacePass() { bind(Array<int>(context, 9, {.name = "x"}), Array<int>(context, 9, {.name = "y"})); }
 
-  /// The refusal of a loop over %i with this body, or "accepted".
-  [[nodiscard]] std::string verdict(std::string_view body, std::string_view options = "") const {
-    const auto kernel = parsed(fmt::format("{{\nparallel_for{} 0, 8 (%i: i32) {{{}\n}}\n}}", options, body));
+  /// "safe", "checked", or the refusal, for a loop over %i with this body. %n and %m are numbers of the launch.
+  [[nodiscard]] std::string verdict(std::string_view body, std::string_view loop = " 0, %n (%i: i32)") const {
+    auto kernel = parsed(
+        fmt::format("{{\n%n: i32 = parameter [0]\n%m: i32 = parameter [1]\nparallel_for{} {{{}\n}}\n}}", loop, body));
     try {
-      detail::passes::refuse_races(kernel, trace);
-      return "accepted";
+      detail::passes::classify_races(kernel, trace);
+      return kernel.body.body.back().attributes.is_checked ? "checked" : "safe";
     } catch (const UsageError& error) {
       return error.what();
     }
@@ -29,7 +30,7 @@ TEST_F(RacePass, AnIterationMayReadAndWriteItsOwnElement) {
     %x: i32 = load @0 %i
     store @0 %i, %x
     atomic.add @0 %i, 1)"),
-            "accepted");
+            "safe");
 }
 
 TEST_F(RacePass, ReadingWhatANeighbourWritesIsRefusedUnlessVouchedFor) {
@@ -38,7 +39,7 @@ TEST_F(RacePass, ReadingWhatANeighbourWritesIsRefusedUnlessVouchedFor) {
     %x: i32 = load @0 %next
     store @0 %i, %x)";
   EXPECT_THAT(verdict(shift), HasSubstr("writes array 'x' of 9 elements where another iteration may read it"));
-  EXPECT_EQ(verdict(shift, ".independent"), "accepted");
+  EXPECT_EQ(verdict(shift, ".independent 0, %n (%i: i32)"), "safe");
 }
 
 TEST_F(RacePass, ANeighbourOfAnotherArrayMayBeRead) {
@@ -46,7 +47,7 @@ TEST_F(RacePass, ANeighbourOfAnotherArrayMayBeRead) {
     %next: i32 = add %i, 1
     %y: i32 = load @1 %next
     store @0 %i, %y)"),
-            "accepted");
+            "safe");
 }
 
 TEST_F(RacePass, StoresThatOverlapAreRefused) {
@@ -61,22 +62,90 @@ TEST_F(RacePass, AtomicsMayMeetOnlyIfTheyCommute) {
   EXPECT_EQ(verdict(R"(
     atomic.add @0 %i, 1
     atomic.add @0 0, 1)"),
-            "accepted");
-  EXPECT_THAT(verdict(R"(
+            "safe");
+  EXPECT_EQ(verdict(R"(
     atomic.add @0 %i, 1
     atomic.min @0 0, 1)"),
-              HasSubstr("may also write it"));
+            "checked");
 }
 
 TEST_F(RacePass, AFlagMayBeRaisedButNotReadToo) {
   EXPECT_EQ(verdict(R"(
     store @0 0, 1)"),
-            "accepted");
+            "safe");
   EXPECT_THAT(verdict(R"(
     store @0 0, 1
     %flag: i32 = load @0 0
     store @1 %i, %flag)"),
               HasSubstr("may read it"));
+}
+
+/// Reads x at %from, and stores that at %to.
+std::string copying(std::string_view indices) {
+  return fmt::format("{}\n%x: i32 = load @0 %from\nstore @0 %to, %x", indices);
+}
+
+TEST_F(RacePass, StridesKeepIterationsApartOrBringThemTogether) {
+  EXPECT_EQ(verdict(copying(R"(
+    %from: i32 = multiply %i, 2
+    %to: i32 = add %from, 1)")),
+            "safe");
+  EXPECT_EQ(verdict(copying(R"(
+    %from: i32 = shift_left %i, 1
+    %to: i32 = add %from, 3)")),
+            "safe");
+  EXPECT_THAT(verdict(copying(R"(
+    %from: i32 = multiply %i, 2
+    %to: i32 = add %from, 2)")),
+              HasSubstr("may read it"));
+}
+
+TEST_F(RacePass, HalvesAreApartOnlyIfTheLoopEndsInTime) {
+  const std::string halves = copying(R"(
+    %from: i32 = add %i, 0
+    %to: i32 = add %i, %n)");
+  EXPECT_EQ(verdict(halves), "safe");
+  EXPECT_EQ(verdict(halves, " 0, %m (%i: i32)"), "checked");
+}
+
+TEST_F(RacePass, RowsOfARunTimeWidthAreApartOnlyIfNoneIsLonger) {
+  const std::string flattened = copying(R"(
+    %row: i32 = multiply %i, %m
+    %from: i32 = add %row, %j
+    %to: i32 = add %j, %row)");
+  EXPECT_EQ(verdict(flattened, " 0, 0, %n, %m (%i: i32, %j: i32)"), "safe");
+  EXPECT_EQ(verdict(flattened, " 0, -1, %n, %m (%i: i32, %j: i32)"), "checked");
+}
+
+TEST_F(RacePass, AnInnerLoopMayFillItsOwnRunOfElements) {
+  const auto run_of = [](int length) {
+    return fmt::format(R"(
+      %first: i32 = multiply %i, 4
+      %end: i32 = add %first, {}
+      for %first, %end (%k: i32) {{
+        %x: i32 = load @0 %k
+        store @0 %k, %x
+      }})",
+                       length);
+  };
+  EXPECT_EQ(verdict(run_of(4)), "safe");
+  EXPECT_EQ(verdict(run_of(5)), "checked");
+}
+
+TEST_F(RacePass, GatheredIndicesAndConditionsAreLeftToTheRun) {
+  EXPECT_EQ(verdict(copying(R"(
+    %from: i32 = load @1 %i
+    %to: i32 = add %from, 0)")),
+            "checked");
+  EXPECT_EQ(verdict(R"(
+    %parity: i32 = and %i, 1
+    %is_red: bool = equal %parity, 0
+    if %is_red {
+      %next: i32 = add %i, 1
+      %x: i32 = load @0 %next
+      store @0 %i, %x
+    })"),
+            "checked");
 }
 
 }  // namespace

@@ -175,8 +175,4 @@ Indices ShapedArray::own_index(const Indices& cell) const {
   return index;
 }
 
-bool ShapedArray::has_plain_own_index() const {
-  return std::ranges::all_of(axes_, [](const Axis& axis) { return axis.scale <= 1 && axis.own_form == Form::affine; });
-}
-
 }  // namespace lacuna::testing

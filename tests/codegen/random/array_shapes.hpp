@@ -51,8 +51,6 @@ class ShapedArray {
   [[nodiscard]] Bool contains(const Indices& index) const;
   /// An index that differs for every cell, and is the same each time that it is asked for.
   [[nodiscard]] Indices own_index(const Indices& cell) const;
-  /// Whether that is the cell plus a constant, in some order of the axes.
-  [[nodiscard]] bool has_plain_own_index() const;
 
   [[nodiscard]] const AnyArray* operator->() const { return &array_; }
 

@@ -57,9 +57,8 @@ class ArrayKernel {
   }
 
   void trace(const Loop& loop) {
-    const bool is_plain = std::ranges::all_of(loop.outputs, &ShapedArray::has_plain_own_index);
     Int count = 0;
-    domain_.for_each_cell(choose_.one_in(4) || !is_plain, [&](const Indices& cell) {
+    domain_.for_each_cell(choose_.one_in(4), [&](const Indices& cell) {
       RandomCode::Memory memory;
       add_reads(memory, loop, cell);
       add_effects(memory, loop, cell);

@@ -22,11 +22,11 @@ enum class Op : std::uint8_t {
   if_, for_, while_, check, reduce,
 
   // Only before lowering.
-  load, store, atomic, is_active, claim, deactivate, append, print, parallel_for, for_each,
+  load, store, atomic, fetch, is_active, claim, deactivate, append, print, parallel_for, for_each,
   with_rule, gradient, tangents, save, restore,
 
   // Only after lowering.
-  lane, element, peek, read, write, update, fetch_add, prefetch, test_bit, set_bit, shift_lanes,
+  lane, element, peek, read, write, update, fetch_update, fetch_add, prefetch, test_bit, set_bit, shift_lanes,
   group_by, each_lane, accumulate, remember, compare_exchange, barrier, call,
 };
 // clang-format on

@@ -14,8 +14,7 @@ class TapeState;
 }
 
 struct TapeOptions {
-  /// Checks as each loop runs that no iteration writes what another uses, even where the indices are computed. A race
-  /// is then a KernelError. It makes those loops many times slower.
+  /// Checks for races even the loops that are declared `independent`. A race is then a KernelError.
   bool validate = false;
 };
 

@@ -18,6 +18,17 @@ using Common = std::common_type_t<ValueType<A>...>;
 template <class A, class B>
 using BitType = std::conditional_t<std::same_as<Common<A, B>, bool>, bool, Promoted<A, B>>;
 
+/// The count of a shift as a T, the type of what is shifted. One that is too large for a T still shifts every bit out.
+template <class T, Operand A>
+Var<T> shift_count(const A& count) {
+  if constexpr (sizeof(ValueType<A>) <= sizeof(T)) {
+    return var_of<T>(variable_as<T>(count));
+  } else {
+    constexpr int every_bit = 64;
+    return apply<std::uint64_t>(Op::min, count, every_bit);
+  }
+}
+
 }  // namespace detail
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators and types
@@ -41,8 +52,8 @@ LACUNA_BINARY(|, TracedIntegers, detail::apply<BitType<A, B>>(Op::bit_or, a, b))
 LACUNA_BINARY(^, TracedIntegers, detail::apply<BitType<A, B>>(Op::bit_xor, a, b))
 
 // A count that is negative, or not less than the width, shifts every bit out.
-LACUNA_BINARY(<<, TracedIntegers, detail::apply<Promoted<A>>(Op::shift_left, a, b))
-LACUNA_BINARY(>>, TracedIntegers, detail::apply<Promoted<A>>(Op::shift_right, a, b))
+LACUNA_BINARY(<<, TracedIntegers, detail::apply<Promoted<A>>(Op::shift_left, a, shift_count<Promoted<A>>(b)))
+LACUNA_BINARY(>>, TracedIntegers, detail::apply<Promoted<A>>(Op::shift_right, a, shift_count<Promoted<A>>(b)))
 
 LACUNA_BINARY(==, TracedOperands, detail::apply<Common<A, B>, bool>(Op::equal, a, b))
 LACUNA_BINARY(!=, TracedOperands, detail::apply<Common<A, B>, bool>(Op::not_equal, a, b))

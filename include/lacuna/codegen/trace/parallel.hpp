@@ -13,8 +13,8 @@
 namespace lacuna {
 
 struct LoopOptions {
-  /// A loop in which one iteration seems to read what another writes is refused with a UsageError. Set this to vouch
-  /// that it does not, as in a red-black sweep.
+  /// A loop in which one iteration reads what another writes is a UsageError if the indices show that. If they show
+  /// nothing, the loop is checked as it runs. Set this to vouch that it has no such race, and to do without both.
   bool independent = false;
 };
 

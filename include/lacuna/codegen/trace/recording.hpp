@@ -54,7 +54,10 @@ LACUNA_EXPORT Variable record_extent(const ArrayHandle& array, int axis);
 LACUNA_EXPORT Variable record_load(const ArrayHandle& array, Variables index, int member = 0);
 LACUNA_EXPORT Variable record_load(const FieldHandle& field, Variables index, int member = 0);
 LACUNA_EXPORT void record_store(Variable place, Variables components);
+/// The combiners are those of Op::atomic and Op::fetch.
 LACUNA_EXPORT void record_atomic(Variable place, Op combiner, Variables components);
+LACUNA_EXPORT void record_component_atomic(Variable place, int component, Op combiner, Variable term);
+LACUNA_EXPORT Variable record_fetch(Variable place, Op combiner, std::initializer_list<Variable> terms);
 LACUNA_EXPORT void record_append(const std::shared_ptr<EntryLog>& log, Variables position_and_components);
 
 LACUNA_EXPORT Variable record_is_active(const NodeHandle& node, Variables cell);

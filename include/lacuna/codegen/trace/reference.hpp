@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include <lacuna/codegen/trace/component_reference.hpp>
 #include <lacuna/codegen/trace/matrix.hpp>
 #include <lacuna/core/coordinates.hpp>
 #include <lacuna/core/scalar.hpp>
@@ -48,9 +49,10 @@ concept Storable = requires(const A& value) { TracedElement<T>::components(value
 
 /// An element in memory. It is the Var or Eigen matrix that was there when it was indexed, and a write goes to memory.
 ///
-/// Writes compile only on the indexing expression itself, and only for the whole element: `v[p].x() = 1` would be
-/// lost, and so is refused. `+=` and `-=` are safe from any number of threads; the other compound assignments are a
-/// read and a write.
+/// Writes compile only on the indexing expression itself, to the whole element or to one coefficient, as in
+/// `v[p].x() = 1`. Any other, such as `v[p].setZero()`, would be lost, and so is refused. Compound assignments are
+/// atomic for each coefficient, and so safe from any number of threads, except that a product with a matrix is a read
+/// and a write.
 template <Element T>
 class Reference : public detail::TracedElement<T>::Type {
   using Traits = detail::TracedElement<T>;
@@ -81,18 +83,43 @@ class Reference : public detail::TracedElement<T>::Type {
     detail::record_atomic(state_, detail::Op::add, terms);
   }
 
-  void operator*=(const auto& other) const&& { std::move(*this) = loaded() * other; }
-  void operator/=(const auto& other) const&& { std::move(*this) = loaded() / other; }
-  void operator%=(const auto& other) const&& { std::move(*this) = loaded() % other; }
-  void operator&=(const auto& other) const&& { std::move(*this) = loaded() & other; }
-  void operator|=(const auto& other) const&& { std::move(*this) = loaded() | other; }
-  void operator^=(const auto& other) const&& { std::move(*this) = loaded() ^ other; }
-  void operator<<=(const auto& other) const&& { std::move(*this) = loaded() << other; }
-  void operator>>=(const auto& other) const&& { std::move(*this) = loaded() >> other; }
+  template <class A>
+  void operator*=(const A& factor) const&& {
+    if constexpr (detail::Operand<A>) {
+      update<detail::Op::multiply>(factor);
+    } else {
+      std::move(*this) = loaded() * factor;
+    }
+  }
+
+  void operator/=(const detail::Operand auto& divisor) const&& { update<detail::Op::divide>(divisor); }
+  void operator%=(const detail::IntegerOperandOf<T> auto& divisor) const&& { update<detail::Op::remainder>(divisor); }
+  void operator&=(const detail::IntegerOperandOf<T> auto& bits) const&& { update<detail::Op::bit_and>(bits); }
+  void operator|=(const detail::IntegerOperandOf<T> auto& bits) const&& { update<detail::Op::bit_or>(bits); }
+  void operator^=(const detail::IntegerOperandOf<T> auto& bits) const&& { update<detail::Op::bit_xor>(bits); }
+  void operator<<=(const detail::IntegerOperandOf<T> auto& count) const&& { update<detail::Op::shift_left>(count); }
+  void operator>>=(const detail::IntegerOperandOf<T> auto& count) const&& { update<detail::Op::shift_right>(count); }
   void operator++() const&& { std::move(*this) += 1; }
   void operator--() const&& { std::move(*this) -= 1; }
   void operator++(int) const&& { std::move(*this) += 1; }
   void operator--(int) const&& { std::move(*this) -= 1; }
+
+  // The coefficients of a vector or matrix. Those of a named Reference can only be read.
+  [[nodiscard]] decltype(auto) x() const& { return loaded().x(); }
+  [[nodiscard]] decltype(auto) y() const& { return loaded().y(); }
+  [[nodiscard]] decltype(auto) z() const& { return loaded().z(); }
+  [[nodiscard]] decltype(auto) w() const& { return loaded().w(); }
+  decltype(auto) operator[](const auto& position) const& { return loaded()[position]; }
+  decltype(auto) operator()(const auto& first, const auto&... rest) const& { return loaded()(first, rest...); }
+
+  [[nodiscard]] const auto x() const&& { return writable(loaded().x()); }
+  [[nodiscard]] const auto y() const&& { return writable(loaded().y()); }
+  [[nodiscard]] const auto z() const&& { return writable(loaded().z()); }
+  [[nodiscard]] const auto w() const&& { return writable(loaded().w()); }
+  const auto operator[](const std::integral auto& position) const&& { return writable(loaded()[position]); }
+  const auto operator()(const std::integral auto& first, const std::integral auto&... rest) const&& {
+    return writable(loaded()(first, rest...));
+  }
 
  private:
   friend detail::Internals;
@@ -109,6 +136,25 @@ class Reference : public detail::TracedElement<T>::Type {
   }
 
   [[nodiscard]] const Loaded& loaded() const { return *this; }
+
+  template <class S>
+  [[nodiscard]] detail::ComponentReference<S> writable(const Var<S>& coefficient) const {
+    return {coefficient, state_, static_cast<int>(&coefficient - loaded().data())};
+  }
+
+  /// As in Eigen, the factor of a vector or matrix first takes the type of its coefficients.
+  template <detail::Op Combiner, detail::Operand A>
+  void update(const A& operand) const {
+    std::array<detail::Variable, type.components> terms;
+    if constexpr (detail::Number<T>) {
+      static_assert(detail::ConvertsTo<A, T>, "a fraction would be lost; use lacuna::cast");
+      terms.fill(detail::term_of<T, Combiner>(operand));
+    } else {
+      static_assert(detail::ConvertsTo<A, typename T::Scalar>, "a fraction would be lost; use lacuna::cast");
+      terms.fill(detail::variable_as<typename T::Scalar>(operand));
+    }
+    detail::record_atomic(state_, Combiner, terms);
+  }
 
   detail::Variable state_;
 };
