@@ -1,7 +1,11 @@
 #include "core/output_file.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
+#include <array>
 #include <csignal>
 
 #include "tests/support/errors.hpp"
@@ -55,6 +59,21 @@ TEST(OutputFile, AFailedWriteLeavesTheOldFileWhole) {
   EXPECT_TRUE(refused);
   EXPECT_EQ(read_file(folder / "a"), "old");
   EXPECT_EQ(folder.file_count(), 1);
+}
+
+TEST(OutputFile, RemovesTheTemporariesOfDeadWritersOnly) {
+  const ScratchFolder folder;
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  const auto partial = [&](const char* number) { return folder / (std::string(".lacuna-") + host.data() + number); };
+  write_file(partial("-0.partial"), "live");
+  write_file(partial("-3.partial"), "dead");
+  const int live_writer = open(partial("-0.partial").c_str(), O_WRONLY);
+  ASSERT_EQ(flock(live_writer, LOCK_EX), 0);
+  OutputFile(folder / "a").commit();
+  close(live_writer);
+  EXPECT_EQ(read_file(partial("-0.partial")), "live");
+  EXPECT_EQ(folder.file_count(), 2);
 }
 
 TEST(OutputFile, RefusesAMissingFolderAndAFolder) {

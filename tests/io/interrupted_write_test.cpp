@@ -63,7 +63,7 @@ TEST_P(InterruptedWrite, ByAFullDiskIsAnErrorAndLeavesNothingBehind) {
   EXPECT_EQ(folder.file_count(), 1);
 }
 
-TEST_P(InterruptedWrite, ByAKillLeavesTheOldFileAndDoesNotStopTheNextWrite) {
+TEST_P(InterruptedWrite, ByAKillLeavesTheOldFileAndNothingAfterTheNextWrite) {
   const auto write_until_killed = [&] {
     const FullDisk full([](int) { raise(SIGKILL); });
     write();
@@ -72,6 +72,7 @@ TEST_P(InterruptedWrite, ByAKillLeavesTheOldFileAndDoesNotStopTheNextWrite) {
   EXPECT_EQ(read_file(path), "the old file");
   write();
   EXPECT_GT(read_file(path).size(), 20);
+  EXPECT_EQ(folder.file_count(), 1);
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, InterruptedWrite, ::testing::Values("tree", "vdb", "png", "obj", "mtx", "mtx.gz"));
