@@ -1,5 +1,7 @@
+#include <algorithm>
 #include <climits>
-#include <unordered_set>
+#include <cmath>
+#include <tuple>
 
 #include "core/array_state.hpp"
 #include "core/tracing.hpp"
@@ -31,6 +33,7 @@ class Listing {
       }
     }
     if (scanner_.next_record()) scanner_.reject("the file has more than the {} entries that it declares", count);
+    if (form_.symmetry != Symmetry::general && !lists_both_triangles()) add_mirror_images();
   }
 
   [[nodiscard]] int rows() const { return rows_; }
@@ -57,7 +60,6 @@ class Listing {
   void read_coordinate_entry() {
     const auto row = static_cast<int>(scanner_.read_integer("the row", 1, rows_) - 1);
     const auto column = static_cast<int>(scanner_.read_integer("the column", 1, columns_) - 1);
-    if (form_.symmetry != Symmetry::general && row != column) require_one_of_a_pair(row, column);
     read_entry(row, column);
   }
 
@@ -69,24 +71,54 @@ class Listing {
       scanner_.reject("a skew-symmetric matrix has {} on its diagonal", value);
     if (form_.format == Format::array && value == 0) return;
     append(row, column, value);
-    if (form_.symmetry != Symmetry::general && row != column) append(column, row, is_skew ? -value : value);
   }
 
-  /// Summing an entry with its listed mirror image would double a matrix whose writer stored both triangles.
-  void require_one_of_a_pair(int row, int column) {
-    const auto key = [](std::int64_t i, int j) { return i << 32 | j; };
-    has_triangle_[static_cast<int>(row < column)] = true;
-    if (!has_triangle_[0] || !has_triangle_[1]) return;
-    if (listed_.empty()) {
-      for (const auto& entry : entries()) {
-        if ((entry.row() < entry.col()) != (row < column)) listed_.insert(key(entry.row(), entry.col()));
+  [[nodiscard]] T mirrored(T value) const { return form_.symmetry == Symmetry::skew_symmetric ? -value : value; }
+
+  void add_mirror_images() {
+    for (std::int64_t index = 0, listed = size_; index < listed; ++index) {
+      const Eigen::Triplet<T> entry = entries_[index];
+      if (entry.row() != entry.col()) append(entry.col(), entry.row(), mirrored(entry.value()));
+    }
+  }
+
+  /// The format lists one entry of each mirrored pair, but some writers, such as Eigen's, list the whole matrix.
+  /// Throws for a file that does neither.
+  [[nodiscard]] bool lists_both_triangles() const {
+    const auto is_upper = [](const auto& entry) { return entry.row() < entry.col(); };
+    const auto is_lower = [](const auto& entry) { return entry.row() > entry.col(); };
+    if (std::ranges::none_of(entries(), is_upper) || std::ranges::none_of(entries(), is_lower)) return false;
+
+    using Pair = std::pair<int, int>;
+    const auto pair_at = [&](std::int64_t index) -> Pair {
+      return std::minmax({entries_[index].row(), entries_[index].col()});
+    };
+    Buffer<std::int64_t> order(context_.memory(), size_, "reading a matrix");
+    for (std::int64_t index = 0; index < size_; ++index) order[index] = index;
+    std::ranges::sort(order, {}, [&](std::int64_t index) { return std::tuple(pair_at(index), index); });
+
+    bool has_whole_pair = false;
+    std::optional<Pair> unequal;
+    for (const std::int64_t* next = order.begin(); next != order.end();) {
+      const Pair pair = pair_at(*next);
+      std::array<std::optional<T>, 2> sums;  // below the diagonal, and above
+      for (; next != order.end() && pair_at(*next) == pair; ++next) {
+        std::optional<T>& sum = sums[is_upper(entries_[*next]) ? 1 : 0];
+        sum = sum.value_or(0) + entries_[*next].value();
       }
+      if (pair.first == pair.second) continue;
+      has_whole_pair = has_whole_pair || (sums[0] && sums[1]);
+      const T lower = sums[0].value_or(0);
+      const T upper = sums[1].value_or(0);
+      if (!unequal && lower != mirrored(upper) && !(std::isnan(lower) && std::isnan(upper))) unequal = pair;
     }
-    if (listed_.contains(key(column, row))) {
-      scanner_.reject("both ({0}, {1}) and ({1}, {0}) are listed; list one of each pair, or declare the file general",
-                      row + 1, column + 1);
+    if (has_whole_pair && unequal) {
+      scanner_.reject(
+          "both triangles are listed, and ({0}, {1}) does not mirror ({1}, {0}); list one triangle, or declare the "
+          "file general",
+          unequal->first + 1, unequal->second + 1);
     }
-    listed_.insert(key(row, column));
+    return has_whole_pair;
   }
 
   void append(int row, int column, T value) {
@@ -105,8 +137,6 @@ class Listing {
   int columns_ = 0;
   Buffer<Eigen::Triplet<T>> entries_;
   std::int64_t size_ = 0;
-  std::array<bool, 2> has_triangle_{};
-  std::unordered_set<std::int64_t> listed_;  // kept only once both triangles have been seen
 };
 
 }  // namespace

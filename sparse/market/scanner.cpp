@@ -27,7 +27,8 @@ MatrixMarketForm Scanner::read_banner() {
   form.format = static_cast<Format>(choose(lower_case(require_word("the format")), format_words, "the format"));
   const std::string field = lower_case(require_word("the field"));
   if (field == "complex") reject("complex values are not supported");
-  form.field = static_cast<Field>(choose(field == "double" ? "real" : field, field_words, "the field"));
+  const std::string usual_word = field == "double" ? "real" : field == "unsigned-integer" ? "integer" : field;
+  form.field = static_cast<Field>(choose(usual_word, field_words, "the field"));
   const std::string symmetry = lower_case(require_word("the symmetry"));
   form.symmetry =
       static_cast<Symmetry>(choose(symmetry == "hermitian" ? "symmetric" : symmetry, symmetry_words, "the symmetry"));

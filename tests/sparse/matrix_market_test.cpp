@@ -40,6 +40,13 @@ TEST_F(MatrixMarket, FillsInTheOtherTriangle) {
   EXPECT_TRUE(same(read("coordinate pattern symmetric", "3 3 2\n2 1\n2 3\n"), Dense{{0, 1, 0}, {1, 0, 1}, {0, 1, 0}}));
 }
 
+TEST_F(MatrixMarket, DoesNotDoubleAFileThatListsBothTriangles) {
+  EXPECT_TRUE(same(read("coordinate real symmetric", "2 2 4\n1 1 2\n2 1 1\n1 2 1\n2 2 3\n"), Dense{{2, 1}, {1, 3}}));
+  EXPECT_TRUE(same(read("coordinate real skew-symmetric", "2 2 2\n2 1 3\n1 2 -3\n"), Dense{{0, -3}, {3, 0}}));
+  EXPECT_TRUE(
+      same(read("coordinate unsigned-integer symmetric", "2 2 3\n2 1 1\n1 2 3\n2 1 2\n"), Dense{{0, 3}, {3, 0}}));
+}
+
 TEST_F(MatrixMarket, ReadsNumbersAndLinesAsPeopleWriteThem) {
   const Sparse a = read(
       "\xEF\xBB\xBF%%MatrixMarket MATRIX Coordinate Real General\r\n% a comment\r\n\r\n"
@@ -60,7 +67,8 @@ TEST_F(MatrixMarket, NamesTheLineAndCauseOfAFault) {
   EXPECT_TRUE(refused(general, "3000000000 2 0\n", 2, "the number of rows"));
   EXPECT_TRUE(refused("coordinate complex general", "1 1 0\n", 1, "complex values are not supported"));
   EXPECT_TRUE(refused("coordinate integer general", "1 1 1\n1 1 0.5\n", 3, "file of integers"));
-  EXPECT_TRUE(refused("coordinate real symmetric", "2 2 2\n2 1 1\n1 2 1\n", 4, "both (1, 2) and (2, 1)"));
+  EXPECT_TRUE(refused("coordinate real symmetric", "2 2 2\n2 1 1\n1 2 3\n", 4, "(1, 2) does not mirror (2, 1)"));
+  EXPECT_TRUE(refused("coordinate real symmetric", "3 3 3\n2 1 1\n1 2 1\n3 1 1\n", 5, "(1, 3) does not mirror"));
   EXPECT_TRUE(refused("coordinate real skew-symmetric", "2 2 1\n1 1 4\n", 3, "diagonal"));
   EXPECT_TRUE(throws<FileError>([&] { read(""); }, "empty"));
   EXPECT_TRUE(throws<FileError>([&] { read("1 1 1\n"); }, "not a Matrix Market file"));
