@@ -12,7 +12,8 @@ set(private_names
   Gpu SharedLibrary copy_on_gpu gather_on_gpu scan_on_gpu sort_on_gpu
   LineReader LineWriter MatrixShape WordReader lower_case shown
   LinearSystem check_options iterate vector_count
-  BlockLists GpuLists GpuTree OnCard TreeAccess TreeStorage)
+  BlockLists GpuLists GpuTree OnCard Structure TreeAccess TreeStorage make_private_tree
+  identify_file)
 
 set(private_symbols "")
 foreach(name IN LISTS private_names)

@@ -10,10 +10,17 @@ target_link_libraries(lacuna::openvdb INTERFACE Imath::Imath TBB::tbb)
 # Clang 19 rejects a cast in Boost 1.74, which OpenVDB includes. GCC ignores the option.
 target_compile_options(lacuna::openvdb INTERFACE -Wno-enum-constexpr-conversion)
 
-lacuna_library(lacuna_io io image.cpp input_file.cpp
-  meshes/gmsh.cpp meshes/medit.cpp meshes/obj.cpp meshes/tetrahedra.cpp
+# Only its tessellator is used. Linked statically, that brings in no OpenGL.
+find_path(LACUNA_GLU_INCLUDE GL/glu.h REQUIRED)
+find_library(LACUNA_GLU_LIBRARY NAMES libGLU.a GLU REQUIRED)
+
+lacuna_library(lacuna_io io file_format.cpp image.cpp input_file.cpp
+  meshes/gmsh.cpp meshes/medit.cpp meshes/mesh.cpp meshes/obj.cpp meshes/off.cpp meshes/ply.cpp meshes/stl.cpp
+  meshes/triangulate.cpp
   restart/format.cpp restart/restore.cpp restart/save.cpp
-  vdb/archive.cpp vdb/footprint.cpp vdb/from_grid.cpp vdb/grid_parts.cpp vdb/header.cpp vdb/level_set.cpp vdb/to_grid.cpp
-  vdb/vdb.cpp)
-target_include_directories(lacuna_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
-target_link_libraries(lacuna_io PUBLIC lacuna PRIVATE lacuna::openvdb PNG::PNG fmt::fmt)
+ 
+  vdb/archive.cpp vdb/footprint.cpp vdb/from_grid.cpp vdb/grid_parts.cpp
+  vdb/header.cpp vdb/level_set.cpp vdb/to_grid.cpp vdb/vdb.cpp)
+target_include_directories(lacuna_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS} ${LACUNA_GLU_INCLUDE})
+target_link_libraries(lacuna_io PUBLIC lacuna PRIVATE lacuna::openvdb PNG::PNG fmt::fmt ${LACUNA_GLU_LIBRARY}
+                                                ${CMAKE_DL_LIBS})

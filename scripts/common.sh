@@ -8,7 +8,7 @@ build_packages=(
   g++ cmake ninja-build ccache pkg-config libeigen3-dev libtbb-dev libfmt-dev libdlpack-dev
   libsuitesparse-dev libmetis-dev libfast-float-dev nlohmann-json3-dev
   llvm-19-dev libzstd-dev zlib1g-dev libsleef-dev libxxhash-dev
-  libopenvdb-dev libboost-iostreams-dev libimath-dev libpng-dev libcli11-dev
+  libopenvdb-dev libboost-iostreams-dev libimath-dev libpng-dev libglu1-mesa-dev libcli11-dev
 )
 test_packages=(libgtest-dev libgmock-dev python3-numpy locales)
 bench_packages=(libbenchmark-dev libmumps-seq-dev libopenblas-dev)

@@ -4,11 +4,17 @@
 namespace lacuna::detail {
 namespace {
 
-bool is_keyword(std::string_view word) { return word[0] >= 'a' && word[0] <= 'z'; }
+bool is_keyword(std::string_view word) { return word[0] >= 'a' && word[0] <= 'z' && word != "nan" && word != "inf"; }
 
-bool is_other_solid(std::string_view keyword) {
-  return keyword.starts_with("hexahedra") || keyword.starts_with("prisms") || keyword.starts_with("pyramids") ||
-         keyword.starts_with("pentahedra") || keyword.starts_with("tetrahedrap");
+/// Whether a section is known to hold no solid elements. There are too many names for solids to list those.
+bool adds_no_volume(std::string_view keyword) {
+  constexpr std::array beginnings{"meshversion", "edge",         "triangle",  "quadri",   "quadrangle",  "polygon",
+                                  "boundary",    "innerpolygon", "corner",    "ridge",    "required",    "normal",
+                                  "tangen",      "solat",        "hosolat",   "dsolat",   "isolat",      "vertex",
+                                  "vertices",    "subdomain",    "identi",    "geometry", "meshsupport", "physical",
+                                  "angle",       "time",         "iteration", "bounding", "comment",     "reference",
+                                  "parallel",    "periodic",     "equivalen", "cracked",  "domain",      "global"};
+  return std::ranges::any_of(beginnings, [&](const char* beginning) { return keyword.starts_with(beginning); });
 }
 
 class MeditReader {
@@ -16,14 +22,22 @@ class MeditReader {
   explicit MeditReader(WordReader& file) : file_(file) {}
 
   MeshNumbers run() {
-    bool may_skip = true;  // the numbers of a section that is left out
+    require_record(file_);
+    std::string section = lower_case(file_.next_word());
+    if (section != "meshversionformatted") file_.reject("a Medit file in text begins with MeshVersionFormatted");
+    bool is_skipped = true;
     while (has_word()) {
       const std::string word = lower_case(file_.next_word());
       if (word == "end") break;
-      if (is_keyword(word)) {
-        may_skip = !read_section(word);
-      } else if (!may_skip) {
+      if (is_skipped && word.starts_with('"')) {
+        skip_rest_of_line();
+      } else if (is_keyword(word)) {
+        section = word;
+        is_skipped = !read_section(section);
+      } else if (!is_skipped) {
         file_.reject("the section is longer than its count says");
+      } else if (word != "0" && !adds_no_volume(section)) {
+        file_.reject("the mesh has {}; of solid elements, only tetrahedra of 4 nodes are supported", shown(section));
       }
     }
     return std::move(mesh_);
@@ -35,6 +49,11 @@ class MeditReader {
   WordReader& at_word() {
     if (!has_word()) file_.reject("the file is cut short");
     return file_;
+  }
+
+  /// A name in quotes may hold words that look like keywords.
+  void skip_rest_of_line() {
+    while (!file_.is_at_end_of_record()) file_.next_word();
   }
 
   std::int64_t read_count() { return at_word().read_integer("the count", 0, INT_MAX); }
@@ -50,15 +69,13 @@ class MeditReader {
     } else if (keyword == "tetrahedra") {
       for (std::int64_t left = read_count(); left > 0; --left) read_tetrahedron();
     } else {
-      if (is_other_solid(keyword) && read_count() > 0)
-        file_.reject("the mesh has {}; only tetrahedra of 4 nodes are supported", shown(keyword));
       return false;
     }
     return true;
   }
 
   void read_vertex() {
-    for (int axis = 0; axis < 3; ++axis) read_coordinate(at_word(), mesh_);
+    for (int axis = 0; axis < 3; ++axis) add_coordinate(file_, mesh_, read_coordinate(at_word()));
     skip_label();
   }
 

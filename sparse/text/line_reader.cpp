@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstring>
 #include <system_error>
 #include <utility>
 
@@ -27,6 +28,7 @@ LineReader::LineReader(const std::filesystem::path& path)
 }
 
 bool LineReader::read_more() {
+  bytes_before_buffer_ += static_cast<std::int64_t>(next_);
   buffer_.erase(0, std::exchange(next_, 0));
   const std::size_t kept = buffer_.size();
   if (kept > longest_line) reject("the next line has no end; this is not a text file");
@@ -53,6 +55,37 @@ std::optional<std::string_view> LineReader::next() {
   next_ += std::min(rest.size(), length + (rest.substr(length).starts_with("\r\n") ? 2 : 1));
   ++line_;
   return rest.substr(0, length);
+}
+
+std::string_view LineReader::peek(std::size_t count) {
+  while (buffer_.size() - next_ < count && read_more()) {
+  }
+  return std::string_view(buffer_).substr(next_, count);
+}
+
+void LineReader::read_bytes(void* target, std::size_t count) {
+  has_read_binary_ = true;
+  const std::string_view bytes = peek(count);
+  if (bytes.size() < count) reject("the file is cut short");
+  std::memcpy(target, bytes.data(), count);
+  next_ += count;
+}
+
+bool LineReader::skip_past(std::string_view bytes) {
+  has_read_binary_ = true;
+  do {
+    if (const std::size_t found = buffer_.find(bytes, next_); found != std::string::npos) {
+      next_ = found + bytes.size();
+      return true;
+    }
+    next_ = buffer_.size() - std::min(buffer_.size() - next_, bytes.size());  // a match may begin in these
+  } while (read_more());
+  return false;
+}
+
+void LineReader::reject_at(std::int64_t line, std::string_view cause) const {
+  if (has_read_binary_) fail<FileError>("'{}', byte {}: {}", name_, bytes_before_buffer_ + next_, cause);
+  fail<FileError>("'{}', line {}: {}", name_, std::max<std::int64_t>(line, 1), cause);
 }
 
 }  // namespace lacuna::detail

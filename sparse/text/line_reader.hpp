@@ -13,6 +13,7 @@
 namespace lacuna::detail {
 
 /// The lines of a text file, which may be compressed with gzip and may end its lines in any of the three ways.
+/// Binary data may lie between them.
 class LACUNA_EXPORT LineReader {
  public:
   explicit LineReader(const std::filesystem::path& path);
@@ -20,12 +21,22 @@ class LACUNA_EXPORT LineReader {
   /// The next line without its ending, valid until the next call; or nothing at the end of the file.
   std::optional<std::string_view> next();
 
-  /// Throws FileError, naming the file and the last line read.
+  /// Up to `count` of the bytes that come next, which stay unread. They are valid until the next call.
+  std::string_view peek(std::size_t count);
+  /// Throws FileError if the file ends first.
+  void read_bytes(void* target, std::size_t count);
+  /// Moves past the next place that has these bytes. Returns false if there is none.
+  bool skip_past(std::string_view bytes);
+
+  /// The number of the last line read.
+  [[nodiscard]] std::int64_t line() const { return line_; }
+
+  /// Throws FileError, naming the file and the last line read or, once there has been binary data, the byte.
   template <class... Arguments>
   [[noreturn]] void reject(fmt::format_string<Arguments...> cause, Arguments&&... arguments) const {
-    fail<FileError>("'{}', line {}: {}", name_, std::max<std::int64_t>(line_, 1),
-                    fmt::format(cause, std::forward<Arguments>(arguments)...));
+    reject_at(line_, fmt::format(cause, std::forward<Arguments>(arguments)...));
   }
+  [[noreturn]] void reject_at(std::int64_t line, std::string_view cause) const;
 
  private:
   /// Keeps what is unread and appends to it. Returns false at the end of the file.
@@ -36,6 +47,8 @@ class LACUNA_EXPORT LineReader {
   std::string buffer_;
   std::size_t next_ = 0;
   std::int64_t line_ = 0;
+  std::int64_t bytes_before_buffer_ = 0;
+  bool has_read_binary_ = false;
 };
 
 }  // namespace lacuna::detail

@@ -61,6 +61,22 @@ bool WordReader::next_record() {
   return false;
 }
 
+void WordReader::join_continued_lines() {
+  const auto backslash_in = [&](std::string_view line) {
+    const std::size_t last = line.find_last_not_of(" \t");
+    const bool is_continued = last != line.npos && line[last] == '\\' && line.find(comment_) == line.npos;
+    return is_continued ? last : line.npos;
+  };
+  if (backslash_in(rest_) == rest_.npos) return;
+  std::string joined;
+  for (std::size_t end = backslash_in(rest_); end != rest_.npos; end = backslash_in(rest_)) {
+    joined.append(rest_.substr(0, end)).push_back(' ');
+    if (!next_line()) reject("the file ends in the middle of a continued line");
+  }
+  joined_ = std::move(joined.append(rest_));
+  rest_ = joined_;
+}
+
 bool WordReader::is_at_end_of_record() {
   rest_ = {std::find_if_not(rest_.begin(), rest_.end(), is_space), rest_.end()};
   return rest_.empty() || rest_.front() == comment_;

@@ -21,6 +21,8 @@ class LACUNA_EXPORT WordReader : public LineReader {
   bool next_line();
   /// Moves to the next line that is neither blank nor a comment.
   bool next_record();
+  /// While the line ends in a backslash that is not in a comment, puts the next line in place of the backslash.
+  void join_continued_lines();
   [[nodiscard]] bool is_at_end_of_record();
   void require_end_of_record(std::string_view what);
 
@@ -40,6 +42,7 @@ class LACUNA_EXPORT WordReader : public LineReader {
  private:
   char comment_;
   std::string_view rest_;
+  std::string joined_;
 };
 
 }  // namespace lacuna::detail

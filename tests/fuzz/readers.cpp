@@ -42,7 +42,8 @@ void check(const Mesh<Corners>& mesh) {
 void read_volumes(Context& context, std::string bytes) {
   const VdbFile file(file_of(bytes));
   const auto count = [](const auto& volume) { (void)volume.tree.active_count(volume.cells); };
-  for (int position = 0; position < std::ssize(file.grids()); ++position) file.visit(context, position, count);
+  for (int position = 0; position < std::ssize(file.grids()); ++position)
+    file.visit(context, position, count);
 }
 
 /// The checksum is put right, or nothing would get past it.
@@ -58,7 +59,7 @@ void read_restart(Context& context, std::string bytes) {
 Reader chosen_reader() {
   const std::map<std::string, Reader> readers{
       {"matrix", read_matrix},
-      {"obj", [](Context&, std::string bytes) { check(read_obj(file_of(bytes))); }},
+      {"surface", [](Context&, std::string bytes) { check(read_triangles(file_of(bytes))); }},
       {"tetrahedra", [](Context&, std::string bytes) { check(read_tetrahedra(file_of(bytes))); }},
       {"vdb", read_volumes},
       {"restart", read_restart}};

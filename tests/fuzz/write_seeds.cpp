@@ -12,7 +12,14 @@ constexpr std::pair<const char*, const char*> texts[] = {
     {"matrix", "%%MatrixMarket matrix coordinate real symmetric\n% note\n3 3 3\n1 1 1.5D+02\n3 1 -.5\n2 2 nan\n"},
     {"matrix", "%%MatrixMarket matrix coordinate pattern general\n2 3 2\n1 3\n2 1\n"},
     {"matrix", "%%MatrixMarket matrix array integer skew-symmetric\r\n3 3\r\n1\r\n2\r\n3\r\n"},
-    {"obj", "# note\nv 0 0 0\nv 1 0 0 1\nv 0 1 0\nv 1 1 0\nvn 0 0 1\nusemtl a\nf 1/1/1 2//1 \\\n-1 3\n"},
+    {"surface", "OFF\n4 1 0\n0 0 0\n2 1 0\n0 2 0\n1 1 0\n4 0 1 2 3\n"},
+    {"surface",
+     "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nelement face 1\n"
+     "property list uchar int vertex_indices\nend_header\n0 0\n1 0\n0 1\n3 0 1 2\n"},
+    {"surface",
+     "solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\nvertex 0 1 0\nendloop\nendfacet\n"
+     "endsolid a\n"},
+    {"surface", "# note\nv 0 0 0\nv 1 0 0 1\nv 0 1 0\nv 1 1 0\nvn 0 0 1\nusemtl a\nf 1/1/1 2//1 \\\n-1 3\n"},
     {"tetrahedra",
      "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n4\n1 0 0 0\n2 1 0 0\n3 0 1 0\n9 0 0 1\n$EndNodes\n$Elements\n2\n"
      "1 2 1 7 1 2 3\n2 4 2 0 0 1 2 3 9\n$EndElements\n"},

@@ -9,10 +9,12 @@ set_target_properties(reference_grid PROPERTIES CXX_VISIBILITY_PRESET default VI
 target_link_libraries(reference_grid PRIVATE lacuna::openvdb)
 
 lacuna_test(io EVERY_DEVICE
-  SOURCES bad_vdb_test.cpp image_test.cpp level_set_test.cpp read_vdb_test.cpp real_volumes_test.cpp restart_test.cpp
-          vdb_types_test.cpp write_vdb_test.cpp
+  SOURCES bad_vdb_test.cpp image_test.cpp level_set_test.cpp read_vdb_test.cpp real_volumes_test.cpp
+          restart_test.cpp vdb_types_test.cpp write_vdb_test.cpp
   LIBRARIES Lacuna::io lacuna::openvdb reference_grid PNG::PNG)
 lacuna_embed(test_io restart_version_1 ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/version_1.tree)
 set_source_files_properties(vdb_types_test.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
 
-lacuna_test(files SOURCES interrupted_write_test.cpp mesh_test.cpp text_files_test.cpp LIBRARIES Lacuna::io)
+lacuna_test(files
+  SOURCES interrupted_write_test.cpp mesh_test.cpp surface_test.cpp text_files_test.cpp
+  LIBRARIES Lacuna::io)

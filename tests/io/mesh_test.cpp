@@ -4,6 +4,7 @@
 
 #include <lacuna/io/mesh.hpp>
 
+#include "tests/io/binary_numbers.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/files.hpp"
 
@@ -67,10 +68,9 @@ TEST_F(Meshes, AnObjsPolygonsBecomeTriangles) {
 }
 
 TEST_F(Meshes, ABadObjIsRefusedWithItsLine) {
-  const std::vector<std::array<std::string, 2>> cases{{"f 1 2 5", "corner 5"},   {"f 0 1 2", "corner 0"},
-                                                      {"f 1 2 -5", "corner -5"}, {"f 1 2", "2 corners"},
-                                                      {"v 1 2", "a coordinate"}, {"v 1,5 2 3", "'1,5'"},
-                                                      {"v nan 0 0", "'nan'"},    {"surf 0 1 0 1 1 2 3 4", "'surf'"}};
+  const std::vector<std::array<std::string, 2>> cases{
+      {"f 1 2 5", "corner 5"}, {"f 0 1 2", "corner 0"}, {"f 1 2 -5", "corner -5"}, {"f 1 2", "2 corners"},
+      {"v 1", "a coordinate"}, {"v 1,5 2 3", "'1,5'"},  {"v nan 0 0", "'nan'"},    {"surf 0 1 0 1 1 2 3 4", "'surf'"}};
   for (const auto& each : cases)
     EXPECT_TRUE(throws<FileError>([&] { (void)read_obj(saved(obj + each[0])); }, "line 12", each[1]));
   EXPECT_TRUE(throws<FileError>([&] { (void)read_obj(folder / "missing.obj"); }, "missing.obj"));
@@ -100,17 +100,53 @@ TEST_F(Meshes, EachFormatOfTetrahedraGivesTheSameMesh) {
   }
 }
 
+/// The meshes of `gmsh2` and `gmsh4`, with the parameters of nodes on a surface. `Count` is the writer's size_t.
+template <class Count>
+std::vector<std::string> binary_gmsh(std::endian order) {
+  const auto counts = [&](auto... numbers) { return binary(order, static_cast<Count>(numbers)...); };
+  const std::string format_end = binary(order, 1) + "\n$EndMeshFormat\n$Entities\n" + counts(10, 13) + "$EndEntities\n";
+  return {"$MeshFormat\n2.2 1 8\n" + format_end + "$ParametricNodes\n4\n" +
+              binary(order, 10, 0.0, 0.0, 0.0, 0, 1, 30, 1.0, 0.0, 0.0, 1, 1, 0.5, 20, 0.0, 1.5, 0.0, 2, 1, 0.5, 0.5, 7,
+                     0.0, 0.0, 1.0, 3, 1) +
+              "\n$EndParametricNodes\n$Elements\n2\n" +
+              binary(order, 2, 1, 1, 1, 5, 10, 30, 20, 4, 1, 0, 2, 7, 10, 30, 20) + "$EndElements\n",
+          "$MeshFormat\n4.1 1 " + std::to_string(sizeof(Count)) + "\n" + format_end + "$Nodes\n" + counts(2, 4, 7, 30) +
+              binary(order, 2, 1, 1) + counts(1, 10) + binary(order, 0.0, 0.0, 0.0, 0.5, 0.5, 3, 1, 0) +
+              counts(3, 30, 20, 7) + binary(order, 1.0, 0.0, 0.0, 0.0, 1.5, 0.0, 0.0, 0.0, 1.0) +
+              "\n$EndNodes\n$Elements\n" + counts(2, 2, 1, 2) + binary(order, 2, 1, 2) + counts(1, 1, 10, 30, 20) +
+              binary(order, 3, 1, 4) + counts(1, 2, 7, 10, 30, 20) + "\n$EndElements\n"};
+}
+
+TEST_F(Meshes, BinaryGmshGivesTheSameMeshAsText) {
+  const TetrahedralMesh expected = read_tetrahedra(saved(gmsh2));
+  for (const auto& files :
+       {binary_gmsh<std::uint64_t>(std::endian::little), binary_gmsh<std::uint32_t>(std::endian::big)}) {
+    for (const std::string& file : files) {
+      EXPECT_EQ(read_tetrahedra(saved(file)).points, expected.points);
+      EXPECT_EQ(read_tetrahedra(saved(file)).elements, expected.elements);
+      for (std::size_t length = 0; length + 1 < file.size(); length += 7)
+        ASSERT_TRUE(throws<FileError>([&] { (void)read_tetrahedra(saved(file.substr(0, length))); })) << length;
+    }
+  }
+}
+
+TEST_F(Meshes, AGmshElementInTwoGroupsCountsOnceAndCommentsMayComeFirst) {
+  const std::string twice = replaced(gmsh2, "Elements\n2\n", "Elements\n3\n3 4 2 2 1 7 10 30 20\n");
+  EXPECT_THAT(read_tetrahedra(saved("$Comments\nhello\n$EndComments\n" + twice)).elements,
+              ElementsAre(Eigen::Vector4i(3, 0, 1, 2)));
+}
+
 TEST_F(Meshes, WhatCannotBeReadWholeIsRefused) {
   expect_refused("", "empty");
   expect_refused(obj, "no Gmsh or Medit file");
-  expect_refused(replaced(gmsh2, "2.2 0", "2.2 1"), "binary");
   expect_refused(replaced(gmsh4, "4.1 0", "4 0"), "version");
   expect_refused(replaced(gmsh2, "2 4 2 1 1 7", "2 11 2 1 1 7"), "type 11");
   expect_refused(replaced(gmsh2, "2 4 2 1 1 7", "2 4 2 1 1 8"), "corner 8");
   expect_refused(replaced(gmsh2, "20 0 1.5", "10 0 1.5"), "two nodes have the tag 10");
   expect_refused(replaced(gmsh2, "Elements\n2", "Elements\n1"), "longer than");
   expect_refused(replaced(gmsh2, "Nodes\n4", "Nodes\n1000000000000000"), "'$EndNodes'");
-  expect_refused(replaced(medit, "Hexahedra 0", "Hexahedra 1"), "'hexahedra'");
+  for (const std::string solids : {"hexahedra", "hexaedra", "polyhedraheaders", "tetrahedrap2", "novelties"})
+    expect_refused(replaced(medit, "Hexahedra 0", solids + " 1"), "'" + solids + "'");
   expect_refused(replaced(medit, "4 1 2 3 9", "5 1 2 3 9"), "from 1 to 4");
   expect_refused(replaced(medit, "Vertices 4", "Vertices 3"), "longer than");
   expect_refused(replaced(medit, "1\n4 1 2 3 9", "0"), "no tetrahedra");

@@ -33,9 +33,19 @@ std::vector<Format> formats() {
     return std::vector{a.coeff(0, 0), a.coeff(1, 0)};
   };
   const auto solid = [](const auto& path) { return numbers_of(read_tetrahedra(path)); };
+  const auto surface = [](const auto& path) { return numbers_of(read_triangles(path)); };
   return {{"matrix", "%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 150.0\n2 1 0.5\n", matrix},
           {"obj", "v 0 0 0\nv 150.0 0 0\nv 0 0.5 0\nf 1 2 3\n",
            [](const auto& path) { return numbers_of(read_obj(path)); }},
+          {"off", "OFF\n3 1 0\n0 0 0\n150.0 0 0\n0 0.5 0\n3 0 1 2\n", surface},
+          {"ply",
+           "ply\nformat ascii 1.0\nelement vertex 3\nproperty float x\nproperty float y\nelement face 1\n"
+           "property list uchar int vertex_indices\nend_header\n0 0\n150.0 0\n0 0.5\n3 0 1 2\n",
+           surface},
+          {"stl",
+           "solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 150.0 0 0\nvertex 0 0.5 0\nendloop\n"
+           "endfacet\nendsolid a\n",
+           surface},
           {"gmsh",
            "$MeshFormat\n2.2 0 8\n$EndMeshFormat\n$Nodes\n4\n1 0 0 0\n2 150.0 0 0\n3 0 0.5 0\n4 0 0 1\n$EndNodes\n"
            "$Elements\n1\n1 4 0 1 2 3 4\n$EndElements\n",

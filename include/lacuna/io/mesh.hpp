@@ -1,6 +1,6 @@
-// Meshes of triangles and of tetrahedra, in text files. A file may be compressed with gzip.
+// Meshes of triangles and of tetrahedra, in files. A file may be compressed with gzip.
 //
-// Every function throws FileError, naming the line, for a file that it cannot read or write whole.
+// Every function throws FileError, naming the line or the byte, for a file that it cannot read or write whole.
 #pragma once
 
 #include <Eigen/Core>
@@ -31,6 +31,7 @@ struct MeshNumbers {
 };
 
 LACUNA_EXPORT MeshNumbers read_obj(const std::filesystem::path& path);
+LACUNA_EXPORT MeshNumbers read_triangles(const std::filesystem::path& path);
 LACUNA_EXPORT MeshNumbers read_tetrahedra(const std::filesystem::path& path);
 LACUNA_EXPORT void write_obj(const std::filesystem::path& path, std::span<const double> coordinates,
                              std::span<const int> corners);
@@ -53,14 +54,20 @@ inline std::span<const int> corners_of(const TriangleMesh& mesh) {
 
 }  // namespace detail
 
-/// The points and faces of a Wavefront OBJ file. A polygon becomes a fan of triangles around its first corner, which
-/// is right if it is convex. Normals, texture coordinates, groups and materials are left out.
+/// The surface in an OBJ, PLY, STL or OFF file, whichever it is. Polygons, concave ones too, become triangles that face
+/// the same way; one that crosses itself gains a point there. Points of an STL file that are at the same place become
+/// one. Lines, normals, colors, texture coordinates, groups and materials are left out.
+[[nodiscard]] inline TriangleMesh read_triangles(const std::filesystem::path& path) {
+  return detail::mesh_of<3>(detail::read_triangles(path));
+}
+
+/// The same, for a file that must be Wavefront OBJ.
 [[nodiscard]] inline TriangleMesh read_obj(const std::filesystem::path& path) {
   return detail::mesh_of<3>(detail::read_obj(path));
 }
 
-/// The tetrahedra of a Gmsh file (ASCII, version 2 or 4.1) or a Medit file (ASCII), whichever it is. Points, lines and
-/// faces among its elements are left out, and other solids are refused.
+/// The tetrahedra of a Gmsh file (text or binary, version 2 or 4.1) or a Medit file (text), whichever it is. Points,
+/// lines and faces among its elements are left out, and other solids are refused.
 [[nodiscard]] inline TetrahedralMesh read_tetrahedra(const std::filesystem::path& path) {
   return detail::mesh_of<4>(detail::read_tetrahedra(path));
 }
