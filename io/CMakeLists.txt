@@ -17,8 +17,8 @@ find_library(LACUNA_GLU_LIBRARY NAMES libGLU.a GLU REQUIRED)
 lacuna_library(lacuna_io io file_format.cpp image.cpp input_file.cpp
   meshes/gmsh.cpp meshes/medit.cpp meshes/mesh.cpp meshes/obj.cpp meshes/off.cpp meshes/ply.cpp meshes/stl.cpp
   meshes/triangulate.cpp
-  restart/format.cpp restart/restore.cpp restart/save.cpp
- 
+  restart/description.cpp restart/format.cpp restart/matching.cpp restart/restore.cpp restart/save.cpp
+  restart/transfer.cpp
   vdb/archive.cpp vdb/footprint.cpp vdb/from_grid.cpp vdb/grid_parts.cpp
   vdb/header.cpp vdb/level_set.cpp vdb/to_grid.cpp vdb/vdb.cpp)
 target_include_directories(lacuna_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS} ${LACUNA_GLU_INCLUDE})

@@ -24,6 +24,7 @@
 #include <string>
 #include <vector>
 
+#include <lacuna/core/export.hpp>
 #include <lacuna/core/scalar_type.hpp>
 #include <lacuna/snode/kinds.hpp>
 
@@ -122,7 +123,7 @@ struct PoolInfo {
 };
 
 /// Parents come before their children. Node 0 is the root and pool 0 holds its one block.
-struct Structure {
+struct LACUNA_EXPORT Structure {
   int axes = 1;
   Cell origin{};
   std::vector<NodeInfo> nodes{NodeInfo{}};

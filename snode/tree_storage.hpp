@@ -121,8 +121,8 @@ struct LayoutState {
 };
 
 /// A tree for the library's own use, which lives as long as the result.
-[[nodiscard]] std::shared_ptr<LayoutState> make_private_tree(Structure arranged,
-                                                             const std::shared_ptr<ContextState>& context);
+[[nodiscard]] LACUNA_EXPORT std::shared_ptr<LayoutState> make_private_tree(
+    Structure arranged, const std::shared_ptr<ContextState>& context);
 
 inline bool has_gradient(const FieldHandle& field) {
   return field.tree()->structure().fields[field.index].gradient >= 0;

@@ -4,7 +4,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <string>
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -14,16 +14,16 @@ namespace lacuna::detail::restart {
 
 /// The first and the last bytes show a file that was passed as text.
 inline constexpr std::string_view signature{"\x89LCTREE\r\n\x1a\n\0", 12};
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t latest_version = 2;
 
 /// Of a cell of a hash node.
 enum class Slot : std::uint8_t { interior, active };
 
-/// A line for the whole, and one for each node and each saved field.
-std::string describe(const Structure& structure);
-
 inline bool is_saved(const FieldInfo& field) { return field.role == Role::value; }
 inline bool has_interior(const FieldInfo& field) { return field.constants[0] != field.constants[1]; }
+inline bool is_lengths(const Structure& structure, int field) {
+  return std::ranges::count(structure.nodes, field, &NodeInfo::lengths) > 0;
+}
 
 class Checksum {
  public:

@@ -5,7 +5,9 @@
 
 #include "core/fail.hpp"
 #include "io/input_file.hpp"
+#include "io/restart/description.hpp"
 #include "io/restart/format.hpp"
+#include "io/restart/transfer.hpp"
 #include "snode/gpu/residency.hpp"
 
 namespace lacuna::detail {
@@ -14,12 +16,13 @@ namespace {
 
 constexpr std::int64_t checksum_bytes = sizeof(std::uint64_t);
 
-void require_known_version(InputFile& file) {
+std::uint32_t read_version(InputFile& file) {
   if (!signature.starts_with(file.bytes(std::min<std::int64_t>(file.size(), signature.size()))))
     file.refuse("it is not a restart file of Lacuna's");
   const auto found = file.number<std::uint32_t>();
-  if (found == 0 || found > version)
-    file.refuse(fmt::format("it has version {} of the format, and this release reads up to {}", found, version));
+  if (found == 0 || found > latest_version)
+    file.refuse(fmt::format("it has version {} of the format, and this release reads up to {}", found, latest_version));
+  return found;
 }
 
 void require_checksum(InputFile& file) {
@@ -32,19 +35,6 @@ void require_checksum(InputFile& file) {
   if (file.number<std::uint64_t>() != checksum.value())
     file.refuse("its checksum is wrong, so it is truncated or damaged");
   file.seek(position);
-}
-
-void require_same_layout(InputFile& file, const Structure& structure) {
-  const std::string ours = describe(structure);
-  const std::string_view theirs = file.string();
-  if (theirs == ours) return;
-  const std::size_t difference = std::ranges::mismatch(theirs, ours).in1 - theirs.begin();
-  const auto line_in = [&](std::string_view text) {
-    text.remove_prefix(text.substr(0, difference).rfind('\n') + 1);
-    return text.empty() ? "nothing more" : fmt::format("[{}]", printable(text.substr(0, text.find('\n'))));
-  };
-  file.refuse(fmt::format("it was saved from another layout: it has {} where this tree has {}", line_in(theirs),
-                          line_in(ours)));
 }
 
 /// Fills an empty tree. Whatever the bytes, it keeps the tree's invariants or throws.
@@ -174,24 +164,41 @@ class Reader {
   InputFile& file_;
 };
 
-}  // namespace
-}  // namespace restart
-
-void restore_tree(const std::filesystem::path& path, const TreeHandle& tree) {
-  TreeStorage& storage = tree.storage("restore_tree");
-  if (is_differentiating()) fail("restore_tree cannot be differentiated; call it before the recording begins");
-  InputFile file(path);
-  restart::require_known_version(file);
-  restart::require_checksum(file);
-  restart::require_same_layout(file, storage.structure());
+/// Leaves the tree empty if `fill` throws.
+void replace_contents(const TreeHandle& tree, TreeStorage& storage, const std::function<void()>& fill) {
   tree.clear();
   try {
     const TreeAccess access(storage, Use::write, TreeAccess::host_only);
-    restart::Reader(storage, file).read_tree();
+    fill();
   } catch (...) {
     tree.clear();
     throw;
   }
+}
+
+}  // namespace
+}  // namespace restart
+
+void restore_tree(const std::filesystem::path& path, const TreeHandle& tree, const RestoreOptions& options) {
+  using namespace restart;
+  TreeStorage& storage = tree.storage("restore_tree");
+  if (is_differentiating()) fail("restore_tree cannot be differentiated; call it before the recording begins");
+  InputFile file(path);
+  const std::uint32_t version = read_version(file);
+  require_checksum(file);
+  const std::string description(file.string());
+  if (description == describe(storage.structure(), version))
+    return replace_contents(tree, storage, [&] { Reader(storage, file).read_tree(); });
+
+  // The file's bytes follow its own blocks, so they go to a tree with its own layout first.
+  Structure layout = parse_description(description, version, file);
+  layout.nodes[0].origin = storage.node(0).origin;  // the file has none, as the root is one cell wherever it lies
+  const std::vector<NodeMatch> matches = match_layouts(layout, storage.structure(), version, options, file);
+  const std::shared_ptr<LayoutState> saved = make_private_tree(std::move(layout), storage.context());
+  const TreeAccess access(*saved->tree, Use::write, TreeAccess::host_only);
+  Reader(*saved->tree, file).read_tree();
+  require_room(*saved->tree, storage.structure(), matches, file);
+  replace_contents(tree, storage, [&] { transfer(*saved->tree, storage, matches); });
 }
 
 }  // namespace lacuna::detail

@@ -4,6 +4,7 @@
 #include <lacuna/io/restart.hpp>
 
 #include "core/output_file.hpp"
+#include "io/restart/description.hpp"
 #include "io/restart/format.hpp"
 #include "snode/gpu/residency.hpp"
 
@@ -16,9 +17,9 @@ class Writer {
   Writer(const TreeStorage& tree, std::ostream& stream) : tree_(tree), structure_(tree.structure()), stream_(stream) {}
 
   void write_file() {
-    const std::string description = describe(structure_);
+    const std::string description = describe(structure_, latest_version);
     put(signature);
-    put_number(version);
+    put_number(latest_version);
     put_number(static_cast<std::uint32_t>(description.size()));
     put(description);
     write_node(0, 0, {{{0, 1}}});

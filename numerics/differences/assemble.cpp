@@ -54,7 +54,8 @@ Variable add_row(const Steps& steps, const LinearForm& form, const Int& row, Var
 Assembly assemble_rows(const Handle& stencil, ElementLayout element, const Unknown& unknown, const Numbering& cells,
                        const std::shared_ptr<ContextState>& context) {
   const Steps& steps = steps_of(stencil);
-  const auto [type, height] = element.members[0].type;
+  const ScalarType type = element.members[0].type.scalar;
+  const int height = element.members[0].type.components;
   if (cells.count * std::max(height, unknown.components) > std::numeric_limits<int>::max()) {
     fail("matrix_of: {} cells give more rows or columns than an int can count", cells.count);
   }

@@ -10,9 +10,10 @@ target_link_libraries(reference_grid PRIVATE lacuna::openvdb)
 
 lacuna_test(io EVERY_DEVICE
   SOURCES bad_vdb_test.cpp image_test.cpp level_set_test.cpp read_vdb_test.cpp real_volumes_test.cpp
-          restart_test.cpp vdb_types_test.cpp write_vdb_test.cpp
+          restart_matching_test.cpp restart_test.cpp vdb_types_test.cpp write_vdb_test.cpp
   LIBRARIES Lacuna::io lacuna::openvdb reference_grid PNG::PNG)
 lacuna_embed(test_io restart_version_1 ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/version_1.tree)
+lacuna_embed(test_io restart_version_2 ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/version_2.tree)
 set_source_files_properties(vdb_types_test.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
 
 lacuna_test(files

@@ -12,6 +12,8 @@
 
 extern "C" const char restart_version_1[];
 extern "C" const std::int64_t restart_version_1_size;
+extern "C" const char restart_version_2[];
+extern "C" const std::int64_t restart_version_2_size;
 
 namespace lacuna::testing {
 namespace {
@@ -55,6 +57,30 @@ TEST_F(Restart, AFileOfVersion1Opens) {
   expect_filled();
 }
 
+TEST_F(Restart, AFileOfVersion2Opens) {
+  write_file(path, {restart_version_2, static_cast<std::size_t>(restart_version_2_size)});
+  restore_tree(path, all.tree);
+  expect_filled();
+}
+
+TEST_F(Restart, FilesOfEachVersionOpenInAnotherLayout) {
+  Layout<2> layout;
+  const auto wind = layout.root().dense({6, 9}).place<Eigen::Vector2d>("wind");
+  const Node<2> cells = layout.root().hash().pointer(2).bitmasked(3);
+  const auto distance = cells.place<float>("signed distance", {.background = 3, .interior = -3});
+  Tree<2> tree = layout.finalize(context);
+  for (const std::string& bytes : {version_1, std::string(restart_version_2, restart_version_2_size)}) {
+    write_file(path, bytes);
+    restore_tree(path, tree, {.allow_extra_fields = true});
+    EXPECT_EQ(wind.read({4, 7}), Eigen::Vector2d(1, 2));
+    EXPECT_EQ(tree.active_count(cells), 2);
+    EXPECT_EQ(distance.read({-1000, 7}), 0.25F);
+    EXPECT_EQ(distance.read({5, -5}), -3);
+    EXPECT_EQ(distance.read({12, 15}), -3);
+    EXPECT_EQ(distance.read({11, 15}), 3);
+  }
+}
+
 TEST_F(Restart, ReplacesWhatTheTreeHeldAndKernelsSeeIt) {
   all.fill();
   save_tree(path, all.tree);
@@ -75,7 +101,9 @@ template <int Axes>
 struct RandomTree : RandomLayout<Axes> {
   using Value = Eigen::Vector2d;
 
-  RandomTree(Context& context, Dice dice, Storage storage) : RandomLayout<Axes>(dice, 600) {
+  RandomTree(Context& context, Dice dice, Storage storage, bool has_one_more_field = false)
+      : RandomLayout<Axes>(dice, 600) {
+    if (has_one_more_field) (void)this->levels[this->finest].node.template place<int>("more");
     for (const auto& level : this->levels) {
       fields.push_back(level.node.template place<Value>("u", {.background = {1, 2},
                                                               .interior = Value(3, 4),
@@ -120,9 +148,16 @@ void check_random_tree(Context& context, const std::filesystem::path& path, unsi
   const std::string bytes = read_file(path);
   save_tree(path, restored.tree);
   EXPECT_EQ(read_file(path), bytes);
+
+  RandomTree<Axes> larger(context, Dice(seed), Storage::separate, /*has_one_more_field=*/true);
+  restore_tree(path, larger.tree, {.allow_missing_fields = true});
+  save_tree(path, larger.tree);
+  restore_tree(path, restored.tree, {.allow_extra_fields = true});
+  save_tree(path, restored.tree);
+  EXPECT_EQ(read_file(path), bytes);
 }
 
-TEST_F(Restart, AnyTreeComesBackInAnotherStorageAndSavesTheSameBytes) {
+TEST_F(Restart, AnyTreeComesBackInAnotherStorageOrWithAnotherFieldAndSavesTheSameBytes) {
   for (unsigned seed = 0; seed < (on_cuda() ? 3 : 40) && !HasFailure(); ++seed) {
     check_random_tree<1>(context, path, seed);
     check_random_tree<3>(context, path, seed);
@@ -145,9 +180,10 @@ TEST_F(Restart, AMalformedFileWithTheRightChecksumIsRefusedOrMakesASoundTree) {
   LACUNA_ONLY_ON(Device::cpu);
   int refusals = 0;
   const std::size_t end = version_1.size() - sizeof(XXH64_hash_t);
-  for (std::size_t at = version_1.rfind("background"); at < end; ++at) {
+  const std::size_t last_line = version_1.rfind("background");
+  for (std::size_t at = version_1.find("axes"); at < end; ++at) {
     std::string bytes = version_1;
-    bytes[at] ^= '\x82';
+    bytes[at] ^= at < last_line ? '\x01' : '\x82';  // the former changes one digit to another
     const XXH64_hash_t checksum = XXH3_64bits(bytes.data(), end);
     std::memcpy(&bytes[end], &checksum, sizeof checksum);
     if (refused(bytes, "")) {
@@ -158,15 +194,6 @@ TEST_F(Restart, AMalformedFileWithTheRightChecksumIsRefusedOrMakesASoundTree) {
     all.tree.clear();
   }
   EXPECT_GT(refusals, 30);
-}
-
-TEST_F(Restart, AnotherLayoutIsRefusedWithTheFirstDifference) {
-  Layout<2> layout;
-  (void)layout.root().pointer(5).place<float>("u", {.interior = 1});
-  Tree<2> other = layout.finalize(context);
-  write_file(path, version_1);
-  EXPECT_TRUE(throws<FileError>([&] { restore_tree(path, other); }, "another layout", "[node 1 under 0 hash",
-                                "[node 1 under 0 pointer 5,5"));
 }
 
 TEST_F(Restart, ATapeKeepsWhatARestoreOverwritesAndCannotRecordOne) {

@@ -37,7 +37,8 @@ struct ElementTraits<Eigen::Matrix<S, Rows, Columns, Options>> {
   using Matrix = Eigen::Matrix<S, Rows, Columns, Options>;
   static_assert(sizeof(Matrix) == sizeof(S) * Rows * Columns);
 
-  static constexpr ElementType type{scalar_type_of<S>(), Rows* Columns};
+  static constexpr ElementType type{scalar_type_of<S>(), Rows* Columns, Columns,
+                                    Rows > 1 && Columns > 1 && Matrix::IsRowMajor};
   static constexpr std::array<Member, 1> members{{{type}}};
   static Matrix zero() { return Matrix::Zero(); }
   static S* data(Matrix& value) { return value.data(); }

@@ -35,6 +35,8 @@ constexpr bool is_float(ScalarType type) { return type == ScalarType::f32 || typ
 struct ElementType {
   ScalarType scalar = ScalarType::f32;
   int components = 1;
+  int columns = 1;
+  bool is_row_major = false;  ///< never for a vector, whose two orders are the same
 
   [[nodiscard]] constexpr int bytes() const { return size_of(scalar) * components; }
 };

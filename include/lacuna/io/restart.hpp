@@ -7,9 +7,21 @@
 
 namespace lacuna {
 
+/// What may differ between a restart file and the tree that it is restored to.
+struct RestoreOptions {
+  /// The tree may have fields that the file lacks. They hold their background, or their interior where the fields
+  /// beside them do.
+  bool allow_missing_fields = false;
+  /// The file may have fields that the tree lacks. They are left out.
+  bool allow_extra_fields = false;
+  /// The tree may cover other cells than the saved one, by more than its blocks account for. No cell may be lost.
+  bool allow_other_bounds = false;
+};
+
 namespace detail {
 LACUNA_EXPORT void save_tree(const std::filesystem::path& path, const TreeHandle& tree);
-LACUNA_EXPORT void restore_tree(const std::filesystem::path& path, const TreeHandle& tree);
+LACUNA_EXPORT void restore_tree(const std::filesystem::path& path, const TreeHandle& tree,
+                                const RestoreOptions& options);
 }  // namespace detail
 
 /// Saves which cells are active, the lists, and every value of every field, but no gradient or tangent. The bytes
@@ -20,14 +32,15 @@ void save_tree(const std::filesystem::path& path, const Tree<Axes>& tree) {
   detail::save_tree(path, detail::Internals::of(tree));
 }
 
-/// Replaces all that the tree holds. Its layout must have been built like the saved one, with the same nodes and fields
-/// in the same order. The device may differ, and so may a field's `storage` and whether it is differentiable.
+/// Replaces all that the tree holds. Fields, and the members of structs, are matched by name, and cells by their
+/// coordinates. So the order of the fields, the nodes and their block sizes, the device and a matrix's storage order
+/// may all differ. A field's type, shape and constants must be the same.
 ///
-/// Throws FileError for a damaged file or another layout, and UsageError while a tape records; the tree is then
-/// unchanged. After a MemoryError, or if the file is malformed in spite of its checksum, it is empty.
+/// Throws FileError for a damaged file or a layout that does not match, and UsageError while a tape records; the tree
+/// is then unchanged. After a MemoryError, or if the file is malformed in spite of its checksum, it may be empty.
 template <int Axes>
-void restore_tree(const std::filesystem::path& path, Tree<Axes>& tree) {
-  detail::restore_tree(path, detail::Internals::of(tree));
+void restore_tree(const std::filesystem::path& path, Tree<Axes>& tree, const RestoreOptions& options = {}) {
+  detail::restore_tree(path, detail::Internals::of(tree), options);
 }
 
 }  // namespace lacuna
