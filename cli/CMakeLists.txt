@@ -10,7 +10,7 @@ add_executable(lacuna_cli
   main.cpp console.cpp outputs.cpp progress_bar.cpp
   diffuse.cpp cholesky_flow.cpp explicit_flow.cpp implicit_flow.cpp multigrid_flow.cpp slice_image.cpp torus.cpp
   info.cpp layouts.cpp pattern_image.cpp solve.cpp solve_directly.cpp solve_iteratively.cpp
-  volume_info.cpp volume_input.cpp)
+  input_kind.cpp mesh_info.cpp volume_info.cpp volume_input.cpp)
 lacuna_configure(lacuna_cli common)
 target_link_libraries(lacuna_cli PRIVATE lacuna_layout_trials lacuna_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Parsing takes no time, and optimizing CLI11 takes a lot.

@@ -7,6 +7,7 @@
 
 #include <lacuna/codegen/launch/launch.hpp>
 #include <lacuna/core/context.hpp>
+#include <lacuna/io/volume.hpp>
 #include <lacuna/solvers/direct_options.hpp>
 #include <lacuna/solvers/krylov_options.hpp>
 
@@ -16,6 +17,8 @@ struct VolumeInput {
   std::string path;  ///< if empty, what is built in
   std::string grid;
   std::optional<double> voxel_size;
+  bool allow_holes = false;
+  OtherInactive other_inactive = OtherInactive::refuse;
 };
 
 struct DiffuseOptions {
@@ -23,6 +26,7 @@ struct DiffuseOptions {
   int steps = 10;
   double rate = 0.1;
   bool implicit = false;
+  bool allow_unstable = false;
   std::string output;
   std::string image;
   std::optional<Listing> emit;

@@ -28,7 +28,13 @@ struct Outcome {
   double step_seconds = 0;
 };
 
-bool may_be_unstable(const DiffuseOptions& options) { return !options.implicit && options.rate > 1.0 / 6; }
+/// This takes in 1/6 as it is typed, rounded up to six or more places.
+constexpr double highest_stable_rate = 0.166667;
+
+bool may_be_unstable(const DiffuseOptions& options) {
+  return !options.implicit && !options.emit && options.steps > 0 && options.rate > highest_stable_rate;
+}
+
 constexpr std::string_view stability_advice =
     "explicit steps can be unstable above --rate 1/6; lower it or add --implicit";
 
@@ -37,6 +43,8 @@ void check(const DiffuseOptions& options) {
   if (!(options.rate >= 0 && options.rate <= std::numeric_limits<float>::max())) {
     detail::fail("--rate must be 0 or more and fit a float, not {}", options.rate);
   }
+  if (may_be_unstable(options) && !options.allow_unstable)
+    detail::fail("{}, or insist with --allow-unstable", stability_advice);
 }
 
 LoadedVolume load(Context& context, const DiffuseOptions& options, HeatFlow& flow) {
@@ -123,7 +131,7 @@ void run(Context& context, const DiffuseOptions& options) {
   LoadedVolume loaded;
   const Volume<float>& volume = loaded.volume;
   Outcome outcome;
-  Outputs outputs;
+  Outputs outputs({options.input.path});
   outputs.add(options.output, [&](std::ostream& file) { write_vdb(file, outcome.values, volume.header); });
   outputs.add(options.image,
               [&](std::ostream& file) { write_png(file, draw_slice(context, outcome.values, volume.bounds)); });

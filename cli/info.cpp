@@ -7,10 +7,11 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/entries.hpp"
+#include "cli/input_kind.hpp"
+#include "cli/mesh_info.hpp"
 #include "cli/outputs.hpp"
 #include "cli/pattern_image.hpp"
 #include "cli/volume_info.hpp"
-#include "cli/volume_input.hpp"
 
 namespace lacuna::cli {
 namespace {
@@ -59,18 +60,26 @@ void print_text(const SparseMatrix<double>& a, const Census& census) {
             a.norm(Norm::infinity));
 }
 
-}  // namespace
-
-void run(Context& context, const InfoOptions& options) {
-  if (is_vdb(options.input)) return describe_volumes(context, options);
+void describe_matrix(Context& context, const InfoOptions& options) {
   SparseMatrix<double> a;
-  Outputs outputs;
+  Outputs outputs({options.input});
   outputs.add(options.image, [&](std::ostream& file) { write_png(file, draw_pattern(a)); });
   a = read_matrix_market(context, options.input);
   outputs.save();
   if (options.json) return print_json(a, take_census(a));
   print_text(a, take_census(a));
   if (!options.image.empty()) print_row("wrote", "{}", options.image);
+}
+
+}  // namespace
+
+void run(Context& context, const InfoOptions& options) {
+  switch (kind_of_input(options.input, InputKind::matrix)) {
+    case InputKind::matrix: return describe_matrix(context, options);
+    case InputKind::volume: return describe_volumes(context, options);
+    case InputKind::triangles: return describe_triangles(options);
+    case InputKind::tetrahedra: return describe_tetrahedra(options);
+  }
 }
 
 }  // namespace lacuna::cli

@@ -46,7 +46,11 @@ Sample load(Context& context, const LayoutsOptions& options) {
   const auto place_numbers = [&](const Node<3>& cells, const FieldOptions<float>&) {
     numbers = cells.place<int>("numbers");
   };
-  const Volume<float> volume = load_volume(context, options.input, place_numbers).volume;
+  // Only which cells are active matters here, and neither of these changes that.
+  VolumeInput input = options.input;
+  input.allow_holes = true;
+  input.other_inactive = OtherInactive::drop;
+  const Volume<float> volume = load_volume(context, input, place_numbers).volume;
   return sample_of(context, volume.header.name.empty() ? options.input.path : volume.header.name, numbers,
                    volume.bounds);
 }

@@ -31,9 +31,22 @@ CLI::Option* add_option(CLI::App& command, const std::string& name, const std::s
   return std::is_integral_v<T> ? option->transform(drop_leading_zeros) : option;
 }
 
+template <class T>
+void add_choice(CLI::App& command, const std::string& name, const Names<T>& names, T& value,
+                const std::string& description) {
+  std::vector<std::string> words;
+  for (const auto& [word, meaning] : names) words.push_back(word);
+  const auto choose = [&value, meanings = std::map(names.begin(), names.end())](const std::string& word) {
+    value = meanings.at(word);
+  };
+  command.add_option_function<std::string>(name, choose, description)
+      ->check(CLI::IsMember(words))
+      ->option_text(fmt::format("{}", fmt::join(words, "|")));
+}
+
 void describe(CLI::App& command, VolumeInput& input, const std::string& built_in) {
   auto* path =
-      add_option(command, "input", "IN.vdb|IN.obj", input.path, "A volume or a mesh (default: " + built_in + ")");
+      add_option(command, "input", "FILE", input.path, "A VDB, OBJ, PLY, STL or OFF file (default: " + built_in + ")");
   add_option(command, "--grid", "NAME", input.grid, "The grid to load (default: the first of floats)")->needs(path);
   command
       .add_option_function<double>(
@@ -52,6 +65,11 @@ void describe(CLI::App& command, DiffuseOptions& options) {
   describe(command, options.input, "a built-in torus");
   add_option(command, "--steps", "N", options.steps, "The number of steps (default: 10)");
   add_option(command, "--rate", "R", options.rate, "A step is u += R L u (default: 0.1)");
+  command.add_flag("--allow-unstable", options.allow_unstable, "Take explicit steps at a rate above 1/6");
+  command.add_flag("--allow-holes", options.input.allow_holes, "Take a mesh with open edges");
+  add_choice(command, "--other-inactive",
+             Names<OtherInactive>{{"drop", OtherInactive::drop}, {"activate", OtherInactive::activate}},
+             options.input.other_inactive, "For inactive cells that hold a third value (default: an error)");
   command.add_flag("--implicit", options.implicit, "Solve u' - R L u' = u instead, which is stable at any rate");
   auto* output = add_option(command, "--output", "OUT.vdb", options.output, "Save the result");
   auto* image = add_option(command, "--image", "OUT.png", options.image, "Draw a slice of the result");
@@ -67,22 +85,9 @@ void describe(CLI::App& command, LayoutsOptions& options) {
 }
 
 void describe(CLI::App& command, InfoOptions& options) {
-  add_option(command, "input", "FILE", options.input, "A Matrix Market or VDB file")->required();
+  add_option(command, "input", "FILE", options.input, "A matrix, a VDB file or a mesh")->required();
   add_option(command, "--image", "OUT.png", options.image, "Draw a matrix's pattern");
   command.add_flag("--json", options.json, "Print JSON");
-}
-
-template <class T>
-void add_choice(CLI::App& command, const std::string& name, const Names<T>& names, T& value,
-                const std::string& description) {
-  std::vector<std::string> words;
-  for (const auto& [word, meaning] : names) words.push_back(word);
-  const auto choose = [&value, meanings = std::map(names.begin(), names.end())](const std::string& word) {
-    value = meanings.at(word);
-  };
-  command.add_option_function<std::string>(name, choose, description)
-      ->check(CLI::IsMember(words))
-      ->option_text(fmt::format("{}", fmt::join(words, "|")));
 }
 
 /// An option that the method would ignore is more likely a mistake than a wish.
@@ -160,7 +165,7 @@ int parse_and_run(int count, char** arguments) {
   app.require_subcommand(0, 1);
   add_command<DiffuseOptions>(app, "diffuse", "Run heat flow on the active cells of a volume");
   add_command<LayoutsOptions>(app, "layouts", "Find the fastest layout for a volume");
-  add_command<InfoOptions>(app, "info", "Describe a matrix, or the grids of a VDB file");
+  add_command<InfoOptions>(app, "info", "Describe a matrix, a mesh or the grids of a VDB file");
   add_command<SolveOptions>(app, "solve", "Solve a sparse linear system");
   try {
     app.parse(count, arguments);

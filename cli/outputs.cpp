@@ -10,15 +10,20 @@ namespace lacuna::cli {
 
 namespace fs = std::filesystem;
 
-void require_writable(const std::string& path) {
+void require_writable(const std::string& path, const std::vector<std::string>& inputs) {
+  std::error_code ignored;
   // A trial on a pipe would end its reader's input.
-  if (std::error_code ignored; fs::is_other(path, ignored)) return;
+  if (fs::is_other(path, ignored)) return;
+  for (const std::string& input : inputs) {
+    if (fs::equivalent(path, input, ignored))
+      detail::fail("writing '{}' would destroy the input '{}'; give the output a file of its own", path, input);
+  }
   const detail::OutputFile trial(path);
 }
 
 void Outputs::add(const std::string& path, Writer writer) {
   if (path.empty()) return;
-  require_writable(path);
+  require_writable(path, inputs_);
   if (std::error_code ignored; !fs::is_other(path, ignored)) {
     for (const Output& other : outputs_) {
       if (fs::weakly_canonical(fs::absolute(other.path), ignored) != fs::weakly_canonical(fs::absolute(path))) continue;

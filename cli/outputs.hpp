@@ -7,13 +7,15 @@
 
 namespace lacuna::cli {
 
-/// Throws FileError if a file cannot be made at `path`. Leaves nothing behind.
-void require_writable(const std::string& path);
+/// Throws if `path` is one of the inputs, under any name, or if a file cannot be made there. Leaves nothing behind.
+void require_writable(const std::string& path, const std::vector<std::string>& inputs);
 
 /// The files that a subcommand writes. None is put in place until all have been written in full.
 class Outputs {
  public:
   using Writer = std::function<void(std::ostream&)>;
+
+  explicit Outputs(std::vector<std::string> inputs) : inputs_(std::move(inputs)) {}
 
   /// Does nothing for an empty path. Throws at once if the path cannot be written or is taken, so call it before the
   /// work; `writer` runs only in `save`, and until then an interrupted command leaves nothing behind.
@@ -27,6 +29,7 @@ class Outputs {
     Writer writer;
   };
 
+  std::vector<std::string> inputs_;
   std::vector<Output> outputs_;
 };
 

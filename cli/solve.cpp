@@ -1,13 +1,20 @@
 #include "cli/solve.hpp"
 
 #include "cli/console.hpp"
+#include "cli/input_kind.hpp"
 #include "cli/outputs.hpp"
 #include "core/fail.hpp"
 
 namespace lacuna::cli {
 namespace {
 
+void require_matrix(const std::string& path) {
+  const InputKind kind = kind_of_input(path, InputKind::matrix);
+  if (kind != InputKind::matrix) detail::fail<FileError>("'{}' is {}; give a Matrix Market file", path, name_of(kind));
+}
+
 System load(Context& context, const SolveOptions& options) {
+  require_matrix(options.input);
   const SparseMatrix<double> a = read_matrix_market(context, options.input);
   if (a.rows() != a.columns()) {
     detail::fail("'{}' is {} x {}, which is not square", options.input, a.rows(), a.columns());
@@ -17,6 +24,7 @@ System load(Context& context, const SolveOptions& options) {
     ones.fill(1);
     return {a, a * ones};
   }
+  require_matrix(options.rhs);
   const Vectors b = read_dense_matrix_market(context, options.rhs);
   if (b.size(0) != a.rows()) {
     detail::fail("the right-hand side '{}' is {} x {}, and needs {} rows", options.rhs, b.size(0), b.size(1), a.rows());
@@ -51,7 +59,7 @@ double backward_error(const System& system, const Vectors& x) {
 }
 
 void run(Context& context, const SolveOptions& options) {
-  if (!options.output.empty()) require_writable(options.output);
+  if (!options.output.empty()) require_writable(options.output, {options.input, options.rhs});
   const System system = load(context, options);
   if (std::holds_alternative<KrylovMethod>(options.method)) {
     solve_iteratively(context, system, options);

@@ -53,6 +53,7 @@ Json facts_of(const Volume<T>& volume) {
   return {{"name", volume.header.name},
           {"class", name_of(volume.header.kind)},
           {"active_cells", volume.tree.active_count(volume.cells)},
+          {"other_inactive_cells", volume.lost_inactive_values},
           {"sum", sum_of(volume)},
           {"background", number_or_list(components_of(background))},
           {"voxel_size", components_of(size)},
@@ -62,11 +63,15 @@ Json facts_of(const Volume<T>& volume) {
 }
 
 void print_text(const Json& grid) {
-  print_row("grid", "{}, {}{}", text_of(grid["name"]), grid["type"].get<std::string>(), grid["half"] ? " as half" : "");
+  print_row("grid", "{}, {}{}", text_of(grid["name"]), grid["type"].get<std::string>(),
+            grid["half"] && grid["type"] != "half" ? " as half" : "");
   if (grid.contains("skipped")) return print_row("skipped", "{}", grid["skipped"].get<std::string>());
   print_row("class", "{}", grid["class"].get<std::string>());
   print_row("cells", "{} active, from {} up to {}", format_count(grid["active_cells"]), text_of(grid["begin"]),
             text_of(grid["end"]));
+  if (grid["other_inactive_cells"] != 0)
+    print_row("inactive", "{} hold neither the background nor the interior",
+              format_count(grid["other_inactive_cells"]));
   print_row("voxel", "{}", text_of(grid["voxel_size"]));
   print_row("background", "{}", text_of(grid["background"]));
   print_row("sum", "{}", text_of(grid["sum"]));
@@ -92,7 +97,7 @@ void describe_volumes(Context& context, const InfoOptions& options) {
   for (const VdbGrid& grid : file.grids()) {
     Json facts{{"name", grid.name}, {"type", grid.type}, {"half", grid.is_half}};
     const auto add_facts = [&](const auto& volume) { facts.update(facts_of(volume)); };
-    if (!file.visit(context, static_cast<int>(grids.size()), add_facts))
+    if (!file.visit(context, static_cast<int>(grids.size()), add_facts, OtherInactive::drop))
       facts["skipped"] = "no field can hold this type";
     grids.push_back(facts);
   }

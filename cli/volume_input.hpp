@@ -12,10 +12,7 @@ struct LoadedVolume {
   std::string warning{};
 };
 
-/// A grid of a VDB file or, if the file's name says that it is an OBJ, the level set of that mesh.
+/// A grid of a VDB file, or the level set of a mesh of triangles.
 LoadedVolume load_volume(Context& context, const VolumeInput& input, const PlaceFields<float>& place_fields);
-
-/// By its name or its first bytes.
-bool is_vdb(const std::string& path);
 
 }  // namespace lacuna::cli

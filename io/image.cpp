@@ -45,8 +45,14 @@ std::size_t Image::offset(int x, int y) const {
   return static_cast<std::size_t>(y) * width_ + x;
 }
 
-void write_png(const std::filesystem::path& path, const Image& image) { detail::write_bytes(path, encode_png(image)); }
+void write_png(const std::filesystem::path& path, const Image& image) {
+  const std::string bytes = encode_png(image);
+  detail::write_bytes(path, {bytes});
+}
 
-void write_png(std::ostream& stream, const Image& image) { detail::write_bytes(stream, encode_png(image), "PNG"); }
+void write_png(std::ostream& stream, const Image& image) {
+  const std::string bytes = encode_png(image);
+  detail::write_bytes(stream, {bytes}, "PNG");
+}
 
 }  // namespace lacuna

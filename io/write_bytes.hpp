@@ -2,24 +2,26 @@
 #pragma once
 
 #include <cerrno>
-#include <string>
 #include <string_view>
 #include <system_error>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "core/output_file.hpp"
 
 namespace lacuna::detail {
 
-inline void write_bytes(const std::filesystem::path& path, const std::string& bytes) {
+inline void write_bytes(const std::filesystem::path& path, const std::vector<std::string_view>& pieces) {
   OutputFile file(path);
-  file.stream().write(bytes.data(), std::ssize(bytes));
+  for (const std::string_view piece : pieces)
+    file.stream().write(piece.data(), static_cast<std::streamsize>(piece.size()));
   file.commit();
 }
 
-inline void write_bytes(std::ostream& stream, const std::string& bytes, std::string_view format) {
+inline void write_bytes(std::ostream& stream, const std::vector<std::string_view>& pieces, std::string_view format) {
   errno = 0;
-  if (stream.write(bytes.data(), std::ssize(bytes)).flush()) return;
+  for (const std::string_view piece : pieces) stream.write(piece.data(), static_cast<std::streamsize>(piece.size()));
+  if (stream.flush()) return;
   fail<FileError>("cannot write the {} data: {}", format,
                   errno != 0 ? std::generic_category().message(errno) : "the stream has failed");
 }

@@ -12,10 +12,17 @@ namespace lacuna::detail {
 namespace {
 
 constexpr std::uint32_t oldest_version = openvdb::OPENVDB_FILE_VERSION_NODE_MASK_COMPRESSION;
+/// That of OpenVDB 13. It adds the type of tree that holds halves, and changes nothing else.
+constexpr std::uint32_t latest_version = 225;
 
 struct OutputArchive : openvdb::io::Archive {
   using Archive::write;
 };
+
+void decode(openvdb::GridBase& grid, std::istream& tree) {
+  grid.readTopology(tree);
+  grid.readBuffers(tree);
+}
 
 }  // namespace
 
@@ -52,9 +59,9 @@ void InputArchive::read_file_header() {
   // OpenVDB would print a warning about a later version, and then read it regardless.
   file_.seek(sizeof(std::int64_t));
   const auto version = file_.number<std::uint32_t>();
-  if (version < oldest_version || version > openvdb::OPENVDB_FILE_VERSION) {
+  if (version < oldest_version || version > latest_version) {
     file_.refuse(fmt::format("it has version {} of the VDB format, and this build reads {} to {}", version,
-                             oldest_version, openvdb::OPENVDB_FILE_VERSION));
+                             oldest_version, latest_version));
   }
   const auto [major, minor] = file_.number<std::array<std::uint32_t, 2>>();
   setInputHasGridOffsets(file_.number<std::uint8_t>() != 0);
@@ -63,7 +70,7 @@ void InputArchive::read_file_header() {
 
   stream_metadata_ = std::make_shared<openvdb::io::StreamMetadata>();
   openvdb::io::setStreamMetadataPtr(file_.stream(), stream_metadata_, /*transfer=*/false);
-  openvdb::io::setVersion(file_.stream(), {major, minor}, version);
+  openvdb::io::setVersion(file_.stream(), {major, minor}, std::min(version, openvdb::OPENVDB_FILE_VERSION));
   metadata_ = read_metadata(file_);
 }
 
@@ -98,7 +105,9 @@ void InputArchive::pass_over(const Entry& entry) {
 }
 
 openvdb::GridBase::Ptr InputArchive::read_grid_header(const Entry& entry) {
-  openvdb::GridBase::Ptr grid = make_grid(entry.descriptor.gridType());
+  const bool holds_halves = entry.type != nullptr && entry.type->is_half();
+  openvdb::GridBase::Ptr grid =
+      make_grid(holds_halves ? std::string(grid_type_for(entry.type->element).tree) : entry.descriptor.gridType());
   file_.seek(entry.descriptor.getGridPos());
   readGridCompression(file_.stream());
   grid->insertMeta(read_metadata(file_));
@@ -119,7 +128,14 @@ const InputArchive::Entry& InputArchive::owner_of_tree(const Entry& entry) const
   return *owner;
 }
 
-openvdb::GridBase::ConstPtr InputArchive::read(int position, const MemoryBudget& memory) {
+void InputArchive::decode_halves(openvdb::GridBase& grid, const GridType& type) {
+  std::istringstream widened(widen_half_tree(file_, type, grid.saveFloatAsHalf()));
+  widened.copyfmt(file_.stream());  // OpenVDB keeps the version and the compression in a stream's own storage
+  grid.setSaveFloatAsHalf(true);
+  decode(grid, widened);
+}
+
+openvdb::GridBase::ConstPtr InputArchive::read(int position, Reservation& reservation) {
   return explain_failures([&] {
     const Entry& owner = owner_of_tree(entries_[position]);
     const openvdb::GridBase::Ptr cells = read_grid_header(owner);
@@ -127,10 +143,11 @@ openvdb::GridBase::ConstPtr InputArchive::read(int position, const MemoryBudget&
     const std::int64_t bytes = check_tree(file_, *owner.type, cells->saveFloatAsHalf());
     if (inputHasGridOffsets() && file_.position() != owner.descriptor.getEndPos())
       file_.refuse_as_damaged("a grid does not end where its index says");
-    memory.require(bytes, fmt::format("decoding '{}'", file_.path().string()));
+    const std::int64_t widened_bytes = owner.type->is_half() ? 2 * (file_.position() - start) : 0;
+    reservation.add(bytes + widened_bytes);
+    reservation.require_from_system(bytes + widened_bytes);
     file_.seek(start);
-    cells->readTopology(file_.stream());
-    cells->readBuffers(file_.stream());
+    owner.type->is_half() ? decode_halves(*cells, *owner.type) : decode(*cells, file_.stream());
 
     openvdb::GridBase::Ptr grid = read_grid_header(entries_[position]);
     grid->setTree(cells->baseTreePtr());
@@ -165,13 +182,12 @@ int InputArchive::find(std::string_view name, ElementType element) const {
   file_.refuse(fmt::format("'{}' is not a {} grid; {}", name, type, describe_grids()));
 }
 
-std::string encode_archive(const openvdb::GridCPtrVec& grids, const openvdb::MetaMap& metadata) {
-  std::ostringstream stream;
+void encode_archive(const openvdb::GridCPtrVec& grids, const openvdb::MetaMap& metadata, std::streambuf& bytes) {
+  std::ostream stream(&bytes);
   stream.imbue(std::locale::classic());
   stream.exceptions(std::ios::failbit | std::ios::badbit);
   openvdb::initialize();
   OutputArchive().write(stream, grids, /*seekable=*/true, metadata);
-  return std::move(stream).str();
 }
 
 }  // namespace lacuna::detail

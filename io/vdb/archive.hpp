@@ -6,9 +6,9 @@
 
 #include <map>
 
-#include "core/memory.hpp"
 #include "io/input_file.hpp"
 #include "io/vdb/grid_types.hpp"
+#include "io/vdb/reservation.hpp"
 
 namespace lacuna::detail {
 
@@ -35,8 +35,8 @@ class InputArchive : openvdb::io::Archive {
 
   /// The position of the grid that `name` selects, as in VdbReadOptions. It must hold such elements.
   [[nodiscard]] int find(std::string_view name, ElementType element) const;
-  /// It is refused if OpenVDB's copy alone would pass the memory limit.
-  [[nodiscard]] openvdb::GridBase::ConstPtr read(int position, const MemoryBudget& memory);
+  /// The grid's memory is added to `reservation` before it is decoded.
+  [[nodiscard]] openvdb::GridBase::ConstPtr read(int position, Reservation& reservation);
 
  private:
   void read_file_header();
@@ -44,6 +44,7 @@ class InputArchive : openvdb::io::Archive {
   void pass_over(const Entry& entry);
   /// Stops at its tree, if it has one of its own.
   [[nodiscard]] openvdb::GridBase::Ptr read_grid_header(const Entry& entry);
+  void decode_halves(openvdb::GridBase& grid, const GridType& type);
   [[nodiscard]] const Entry& owner_of_tree(const Entry& entry) const;
   [[nodiscard]] std::string describe_grids() const;
 
@@ -57,7 +58,7 @@ class InputArchive : openvdb::io::Archive {
   std::map<std::string, int> name_counts_;
 };
 
-/// The bytes of a file that holds these, with the offsets that let a reader load it lazily.
-std::string encode_archive(const openvdb::GridCPtrVec& grids, const openvdb::MetaMap& metadata);
+/// Writes a file that holds these, with the offsets that let a reader load it lazily. `bytes` must be able to seek.
+void encode_archive(const openvdb::GridCPtrVec& grids, const openvdb::MetaMap& metadata, std::streambuf& bytes);
 
 }  // namespace lacuna::detail

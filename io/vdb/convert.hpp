@@ -4,11 +4,11 @@
 #include "core/context_state.hpp"
 #include "core/fail.hpp"
 #include "io/vdb/grid_types.hpp"
+#include "io/vdb/reservation.hpp"
 
 namespace lacuna::detail {
 
-/// OpenVDB runs tasks of its own, even to destroy a grid, so all work on grids goes through here. Its memory is outside
-/// the context's limit, but not the system's.
+/// OpenVDB runs tasks of its own, even to destroy a grid, so all work on grids goes through here.
 inline void run_openvdb(ContextState& context, std::string_view purpose, const std::function<void()>& work) {
   try {
     context.execute(work);
@@ -20,8 +20,10 @@ inline void run_openvdb(ContextState& context, std::string_view purpose, const s
 /// The grid must hold a `T`. Throws MemoryError, or a FileError that gives the reason and leaves the caller to say
 /// where the grid came from.
 template <VdbValue T>
-Volume<T> from_grid(Context& context, const openvdb::GridBase& grid, const PlaceFields<T>& place_fields);
+Volume<T> from_grid(Context& context, const openvdb::GridBase& grid, const PlaceFields<T>& place_fields,
+                    OtherInactive other_inactive);
 
-openvdb::GridBase::Ptr to_grid(const FieldHandle& values, const VolumeHeader& header);
+/// The grid's memory is added to `reservation` as it grows.
+openvdb::GridBase::Ptr to_grid(const FieldHandle& values, const VolumeHeader& header, Reservation& reservation);
 
 }  // namespace lacuna::detail

@@ -1,10 +1,12 @@
 #include "io/vdb/grid_parts.hpp"
 
+#include <Imath/half.h>
 #include <fmt/format.h>
 
 #include <bit>
 #include <set>
 #include <sstream>
+#include <utility>
 
 namespace lacuna::detail {
 namespace {
@@ -25,18 +27,20 @@ openvdb::Metadata::Ptr decode_entry(const InputFile& file, const std::string& ty
 
 class TreeCheck {
  public:
-  TreeCheck(InputFile& file, const GridType& type, bool is_half)
+  /// `widened`, if not null, gets the bytes that `widen_half_tree` returns.
+  TreeCheck(InputFile& file, const GridType& type, bool is_half, std::string* widened = nullptr)
       : file_(file),
         type_(type),
         value_bytes_(type.element.bytes()),
         is_half_(is_half && is_float(type.element.scalar)),
+        widened_(widened),
         compression_(io::getDataCompression(file.stream())) {}
 
   std::int64_t run() {
-    if (file_.number<std::int32_t>() != 1) file_.refuse_as_damaged("a tree does not have one buffer");
+    if (take<std::int32_t>() != 1) file_.refuse_as_damaged("a tree does not have one buffer");
     check_value();
-    const auto tiles = file_.number<std::uint32_t>();
-    const auto children = file_.number<std::uint32_t>();
+    const auto tiles = take<std::uint32_t>();
+    const auto children = take<std::uint32_t>();
     for (std::uint32_t tile = 0; tile < tiles; ++tile) {
       check_origin();
       check_value();
@@ -51,15 +55,34 @@ class TreeCheck {
   }
 
  private:
-  void check_bool() {
-    if (file_.number<std::uint8_t>() > 1) file_.refuse_as_damaged("a bool is neither true nor false");
+  std::string_view take_bytes(std::int64_t count) {
+    const std::string_view bytes = file_.bytes(count);
+    if (widened_ != nullptr) widened_->append(bytes);
+    return bytes;
   }
 
-  void check_value() { holds_bools() ? check_bool() : (void)file_.bytes(value_bytes_); }
+  template <class T>
+  T take() {
+    T value{};
+    take_bytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+    return value;
+  }
+
+  void check_bool() {
+    if (take<std::uint8_t>() > 1) file_.refuse_as_damaged("a bool is neither true nor false");
+  }
+
+  void check_value() {
+    if (holds_bools()) return check_bool();
+    if (!type_.is_half()) return (void)take_bytes(value_bytes_);
+    const float value = imath_half_to_float(file_.number<std::uint16_t>());
+    if (widened_ != nullptr) widened_->append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+
   [[nodiscard]] bool holds_bools() const { return type_.element.scalar == ScalarType::boolean; }
 
   void check_origin() {
-    const auto origin = file_.number<std::array<std::int32_t, 3>>();
+    const auto origin = take<std::array<std::int32_t, 3>>();
     if ((origin[0] | origin[1] | origin[2]) % static_cast<int>(VdbUpper::DIM) != 0 || !origins_.insert(origin).second)
       file_.refuse_as_damaged(fmt::format("a node starts at ({}, {}, {})", origin[0], origin[1], origin[2]));
   }
@@ -67,7 +90,7 @@ class TreeCheck {
   /// Returns how many of its bits are set.
   std::int64_t read_mask(std::int64_t bits) {
     std::int64_t count = 0;
-    for (const unsigned char byte : file_.bytes(bits / 8)) count += std::popcount(byte);
+    for (const unsigned char byte : take_bytes(bits / 8)) count += std::popcount(byte);
     return count;
   }
 
@@ -87,13 +110,13 @@ class TreeCheck {
   void check_leaf_values() {
     const std::int64_t active = read_mask(VdbLeaf::SIZE);
     if (!holds_bools()) return check_values(VdbLeaf::SIZE, active);
-    file_.bytes(sizeof(openvdb::Coord));
+    take_bytes(sizeof(openvdb::Coord));
     if (!type_.is_mask()) read_mask(VdbLeaf::SIZE);
   }
 
   /// A code says which inactive values follow, and whether a mask chooses between two. Then come the others.
   void check_values(std::int64_t cells, std::int64_t active) {
-    const auto code = file_.number<std::uint8_t>();
+    const auto code = take<std::uint8_t>();
     if (code > io::NO_MASK_AND_ALL_VALS) file_.refuse_as_damaged("a node is packed in an unknown way");
     if (code == io::NO_MASK_AND_ONE_INACTIVE_VAL || code == io::MASK_AND_ONE_INACTIVE_VAL) check_value();
     if (code == io::MASK_AND_TWO_INACTIVE_VALS) check_value(), check_value();
@@ -101,16 +124,20 @@ class TreeCheck {
 
     const bool has_all = (compression_ & io::COMPRESS_ACTIVE_MASK) == 0 || code == io::NO_MASK_AND_ALL_VALS;
     const std::int64_t count = has_all ? cells : active;
-    if (!is_half_) return check_run(count * value_bytes_);
-    if (count > 0) check_run(count * 2 * type_.element.components);
+    if (!is_half_ && !type_.is_half()) return check_run(count * value_bytes_);
+    if (count > 0) return check_run(count * 2 * type_.element.components);
+    if (is_half_) return;
+    std::string* const widened = std::exchange(widened_, nullptr);
+    check_run(0);
+    widened_ = widened;
   }
 
   /// In a compressed file a run starts with its length, which is negated if this one is not compressed.
   void check_run(std::int64_t bytes) {
-    if ((compression_ & (io::COMPRESS_BLOSC | io::COMPRESS_ZIP)) == 0) return (void)file_.bytes(bytes);
-    const auto length = file_.number<std::int64_t>();
+    if ((compression_ & (io::COMPRESS_BLOSC | io::COMPRESS_ZIP)) == 0) return (void)take_bytes(bytes);
+    const auto length = take<std::int64_t>();
     if (length <= 0 && length != -bytes) file_.refuse_as_damaged("a node has the wrong number of values");
-    const std::string_view run = file_.bytes(length <= 0 ? bytes : length);
+    const std::string_view run = take_bytes(length <= 0 ? bytes : length);
     if (length > 0 && (compression_ & io::COMPRESS_BLOSC) != 0) check_blosc(run, bytes);
   }
 
@@ -128,6 +155,7 @@ class TreeCheck {
   const GridType& type_;
   int value_bytes_;
   bool is_half_;
+  std::string* widened_;
   std::uint32_t compression_;
   std::set<std::array<std::int32_t, 3>> origins_;
   std::int64_t slots_ = 0;
@@ -161,6 +189,12 @@ void read_transform(InputFile& file, openvdb::GridBase& grid) {
 
 std::int64_t check_tree(InputFile& file, const GridType& type, bool is_half) {
   return TreeCheck(file, type, is_half).run();
+}
+
+std::string widen_half_tree(InputFile& file, const GridType& type, bool is_half) {
+  std::string bytes;
+  TreeCheck(file, type, is_half, &bytes).run();
+  return bytes;
 }
 
 }  // namespace lacuna::detail

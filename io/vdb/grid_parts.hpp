@@ -15,4 +15,8 @@ void read_transform(InputFile& file, openvdb::GridBase& grid);
 /// Goes over the topology and the values without decoding them. Returns about how many bytes OpenVDB's tree will take.
 std::int64_t check_tree(InputFile& file, const GridType& type, bool is_half);
 
+/// A tree of halves, as the bytes of a tree of floats that was saved as half. Both hold their runs of values in 16
+/// bits, but the latter has 32 for each single value, and leaves out empty runs.
+std::string widen_half_tree(InputFile& file, const GridType& type, bool is_half);
+
 }  // namespace lacuna::detail

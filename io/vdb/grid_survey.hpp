@@ -1,6 +1,7 @@
 // What an OpenVDB grid holds, found before a layout is chosen for it.
 #pragma once
 
+#include <mutex>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,7 @@ struct GridSurvey {
         background(grid.background()) {
     collect(grid.tree().root());
     interior = choose_interior(context);
+    if (interior) find_other_inactive(context);
   }
 
   /// The constant that stands for an inactive value of the grid.
@@ -48,6 +50,9 @@ struct GridSurvey {
   std::vector<const Leaf*> leaves;
   /// All but the inactive ones that hold the background.
   std::vector<Tile> tiles;
+  /// How many inactive cells hold neither constant, and the box around them.
+  std::int64_t other_inactive_cells = 0;
+  openvdb::CoordBBox other_inactive_bounds;
   /// Around the upper nodes and the tiles of their size.
   openvdb::CoordBBox extent;
 
@@ -92,6 +97,31 @@ struct GridSurvey {
       } else {
         collect(*child);
       }
+    }
+  }
+
+  void find_other_inactive(ContextState& context) {
+    constexpr std::int64_t grain = 64;
+    std::mutex mutex;
+    const auto note = [&](std::int64_t cells, const openvdb::CoordBBox& box) {
+      const std::scoped_lock lock(mutex);
+      other_inactive_cells += cells;
+      other_inactive_bounds.expand(box);
+    };
+    context.parallel_for(std::ssize(leaves), grain, [&](std::int64_t begin, std::int64_t end) {
+      std::int64_t cells = 0;
+      openvdb::CoordBBox box;
+      for (const Leaf* leaf : std::span(leaves).subspan(begin, end - begin)) {
+        for (auto cell = leaf->getValueMask().beginOff(); cell; ++cell) {
+          if (keeps(leaf->getValue(cell.pos()))) continue;
+          ++cells;
+          box.expand(leaf->offsetToGlobalCoord(cell.pos()));
+        }
+      }
+      note(cells, box);
+    });
+    for (const Tile& tile : tiles) {
+      if (!tile.active && !keeps(tile.value)) note(tile.cells(), {tile.origin, tile.origin.offsetBy(tile.side - 1)});
     }
   }
 

@@ -23,13 +23,16 @@ struct GridType {
 
   /// A mask is a grid of bools that are true exactly where they are active.
   [[nodiscard]] bool is_mask() const { return tree == "Tree_mask_5_4_3"; }
+  /// OpenVDB 13 has trees of 16-bit floats. They are read as trees of floats.
+  [[nodiscard]] bool is_half() const { return tree == "Tree_half_5_4_3"; }
   [[nodiscard]] bool holds(ElementType other) const {
     return element.scalar == other.scalar && element.components == other.components;
   }
 };
 
-inline constexpr std::array<GridType, 9> grid_types{{
+inline constexpr std::array<GridType, 10> grid_types{{
     {"Tree_float_5_4_3", {ScalarType::f32, 1}},
+    {"Tree_half_5_4_3", {ScalarType::f32, 1}},
     {"Tree_double_5_4_3", {ScalarType::f64, 1}},
     {"Tree_int32_5_4_3", {ScalarType::i32, 1}},
     {"Tree_int64_5_4_3", {ScalarType::i64, 1}},

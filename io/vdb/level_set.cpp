@@ -6,6 +6,7 @@
 #include <lacuna/io/level_set.hpp>
 
 #include "core/tracing.hpp"
+#include "io/vdb/band_nodes.hpp"
 #include "io/vdb/convert.hpp"
 
 namespace lacuna::detail {
@@ -69,16 +70,26 @@ std::int64_t count_open_edges(const Points& points, const Triangles& triangles) 
   return open;
 }
 
-/// About the bytes of the blocks in the band, which is also what OpenVDB's copy takes.
-double estimate_bytes(const Points& points, const Triangles& triangles, double voxel_size, double half_width) {
-  const double depth = 2 * half_width + VdbLeaf::DIM;
-  double cells = depth * depth * depth;
-  for (const auto& corners : triangles.colwise()) {
-    const Eigen::Vector3d a = (points.col(corners[1]) - points.col(corners[0])) / voxel_size;
-    const Eigen::Vector3d b = (points.col(corners[2]) - points.col(corners[0])) / voxel_size;
-    cells += depth * a.cross(b).norm() / 2;
-  }
-  return cells * sizeof(float);
+/// Of one tree of floats.
+std::int64_t tree_bytes(const NodeCounts& nodes) {
+  return nodes.leaves * std::int64_t{sizeof(VdbLeaf) + VdbLeaf::SIZE * sizeof(float)} +
+         nodes.lower_nodes * std::int64_t{sizeof(VdbLower)} + nodes.upper_nodes * std::int64_t{sizeof(VdbUpper)};
+}
+
+/// OpenVDB keeps trees of distances, of nearest triangles and of masks, and its threads' parts of those overlap. The C
+/// library holds on to what they free, so all of that still counts while the result is copied.
+void reserve_for_band(Reservation& reservation, const MemoryBudget& budget, const std::string& purpose,
+                      std::span<const openvdb::Vec3s> points, std::span<const openvdb::Vec3I> triangles,
+                      double half_width) {
+  constexpr int working_trees = 4;
+  const auto require_room = [&](const NodeCounts& nodes) {
+    const std::int64_t with_result = (working_trees + 1) * tree_bytes(nodes);
+    budget.require(with_result, purpose);
+    reservation.require_from_system(with_result);
+  };
+  const NodeCounts nodes = count_band_nodes(points, triangles, half_width, require_room);
+  require_room(nodes);
+  reservation.add(working_trees * tree_bytes(nodes));
 }
 
 }  // namespace
@@ -97,15 +108,15 @@ MeshLevelSet to_level_set(Context& context, std::span<const double> coordinates,
   result.open_edges = count_open_edges(points, triangles);
   if (result.open_edges > 0 && !options.allow_holes)
     fail("the mesh has {} open edges, so it may have no inside; close it, or set allow_holes", result.open_edges);
-  const double bytes = std::min(estimate_bytes(points, triangles, voxel_size, options.half_width), 1e18);
   ContextState& state = *Internals::of(context);
-  state.memory()->require(static_cast<std::int64_t>(bytes), fmt::format("a level set with cells of {}", voxel_size));
-
-  run_openvdb(state, "making a level set", [&] {
+  const std::string purpose = fmt::format("making a level set with cells of {}", voxel_size);
+  run_openvdb(state, purpose, [&] {
     std::vector<openvdb::Vec3s> cells;
     std::vector<openvdb::Vec3I> faces;
     for (const auto& point : points.colwise()) cells.emplace_back(openvdb::Vec3d(point.data()) / voxel_size);
     for (const auto& triangle : triangles.colwise()) faces.emplace_back(triangle[0], triangle[1], triangle[2]);
+    Reservation reservation(state.memory(), purpose);
+    reserve_for_band(reservation, *state.memory(), purpose, cells, faces, options.half_width);
     openvdb::initialize();
     openvdb::util::NullInterrupter interrupter;
     const auto width = static_cast<float>(options.half_width);
@@ -113,7 +124,8 @@ MeshLevelSet to_level_set(Context& context, std::span<const double> coordinates,
         interrupter, openvdb::tools::QuadAndTriangleDataAdapter(cells, faces),
         *openvdb::math::Transform::createLinearTransform(voxel_size), width, width);
     grid->setName("surface");
-    static_cast<Volume<float>&>(result) = from_grid<float>(context, *grid, options.place_fields);
+    // Beyond the band, only the sign has a meaning.
+    static_cast<Volume<float>&>(result) = from_grid<float>(context, *grid, options.place_fields, OtherInactive::drop);
   });
   return result;
 }

@@ -68,10 +68,13 @@ class LeafCells {
 template <class Grid>
 class Exporter {
   using Value = typename Grid::ValueType;
-  using Leaf = typename Grid::TreeType::LeafNodeType;
+  using Upper = typename Grid::TreeType::RootNodeType::ChildNodeType;
+  using Lower = typename Upper::ChildNodeType;
+  using Leaf = typename Lower::ChildNodeType;
 
  public:
-  Exporter(const FieldHandle& field, Grid& target) : field_(field), footprint_(field), target_(target) {
+  Exporter(const FieldHandle& field, Grid& target, Reservation& reservation)
+      : field_(field), footprint_(field), target_(target), reservation_(reservation) {
     field.constant(Inactive::background, &background_);
     field.constant(Inactive::interior, &interior_);
   }
@@ -79,6 +82,7 @@ class Exporter {
   void run() {
     require_fit(background_);
     require_fit(interior_);
+    reservation_.require_from_system(std::ssize(footprint_.leaves) * leaf_bytes);
     auto& root = target_.tree().root();
     root.setBackground(background_, /*updateChildNodes=*/false);
     if (!same_value(interior_, background_)) {
@@ -91,6 +95,7 @@ class Exporter {
       for (std::int64_t index = begin; index < end; ++index) pieces[index] = make_piece(footprint_.leaves[index]);
     });
     for (std::size_t index = 0; Piece & piece : pieces) {
+      if (piece.tile || piece.leaf) reserve_nodes_above(footprint_.leaves[index], VdbLeaf::DIM);
       if (piece.tile) root.addTile(VdbLower::LEVEL, footprint_.leaves[index], *piece.tile, /*state=*/true);
       if (piece.leaf) root.addLeaf(piece.leaf.release());
       ++index;
@@ -103,6 +108,19 @@ class Exporter {
     std::unique_ptr<Leaf> leaf{};
     std::optional<Value> tile{};
   };
+
+  /// With its values, which are bits for a leaf of bools.
+  static constexpr std::int64_t leaf_bytes =
+      sizeof(Leaf) + (std::same_as<Value, bool> ? 0 : sizeof(Value) * Leaf::SIZE);
+
+  /// For the nodes that the tree still lacks, to hold a cube of this side.
+  void reserve_nodes_above(const Coord& origin, int side) const {
+    const auto& root = target_.tree().root();
+    if (side < int{Upper::DIM} && root.template probeConstNode<Upper>(origin) == nullptr)
+      reservation_.add(sizeof(Upper));
+    if (side < int{Lower::DIM} && root.template probeConstNode<Lower>(origin) == nullptr)
+      reservation_.add(sizeof(Lower));
+  }
 
   void require_fit(const Value& value) const {
     constexpr double least_overflow = 65520;
@@ -117,6 +135,7 @@ class Exporter {
     if (box.max()[box.max().maxIndex()] > INT_MAX - static_cast<int>(VdbUpper::DIM)) {
       fail("cannot save an interior within {} cells of the largest int: OpenVDB overflows there", int{VdbUpper::DIM});
     }
+    reserve_nodes_above(box.min(), box.dim()[box.minExtent()]);
     target_.tree().root().sparseFill(box, interior_, /*active=*/false);
   }
 
@@ -135,6 +154,7 @@ class Exporter {
     if (cells.active.isOn() && !is_level_set_ && std::equal(bytes.begin() + sizeof(Value), bytes.end(), bytes.begin()))
       return {.tile = values[0]};
 
+    reservation_.add(leaf_bytes);
     auto leaf = std::make_unique<Leaf>(origin, background_);
     for (unsigned cell = 0; cell < VdbLeaf::SIZE; ++cell) leaf->setValueOnly(cell, values[cell]);
     leaf->setValueMask(cells.active);
@@ -144,6 +164,7 @@ class Exporter {
   const FieldHandle& field_;
   Footprint footprint_;
   Grid& target_;
+  Reservation& reservation_;
   bool is_half_ = target_.saveFloatAsHalf();
   bool is_level_set_ = target_.getGridClass() == openvdb::GRID_LEVEL_SET;  // OpenVDB's tools allow it no active tiles
   Value background_{};
@@ -151,21 +172,24 @@ class Exporter {
 };
 
 template <class... T>
-void fill_grid(const FieldHandle& values, openvdb::GridBase& grid, std::tuple<T...>* /*values*/) {
+void fill_grid(const FieldHandle& values, openvdb::GridBase& grid, Reservation& reservation,
+               std::tuple<T...>* /*values*/) {
   const GridType& type = *find_grid_type(grid.type());
-  ((type.holds(ElementTraits<T>::type) ? Exporter(values, static_cast<VdbGridOf<T>&>(grid)).run() : void()), ...);
+  ((type.holds(ElementTraits<T>::type) ? Exporter(values, static_cast<VdbGridOf<T>&>(grid), reservation).run()
+                                       : void()),
+   ...);
 }
 
 }  // namespace
 
-openvdb::GridBase::Ptr to_grid(const FieldHandle& values, const VolumeHeader& header) {
+openvdb::GridBase::Ptr to_grid(const FieldHandle& values, const VolumeHeader& header, Reservation& reservation) {
   const ElementType element = values.tree()->structure().fields[values.index].element;
   if (header.save_as_half && !is_float(element.scalar))
     fail("field '{}' holds no floats, so it cannot be saved as half", values.name());
   openvdb::GridBase::Ptr grid = make_grid(std::string(grid_type_for(element).tree));
   set_header(*grid, header);
   const TreeAccess access(*values.tree(), Use::read, TreeAccess::host_only);
-  fill_grid(values, *grid, static_cast<VdbValues*>(nullptr));
+  fill_grid(values, *grid, reservation, static_cast<VdbValues*>(nullptr));
   return grid;
 }
 

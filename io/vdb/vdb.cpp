@@ -1,8 +1,11 @@
+#include <deque>
+
 #include <lacuna/io/openvdb.hpp>
 
 #include "core/tracing.hpp"
 #include "io/vdb/archive.hpp"
 #include "io/vdb/convert.hpp"
+#include "io/vdb/encoded_file.hpp"
 #include "io/vdb/header.hpp"
 #include "io/write_bytes.hpp"
 #include "snode/tree_storage.hpp"
@@ -14,17 +17,29 @@ using detail::Internals;
 
 detail::ContextState& context_of(const VdbOutput& volume) { return *Internals::of(volume).values.tree()->context(); }
 
-std::string encode_vdb(const std::vector<VdbOutput>& volumes, const VolumeMetadata& metadata) {
+openvdb::GridBase::Ptr copy_to_grid(const VdbOutput& volume, std::deque<detail::Reservation>& reservations) {
+  const auto& source = Internals::of(volume);
+  const std::string purpose = fmt::format("copying field '{}' for OpenVDB", source.values.name());
+  detail::Reservation& reservation = reservations.emplace_back(context_of(volume).memory(), purpose);
+  openvdb::GridBase::Ptr grid;
+  detail::run_openvdb(context_of(volume), purpose,
+                      [&] { grid = detail::to_grid(source.values, source.header, reservation); });
+  return grid;
+}
+
+std::unique_ptr<detail::EncodedFile> encode_vdb(const std::vector<VdbOutput>& volumes, const VolumeMetadata& metadata) {
   detail::require_host("write_vdb");
-  std::string bytes;
+  auto file = std::make_unique<detail::EncodedFile>(volumes.empty() ? std::make_shared<detail::MemoryBudget>(0)
+                                                                    : context_of(volumes[0]).memory());
   const auto encode = [&] {
+    std::deque<detail::Reservation> reservations;
     openvdb::GridCPtrVec grids;
     grids.reserve(volumes.size());
-    for (const VdbOutput& volume : volumes) grids.push_back(to_openvdb(volume));
-    bytes = detail::encode_archive(grids, detail::entries_of(metadata));
+    for (const VdbOutput& volume : volumes) grids.push_back(copy_to_grid(volume, reservations));
+    detail::encode_archive(grids, detail::entries_of(metadata), *file);
   };
   volumes.empty() ? encode() : detail::run_openvdb(context_of(volumes[0]), "saving a VDB file", encode);
-  return bytes;
+  return file;
 }
 
 }  // namespace
@@ -35,7 +50,7 @@ std::vector<VdbGrid> VdbFile::grids() const {
   std::vector<VdbGrid> grids;
   for (const auto& [descriptor, type, namesakes] : archive_->entries()) {
     grids.push_back({descriptor.gridName(), std::string(detail::value_name(descriptor.gridType())),
-                     descriptor.saveFloatAsHalf(), type != nullptr});
+                     descriptor.saveFloatAsHalf() || (type != nullptr && type->is_half()), type != nullptr});
   }
   return grids;
 }
@@ -53,13 +68,16 @@ bool VdbFile::holds(int position, detail::ElementType type) const {
 }
 
 template <class T>
-Volume<T> VdbFile::read_at(Context& context, int position, const PlaceFields<T>& place_fields) const {
+Volume<T> VdbFile::read_at(Context& context, int position, const PlaceFields<T>& place_fields,
+                           OtherInactive other_inactive) const {
   detail::require_host("reading a VDB file");
   Volume<T> volume;
-  detail::run_openvdb(*Internals::of(context), fmt::format("reading '{}'", archive_->file().path().string()), [&] {
-    const openvdb::GridBase::ConstPtr grid = archive_->read(position, *Internals::of(context)->memory());
+  const std::string purpose = fmt::format("reading '{}'", archive_->file().path().string());
+  detail::run_openvdb(*Internals::of(context), purpose, [&] {
+    detail::Reservation reservation(Internals::of(context)->memory(), purpose);
+    const openvdb::GridBase::ConstPtr grid = archive_->read(position, reservation);
     try {
-      volume = detail::from_grid<T>(context, *grid, place_fields);
+      volume = detail::from_grid<T>(context, *grid, place_fields, other_inactive);
     } catch (const FileError& error) {
       archive_->file().refuse(error.what());
     }
@@ -68,7 +86,8 @@ Volume<T> VdbFile::read_at(Context& context, int position, const PlaceFields<T>&
 }
 
 template <class T>
-Volume<T> detail::copy_of_grid(Context& context, const openvdb::GridBase& grid, const PlaceFields<T>& place_fields) {
+Volume<T> detail::copy_of_grid(Context& context, const openvdb::GridBase& grid, const PlaceFields<T>& place_fields,
+                               OtherInactive other_inactive) {
   detail::require_host("from_openvdb");
   constexpr detail::ElementType element = detail::ElementTraits<T>::type;
   const detail::GridType* const type = detail::find_grid_type(grid.type());
@@ -79,34 +98,32 @@ Volume<T> detail::copy_of_grid(Context& context, const openvdb::GridBase& grid, 
   Volume<T> volume;
   try {
     detail::run_openvdb(*Internals::of(context), "copying a grid",
-                        [&] { volume = detail::from_grid<T>(context, grid, place_fields); });
+                        [&] { volume = detail::from_grid<T>(context, grid, place_fields, other_inactive); });
   } catch (const FileError& error) {
     detail::fail("cannot copy grid '{}': {}", grid.getName(), error.what());
   }
   return volume;
 }
 
-#define LACUNA_INSTANTIATE(T)                                                                       \
-  template LACUNA_EXPORT Volume<T> VdbFile::read_at<T>(Context&, int, const PlaceFields<T>&) const; \
-  template LACUNA_EXPORT Volume<T> detail::copy_of_grid<T>(Context&, const openvdb::GridBase&, const PlaceFields<T>&);
+#define LACUNA_INSTANTIATE(T)                                                                                         \
+  template LACUNA_EXPORT Volume<T> VdbFile::read_at<T>(Context&, int, const PlaceFields<T>&, OtherInactive) const;    \
+  template LACUNA_EXPORT Volume<T> detail::copy_of_grid<T>(Context&, const openvdb::GridBase&, const PlaceFields<T>&, \
+                                                           OtherInactive);
 LACUNA_FOR_EACH_VDB_VALUE(LACUNA_INSTANTIATE)
 #undef LACUNA_INSTANTIATE
 
 openvdb::GridBase::Ptr to_openvdb(const VdbOutput& volume) {
   detail::require_host("to_openvdb");
-  const auto& source = Internals::of(volume);
-  openvdb::GridBase::Ptr grid;
-  detail::run_openvdb(context_of(volume), fmt::format("copying field '{}'", source.values.name()),
-                      [&] { grid = detail::to_grid(source.values, source.header); });
-  return grid;
+  std::deque<detail::Reservation> reservations;  // they end here, since the grid is then the caller's
+  return copy_to_grid(volume, reservations);
 }
 
 void write_vdb(const std::filesystem::path& path, const std::vector<VdbOutput>& grids, const VolumeMetadata& metadata) {
-  detail::write_bytes(path, encode_vdb(grids, metadata));
+  detail::write_bytes(path, encode_vdb(grids, metadata)->pieces());
 }
 
 void write_vdb(std::ostream& stream, const std::vector<VdbOutput>& grids, const VolumeMetadata& metadata) {
-  detail::write_bytes(stream, encode_vdb(grids, metadata), "VDB");
+  detail::write_bytes(stream, encode_vdb(grids, metadata)->pieces(), "VDB");
 }
 
 }  // namespace lacuna

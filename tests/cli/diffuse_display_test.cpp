@@ -98,15 +98,16 @@ TEST_F(DiffuseDisplay, TheSpeedSaysWhatReachedIt) {
   EXPECT_THAT(lacuna("diffuse in.vdb --threads 1").out, HasSubstr("cells a second on " + workers + "\n"));
 }
 
-TEST_F(DiffuseDisplay, DoubtfulInputGivesAWarning) {
+TEST_F(DiffuseDisplay, DoubtfulInputIsRefusedUnlessTheUserInsists) {
   const ReferenceGrid grid("stale");
   grid.fill({0, 0, 0}, 2, 5, false);
   grid.set({3, 3, 3}, 7, false);
   ReferenceGrid::save(folder / "in.vdb", {grid});
-  const Outcome outcome = lacuna("diffuse in.vdb --rate 0.17");
+  EXPECT_TRUE(lacuna("diffuse in.vdb").failed("1 inactive", "--other-inactive"));
+  EXPECT_THAT(lacuna("diffuse in.vdb --other-inactive activate --rate 0.1666667").out, HasSubstr("7 before"));
+  const Outcome outcome = lacuna("diffuse in.vdb --other-inactive drop --rate 0.17 --allow-unstable");
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.err,
-              AllOf(HasSubstr("warning: explicit steps can be unstable"), HasSubstr("warning: 1 inactive")));
+  EXPECT_THAT(outcome.err, HasSubstr("warning: explicit steps can be unstable"));
 }
 
 TEST_F(DiffuseDisplay, ATerminalGetsAProgressBarThatIsErased) {

@@ -71,7 +71,8 @@ TEST_F(DiffuseError, InputThatIsNotFinite) {
 }
 
 TEST_F(DiffuseError, StepsThatBlowUp) {
-  EXPECT_TRUE(diffuse("in.vdb --rate 5 --steps 100").failed("not finite", "1/6", "--implicit"));
+  EXPECT_TRUE(diffuse("in.vdb --rate 0.3 --steps 50").failed("1/6", "--implicit", "--allow-unstable"));
+  EXPECT_TRUE(diffuse("in.vdb --rate 5 --steps 100 --allow-unstable").failed("not finite", "1/6", "--implicit"));
 }
 
 TEST_F(DiffuseError, TheMemoryLimit) {

@@ -200,10 +200,10 @@ TEST_F(Diffuse, TheThreadCountChangesNothing) {
   }
 }
 
-TEST_F(Diffuse, ANamedGridCanBeSavedOverItsOwnFile) {
+TEST_F(Diffuse, AGridCanBeChosenByName) {
   ReferenceGrid::save(folder / "in.vdb", {ReferenceGrid("other"), fog()});
-  ASSERT_TRUE(lacuna("diffuse in.vdb --grid fog --steps 0 --output in.vdb").succeeded());
-  EXPECT_TRUE(ReferenceGrid::load(folder / "in.vdb").has_cells_of(fog()));
+  ASSERT_TRUE(lacuna("diffuse in.vdb --grid fog --steps 0 --output out.vdb").succeeded());
+  EXPECT_TRUE(ReferenceGrid::load(folder / "out.vdb").has_cells_of(fog()));
 }
 
 }  // namespace

@@ -40,8 +40,8 @@ TEST_F(VolumeFiles, InfoGivesTheFactsOfEachGrid) {
   Json grids = grids_of("no extension");
   grids[0].erase("bytes");
   EXPECT_EQ(grids[0], Json::parse(R"({"name": "wind", "type": "vec3s", "half": false, "class": "staggered",
-    "active_cells": 2, "sum": [5, 5, 6], "background": [1, 0, 0], "voxel_size": [0.5, 0.5, 0.5],
-    "begin": [-9, 0, 0], "end": [2, 3, 4]})"));
+    "active_cells": 2, "other_inactive_cells": 0, "sum": [5, 5, 6], "background": [1, 0, 0],
+    "voxel_size": [0.5, 0.5, 0.5], "begin": [-9, 0, 0], "end": [2, 3, 4]})"));
   EXPECT_EQ(grids[1]["sum"].dump(), "1152921504606846977");
   EXPECT_EQ(grids[2]["sum"], 1);
   EXPECT_THAT(lacuna("info 'no extension'").out, HasSubstr("2 active"));
@@ -103,14 +103,17 @@ TEST_F(VolumeFiles, LayoutsTakesAMesh) {
   EXPECT_THAT(lacuna("layouts mesh.obj --voxel-size 0.5").out, HasSubstr("surface: "));
 }
 
-TEST_F(VolumeFiles, AnOpenMeshIsAWarningAndAnOptionForTheOtherKindOfFileIsAnError) {
+TEST_F(VolumeFiles, AnOpenMeshAndAnOptionForTheOtherKindOfFileAreErrors) {
   write_file(folder / "open.obj", tetrahedron);
-  const Outcome outcome = lacuna("diffuse open.obj --voxel-size 0.2 --steps 0");
+  EXPECT_TRUE(lacuna("diffuse open.obj --voxel-size 0.2 --output out.vdb").failed("3 open edges", "--allow-holes"));
+  EXPECT_EQ(folder.file_count(), 1);
+  const Outcome outcome = lacuna("diffuse open.obj --voxel-size 0.2 --steps 0 --allow-holes");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("3 open edges"));
   EXPECT_TRUE(lacuna("diffuse open.obj --grid u").failed("--grid needs a VDB file"));
   EXPECT_TRUE(lacuna("diffuse open.obj --voxel-size -1").failed("positive"));
-  EXPECT_TRUE(lacuna("diffuse in.vdb --voxel-size 1").failed("--voxel-size needs an OBJ file"));
+  ReferenceGrid::save(folder / "in.vdb", {});
+  EXPECT_TRUE(lacuna("diffuse in.vdb --voxel-size 1").failed("--voxel-size needs a mesh"));
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ void read_volumes(Context& context, std::string bytes) {
   const VdbFile file(file_of(bytes));
   const auto count = [](const auto& volume) { (void)volume.tree.active_count(volume.cells); };
   for (int position = 0; position < std::ssize(file.grids()); ++position)
-    file.visit(context, position, count);
+    file.visit(context, position, count, OtherInactive::activate);
 }
 
 /// The checksum is put right, or nothing would get past it.

@@ -17,5 +17,5 @@ lacuna_embed(test_io restart_version_2 ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/vers
 set_source_files_properties(vdb_types_test.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
 
 lacuna_test(files
-  SOURCES interrupted_write_test.cpp mesh_test.cpp surface_test.cpp text_files_test.cpp
+  SOURCES host_process_test.cpp interrupted_write_test.cpp mesh_test.cpp surface_test.cpp text_files_test.cpp
   LIBRARIES Lacuna::io)

@@ -1,5 +1,8 @@
 #include <numbers>
 
+#include <lacuna/lacuna.hpp>
+
+#include "tests/io/binary_numbers.hpp"
 #include "tests/io/vdb_fixture.hpp"
 
 namespace lacuna::testing {
@@ -57,7 +60,7 @@ TEST_F(ReadVdb, TheInteriorIsWhateverMostInactiveCellsHold) {
   const ReferenceGrid grid("fog");
   grid.fill({0, 0, 0}, 9, 5, false);
   grid.set({-1, -1, -1}, 7, false);
-  const Volume<float> volume = load(grid);
+  const Volume<float> volume = load(grid, {.other_inactive = OtherInactive::drop});
   EXPECT_EQ(volume.values.read({8, 8, 8}), 5);
   EXPECT_EQ(volume.values.read({0, 0, 0}), 5);
   EXPECT_EQ(volume.values.read({-1, -1, -1}), 0);
@@ -70,10 +73,47 @@ TEST_F(ReadVdb, ALevelSetKeepsTheSignOfValuesThatItLoses) {
   grid.fill({0, 0, 0}, 16, -5, false);
   grid.fill({16, 0, 0}, 8, -1, false);
   grid.set({30, 0, 0}, 1, false);
-  const Volume<float> volume = load(grid);
+  const Volume<float> volume = load(grid, {.other_inactive = OtherInactive::drop});
   EXPECT_EQ(volume.values.read({16, 0, 0}), -5);
   EXPECT_EQ(volume.values.read({30, 0, 0}), 3);
   EXPECT_EQ(volume.lost_inactive_values, 513);
+}
+
+TEST_F(ReadVdb, AThirdInactiveValueIsRefusedUnlessItsCellsAreActivated) {
+  const ReferenceGrid grid("fog");
+  grid.fill({0, 0, 0}, 16, 5, false);
+  grid.fill({-8, 0, 0}, 8, 6, false);
+  grid.set({20, 20, 20}, 7, false);
+  grid.set({20, 20, 21}, 5, false);
+  EXPECT_TRUE(throws<FileError>([&] { load(grid); }, "in.vdb", "513", "other_inactive"));
+  const Volume<float> volume = load(grid, {.other_inactive = OtherInactive::activate});
+  for (const Point cell : {Point{1, 1, 1}, Point{-1, 7, 7}, Point{20, 20, 20}, Point{20, 20, 21}, Point{20, 20, 22}})
+    EXPECT_EQ(volume.values.read(cell), grid.value(cell));
+  EXPECT_EQ(volume.tree.active_count(volume.cells), 513);
+  EXPECT_EQ(volume.bounds.begin, (Point{-8, 0, 0}));
+  EXPECT_EQ(volume.bounds.end, (Point{21, 21, 21}));
+}
+
+TEST_F(ReadVdb, AVolumeKeepsItsMassAsItLeavesTheCellsThatItWasLoadedIn) {
+  const ReferenceGrid grid("smoke");
+  grid.fill({0, 0, 0}, 2, 1);
+  Field<float, 3> next;
+  const auto place = [&](const Node<3>& cells, const FieldOptions<float>&) { next = cells.place<float>("next"); };
+  Volume<float> volume = load(grid, {.place_fields = place});
+  const auto shift = kernel(context, "shift", [&] {
+    for_each(next, [&](Int i, Int j, Int k) { next(i, j, k) = volume.values(i + 1, j, k); });
+  });
+  for (int step = 0; step < 3; ++step) {
+    volume.tree.dilate(volume.cells);
+    shift();
+    volume.values.assign(next);
+  }
+  float mass = 0;
+  for (const auto& cell : volume.tree.active_cells(volume.cells)) mass += volume.values.read(cell);
+  EXPECT_EQ(mass, 8);
+  EXPECT_EQ(volume.values.read({-3, 1, 1}), 1);
+  volume.values.write({-1'000'000'000, 0, 1'000'000'000}, 2);
+  EXPECT_EQ(save(volume.values).value({-1'000'000'000, 0, 1'000'000'000}), 2);
 }
 
 TEST_F(ReadVdb, ExtraFieldsShareTheCellsAndTheInterior) {
@@ -125,6 +165,35 @@ TEST_F(ReadVdb, EveryEncodingGivesTheSameCells) {
     ReferenceGrid::save(input, {ReferenceGrid::of_vectors("wind"), grid}, format);
     EXPECT_TRUE(agree(read_vdb(context, input), grid, -12, 12)) << static_cast<int>(format);
   }
+}
+
+TEST_F(ReadVdb, AHalfGridOfOpenVdb13BecomesFloats) {
+  // An empty grid ends with four numbers for its tree. Those give way to a tree of halves, with its runs uncompressed.
+  ReferenceGrid::save(input, {ReferenceGrid("density")}, Format::stream);
+  std::string file = read_file(input);
+  const auto bytes = [](auto... numbers) { return binary(std::endian::little, numbers...); };
+  const auto mask = [](int bits, char first_byte) { return first_byte + std::string(bits / 8 - 1, '\0'); };
+  file.replace(8, 4, bytes(225));
+  file.replace(file.find("Tree_float") - 4, 14, bytes(15) + "Tree_half");
+  file.resize(file.size() - 16);
+  constexpr std::uint16_t one = 0x3c00;
+  constexpr std::uint16_t one_and_a_half = 0x3e00;
+  constexpr std::uint16_t minus_two = 0xc000;
+  constexpr std::uint16_t five = 0x4500;
+  constexpr std::int64_t run_of_one = -2;
+  file += bytes(1, one, 0, 1, 0, 0, 0);                                             // the root
+  file += mask(32768, 1) + mask(32768, 0) + bytes('\0', std::int64_t{0});           // its child
+  file += mask(4096, 1) + mask(4096, 2) + bytes('\0', run_of_one, one_and_a_half);  // a leaf and a tile
+  file += mask(512, 1) + mask(512, 1) + bytes('\2', minus_two, run_of_one, five);   // the leaf
+  write_file(input, file);
+
+  const Volume<float> volume = read_vdb(context, input);
+  EXPECT_EQ(VdbFile(input).grids()[0].type, "half");
+  EXPECT_EQ(volume.tree.active_count(volume.cells), 513);
+  EXPECT_EQ(volume.values.read({0, 0, 0}), 5);
+  EXPECT_EQ(volume.values.read({0, 0, 1}), -2);
+  EXPECT_EQ(volume.values.read({7, 7, 15}), 1.5);
+  EXPECT_EQ(volume.values.read({8, 0, 0}), 1);
 }
 
 TEST_F(ReadVdb, GridsAreChosenByNameAndNumber) {

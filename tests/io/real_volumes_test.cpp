@@ -1,4 +1,6 @@
 // Files from other programs. The figures are those that OpenVDB gives for them.
+#include <lacuna/lacuna.hpp>
+
 #include "tests/io/vdb_fixture.hpp"
 
 namespace lacuna::testing {
@@ -42,6 +44,28 @@ TEST_F(RealVolumes, ThreeGridsWithOneName) {
 TEST_F(RealVolumes, PointsAndVectorsAreListedAndRefused) {
   EXPECT_TRUE(throws<FileError>([&] { (void)read_vdb(context, path("gaffer_points.vdb")); }, "'points' (points)"));
   EXPECT_TRUE(throws<FileError>([&] { (void)read_vdb(context, path("oiio_sphereCd.vdb")); }, "'Cd' (vec3s)"));
+}
+
+TEST_F(RealVolumes, SmokeKeepsItsMassAsItDriftsPastTheOrigin) {
+  LACUNA_ONLY_ON(Device::cpu);
+  Field<float, 3> next;
+  const auto place = [&](const Node<3>& cells, const FieldOptions<float>&) { next = cells.place<float>("next"); };
+  Volume<float> smoke = read_vdb(context, path("openvdb_smoke.vdb"), {.place_fields = place});
+  const auto mass = kernel(context, "mass", [&] {
+    Double sum = 0;
+    for_each(smoke.values, [&](Index<3> p) { sum += smoke.values[p]; });
+    return sum;
+  });
+  const auto shift = kernel(context, "shift", [&] {
+    for_each(next, [&](Int i, Int j, Int k) { next(i, j, k) = smoke.values(i + 1, j, k); });
+  });
+  const double before = mass();
+  for (int step = 0; step < 60; ++step) {
+    smoke.tree.dilate(smoke.cells);
+    shift();
+    smoke.values.assign(next);
+  }
+  EXPECT_NEAR(mass(), before, 1e-9 * before);
 }
 
 }  // namespace

@@ -29,7 +29,8 @@ LACUNA_EXPORT MeshLevelSet to_level_set(Context& context, std::span<const double
 /// from far away, so triangles may face either way and cross each other. Cell (0, 0, 0) is at the mesh's origin.
 ///
 /// Throws UsageError for a corner that is out of range, a point that is not finite or is over 131,072 cells from the
-/// origin, and an open edge. Throws MemoryError, before any work, if the band would pass the memory limit.
+/// origin, and an open edge. Throws MemoryError, before any work, if the band and OpenVDB's working copies of it
+/// would pass the memory limit, or what the system can supply.
 [[nodiscard]] inline MeshLevelSet to_level_set(Context& context, const TriangleMesh& mesh,
                                                const LevelSetOptions& options = {}) {
   return detail::to_level_set(context, detail::coordinates_of(mesh), detail::corners_of(mesh), options);

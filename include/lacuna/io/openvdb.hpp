@@ -11,15 +11,16 @@ namespace lacuna {
 namespace detail {
 template <class T>
 LACUNA_EXPORT Volume<T> copy_of_grid(Context& context, const openvdb::GridBase& grid,
-                                     const PlaceFields<T>& place_fields);
+                                     const PlaceFields<T>& place_fields, OtherInactive other_inactive);
 }
 
-/// Copies a grid, as VdbFile::read does. Throws UsageError if it does not hold a `T` in the standard tree or reaches
-/// too far, and MemoryError.
+/// Copies a grid, as VdbFile::read does. Throws UsageError if it does not hold a `T` in the standard tree, reaches
+/// too far or would lose inactive values, and MemoryError.
 template <VdbValue T = float>
 [[nodiscard]] Volume<T> from_openvdb(Context& context, const openvdb::GridBase& grid,
-                                     const std::type_identity_t<PlaceFields<T>>& place_fields = {}) {
-  return detail::copy_of_grid<T>(context, grid, place_fields);
+                                     const std::type_identity_t<PlaceFields<T>>& place_fields = {},
+                                     OtherInactive other_inactive = OtherInactive::refuse) {
+  return detail::copy_of_grid<T>(context, grid, place_fields, other_inactive);
 }
 
 /// Copies a field, as write_vdb does. `openvdb::gridPtrCast` gives the result its type, such as FloatGrid or Vec3SGrid.

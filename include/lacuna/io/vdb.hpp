@@ -35,6 +35,7 @@ struct VdbReadOptions {
   /// grid that holds a `T` is read.
   std::string grid{};
   PlaceFields<T> place_fields{};
+  OtherInactive other_inactive = OtherInactive::refuse;
 };
 
 /// What a file's index says of a grid.
@@ -58,21 +59,25 @@ class LACUNA_EXPORT VdbFile {
   /// That of the file as a whole.
   [[nodiscard]] VolumeMetadata metadata() const;
 
-  /// Loads one grid into a layout with the blocks of OpenVDB's tree: pointers, over `pointer(32).pointer(16)
-  /// .bitmasked(8)`. It covers the grid, rounded out to multiples of 4096 cells. Active tiles become active cells.
+  /// Loads one grid into a layout like OpenVDB's tree: `hash().pointer(32).pointer(16).bitmasked(8)`. Active tiles
+  /// become active cells.
   ///
-  /// Throws FileError if there is no such grid or it is damaged, and MemoryError if it would pass the memory limit.
+  /// Throws FileError if there is no such grid, it is damaged or it would lose inactive values, and MemoryError if it
+  /// would pass the memory limit.
   template <VdbValue T = float>
   [[nodiscard]] Volume<T> read(Context& context, const VdbReadOptions<T>& options = {}) const {
-    return read_at<T>(context, find(options.grid, detail::ElementTraits<T>::type), options.place_fields);
+    return read_at<T>(context, find(options.grid, detail::ElementTraits<T>::type), options.place_fields,
+                      options.other_inactive);
   }
 
   /// Loads `grids()[position]` with whatever type it has, and calls `visitor` with that Volume. Returns false, and does
   /// nothing, if the grid is not readable.
   template <class Visitor>
-  bool visit(Context& context, int position, Visitor&& visitor) const {
+  bool visit(Context& context, int position, Visitor&& visitor,
+             OtherInactive other_inactive = OtherInactive::refuse) const {
     return [&]<class... T>(std::tuple<T...>* /*values*/) {
-      return ((holds(position, detail::ElementTraits<T>::type) && (visitor(read_at<T>(context, position, {})), true)) ||
+      return ((holds(position, detail::ElementTraits<T>::type) &&
+               (visitor(read_at<T>(context, position, {}, other_inactive)), true)) ||
               ...);
     }(static_cast<detail::VdbValues*>(nullptr));
   }
@@ -81,7 +86,8 @@ class LACUNA_EXPORT VdbFile {
   [[nodiscard]] int find(const std::string& name, detail::ElementType type) const;
   [[nodiscard]] bool holds(int position, detail::ElementType type) const;
   template <class T>
-  [[nodiscard]] Volume<T> read_at(Context& context, int position, const PlaceFields<T>& place_fields) const;
+  [[nodiscard]] Volume<T> read_at(Context& context, int position, const PlaceFields<T>& place_fields,
+                                  OtherInactive other_inactive) const;
 
   std::shared_ptr<detail::InputArchive> archive_;
 };
@@ -111,7 +117,8 @@ class VdbOutput {
 };
 
 /// Saves fields as grids, in which each cell has the same value and activity. Names may repeat or be empty. The file
-/// appears whole or not at all. Throws FileError, or UsageError for a dead field. No thread may be changing their
+/// appears whole or not at all. Throws FileError, UsageError for a dead field, or MemoryError: OpenVDB's copy and the
+/// encoded bytes count against the limit. No thread may be changing their
 /// trees.
 LACUNA_EXPORT void write_vdb(const std::filesystem::path& path, const std::vector<VdbOutput>& grids,
                              const VolumeMetadata& metadata = {});

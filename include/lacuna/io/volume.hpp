@@ -61,7 +61,15 @@ struct VolumeHeader {
 template <Element T>
 using PlaceFields = std::function<void(const Node<3>& cells, const FieldOptions<T>& constants)>;
 
-/// A grid in a tree of its own. Cells have the coordinates that they have in the file.
+/// A field's inactive cells hold one of two constants, and a file's may hold any value. This says what becomes of the
+/// cells that hold another.
+enum class OtherInactive {
+  refuse,    ///< The grid is not read.
+  drop,      ///< They take the background or, on the inside of a level set, the interior.
+  activate,  ///< They keep their values, and become active.
+};
+
+/// A grid in a tree of its own, which has no bounds. Cells have the coordinates that they have in the file.
 template <Element T>
 struct Volume {
   Tree<3> tree{};
@@ -69,10 +77,9 @@ struct Volume {
   Node<3> cells{};
   Field<T, 3> values{};
   VolumeHeader header{};
-  /// The smallest box around the cells that were active in the file.
+  /// The smallest box around the cells that were active once it was read.
   Box<3> bounds{};
-  /// A field has two constants, and a file may have any value in an inactive cell. This many cells had a third. They
-  /// read as the background or, on the inside of a level set, as the interior.
+  /// How many cells lost their values to OtherInactive::drop.
   std::int64_t lost_inactive_values = 0;
 };
 
