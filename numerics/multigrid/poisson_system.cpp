@@ -157,6 +157,19 @@ void PoissonSystem<T, Axes>::apply(Vector in, Vector out) {
 }
 
 template <class T, int Axes>
+std::optional<double> PoissonSystem<T, Axes>::equilibrated_norm(Vector v) {
+  if (!equation_.is_weighted()) return std::nullopt;
+  // The squares are summed in the units of v, where they cannot overflow.
+  const double unit = equation_.largest_coefficient();
+  const double square = grid_.sum("poisson_equilibrate", [&](const Site<Axes>& site) {
+    const Double diagonal = cast<double>(equation_.stencil().diagonal(site));
+    const Double quotient = select(diagonal > 0, values(v)[site] * (parameter<double>(unit) / diagonal), 0.0);
+    return quotient * quotient;
+  });
+  return std::sqrt(square) / unit;
+}
+
+template <class T, int Axes>
 double PoissonSystem<T, Axes>::apply_and_dot(Vector p, Vector q) {
   return grid_.sum("poisson_apply", [&](const Site<Axes>& site) {
     const Var<T> image = equation_.stencil().apply(values(p), site);

@@ -28,6 +28,7 @@ class PoissonSystem : public LinearSystem {
   void combine(Vector out, double alpha, Vector u, double beta, Vector v) override;
   void apply(Vector in, Vector out) override;
   double project(Vector v) override { return pockets_.remove_means(values(v)); }
+  [[nodiscard]] std::optional<double> equilibrated_norm(Vector v) override;
   [[nodiscard]] double apply_and_dot(Vector p, Vector q) override;
   [[nodiscard]] double advance(double alpha, Vector p, Vector q, Vector r) override;
 

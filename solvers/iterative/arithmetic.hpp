@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "core/context_state.hpp"
+#include "solvers/iterative/entrywise.hpp"
 
 namespace lacuna::detail {
 
@@ -16,6 +17,7 @@ class Arithmetic {
   [[nodiscard]] virtual double dot(const T* u, const T* v) = 0;
   virtual void combine(T* out, T alpha, const T* u, T beta, const T* v) = 0;
   [[nodiscard]] virtual double advance(T alpha, const T* p, const T* q, T* x, T* r) = 0;
+  virtual void entrywise(Entrywise operation, T* out, const T* u, const T* v, int seed) = 0;
 };
 
 template <class T>

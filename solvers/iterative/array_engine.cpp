@@ -43,6 +43,7 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     require_usable();
     problem_.plain = {};
     problem_.transposed.reset();
+    if (system_) system_->forget_row_sizes();
     problem_.plain = prepare_maps(a, m, maps_);
   }
 
@@ -119,6 +120,8 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     const Unrecorded unrecorded;
     if (!system_ || !system_->fits(x)) system_.emplace(x, vector_count_);
     system_->set_maps(*maps_->a, maps_->m.get());
+    // A function may read data that has changed since the last solve.
+    if (!std::holds_alternative<SparseMatrix<T>>(problem_.plain.a)) system_->forget_row_sizes();
 
     system_->clear_null_space();
     if (problem_.options.constant_null_space) system_->add_constants_to_null_space();

@@ -9,10 +9,10 @@ namespace lacuna::detail {
 
 template <class T>
 ArraySystem<T>::ArraySystem(const ArrayState& model, int count)
-    : context_(*model.context()), first_null_vector_(count) {
+    : context_(*model.context()), row_sizes_(count), first_null_vector_(count + 1) {
   const std::int64_t size = model.size() * model.element().components;
   arithmetic_ = make_arithmetic<T>(context_, size);
-  for (int k = 0; k < count; ++k) add_vector(model);
+  for (int k = 0; k < first_null_vector_; ++k) add_vector(model);
 }
 
 template <class T>
@@ -124,6 +124,30 @@ double ArraySystem<T>::find_residual(Vector r) {
   a_->apply(vectors_[x], vectors_[r]);
   combine(r, 1, b, -1, r);
   return dot(r, r);
+}
+
+/// A function has no rows to look at. But an entry of its product with noise is about as large as that row, unless its
+/// terms happen to cancel, which they seldom do three times.
+template <class T>
+void ArraySystem<T>::estimate_row_sizes() {
+  constexpr int probes = 3;
+  constexpr Vector noise = first_work + 1;
+  constexpr Vector product = first_work + 2;
+  zero(row_sizes_);
+  for (int seed = 0; seed < probes; ++seed) {
+    arithmetic_->entrywise(Entrywise::noise, write(noise), nullptr, nullptr, seed);
+    a_->apply(vectors_[noise], vectors_[product]);
+    arithmetic_->entrywise(Entrywise::add_magnitude, write(row_sizes_), read(row_sizes_), read(product), 0);
+  }
+  knows_row_sizes_ = true;
+}
+
+template <class T>
+std::optional<double> ArraySystem<T>::equilibrated_norm(Vector v) {
+  constexpr Vector quotient = first_work + 1;
+  if (!knows_row_sizes_) estimate_row_sizes();
+  arithmetic_->entrywise(Entrywise::quotient, write(quotient), read(v), read(row_sizes_), 0);
+  return norm(*this, quotient);
 }
 
 template <class T>

@@ -20,6 +20,8 @@ class ArraySystem final : public LinearSystem {
 
   /// Both must outlive their use. The preconditioner may be null.
   void set_maps(LinearMap& a, LinearMap* m);
+  /// Call this whenever the operator may have changed.
+  void forget_row_sizes() { knows_row_sizes_ = false; }
 
   void clear_null_space() { null_vectors_ = 0; }
   /// Returns false if the vector is not finite.
@@ -38,6 +40,7 @@ class ArraySystem final : public LinearSystem {
   void precondition(Vector in, Vector out) override;
   double project(Vector v) override;
   [[nodiscard]] double find_residual(Vector r) override;
+  [[nodiscard]] std::optional<double> equilibrated_norm(Vector v) override;
   [[nodiscard]] double apply_and_dot(Vector p, Vector q) override;
   [[nodiscard]] double advance(double alpha, Vector p, Vector q, Vector r) override;
   [[nodiscard]] double next_direction(Vector r, double last_rho, Vector p, Vector scratch) override;
@@ -47,6 +50,7 @@ class ArraySystem final : public LinearSystem {
   [[nodiscard]] T* write(Vector v) const { return mutable_numbers_of<T>(vectors_[v]); }
   void add_vector(const ArrayState& model);
   [[nodiscard]] double map_and_dot(LinearMap& map, Vector in, Vector out);
+  void estimate_row_sizes();
 
   /// The vector that would extend the basis of the null space.
   [[nodiscard]] Vector next_null_vector();
@@ -55,7 +59,9 @@ class ArraySystem final : public LinearSystem {
   ContextState& context_;
   std::unique_ptr<Arithmetic<T>> arithmetic_;
   std::vector<ArrayHandle> vectors_;
-  Vector first_null_vector_;  // the basis is orthonormal, and follows the method's vectors
+  Vector row_sizes_;  // it follows the method's vectors
+  bool knows_row_sizes_ = false;
+  Vector first_null_vector_;  // the basis is orthonormal, and comes last
   int null_vectors_ = 0;
   LinearMap* a_ = nullptr;
   LinearMap* m_ = nullptr;

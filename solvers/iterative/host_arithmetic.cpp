@@ -33,6 +33,12 @@ class HostArithmetic final : public Arithmetic<T> {
     });
   }
 
+  void entrywise(Entrywise operation, T* out, const T* u, const T* v, int seed) override {
+    loop_.for_each([=](std::int64_t begin, std::int64_t end) {
+      for (std::int64_t i = begin; i < end; ++i) out[i] = entry_of(operation, u, v, seed, i);
+    });
+  }
+
  private:
   static void combine_range(std::int64_t begin, std::int64_t end, T* out, T alpha, const T* u, T beta, const T* v) {
     for (std::int64_t i = begin; i < end; ++i) out[i] = alpha * u[i] + beta * v[i];

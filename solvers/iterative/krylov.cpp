@@ -48,8 +48,9 @@ class Solve {
         precision_(system.is_single() ? single_precision : double_precision),
         b_norm_(b_norm),
         exponent_(exponent),
-        target_(std::max(options.tolerance.value_or(precision_.default_tolerance) * b_norm,
-                         std::ldexp(options.absolute_tolerance, -exponent))),
+        tolerance_(options.tolerance.value_or(precision_.default_tolerance)),
+        absolute_target_(std::ldexp(options.absolute_tolerance, -exponent)),
+        target_(std::max(tolerance_ * b_norm, absolute_target_)),
         cycle_(options, b_norm, precision_.epsilon) {}
 
   IterationReport run() {
@@ -80,6 +81,25 @@ class Solve {
   void find_residual() {
     system_.project(x);
     split_residual(norm(system_, r, system_.find_residual(r)));
+    if (watches_rows_ || meets_target()) find_row_excess();
+  }
+
+  /// A few large rows, such as penalties, can make up all of |b|, and the residual is then small while the others are
+  /// far from solved. Once that is seen, the equilibrated system has to meet the tolerance too.
+  void find_row_excess() {
+    // Rows of much the same size, and the error in estimating them, must not cost iterations.
+    constexpr double harmless_excess = 8;
+    row_excess_ = 0;
+    if (residual_.reducible <= absolute_target_) return;
+    const std::optional<double> residual = system_.equilibrated_norm(r);
+    if (!residual) return;
+    if (!equilibrated_b_) equilibrated_b_ = system_.equilibrated_norm(b);
+    const double wanted = tolerance_ * *equilibrated_b_;
+    if (!std::isfinite(*residual + wanted) || *residual <= (watches_rows_ ? 1 : harmless_excess) * wanted) return;
+    const double rounding = 4 * precision_.epsilon * norm(system_, x);
+    if (*residual <= rounding) return;
+    row_excess_ = *residual / std::max(wanted, rounding);
+    if (!std::exchange(watches_rows_, true)) best_ = INFINITY;
   }
 
   /// It is r that is projected and never b, so that the whole is right even if the null space is not.
@@ -97,13 +117,16 @@ class Solve {
     return std::sqrt((target_ - residual_.lost) * (target_ + residual_.lost));
   }
 
-  /// Whether x is the solution, or the nearest thing to one that an incompatible system has.
-  [[nodiscard]] bool is_solved() const {
+  [[nodiscard]] bool meets_target() const {
     return (residual_.lost < target_ ? residual_.whole() : residual_.reducible) <= target_;
   }
 
+  /// Whether x is the solution, or the nearest thing to one that an incompatible system has.
+  [[nodiscard]] bool is_solved() const { return meets_target() && row_excess_ <= 1; }
+
   /// An entry of x that should be zero can shrink for ever, and the residual with it, until both underflow.
   [[nodiscard]] bool has_stagnated() const {
+    if (watches_rows_) return idle_cycles_ >= 4;
     return idle_cycles_ >= 2 || residual_.reducible < precision_.epsilon * precision_.epsilon * b_norm_;
   }
 
@@ -114,6 +137,9 @@ class Solve {
 
   /// Once the estimate has proved too hopeful, a cycle aims past the target, but is kept short in case it is futile.
   [[nodiscard]] double next_goal() const {
+    // The norm that a method estimates may be mostly the rounding of the large rows, so each futile cycle aims lower.
+    if (row_excess_ > 1)
+      return std::min(reducible_target(), std::ldexp(residual_.reducible / row_excess_, -1 - 6 * idle_cycles_));
     if (!has_misled_) return reducible_target();
     return std::max(reducible_target() / 4, residual_.reducible / 64);
   }
@@ -131,8 +157,9 @@ class Solve {
     // A cycle that was cut short, as those of GMRES are, need only make some headway.
     const double expected = cycle_.reached_goal() ? 0.9 : 0.9999;
     has_misled_ = has_misled_ || cycle_.reached_goal();
-    idle_cycles_ = residual_.reducible < expected * best_ ? 0 : idle_cycles_ + 1;
-    best_ = std::min(best_, residual_.reducible);
+    const double shortfall = std::max(residual_.reducible, row_excess_ * target_);
+    idle_cycles_ = shortfall < expected * best_ ? 0 : idle_cycles_ + 1;
+    best_ = std::min(best_, shortfall);
   }
 
   IterationReport finish() {
@@ -164,10 +191,15 @@ class Solve {
                              relative};
     };
     const auto failure = [&](Status status, const char* cause) {
+      if (meets_target() && !is_solved()) {
+        return report(status, fmt::format("{}: after {} iterations the equations with small coefficients have {:.2g} "
+                                          "times the residual that is wanted; use a preconditioner, or scale them",
+                                          cause, cycle_.iterations(), row_excess_));
+      }
       return report(status, fmt::format("{}: the relative residual is {:.2g} after {} iterations, and {:.2g} is wanted",
                                         cause, relative, cycle_.iterations(), target_ / b_norm_));
     };
-    if (residual_.whole() <= target_) return report(Status::ok, {});
+    if (is_solved() && residual_.whole() <= target_) return report(Status::ok, {});
     if (is_solved()) return failure(Status::incompatible, "part of the right-hand side lies in the null space");
     if (has_underflowed_) return failure(Status::stagnated, "the solution is too small for its number type");
     if (cycle_.status() != Status::ok) return failure(cycle_.status(), cycle_.cause());
@@ -184,10 +216,15 @@ class Solve {
   Precision precision_;
   double b_norm_;
   int exponent_;
+  double tolerance_;
+  double absolute_target_;
   double target_;
   Cycle cycle_;
   Residual residual_;
-  double best_ = INFINITY;  // the least reducible residual after any cycle
+  std::optional<double> equilibrated_b_;
+  bool watches_rows_ = false;
+  double row_excess_ = 0;   // the equilibrated residual over its target, if that is more than 1
+  double best_ = INFINITY;  // the least shortfall after any cycle
   int idle_cycles_ = 0;     // how many in a row have failed to improve on that
   bool has_misled_ = false;
   bool has_underflowed_ = false;

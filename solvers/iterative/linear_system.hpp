@@ -2,6 +2,8 @@
 // kernels and multigrid, on either device.
 #pragma once
 
+#include <optional>
+
 #include <lacuna/core/export.hpp>
 
 namespace lacuna::detail {
@@ -43,6 +45,10 @@ class LACUNA_EXPORT LinearSystem {
     combine(r, 1, b, -1, r);
     return dot(r, r);
   }
+
+  /// The norm of v with each entry divided by the size of its row of A, which gives it the units of x. It may overwrite
+  /// the two vectors that follow `first_work`. A system whose rows are all alike may give nothing.
+  [[nodiscard]] virtual std::optional<double> equilibrated_norm(Vector v) = 0;
 
   // The steps of the conjugate gradient method, for a system that can do each in one pass over memory.
 

@@ -23,7 +23,8 @@ struct IterationProgress {
 };
 
 /// A solve has converged when |b - A x| is at most the larger of `tolerance` |b| and `absolute_tolerance`, in the
-/// Euclidean norm. A negative or NaN setting is a UsageError.
+/// Euclidean norm. `tolerance` must also be nearly met with each equation divided by the size of its row, so that a few
+/// large rows cannot hide the rest. A negative or NaN setting is a UsageError.
 struct IterationOptions {
   /// By default 1e-8 for `double`. For `float` it is 1e-3, since merely rounding the solution of a large problem to
   /// `float` leaves a residual not far below that.

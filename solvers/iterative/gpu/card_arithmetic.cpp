@@ -11,6 +11,7 @@ constexpr Routine<VectorJob> find_peak{lacuna_krylov_ptx, "find_peak"};
 constexpr Routine<VectorJob> dot_shares{lacuna_krylov_ptx, "dot_shares"};
 constexpr Routine<VectorJob> combine_vectors{lacuna_krylov_ptx, "combine_vectors"};
 constexpr Routine<VectorJob> advance_shares{lacuna_krylov_ptx, "advance_shares"};
+constexpr Routine<MapEntries> map_entries{lacuna_krylov_ptx, "map_entries"};
 
 template <class T>
 class CardArithmetic final : public Arithmetic<T> {
@@ -35,6 +36,10 @@ class CardArithmetic final : public Arithmetic<T> {
 
   double advance(T alpha, const T* p, const T* q, T* x, T* r) override {
     return sum(advance_shares, {type, shares_, results_.data(), p, q, x, r, alpha});
+  }
+
+  void entrywise(Entrywise operation, T* out, const T* u, const T* v, int seed) override {
+    gpu_.run(map_entries, grid_for(shares_.items), {type, operation, seed, shares_.items, u, v, out});
   }
 
  private:

@@ -54,6 +54,16 @@ extern "C" __global__ void advance_shares(const VectorJob job) {
   });
 }
 
+extern "C" __global__ void map_entries(const MapEntries job) {
+  with_real(job.type, [&]<class T>(T) {
+    const auto* u = static_cast<const T*>(job.u);
+    const auto* v = static_cast<const T*>(job.v);
+    for (const std::int64_t i : each_index(job.size)) {
+      static_cast<T*>(job.out)[i] = entry_of(job.operation, u, v, job.seed, i);
+    }
+  });
+}
+
 extern "C" __global__ void invert_diagonal(const InvertDiagonal job) {
   with_real(job.a.type, [&]<class T>(T) {
     for (const std::int64_t k : each_index(job.a.rows() / job.block)) {

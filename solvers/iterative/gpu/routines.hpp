@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/gpu/tiles.hpp"
+#include "solvers/iterative/entrywise.hpp"
 #include "sparse/gpu/view.hpp"
 
 extern "C" const char lacuna_krylov_ptx[];  // NOLINT(bugprone-dynamic-static-initializers): it is a literal
@@ -19,6 +20,16 @@ struct VectorJob {
   void* y = nullptr;
   double alpha = 0;
   double beta = 0;
+};
+
+struct MapEntries {
+  ScalarType type;
+  Entrywise operation;
+  int seed;
+  std::int64_t size;
+  const void* u;
+  const void* v;
+  void* out;
 };
 
 /// Each of `inverses` is a column-major block with `block` rows.

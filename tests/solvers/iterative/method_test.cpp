@@ -123,6 +123,33 @@ TEST_P(Solving, TheUnitsDoNotMatterInFloat) {
   }
 }
 
+/// The penalties are all of |b|, so the first iteration already leaves a small residual.
+TEST_P(Solving, PenaltiesDoNotHideTheOtherEquations) {
+  const int size = on_simulator() ? 9 : 41;
+  const auto check = [&]<class T>(T penalty, double tolerance) {
+    Triplets path{{0, 0, penalty}, {size - 1, size - 1, penalty}};
+    for (int k = 0; k + 1 < size; ++k)
+      path.insert(path.end(), {{k, k, 1}, {k + 1, k + 1, 1}, {k, k + 1, -1}, {k + 1, k, -1}});
+    const SparseMatrix<T> held = square<T>(context, path);
+    const Eigen::VectorX<T> right = penalty * Eigen::VectorX<T>::Unit(size, size - 1);
+    KrylovSolver<T> solver(context, method());
+    Eigen::VectorX<T> left;
+    solver.prepare(held, jacobi);
+    ASSERT_TRUE(is_ok(solver.solve(left, right)));
+    EXPECT_NEAR(left[size / 2], 0.5, tolerance);
+
+    solver.prepare([&](const Array<T>& in, const Array<T>& out) { out.assign(held * in); });
+    const IterationReport plain = solver.solve(left, right, {.max_iterations = 10 * size});
+    EXPECT_TRUE(!plain.ok() || std::abs(left[size / 2] - 0.5) < tolerance) << left[size / 2];
+
+    const IterationReport cut_short = solver.solve(left, right, {.max_iterations = 2});
+    EXPECT_EQ(cut_short.status, Status::not_converged);
+    EXPECT_THAT(cut_short.message, ::testing::HasSubstr("small coefficients"));
+  };
+  check(1e6F, 0.05);
+  check(1e12, 1e-6);
+}
+
 TEST_P(Solving, TakesBlocksAndArraysOfVectorsInAnyStorage) {
   using Triple = Eigen::Vector3d;
   std::vector<Triple> triples(20);
