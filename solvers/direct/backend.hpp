@@ -31,6 +31,8 @@ class Backend {
 
   /// The memory that the first `factorize` is expected to need.
   [[nodiscard]] virtual std::int64_t bytes() const = 0;
+  /// The same if its factor held `double`.
+  [[nodiscard]] virtual std::int64_t bytes_in_double() const { return bytes(); }
 
   virtual Pivots factorize(const ScaledMatrix& matrix) = 0;
 

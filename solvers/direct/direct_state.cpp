@@ -88,8 +88,9 @@ AnalysisReport DirectState::analyze(const Csr<double>& a) {
   make_backend(is_float() || options_.mixed_precision);
   return {.ordering = symbolic_->ordering,
           .factor_entries = is_symmetric_method() ? symbolic_->entries : 2 * symbolic_->entries - a.rows(),
-          .bytes = backend_->bytes(),
-          .flops = is_symmetric_method() ? symbolic_->flops : 2 * symbolic_->flops};
+          .bytes = is_mixed_ ? backend_->bytes_in_double() : backend_->bytes(),
+          .flops = is_symmetric_method() ? symbolic_->flops : 2 * symbolic_->flops,
+          .mixed_precision_bytes = is_mixed_ ? backend_->bytes() : 0};
 }
 
 FactorReport DirectState::factorize(const Csr<double>& a) {

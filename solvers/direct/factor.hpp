@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "solvers/direct/backend.hpp"
@@ -25,7 +26,7 @@ template <class T>
 inline constexpr Accuracy accuracy_of =
     std::same_as<T, float> ? Accuracy{0x1p-23, 0x1p-21, 0x1p-17} : Accuracy{0x1p-52, 0x1p-48, 0x1p-41};
 
-/// A matrix and its factorization, which together give checked answers. Nothing changes it once it is made.
+/// A matrix and its factorization, which together give checked answers. Safe from several threads.
 struct Factor {
   ScaledMatrix matrix;
   std::array<RowSums, 2> norms;  ///< For each Side, as is the next.
@@ -33,6 +34,8 @@ struct Factor {
   std::shared_ptr<const Backend> backend;
   Accuracy accuracy;
   int max_refinements = 0;
+  /// What `condition` found for each Side, or 0. Threads that race to find it find the same.
+  alignas(std::atomic_ref<double>::required_alignment) mutable std::array<double, 2> conditions{};
 
   /// Solves, refines and checks. Throws NumericalError rather than return a doubtful answer.
   void solve(Side side, Columns<const double> b, Columns<double> x) const;
@@ -40,6 +43,10 @@ struct Factor {
   /// Looks for a null vector by inverse iteration. If the matrix is singular to working precision, returns the column
   /// that has the largest part in it. A step of refinement must leave less than `most_left` of an error.
   [[nodiscard]] std::optional<int> find_dependent_column(double most_left) const;
+
+  /// By how much the scaled matrix magnifies errors of random sign, as those of rounding are. The first call for each
+  /// side costs a substitution.
+  [[nodiscard]] double condition(Side side) const;
 
   /// Roughly the largest error in a solution x, from its residual and the rounding that the residual may hide.
   [[nodiscard]] double estimate_error(Side side, const double* b, const double* x, const double* residual) const;

@@ -47,6 +47,16 @@ std::optional<int> Factor::find_dependent_column(double most_left) const {
   return std::nullopt;
 }
 
+double Factor::condition(Side side) const {
+  const std::atomic_ref<double> known(conditions[static_cast<int>(side)]);
+  if (const double found = known; found != 0) return found;
+  std::vector<double> z(matrix.a.rows());
+  std::minstd_rand random;
+  for (double& value : z) value = 2 * draw(random);
+  backend->solve(side, {z.data(), matrix.a.rows()});
+  return known = normalize(z) * norms[static_cast<int>(side)].scaled;
+}
+
 std::vector<double> rounding_noise(int size) {
   std::minstd_rand random;
   std::vector<double> noise(size);

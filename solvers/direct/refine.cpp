@@ -76,10 +76,14 @@ class Refinement {
   bool is_accurate(Problem& problem, const double* residual, bool may_go_on) const {
     constexpr double harmless_magnification = 1024;
     constexpr double harmless_growth = 1e11;
+    constexpr double harmless_error = 1e-3;
     constexpr double largest_error = 0.01;
     const double magnification =
         factor_.largest_unknown_scales[static_cast<int>(side_)] * (problem.x_size.scaled / problem.x_size.plain);
-    if (magnification <= harmless_magnification && growth(problem) <= harmless_growth) return true;
+    // Neither a pivot nor this right-hand side need show that the matrix is ill-conditioned.
+    const double likely_error = factor_.condition(side_) * std::max(problem.error, DBL_EPSILON);
+    if (magnification <= harmless_magnification && growth(problem) <= harmless_growth && likely_error <= harmless_error)
+      return true;
     const double error = vectors_.estimate_error(problem.b, problem.x, residual) / problem.x_size.plain;
     const double last_error = std::exchange(problem.forward_error, error);
     if (error > factor_.accuracy.acceptable && may_go_on && error < last_error / 2) return false;

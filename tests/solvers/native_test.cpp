@@ -115,7 +115,7 @@ TEST(Native, RefinesAFloatFactorToDoubleAccuracy) {
   const Eigen::VectorXd b = Eigen::VectorXd::LinSpaced(a.rows(), 1, 2);
   for (const Factorization method : methods) {
     Solver solver(context, {.method = method, .mixed_precision = true});
-    EXPECT_LT(solver.analyze(a).bytes, 0.6 * Solver(context, {method}).analyze(a).bytes);
+    EXPECT_LT(solver.analyze(a).mixed_precision_bytes, 0.6 * Solver(context, {method}).analyze(a).bytes);
     EXPECT_TRUE(solver.factorize(a).mixed_precision);
     EXPECT_LT(backward_error(a, solver.solve(b), b), 1e-14);
 
@@ -126,6 +126,22 @@ TEST(Native, RefinesAFloatFactorToDoubleAccuracy) {
   Solver unrefined(context, {.mixed_precision = true, .max_refinements = 0});
   ASSERT_TRUE(is_ok(unrefined.compute(a)));
   EXPECT_TRUE(throws<NumericalError>([&] { return unrefined.solve(b); }, "backward error", "max_refinements"));
+}
+
+TEST(Native, TheMemoryThatIsPredictedCoversAFallbackToDouble) {
+  Random random(9);
+  Triplets barely_held = floating_laplacian(random, 14, 14, 14);
+  barely_held.emplace_back(0, 0, 1e-6);
+  TestContext context;
+  const Sparse a = square(context, barely_held);
+  Solver solver(context, {.method = llt, .mixed_precision = true});
+  const AnalysisReport analysis = solver.analyze(a);
+  const std::int64_t held = context.statistics().bytes_held;
+  const FactorReport report = solver.factorize(a);
+  ASSERT_TRUE(is_ok(report));
+  EXPECT_FALSE(report.mixed_precision);
+  EXPECT_LE(context.statistics().bytes_held - held, analysis.bytes);
+  EXPECT_GE(analysis.bytes, 8 * report.stored_entries);
 }
 
 TEST(Native, NoticesThatALargeFloatMatrixIsSingular) {

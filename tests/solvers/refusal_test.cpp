@@ -108,6 +108,17 @@ TEST_P(Refusing, AMatrixThatIsSingularThoughNoPivotIsSmall) {
   EXPECT_TRUE(throws<NumericalError>(solve, "singular"));
 }
 
+/// Its condition number is about 2^60, and the rounding of b alone moves the solution by more than its size.
+TEST_P(Refusing, AMatrixThatIsSingularThoughTheRightHandSideDoesNotShowIt) {
+  Dense a = Dense::Identity(60, 60);
+  a.triangularView<Eigen::StrictlyUpper>().setConstant(-1.01);
+  const Eigen::VectorXd x = Eigen::VectorXd::LinSpaced(60, 1, 2);
+  Solver solver = make(lu, Ordering::natural);
+  (void)solver.compute(sparse(context, a));
+  EXPECT_TRUE(throws<NumericalError>([&] { return solver.solve(a * x); }, "singular"));
+  EXPECT_TRUE(throws<NumericalError>([&] { return solver.solve_transposed(a.transpose() * x); }, "singular"));
+}
+
 TEST_P(Refusing, AnAnswerThatRoundingDecides) {
   Solver solver = make(lu);
   ASSERT_TRUE(is_ok(solver.compute(sparse(context, Dense{{3, 1e-20}, {1, 1e-20}}))));

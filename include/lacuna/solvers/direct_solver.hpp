@@ -20,9 +20,12 @@ struct AnalysisReport {
   Ordering ordering = Ordering::natural;
   /// The entries of L, diagonal included; for LU, of L and U together.
   std::int64_t factor_entries = 0;
-  /// The memory that `factorize` is expected to need at its peak, beyond what is held already.
+  /// The memory that `factorize` is expected to need at its peak, beyond what is held already. With
+  /// DirectOptions::mixed_precision it covers the fallback to `double`.
   std::int64_t bytes = 0;
   double flops = 0;
+  /// What it needs if DirectOptions::mixed_precision takes effect; or 0 if that does not apply.
+  std::int64_t mixed_precision_bytes = 0;
 };
 
 /// How many eigenvalues have each sign. A matrix with a zero one is reported as singular.

@@ -18,13 +18,8 @@ class NativeBackend final : public Backend {
     if (bytes() <= memory().limit() - memory().held()) plan_.list_borders(*context_);
   }
 
-  [[nodiscard]] std::int64_t bytes() const override {
-    const Symbolic& symbolic = plan_.symbolic();
-    const std::int64_t numbers = saturating_product(plan_.factor_size() + working_size_, side_count() * sizeof(T));
-    const std::int64_t row_maps = std::int64_t{symbolic.size()} * plan_.schedule().workers() * sizeof(int);
-    const std::int64_t transpose = (side_count() - 1) * symbolic.pattern->size() * (sizeof(double) + sizeof(int));
-    return std::min(numbers, INT64_MAX / 2) + row_maps + transpose + plan_.unlisted_bytes();
-  }
+  [[nodiscard]] std::int64_t bytes() const override { return bytes_with(sizeof(T)); }
+  [[nodiscard]] std::int64_t bytes_in_double() const override { return bytes_with(sizeof(double)); }
 
   Pivots factorize(const ScaledMatrix& matrix) override {
     if (fronts_.fronts.empty()) {
@@ -47,6 +42,14 @@ class NativeBackend final : public Backend {
  private:
   [[nodiscard]] MemoryBudget& memory() const { return *context_->memory(); }
   [[nodiscard]] int side_count() const { return rule_.method == Factorization::lu ? 2 : 1; }
+
+  [[nodiscard]] std::int64_t bytes_with(int number_bytes) const {
+    const Symbolic& symbolic = plan_.symbolic();
+    const std::int64_t numbers = saturating_product(plan_.factor_size() + working_size_, side_count() * number_bytes);
+    const std::int64_t row_maps = std::int64_t{symbolic.size()} * plan_.schedule().workers() * sizeof(int);
+    const std::int64_t transpose = (side_count() - 1) * symbolic.pattern->size() * (sizeof(double) + sizeof(int));
+    return std::min(numbers, INT64_MAX / 2) + row_maps + transpose + plan_.unlisted_bytes();
+  }
 
   std::shared_ptr<ContextState> context_;
   PivotRule rule_;
