@@ -2,8 +2,8 @@ find_package(FastFloat REQUIRED)
 find_package(ZLIB REQUIRED)
 
 lacuna_folder(sparse
-  convert.cpp elementwise.cpp eliminate.cpp matrix_builder.cpp matrix_shape.cpp matrix_state.cpp multiply.cpp
-  pattern.cpp print.cpp product.cpp rules.cpp sample.cpp sparse_matrix.cpp survey.cpp transpose.cpp
+  convert.cpp elementwise.cpp eliminate.cpp eliminated_unknowns.cpp matrix_builder.cpp matrix_shape.cpp matrix_state.cpp
+  multiply.cpp pattern.cpp print.cpp product.cpp rules.cpp sample.cpp sparse_matrix.cpp survey.cpp transpose.cpp
   assembly/assemble.cpp assembly/band_sort.cpp assembly/band_table.cpp assembly/entry_bands.cpp assembly/reassemble.cpp
   gpu/cusparse.cpp gpu/gpu_csr.cpp gpu/transfer.cpp
   market/read.cpp market/scanner.cpp market/write.cpp

@@ -2,6 +2,7 @@
 
 #include "core/array_state.hpp"
 #include "sparse/csr.hpp"
+#include "sparse/eliminated_unknowns.hpp"
 #include "sparse/gpu/gpu_csr.hpp"
 
 namespace lacuna::detail {
@@ -19,6 +20,8 @@ class MatrixState {
 
   /// What stands for it on a tape, with an element for each block. Null for a constant. Set only while it is new.
   std::shared_ptr<ArrayState> token;
+  /// From this matrix, or from one that it was computed from. Set only while it is new.
+  EliminatedUnknowns eliminated;
 
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
   [[nodiscard]] bool has_card() const { return context_->gpu() != nullptr; }

@@ -71,6 +71,14 @@ SparseMatrix<T> derive(const Operation& operation, const MatrixState<T>& a, cons
   return on_device([&](const auto&... operands) { return make_matrix(operation(operands...), &a); }, a, others...);
 }
 
+/// Marks a new matrix as lacking the columns that were eliminated from another.
+template <class T>
+SparseMatrix<T> lacking_columns_of(const MatrixState<T>& a, SparseMatrix<T> result) {
+  EliminatedUnknowns& eliminated = Internals::of(result)->eliminated;
+  eliminated = eliminated.with(a.eliminated);
+  return result;
+}
+
 /// Calls `operation` on two matrices of one block size.
 template <class T, class Operation>
 SparseMatrix<T> in_common_blocks(const MatrixState<T>& a, const MatrixState<T>& b, const Operation& operation) {
@@ -87,7 +95,17 @@ SparseMatrix<T> elementwise(const MatrixState<T>& a, const MatrixState<T>& b, st
   if (a.rows() != b.rows() || a.columns() != b.columns()) {
     fail("cannot take the {} of {} and {}", name, a.describe(), b.describe());
   }
-  return in_common_blocks(a, b, operation);
+  return lacking_columns_of(a, lacking_columns_of(b, in_common_blocks(a, b, operation)));
+}
+
+/// `b` is in the memory of the context's device.
+template <class T>
+void require_no_lost_column(const MatrixState<T>& a, std::span<const int> fixed, std::span<const T> values,
+                            std::span<const T> b) {
+  if (!a.eliminated.has_any_of(fixed)) return;
+  std::vector<T> on_host(a.has_card() ? b.size() : 0);
+  if (a.has_card()) a.context()->gpu()->download(on_host.data(), b.data(), b.size_bytes());
+  a.eliminated.require_no_lost_column(fixed, values, a.has_card() ? std::span<const T>(on_host) : b);
 }
 
 /// `b` is null, or a vector in the memory of the context's device.
@@ -101,9 +119,14 @@ SparseMatrix<T> eliminated(const MatrixState<T>& a, std::span<const int> fixed, 
     fail("a right-hand side of {} numbers does not match {}", b->size(), a.describe());
   }
   const std::span<T> numbers = b != nullptr ? *b : std::span<T>();
-  if (!a.has_card()) return make_matrix(eliminate(a.host(), fixed, values, numbers), &a);
-  mark_fixed(*a.context(), a.rows(), fixed, values);  // for its checks
-  return make_matrix(eliminate(a.card(), fixed, std::as_bytes(values), numbers.data()), &a);
+  if (b != nullptr) require_no_lost_column<T>(a, fixed, values, numbers);
+  if (a.has_card()) mark_fixed(*a.context(), a.rows(), fixed, values);  // for its checks
+  EliminatedUnknowns all = a.eliminated.with(fixed, values);
+  SparseMatrix<T> result = a.has_card()
+                               ? make_matrix(eliminate(a.card(), fixed, std::as_bytes(values), numbers.data()), &a)
+                               : make_matrix(eliminate(a.host(), fixed, values, numbers), &a);
+  Internals::of(result)->eliminated = std::move(all);
+  return result;
 }
 
 }  // namespace
@@ -223,8 +246,8 @@ void SparseMatrix<T>::set_coeff(int row, int column, T value) {
   const Csr<T>& a = state_->host();
   const bool is_ours_alone = state_.use_count() == 1 && a.values.use_count() == 1 && !state_->token;
   if (!is_ours_alone || a.find(row, column) == nullptr) {
-    *this = MatrixRules<T>::with_coefficient(make_matrix(with_slots(a, {&row, 1}, {&column, 1}), state_.get()), *this,
-                                             row, column);
+    SparseMatrix copy = lacking_columns_of(*state_, make_matrix(with_slots(a, {&row, 1}, {&column, 1}), state_.get()));
+    *this = MatrixRules<T>::with_coefficient(std::move(copy), *this, row, column);
   }
   *state_->edit().find(row, column) = value;
 }
@@ -251,15 +274,17 @@ bool SparseMatrix<T>::is_symmetric() const {
 
 template <Real T>
 SparseMatrix<T> SparseMatrix<T>::transpose() const {
-  const auto operation = [](const auto& a) { return detail::transpose(a); };
-  return MatrixRules<T>::transpose(derive(operation, state_of(*this)), *this);
+  const auto operation = [](const auto& data) { return detail::transpose(data); };
+  const MatrixState<T>& a = state_of(*this);
+  return MatrixRules<T>::transpose(lacking_columns_of(a, derive(operation, a)), *this);
 }
 
 template <Real T>
 SparseMatrix<T> SparseMatrix<T>::with_block_size(int block_size) const {
   require_shape(rows(), columns(), block_size);
-  const auto convert = [&](const auto& a) { return with_block(a, block_size); };
-  return MatrixRules<T>::combination(derive(convert, state_of(*this)), 1, *this);
+  const auto convert = [&](const auto& data) { return with_block(data, block_size); };
+  const MatrixState<T>& a = state_of(*this);
+  return MatrixRules<T>::combination(lacking_columns_of(a, derive(convert, a)), 1, *this);
 }
 
 template <Real T>
@@ -293,8 +318,9 @@ SparseMatrix<T> SparseMatrix<T>::operator*(const SparseMatrix& other) const {
 
 template <Real T>
 SparseMatrix<T> SparseMatrix<T>::operator*(T factor) const {
-  const auto operation = [&](const auto& a) { return scale(a, factor); };
-  return MatrixRules<T>::combination(derive(operation, state_of(*this)), factor, *this);
+  const auto operation = [&](const auto& data) { return scale(data, factor); };
+  const MatrixState<T>& a = state_of(*this);
+  return MatrixRules<T>::combination(lacking_columns_of(a, derive(operation, a)), factor, *this);
 }
 
 template <Real T>

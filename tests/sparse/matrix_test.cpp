@@ -132,6 +132,34 @@ TEST_F(Matrices, EliminateFixedUnknownsAndStaySymmetric) {
   EXPECT_EQ(a.nonzeros(), 9);
 }
 
+TEST_F(Matrices, AnEliminatedUnknownCannotTakeAnotherValue) {
+  const Sparse path = sparse(context, Dense{{1, -1, 0}, {-1, 2, -1}, {0, -1, 1}});
+  const std::vector ends{0, 2};
+  Sparse a = path;
+  Eigen::VectorXd b = Eigen::VectorXd::Zero(3);
+  a.eliminate(std::vector{2}, std::vector{1.0}, b);
+  a.eliminate(ends, std::vector{0.0, 1.0}, b);
+  EXPECT_TRUE(same(b, column({0, 1, 1})));
+
+  const auto refuses = [&](Sparse matrix, const std::vector<double>& values) {
+    const Array<double> fresh(context, 3);
+    return throws<UsageError>([&] { matrix.eliminate(ends, values, fresh); }, "unknown 2", "eliminate_right_hand_side");
+  };
+  EXPECT_TRUE(refuses(a, {0, 4}));
+  EXPECT_TRUE(refuses(a, {0, 1}));
+  EXPECT_TRUE(refuses(Sparse::identity(context, 3) + 2.0 * a.with_block_size(3).transpose(), {0, 4}));
+
+  b.setZero();
+  path.eliminate_right_hand_side(ends, std::vector{1.0, 3.0}, b);
+  EXPECT_TRUE(same(b, dense(a) * column({1, 2, 3})));
+  EXPECT_EQ(path.coeff(0, 1), -1);
+
+  a.refill(Triplets{{0, 0, 1}, {1, 0, -1}, {1, 1, 1}, {2, 2, 1}});
+  b.setZero();
+  a.eliminate(ends, std::vector{5.0, 6.0}, b);
+  EXPECT_TRUE(same(b, column({5, 5, 6})));
+}
+
 TEST_F(Matrices, Print) {
   std::ostringstream text;
   text << sparse(context, Dense{{1, 0}, {-2.5, 30}});

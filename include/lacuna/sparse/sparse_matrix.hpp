@@ -137,7 +137,8 @@ class LACUNA_EXPORT SparseMatrix {
   void eliminate(std::span<const int> fixed) { eliminate_from(fixed, {}, nullptr); }
 
   /// The same, and changes `b` so that the solution of A x = b has x[fixed[i]] = values[i]. An unknown may be listed
-  /// more than once, with the same value.
+  /// more than once, with the same value. One that an earlier call eliminated has lost its column, so it is a
+  /// UsageError to give it another value, or a value other than 0 for another `b`.
   template <class Derived>
     requires(Derived::ColsAtCompileTime == 1)
   void eliminate(std::span<const int> fixed, std::span<const T> values, Eigen::PlainObjectBase<Derived>& b) {
@@ -148,6 +149,13 @@ class LACUNA_EXPORT SparseMatrix {
     requires detail::VectorsOf<E, 1, T>
   void eliminate(std::span<const int> fixed, std::span<const T> values, const Array<E>& b) {
     eliminate_from_array(fixed, values, detail::Internals::of(b));
+  }
+
+  /// Changes `b` as `eliminate` would, and leaves the matrix as it is. So one factor of the eliminated matrix serves
+  /// any fixed values.
+  template <class Vector>
+  void eliminate_right_hand_side(std::span<const int> fixed, std::span<const T> values, Vector& b) const {
+    SparseMatrix(*this).eliminate(fixed, values, b);
   }
 
   /// Prints the shape, then a small matrix as a grid and a large one as its first entries.
