@@ -137,6 +137,26 @@ CellSet active_set(TreeStorage& tree, int node, const Point& offset) {
   return {*tree.context(), shape, parts.size(), parts.grain(), add_part};
 }
 
+CellSet cells_passing(TreeStorage& tree, int field, ValueTest test) {
+  const int node = tree.structure().fields[field].node;
+  const NodeInfo& info = tree.node(node);
+  const BrickShape shape(tree.structure().axes);
+  const std::vector<Plane> planes = planes_of_field(tree.structure(), field);
+  const Parts parts(info, tree.lists().containers(node));
+  const auto add_part = [&](std::int64_t number, CellSet::Builder& result) {
+    const Part part = parts[number];
+    add_cells(result, shape, part, {}, [&](std::int64_t index, int count) {
+      const std::uint64_t active =
+          info.kind == NodeKind::bitmasked ? tree.mask(node, part.first).get(index, count) : Bits::lowest(count);
+      std::uint64_t bits = 0;
+      for (const Plane& plane : planes)
+        bits |= plane.test(plane.at(tree, part.first) + index * plane.stride, active, test);
+      return bits;
+    });
+  };
+  return {*tree.context(), shape, parts.size(), parts.grain(), add_part};
+}
+
 void fail_to_reach(const Structure& structure, int node, Point cell, std::string_view operation) {
   for (int axis = 0; axis < max_axes; ++axis) cell[axis] += structure.nodes[node].origin[axis];
   fail("{} cannot reach cell ({}): {} covers {}", operation, fmt::join(std::span(cell).first(structure.axes), ", "),

@@ -3,6 +3,7 @@
 
 #include "snode/bulk/cell_set.hpp"
 #include "snode/bulk/parts.hpp"
+#include "snode/bulk/value_test.hpp"
 
 namespace lacuna::detail {
 
@@ -23,6 +24,8 @@ void add_cells(CellSet::Builder& result, const BrickShape& shape, const Part& pa
 
 /// The active cells, moved by `offset`.
 [[nodiscard]] CellSet active_set(TreeStorage& tree, int node, const Point& offset = {});
+/// The active cells of a field, which is given by its first member, whose values pass the test.
+[[nodiscard]] CellSet cells_passing(TreeStorage& tree, int field, ValueTest test);
 
 /// Throws UsageError, naming the operation, if a cell is outside the node.
 void require_inside(const TreeStorage& tree, int node, const CellSet& cells, std::string_view operation);

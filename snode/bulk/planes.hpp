@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "snode/bulk/brick.hpp"
+#include "snode/bulk/value_test.hpp"
 #include "snode/tree_storage.hpp"
 
 namespace lacuna::detail {
@@ -87,6 +88,24 @@ struct Plane {
       for (int cell = 0; cell < count; ++cell) {
         bits |= std::uint64_t{std::memcmp(first + cell * stride, value, sizeof word) == 0} << cell;
       }
+    });
+    return bits;
+  }
+
+  /// Which of the cells k from `first` on, for each bit k of `chosen`, pass a test.
+  [[nodiscard]] std::uint64_t test(const std::byte* first, std::uint64_t chosen, ValueTest which) const {
+    std::uint64_t bits = 0;
+    with_word([&](auto word) {
+      const auto read = [](const std::byte* place) {
+        decltype(word) number;
+        std::memcpy(&number, place, sizeof number);
+        return number;
+      };
+      const std::uint64_t background = read(constants[0]);
+      const std::uint64_t interior = read(constants[1]);
+      for_each_bit(chosen, [&](int cell) {
+        bits |= std::uint64_t{passes(which, sizeof word, read(first + cell * stride), background, interior)} << cell;
+      });
     });
     return bits;
   }

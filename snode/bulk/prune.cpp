@@ -1,3 +1,5 @@
+#include "snode/bulk/prune.hpp"
+
 #include "core/fail.hpp"
 #include "snode/bulk/parts.hpp"
 #include "snode/bulk/planes.hpp"
@@ -15,12 +17,10 @@ class Pruner {
 
   /// Children come first, so a cell is empty only if every sparse cell below it is already inactive. The lists stay
   /// right for the nodes that are still to come, since those lie above or beside whatever has changed.
-  void run() {
+  void run(std::span<const int> nodes) {
     std::vector<std::pair<int, std::span<const Container>>> levels;
-    for (int node = static_cast<int>(structure_.nodes.size()) - 1; node > 0; --node) {
-      if (tree_.node(node).kind == NodeKind::dense || tree_.node(node).is_childless()) continue;
-      levels.emplace_back(node, tree_.lists().containers(node));
-    }
+    levels.reserve(nodes.size());
+    for (const int node : nodes) levels.emplace_back(node, tree_.lists().containers(node));
     for (const auto& [node, containers] : levels) {
       if (tree_.node(node).kind == NodeKind::hash) {
         prune_hashed(node, containers);
@@ -111,20 +111,53 @@ class Pruner {
   std::vector<std::vector<Plane>> planes_;  // by node
 };
 
+/// Whether a cell of the node always has an active one below it, in a dense node with no children.
+bool has_dense_leaves(const Structure& structure, int node) {
+  return std::ranges::any_of(structure.nodes[node].children, [&](int child) {
+    const NodeInfo& info = structure.nodes[child];
+    if (info.kind != NodeKind::dense) return false;
+    return info.children.empty() ? child != structure.nodes[node].field_holder : has_dense_leaves(structure, child);
+  });
+}
+
+/// Pruning drops cells of such a field for the values that they happen to hold, and their derivatives with them.
+bool is_differentiable_and_inner(const Structure& structure, const FieldInfo& field) {
+  return field.gradient >= 0 && field.node > 0 && !structure.nodes[structure.owner_of(field.node)].is_childless();
+}
+
+void prune_nodes(TreeStorage& tree, const auto& is_chosen) {
+  std::vector<int> nodes;
+  for (int node = static_cast<int>(tree.structure().nodes.size()) - 1; node > 0; --node) {
+    const NodeInfo& info = tree.node(node);
+    if (info.kind == NodeKind::dense || info.is_childless() || has_dense_leaves(tree.structure(), node)) continue;
+    if (is_chosen(node)) nodes.push_back(node);
+  }
+  if (tree.gpu() != nullptr) return prune_on_card(*OnCard(tree, Use::write), nodes);
+  Pruner(tree).run(nodes);
+}
+
 }  // namespace
+
+void prune_above(TreeStorage& tree, int node) {
+  const Structure& structure = tree.structure();
+  prune_nodes(tree, [&](int above) {
+    const auto would_lose_derivatives = [&](const FieldInfo& field) {
+      return structure.contains(above, field.node) && is_differentiable_and_inner(structure, field);
+    };
+    return above != node && structure.contains(above, node) &&
+           std::ranges::none_of(structure.fields, would_lose_derivatives);
+  });
+}
 
 void TreeHandle::prune() const {
   TreeStorage& tree = storage("Tree::prune");
-  const Structure& structure = tree.structure();
-  for (const FieldInfo& field : structure.fields) {
-    const bool is_on_inner_node = field.node > 0 && !structure.nodes[structure.owner_of(field.node)].is_childless();
-    if (active_differentiation() == nullptr || field.gradient < 0 || !is_on_inner_node) continue;
+  for (const FieldInfo& field : tree.structure().fields) {
+    if (active_differentiation() == nullptr || !is_differentiable_and_inner(tree.structure(), field)) continue;
     fail("Tree::prune has no derivative, as it drops cells of field '{}' for the values that they happen to hold",
          field.name);
   }
   announce_topology("Tree::prune", layout_->tree);
-  if (tree.gpu() != nullptr) return prune_on_card(*OnCard(tree, Use::write));
-  Pruner(tree).run();
+  prune_nodes(tree, [](int) { return true; });
 }
 
 }  // namespace lacuna::detail

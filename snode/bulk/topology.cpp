@@ -4,8 +4,8 @@
 #include "core/fail.hpp"
 #include "snode/bulk/morphology.hpp"
 #include "snode/bulk/node_cells.hpp"
+#include "snode/bulk/removal.hpp"
 #include "snode/changes.hpp"
-#include "snode/gpu/gpu_cell_set.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -35,34 +35,6 @@ void with_cells_of(const NodeHandle& other, TreeStorage& storage, int node, std:
   on_their_device(storage, tree_beside(storage, other, operation), [&](auto& tree, auto& source) {
     work(tree, active_set(source, other.index, offset_between(source.node(other.index), tree.node(node))));
   });
-}
-
-void deactivate_set(TreeStorage& tree, int node, const CellSet& cells, Inactive fill) {
-  deactivate(tree, node, cells, fill);
-}
-
-void deactivate_set(TreeStorage& tree, int node, const GpuCellSet& cells, Inactive fill) {
-  deactivate(*OnCard(tree, Use::write), node, cells, fill);
-}
-
-/// Deactivates `removed`, which is a part of `active`, and the sparse cells that this leaves with no dense ones.
-template <class Set>
-void remove(std::string_view operation, const NodeHandle& from, const Set& active, Set removed, Inactive fill) {
-  TreeStorage& tree = *from.tree();
-  const int node = from.index;
-  const int decider = tree.structure().decider_of(node);
-  std::shared_ptr<const Set> emptied;
-  if (decider != node && decider != 0) {
-    const Coarsening to_decider{.factors = span_of(tree.node(decider), tree.node(node))};
-    emptied = std::make_shared<Set>(coarsened(removed, to_decider) - coarsened(active - removed, to_decider));
-  }
-  const auto apply = [=, cells = std::make_shared<const Set>(std::move(removed))](TreeStorage& target) {
-    deactivate_set(target, node, *cells, fill);
-    if (emptied) deactivate_set(target, decider, *emptied, fill);
-  };
-  note_arguments({static_cast<int>(fill)});
-  announce_topology(operation, from.tree(), apply);
-  apply(tree);
 }
 
 Coarsening coarsening_by_levels(const NodeHandle& fine, const NodeHandle& coarse) {
@@ -100,20 +72,20 @@ void TreeHandle::dilate(const NodeHandle& node, int steps, Neighbors neighbors) 
   });
 }
 
-void TreeHandle::erode(const NodeHandle& node, int steps, Neighbors neighbors, Inactive fill) const {
+void TreeHandle::erode(const NodeHandle& node, int steps, Neighbors neighbors, std::optional<Inactive> fill) const {
   TreeStorage& target = storage("Tree::erode", node);
   require_steps(steps, "Tree::erode");
   note_arguments({steps, static_cast<int>(neighbors)});
-  target.structure().require_constant(fill);
+  if (fill) target.structure().require_constant(*fill);
   if (steps == 0) return;
-  with_cells_of(node, target, node.index, "Tree::erode", [&](auto&, const auto& active) {
+  with_cells_of(node, target, node.index, "Tree::erode", [&](auto& tree, const auto& active) {
     auto removed = rim_of(active, neighbors);
     if (steps > 1) {
       auto kept = active - removed;
       for (int step = 1; step < steps && !kept.empty(); ++step) kept = kept - rim_of(kept, neighbors);
       removed = active - kept;
     }
-    remove("Tree::erode", node, active, std::move(removed), fill);
+    remove_cells("Tree::erode", node, tree, active, std::move(removed), fill);
   });
 }
 
@@ -125,12 +97,12 @@ void TreeHandle::unite(const NodeHandle& node, const NodeHandle& other) const {
   });
 }
 
-void TreeHandle::intersect(const NodeHandle& node, const NodeHandle& other, Inactive fill) const {
+void TreeHandle::intersect(const NodeHandle& node, const NodeHandle& other, std::optional<Inactive> fill) const {
   TreeStorage& target = storage("Tree::intersect", node);
-  target.structure().require_constant(fill);
+  if (fill) target.structure().require_constant(*fill);
   with_cells_of(other, target, node.index, "Tree::intersect", [&](auto& tree, const auto& wanted) {
     const auto active = active_set(tree, node.index);
-    remove("Tree::intersect", node, active, active - wanted, fill);
+    remove_cells("Tree::intersect", node, tree, active, active - wanted, fill);
   });
 }
 
@@ -139,7 +111,7 @@ void TreeHandle::copy_topology(const NodeHandle& node, const NodeHandle& other) 
   with_cells_of(other, target, node.index, "Tree::copy_topology", [&](auto& tree, const auto& wanted) {
     require_inside(tree, node.index, wanted, "Tree::copy_topology");
     const auto active = active_set(tree, node.index);
-    remove("Tree::copy_topology", node, active, active - wanted, Inactive::background);
+    remove_cells("Tree::copy_topology", node, tree, active, active - wanted, std::nullopt);
     detail::activate(tree, node.index, wanted);
   });
 }

@@ -19,6 +19,20 @@ int directions_on(int axes) { return axes == 0 ? 1 : 3 * directions_on(axes - 1)
 
 std::int64_t words_of(const GpuCellSet& cells) { return cells.bricks() * BrickMask::word_count; }
 
+GpuCellSet gather_cells(GpuTree& tree, int node, const Point& offset, std::span<const PlaneView> planes,
+                        ValueTest test) {
+  const BrickShape shape(tree.structure().axes);
+  const Pieces pieces = tree.lists().pieces(node, Bits::word_bits);
+  const std::int64_t containers = pieces.count / pieces.in_container;
+  const std::int64_t bricks_in_each = Region::at({}, tree.node(node).extents).tiles(shape.extents()).volume();
+  // Large containers may be all but empty.
+  const std::int64_t guess = std::min(containers * bricks_in_each, std::max<std::int64_t>(containers, 1 << 18));
+  return {tree.context(), shape, guess, [&](const SetView& result) {
+            run(tree.context(), "gather_active", pieces.count,
+                GatherActive{shape, pieces, offset, result, planes, test});
+          }};
+}
+
 }  // namespace
 
 GpuCellSet::GpuCellSet(const ContextState& context, const BrickShape& shape, std::int64_t guess,
@@ -68,16 +82,11 @@ GpuCellSet coarsened(const GpuCellSet& cells, const Coarsening& coarsening) {
           }};
 }
 
-GpuCellSet active_set(GpuTree& tree, int node, const Point& offset) {
-  const BrickShape shape(tree.structure().axes);
-  const Pieces pieces = tree.lists().pieces(node, Bits::word_bits);
-  const std::int64_t containers = pieces.count / pieces.in_container;
-  const std::int64_t bricks_in_each = Region::at({}, tree.node(node).extents).tiles(shape.extents()).volume();
-  // Large containers may be all but empty.
-  const std::int64_t guess = std::min(containers * bricks_in_each, std::max<std::int64_t>(containers, 1 << 18));
-  return {tree.context(), shape, guess, [&](const SetView& result) {
-            run(tree.context(), "gather_active", pieces.count, GatherActive{shape, pieces, offset, result});
-          }};
+GpuCellSet active_set(GpuTree& tree, int node, const Point& offset) { return gather_cells(tree, node, offset, {}, {}); }
+
+GpuCellSet cells_passing(GpuTree& tree, int field, ValueTest test) {
+  return gather_cells(tree, tree.structure().fields[field].node, {}, tree.description().planes_of_field(field).views,
+                      test);
 }
 
 void require_inside(const GpuTree& tree, int node, const GpuCellSet& cells, std::string_view operation) {

@@ -35,6 +35,7 @@ class GpuCellSet {
 [[nodiscard]] GpuCellSet coarsened(const GpuCellSet& cells, const Coarsening& coarsening);
 
 [[nodiscard]] GpuCellSet active_set(GpuTree& tree, int node, const Point& offset = {});
+[[nodiscard]] GpuCellSet cells_passing(GpuTree& tree, int field, ValueTest test);
 void require_inside(const GpuTree& tree, int node, const GpuCellSet& cells, std::string_view operation);
 void activate(GpuTree& tree, int node, const GpuCellSet& cells);
 void deactivate(GpuTree& tree, int node, const GpuCellSet& cells, Inactive fill);

@@ -50,15 +50,6 @@ void write(GpuTree& tree, int field, const ChosenCells& cells, HostElements<cons
   tree.activating([&] { run(tree, "write_cells", cells.count, job); });
 }
 
-/// Whether a cell of the node always has an active one below it, in a dense node with no children.
-bool has_dense_leaves(const Structure& structure, int node) {
-  return std::ranges::any_of(structure.nodes[node].children, [&](int child) {
-    const NodeInfo& info = structure.nodes[child];
-    if (info.kind != NodeKind::dense) return false;
-    return info.children.empty() ? child != structure.nodes[node].field_holder : has_dense_leaves(structure, child);
-  });
-}
-
 }  // namespace
 
 int element_bytes(const Structure& structure, int field) {
@@ -165,13 +156,10 @@ void copy_on_card(GpuTree& tree, int field, const GpuTree& source, int source_fi
 }
 
 /// Children come first, and the lists stay right for the nodes that are still to come, as on the host.
-void prune_on_card(GpuTree& tree) {
+void prune_on_card(GpuTree& tree, std::span<const int> nodes) {
   std::vector<std::pair<int, const GpuBuffer<Container>*>> levels;
-  for (int node = static_cast<int>(tree.structure().nodes.size()) - 1; node > 0; --node) {
-    const NodeInfo& info = tree.node(node);
-    if (info.kind == NodeKind::dense || info.is_childless() || has_dense_leaves(tree.structure(), node)) continue;
-    levels.emplace_back(node, &tree.containers(info.children.front()));
-  }
+  levels.reserve(nodes.size());
+  for (const int node : nodes) levels.emplace_back(node, &tree.containers(tree.node(node).children.front()));
   for (const auto& [node, containers] : levels) {
     const NodeInfo& info = tree.node(node);
     const std::int64_t own_cells = tree.description().planes_of_node(node).widest;

@@ -25,6 +25,7 @@ void clear_lists_on_card(GpuTree& tree, int node, const ChosenCells& cells);
 void fill_on_card(GpuTree& tree, int field, const void* element);
 /// Gives each active cell of the field what the source reads as there.
 void copy_on_card(GpuTree& tree, int field, const GpuTree& source, int source_field);
-void prune_on_card(GpuTree& tree);
+/// The nodes are sparse and have children, and each comes before those above it.
+void prune_on_card(GpuTree& tree, std::span<const int> nodes);
 
 }  // namespace lacuna::detail

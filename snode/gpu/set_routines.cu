@@ -144,6 +144,22 @@ __device__ BrickMask clipped(const BrickShape& shape, const Cell& key, const Bri
   return bounds.contains(shape.region(key)) ? mask : mask & shape.within(key, bounds);
 }
 
+/// Those of the chosen cells of a piece that pass the job's test.
+__device__ std::uint64_t passing_bits(const GatherActive& job, const Piece& piece, std::uint64_t chosen) {
+  std::uint64_t bits = 0;
+  for (; chosen != 0; chosen &= chosen - 1) {
+    const int cell = lowest_bit(chosen);
+    const ChunkPlace place = locate(*job.pieces.node, piece.place(cell));
+    for (const PlaneView& plane : job.planes) {
+      with_word_of(plane.bytes, [&]<class Word>(Word) {
+        const Word value = *reinterpret_cast<const Word*>(place.in(plane));
+        bits |= std::uint64_t{passes(job.test, plane.bytes, value, plane.background, plane.interior)} << cell;
+      });
+    }
+  }
+  return bits;
+}
+
 }  // namespace
 
 extern "C" __global__ void gather_active(const GatherActive job) {
@@ -151,7 +167,8 @@ extern "C" __global__ void gather_active(const GatherActive job) {
   for (const std::int64_t number : each_index(job.pieces.count)) {
     const Piece piece(job.pieces, number);
     SetWriter writer(job.shape, job.result);
-    for (std::uint64_t rest = active_bits(node, piece.first, piece.cells); rest != 0;) {
+    const std::uint64_t active = active_bits(node, piece.first, piece.cells);
+    for (std::uint64_t rest = job.planes.empty() ? active : passing_bits(job, piece, active); rest != 0;) {
       const int index = lowest_bit(rest);
       const Cell cell = cell_of(node, piece.container, piece.index + index);
       const Point moved = for_axes<std::int64_t>([&](int axis) { return cell[axis] + job.offset[axis]; });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "snode/bulk/brick.hpp"
+#include "snode/bulk/value_test.hpp"
 #include "snode/gpu/list_routines.hpp"
 
 namespace lacuna::detail {
@@ -21,6 +22,8 @@ struct GatherActive {
   Pieces pieces;
   Point offset;
   SetView result;
+  std::span<const PlaneView> planes;  ///< if there are any, only the cells whose values there pass the test
+  ValueTest test;
 };
 
 struct SubtractSets {

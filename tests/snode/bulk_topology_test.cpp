@@ -52,7 +52,7 @@ class BulkTrial : public Trial<Axes> {
       });
     }
     tree.erode(node(level), steps, neighbors);
-    keep(level, cells);
+    if (steps > 0) keep(level, cells);
   }
 
   void combine() {
@@ -159,7 +159,22 @@ class BulkTrial : public Trial<Axes> {
       }
     }
     model.deactivate(level, removed);
-    if (decider > 0) model.deactivate(decider, emptied);
+    if (decider > 0 && decider != level) drop_if_empty(decider, emptied, true);
+    for (int above = shape.levels[level].parent; above > 0; above = shape.levels[above].parent) {
+      if (shape.levels[above].kind != Kind::dense) drop_if_empty(above, model.active_cells(above), false);
+    }
+  }
+
+  /// Deactivates those of the cells that hold no data and no active cell. Dense cells count unless some were just
+  /// reset.
+  void drop_if_empty(int level, Cells cells, bool were_reset) {
+    for (int below = level + 1; below < this->levels(); ++below) {
+      if (!is_above(level, below)) continue;
+      if (shape.levels[below].kind == Kind::dense && (were_reset || !is_childless(below))) continue;
+      for (const Cell& cell : model.active_cells(below)) cells.erase(model.cell_above(below, cell, level));
+    }
+    std::erase_if(cells, [&](const Cell& cell) { return model.holds_data(level, cell); });
+    model.deactivate(level, cells);
   }
 
   Base other_;

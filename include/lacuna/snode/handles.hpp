@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -112,9 +113,9 @@ class LACUNA_EXPORT TreeHandle {
   void destroy();
 
   void dilate(const NodeHandle& node, int steps, Neighbors neighbors) const;
-  void erode(const NodeHandle& node, int steps, Neighbors neighbors, Inactive fill) const;
+  void erode(const NodeHandle& node, int steps, Neighbors neighbors, std::optional<Inactive> fill) const;
   void unite(const NodeHandle& node, const NodeHandle& other) const;
-  void intersect(const NodeHandle& node, const NodeHandle& other, Inactive fill) const;
+  void intersect(const NodeHandle& node, const NodeHandle& other, std::optional<Inactive> fill) const;
   void copy_topology(const NodeHandle& node, const NodeHandle& other) const;
   /// With no factors, the two nodes' own sizes decide.
   void coarsen(const NodeHandle& node, const NodeHandle& fine, std::span<const int> factors) const;

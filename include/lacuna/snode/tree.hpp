@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <lacuna/snode/node.hpp>
@@ -57,8 +58,13 @@ class Tree {
   }
 
   // The operations from here to `coarsen` choose a set of the node's cells, and then act in parallel as `activate` or
-  // `deactivate` would on each. One thing is added: a sparse cell is deactivated when all of a dense node's cells in it
-  // are. A second node may belong to any tree of the same context, and its cells are matched by their coordinates.
+  // `deactivate` would on each. A second node may belong to any tree of the same context, and its cells are matched by
+  // their coordinates.
+  //
+  // Those that deactivate also free the blocks above that are left empty, unless another node has data in them. With no
+  // `fill`, a cell of a level set takes the constant of its own sign, and any other cell the background. A level set is
+  // a field of numbers whose two constants have opposite signs. It is a UsageError if one is on a finer node, or if two
+  // disagree in a cell.
   //
   // A UsageError leaves the tree unchanged. After a MemoryError it is valid, but may have only some of the changes.
 
@@ -69,7 +75,7 @@ class Tree {
 
   /// Deactivates the cells that have a neighbour which is inactive or outside the layout, `steps` times over.
   void erode(const Node<Axes>& node, int steps = 1, Neighbors neighbors = Neighbors::faces,
-             Inactive fill = Inactive::background) {
+             std::optional<Inactive> fill = {}) {
     state_.erode(handle(node), steps, neighbors, fill);
   }
 
@@ -77,7 +83,7 @@ class Tree {
   void unite(const Node<Axes>& node, const Node<Axes>& other) { state_.unite(handle(node), handle(other)); }
 
   /// Deactivates the active cells that are not active in `other`.
-  void intersect(const Node<Axes>& node, const Node<Axes>& other, Inactive fill = Inactive::background) {
+  void intersect(const Node<Axes>& node, const Node<Axes>& other, std::optional<Inactive> fill = {}) {
     state_.intersect(handle(node), handle(other), fill);
   }
 

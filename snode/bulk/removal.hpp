@@ -1,0 +1,18 @@
+// Removing a set of cells from a node, as `erode`, `intersect` and `copy_topology` do. That is more than deactivating
+// each: a level set keeps its signs, and blocks that are left empty go too, unless another node has data in them.
+#pragma once
+
+#include "snode/bulk/cell_set.hpp"
+#include "snode/gpu/gpu_cell_set.hpp"
+
+namespace lacuna::detail {
+
+/// `removed` is a part of `active`, which has the node's active cells. With no `fill`, each cell of a level set takes
+/// the constant of its own sign, and any other the background. Throws UsageError, with nothing changed, if no constant
+/// keeps the signs.
+void remove_cells(std::string_view operation, const NodeHandle& node, TreeStorage& tree, const CellSet& active,
+                  CellSet removed, std::optional<Inactive> fill);
+void remove_cells(std::string_view operation, const NodeHandle& node, GpuTree& tree, const GpuCellSet& active,
+                  GpuCellSet removed, std::optional<Inactive> fill);
+
+}  // namespace lacuna::detail
