@@ -30,6 +30,11 @@ IterationReport judge(double least, double largest) {
   return {};
 }
 
+template <class T, int Axes>
+bool has_inflow(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options) {
+  return options.surface_pressure || pressure.background() != 0 || pressure.interior() != 0;
+}
+
 }  // namespace
 
 /// In a kernel: what the caller's fields say of a cell and its faces.
@@ -68,6 +73,12 @@ class Equation<T, Axes>::Faces {
     for (int axis = 0; axis < Axes; ++axis) {
       for (const int step : {-1, 1}) body(face(cell, axis, step));
     }
+  }
+
+  [[nodiscard]] Int kind(const Index<Axes>& cell) const {
+    Int unknown = first_unknown;
+    each_face(cell, [&](const Face& each) { unknown += cast<int>(each.is_open); });
+    return select(is_solid(cell), solid, unknown);
   }
 
   /// The sum of weight `value(neighbor)` over the faces to the free surface. A closed face hides even NaN.
@@ -109,15 +120,86 @@ void Equation<T, Axes>::read(const Field<T, Axes>& pressure, const PoissonOption
   uniform_.cell_mass = options.diagonal;
   const Faces faces(pressure, options);
   classify(pressure, faces);
-  if (weighted_) read_weights(pressure, faces);
+  if (options.face_weights) require_upper_weights(pressure, *options.face_weights, faces);
+  if (weighted_) for_each_weight(pressure, faces, [&](const Values<T, Axes>& values) { unpack(transfer_, values); });
 
-  has_inflow_ = options.surface_pressure || pressure.background() != 0 || pressure.interior() != 0;
+  has_inflow_ = has_inflow(pressure, options);
   if (!has_inflow_) return;
-  const Field<T, Axes> surface = options.surface_pressure.value_or(pressure);
   grid_.fit(inflow_);
-  fill_slots(pressure, inflow_, [&](const Index<Axes>& cell) {
+  read_inflow(pressure, options, inflow_);
+}
+
+template <class T, int Axes>
+void Equation<T, Axes>::read_inflow(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options,
+                                    const Array<T>& slots) const {
+  const Faces faces(pressure, options);
+  const Field<T, Axes> surface = options.surface_pressure.value_or(pressure);
+  fill_slots(pressure, slots, [&](const Index<Axes>& cell) {
     return faces.sum_surface(cell, [&](const Index<Axes>& neighbor) { return surface[neighbor]; });
   });
+}
+
+/// It compares values, so neither a write that changes nothing nor one far from the unknowns counts.
+template <class T, int Axes>
+bool Equation<T, Axes>::is_current(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options) const {
+  const Faces faces(pressure, options);
+  bool is_same = has_inflow_ == has_inflow(pressure, options) && (!options.solid || has_same_kinds(pressure, faces));
+  if (is_same && weighted_) {
+    for_each_weight(pressure, faces, [&](const Values<T, Axes>& values) {
+      is_same = is_same && has_transferred([&](const Site<Axes>& site) { return values[site]; });
+    });
+  }
+  if (!is_same || !has_inflow_) return is_same;
+  read_inflow(pressure, options, transfer_);
+  return has_transferred([&](const Site<Axes>& site) { return inflow_[grid_.slot(site)]; });
+}
+
+template <class T, int Axes>
+bool Equation<T, Axes>::has_same_kinds(const Field<T, Axes>& pressure, const Faces& faces) const {
+  const int differs = kernel(grid_.context(), "poisson_compare", [&] {
+    Int any = 0;
+    for_each(pressure, [&](Index<Axes> cell) {
+      any = max(any, cast<int>(cast<int>(kinds_[grid_.slot(cell)]) != faces.kind(cell)));
+    });
+    return any;
+  })();
+  return differs == 0;
+}
+
+template <class T, int Axes>
+bool Equation<T, Axes>::has_transferred(const auto& kept) const {
+  const double differences = grid_.sum("poisson_compare", [&](const Site<Axes>& site) {
+    const Var<T> before = kept(site);
+    const Var<T> now = transfer_[grid_.slot(site)];
+    return select(before == now || (isnan(before) && isnan(now)), Double(0.0), Double(1.0));
+  });
+  return differences == 0;
+}
+
+/// The weight of a cell's upper face is in the next cell. Weights that were set on the unknowns alone would leave the
+/// lower surfaces free, and make walls of the upper ones.
+template <class T, int Axes>
+void Equation<T, Axes>::require_upper_weights(const Field<T, Axes>& pressure,
+                                              const Field<Eigen::Vector<T, Axes>, Axes>& weights,
+                                              const Faces& faces) const {
+  if (weights.background().all() && weights.interior().all()) return;
+  const std::int64_t unset = kernel(grid_.context(), "poisson_upper_faces", [&] {
+    Var<std::int64_t> count = 0;
+    for_each(pressure, [&](Index<Axes> cell) {
+      const Bool has_weights = !faces.is_solid(cell) && is_active(weights.node(), cell);
+      for (int axis = 0; axis < Axes; ++axis) {
+        const auto face = faces.face(cell, axis, 1);
+        const Bool is_unset = face.weight == 0 && !is_active(weights.node(), face.neighbor);
+        count += cast<std::int64_t>(has_weights && face.is_surface && is_unset);
+      }
+    });
+    return count;
+  })();
+  if (unset == 0) return;
+  fail(
+      "{} upper faces of the free surface take their weights from inactive cells of field '{}', whose 0 would close "
+      "them; give it a background of ones, or write the weights of those cells, or mark them as solid",
+      unset, weights.name());
 }
 
 template <class T, int Axes>
@@ -127,16 +209,14 @@ void Equation<T, Axes>::classify(const Field<T, Axes>& pressure, const Faces& fa
     Var<T> least = T{0};
     Var<T> largest = T{0};
     for_each(pressure, [&](Index<Axes> cell) {
-      Int kind = first_unknown;
       Var<T> low = faces.mass(cell);
       Var<T> high = low;
       faces.each_face(cell, [&](const auto& face) {
-        kind += cast<int>(face.is_open);
         low = min(low, face.weight);
         high = max(high, face.weight);
       });
       const Bool is_solid = faces.is_solid(cell);
-      kinds_[grid_.slot(cell)] = cast<std::uint8_t>(select(is_solid, solid, kind));
+      kinds_[grid_.slot(cell)] = cast<std::uint8_t>(faces.kind(cell));
       cells += 1;
       least = min(least, select(is_solid, T{0}, low));
       largest = max(largest, select(is_solid, T{0}, high));
@@ -152,10 +232,10 @@ void Equation<T, Axes>::classify(const Field<T, Axes>& pressure, const Faces& fa
 }
 
 template <class T, int Axes>
-void Equation<T, Axes>::read_weights(const Field<T, Axes>& pressure, const Faces& faces) {
+void Equation<T, Axes>::for_each_weight(const Field<T, Axes>& pressure, const Faces& faces, const auto& use) const {
   const auto take = [&](const Values<T, Axes>& values, const auto& value) {
     fill_slots(pressure, transfer_, value);
-    unpack(transfer_, values);
+    use(values);
   };
   take(weighted_->masses, [&](const Index<Axes>& cell) { return faces.mass(cell); });
   take(weighted_->anchors, [&](const Index<Axes>& cell) {

@@ -18,8 +18,10 @@ class Equation {
   /// Places its fields. It serves the options whose `needs_weights` is `is_weighted`.
   Equation(Aggregates<Axes>& grid, bool is_weighted);
 
-  /// Gives the level its cells and its stencil.
+  /// Gives the level its cells and its stencil. Throws UsageError if the face weights stop short of the upper faces.
   void read(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options);
+  /// Whether `read` would find the same equation again. `pressure` has the cells that it saw.
+  [[nodiscard]] bool is_current(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options) const;
 
   /// Not `ok` if a coefficient is negative or not finite. The stencil is then of no use.
   [[nodiscard]] const IterationReport& verdict() const { return verdict_; }
@@ -53,7 +55,14 @@ class Equation {
   class Faces;
 
   void classify(const Field<T, Axes>& pressure, const Faces& faces);
-  void read_weights(const Field<T, Axes>& pressure, const Faces& faces);
+  void require_upper_weights(const Field<T, Axes>& pressure, const Field<Eigen::Vector<T, Axes>, Axes>& weights,
+                             const Faces& faces) const;
+  /// Puts each coefficient of the weighted stencil in `transfer_` in turn, and calls `use(its values)`.
+  void for_each_weight(const Field<T, Axes>& pressure, const Faces& faces, const auto& use) const;
+  void read_inflow(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options, const Array<T>& slots) const;
+  [[nodiscard]] bool has_same_kinds(const Field<T, Axes>& pressure, const Faces& faces) const;
+  /// Whether `transfer_` holds `kept(site)` at every site.
+  [[nodiscard]] bool has_transferred(const auto& kept) const;
   void fill_slots(const Field<T, Axes>& pressure, const Array<T>& slots, const auto& value) const;
   void pack(const Values<T, Axes>& values, const Array<T>& slots) const;
 

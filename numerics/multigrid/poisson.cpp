@@ -28,6 +28,12 @@ void check_numbers(const PoissonOptions<T, Axes>& options) {
   }
 }
 
+template <class T, int Axes>
+void for_each_field(const PoissonOptions<T, Axes>& options, const auto& visit) {
+  const auto visit_all = [&](const auto&... fields) { ((fields ? visit(*fields) : void()), ...); };
+  visit_all(options.cell_diagonal, options.solid, options.face_weights, options.surface_pressure);
+}
+
 }  // namespace
 
 Context& context_of(const FieldHandle& field) { return field.tree()->context()->owner(); }
@@ -42,10 +48,8 @@ class PoissonState {
     check_numbers(options);
     is_prepared_ = false;
     require_own(pressure);
-    const auto require_all = [&](const auto&... fields) { ((fields ? require_own(*fields) : void()), ...); };
-    require_all(options.cell_diagonal, options.solid, options.face_weights, options.surface_pressure);
+    for_each_field(options, [&](const auto& field) { require_own(field); });
 
-    coefficients_.reset();
     const Unrecorded unrecorded;
     const std::pair form(multigrid::needs_weights(options), options.mixed_precision);
     if (system_.use_count() != 1 || form != form_) {  // a tape may have kept the last one
@@ -54,12 +58,8 @@ class PoissonState {
       form_ = form;
     }
     system_->prepare(pressure, options);
+    options_ = options;
     is_prepared_ = true;
-    if (!unrecorded.hides_anything() || !(multigrid::needs_weights(options) || options.surface_pressure)) return;
-    unrecorded.openly([&] {
-      active_differentiation()->keep(system_);
-      coefficients_ = system_->equation().copy_coefficients(pressure, options);
-    });
   }
 
   IterationReport solve(const Field<T, Axes>& pressure, const Field<T, Axes>& source,
@@ -72,6 +72,11 @@ class PoissonState {
     const Unrecorded unrecorded;
     const multigrid::Equation<T, Axes>& equation = system_->equation();
     equation.read_source(pressure, source, system_->values(System::b));
+    if (!has_outlived_its_fields() && !equation.is_current(pressure, options_)) {
+      fail(
+          "the solid cells, face weights, diagonal or surface pressure have changed since the PoissonSolver was "
+          "prepared; call prepare again, or prepare it from copies");
+    }
     if (!equation.verdict().ok()) return equation.verdict();
     if (iteration.warm_start) {
       equation.read_pressure(pressure, system_->values(System::x));
@@ -113,6 +118,17 @@ class PoissonState {
                          fmt::format("a PoissonSolver and field '{}'", field.name()));
   }
 
+  /// Then nothing is left that could change the equation.
+  [[nodiscard]] bool has_outlived_its_fields() const {
+    int given = 0;
+    int destroyed = 0;
+    for_each_field(options_, [&](const auto& field) {
+      ++given;
+      destroyed += Internals::of(field).layout->tree ? 0 : 1;
+    });
+    return given > 0 && destroyed == given;
+  }
+
   /// Solves the same equation for an array of slots. It is symmetric, so this serves both modes.
   [[nodiscard]] Partial::Map inverse(const IterationOptions& iteration, const IterationReport& report) const {
     return [system = system_, options = for_derivatives(iteration), report](const ArrayHandle& slots) {
@@ -131,7 +147,10 @@ class PoissonState {
     active_differentiation()->keep(system_);
     const Array<T> residual(context_->owner(), solution.size(),
                             {.differentiable = has_gradient(Internals::of(pressure))});
-    system_->equation().find_residual(pressure, source, coefficients_, solution, residual);
+    std::optional<Array<T, 2>> coefficients;
+    if (multigrid::needs_weights(options_) || options_.surface_pressure)
+      coefficients = system_->equation().copy_coefficients(pressure, options_);
+    system_->equation().find_residual(pressure, source, coefficients, solution, residual);
     const ArrayHandle result = Internals::of(solution).get().constant();
     note_rule({name, result.shared(), {{Internals::of(residual).shared(), inverse, inverse}}});
     system_->equation().write_pressure(Internals::make<Array<T>>(result), pressure);
@@ -139,7 +158,7 @@ class PoissonState {
 
   std::shared_ptr<ContextState> context_;
   std::shared_ptr<System> system_;
-  std::optional<Array<T, 2>> coefficients_;  // only if `prepare` was differentiated
+  PoissonOptions<T, Axes> options_;
   std::pair<bool, bool> form_;
   bool is_prepared_ = false;
 };

@@ -91,17 +91,72 @@ TEST_F(PoissonInput, ABadValueIsNamedAndLeavesThePressure) {
   EXPECT_EQ(status_with([](auto& m) { m.weights[{12, 3}] = {1, NAN}; }), Status::ok) << "no unknown has that face";
 }
 
-TEST_F(PoissonInput, ASolverKeepsItsEquationAndSurvivesNan) {
+TEST_F(PoissonInput, ASolverSurvivesNan) {
   model.weights[{3, 3}] = {5, 9};
   const Fields fields(context, model);
   PoissonSolver<double, 2> solver(context);
   solver.prepare(fields.pressure, fields.options);
-  fields.options.face_weights.value().fill({2, 2});  // NOLINT(bugprone-unchecked-optional-access)
   fields.pressure.fill(NAN);
   EXPECT_EQ(solver.solve(fields.pressure, fields.pressure).status, Status::not_finite);
   EXPECT_EQ(solver.solve(fields.pressure, fields.source, {.warm_start = true}).status, Status::not_finite);
   ASSERT_TRUE(solver.solve(fields.pressure, fields.source).ok());
   EXPECT_LT(model.equations().relative_residual(fields.read(cells_in(box))), 1.01e-8);
+}
+
+TEST_F(PoissonInput, CoefficientsThatHaveChangedSincePrepareAreRefused) {
+  model.solid.insert({5, 5});
+  model.weights[{3, 3}] = {5, 9};
+  model.cell_diagonal[{3, 3}] = 1;
+  model.surface[{-1, 0}] = 2;
+  const Fields fields(context, model);
+  const PoissonOptions<double, 2>& options = fields.options;
+  PoissonSolver<double, 2> solver(context);
+  const auto solve = [&] { return solver.solve(fields.pressure, fields.source).ok(); };
+  const auto check = [&](const auto& field, const Cell<2>& cell, const auto& value) {
+    solver.prepare(fields.pressure, options);
+    const auto old = field->read(cell);
+    field->write(cell, value);
+    EXPECT_TRUE(throws<UsageError>(solve, "have changed", "prepare again"));
+    field->write(cell, old);
+    field->write({40, 40}, value);
+  };
+  check(options.solid, {2, 2}, true);
+  check(options.solid, {12, 2}, true);
+  check(options.face_weights, {12, 3}, Eigen::Vector2d(2, 1));
+  check(options.cell_diagonal, {0, 0}, 0.5);
+  check(options.surface_pressure, {4, 10}, 0.5);
+  ASSERT_TRUE(solve());
+  EXPECT_LT(model.equations().relative_residual(fields.read(model.equations().unknowns)), 1.01e-8);
+}
+
+TEST_F(PoissonInput, ASolverMayOutliveItsCoefficients) {
+  model.solid.insert({5, 5});
+  const Fields fields(context, model);
+  PoissonSolver<double, 2> solver(context);
+  solver.prepare(fields.pressure, Fields(context, model).options);
+  ASSERT_TRUE(solver.solve(fields.pressure, fields.source).ok());
+  EXPECT_LT(model.equations().relative_residual(fields.read(model.equations().unknowns)), 1.01e-8);
+}
+
+TEST_F(PoissonInput, WeightsThatWouldCloseTheUpperFacesUnawaresAreRefused) {
+  const Fields fields(context, model);
+  Layout<2> layout;
+  const auto weights = layout.root().hash().bitmasked(4).place<Eigen::Vector2d>("weights");
+  const Tree<2> tree = layout.finalize(context);
+  const auto solve = [&] { return solve_poisson(fields.pressure, fields.source, {}, {.face_weights = weights}).ok(); };
+  for (const Cell<2>& cell : cells_in(box)) weights.write(cell, {1, 1});
+  EXPECT_TRUE(throws<UsageError>(solve, "22 upper faces", "'weights'", "background of ones"));
+  for (const Cell<2>& cell : cells_in(Box<2>{{0, 0}, {13, 11}})) weights.write(cell, {1, 1});
+  ASSERT_TRUE(solve());
+  EXPECT_LT(model.equations().relative_residual(fields.read(cells_in(box))), 1.01e-8);
+}
+
+TEST_F(PoissonInput, APenaltyDoesNotHideTheOtherCells) {
+  for (auto& [cell, source] : model.source) source = 0;
+  model.cell_diagonal[{3, 3}] = model.source[{3, 3}] = 1e12;
+  const Fields fields(context, model);
+  ASSERT_TRUE(fields.solve().ok());
+  EXPECT_LT((fields.read(cells_in(box)) - model.equations().solve_directly()).norm(), 1e-6);
 }
 
 TEST_F(PoissonInput, OtherCellsThanThosePreparedAreRefused) {

@@ -56,12 +56,13 @@ class LACUNA_EXPORT PoissonSolver {
   PoissonSolver& operator=(PoissonSolver&& other) noexcept;
   ~PoissonSolver();
 
-  /// Takes the equation as it is now, whatever happens to the fields later, and reuses the memory of the last one.
-  /// Throws UsageError for a number of `options` that is out of range. A bad value in a field is reported by `solve`.
+  /// Takes the equation as it is now, and reuses the memory of the last one. Throws UsageError for a number of
+  /// `options` that is out of range, and for face weights that end at the unknowns and so would close the upper faces.
+  /// A bad value in a field is reported by `solve`.
   void prepare(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options = {});
 
   /// Writes the unknowns and no other cell. `source` may be `pressure` itself. Throws UsageError unless `pressure` has
-  /// the active cells that `prepare` saw.
+  /// the active cells that `prepare` saw, and the fields of the options still give the same equation.
   IterationReport solve(const Field<T, Axes>& pressure, const Field<T, Axes>& source,
                         const IterationOptions& iteration = {});
 

@@ -197,7 +197,8 @@ class FieldSolveGradients : public GradientTest {
 
   Layout<2> dense_layout;
   Node<2> all_cells = dense_layout.root().dense(8);
-  Field<Eigen::Vector2d, 2> weights = all_cells.place<Eigen::Vector2d>("weights", {.differentiable = true});
+  Field<Eigen::Vector2d, 2> weights =
+      all_cells.place<Eigen::Vector2d>("weights", {.background = Eigen::Vector2d::Ones(), .differentiable = true});
   Plane outside = all_cells.place<double>("outside", {.differentiable = true});
   Field<bool, 2> solid = all_cells.place<bool>("solid", {.background = true});
   Tree<2> dense_tree = dense_layout.finalize(context);
@@ -230,14 +231,14 @@ TEST_F(FieldSolveGradients, PoissonByItsSource) {
   });
 }
 
-TEST_F(FieldSolveGradients, PoissonByItsCoefficientsAsTheyWereWhenPrepared) {
+TEST_F(FieldSolveGradients, PoissonByItsCoefficientsAsTheyWereWhenSolved) {
   if (on_simulator()) GTEST_SKIP() << "dozens of multigrid solves take too long on the simulator";
   PoissonSolver<double, 2> solver(context);
   expect_right_derivatives([&] {
     fill_fields();
     solver.prepare(u, {.cell_size = 0.7, .cell_diagonal = k, .face_weights = weights, .surface_pressure = outside});
-    k.fill(3);
     EXPECT_TRUE(solver.solve(u, f, tight).ok());
+    k.fill(3);
     solver.prepare(u, {.cell_diagonal = k, .face_weights = weights});
     EXPECT_TRUE(solver.solve(u, u, tight).ok());
     weigh_solution();
@@ -254,6 +255,21 @@ TEST_F(FieldSolveGradients, PoissonWithASealedPocket) {
     EXPECT_EQ(solve_poisson(u, f, tight, {.solid = solid, .face_weights = weights}).status, Status::incompatible);
     weigh_solution();
   });
+}
+
+TEST_F(FieldSolveGradients, PoissonFollowsItsCoefficientsThoughItWasPreparedBeforeTheRecording) {
+  tree.clear();
+  u.write({1, 1}, 0);
+  const auto fill = kernel(context, "fill", [&] { f(1, 1) = p[0], k(1, 1) = p[1]; });
+  fill();
+  PoissonSolver<double, 2> solver(context);
+  solver.prepare(u, {.cell_diagonal = k});
+  const std::vector<double> gradient = gradient_of([&] {
+    fill();
+    EXPECT_TRUE(solver.solve(u, f, tight).ok());
+    kernel(context, "take", [&] { loss += u(1, 1); })();
+  });
+  EXPECT_NEAR(gradient[1], -0.7 / (5.3 * 5.3), 1e-12);
 }
 
 TEST_F(FieldSolveGradients, PoissonOfOneCellHasTheGradientOfItsFormula) {
