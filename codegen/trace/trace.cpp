@@ -24,6 +24,7 @@ void Trace::begin(ContextState& context, const std::string& kernel, std::uint32_
   variable_count_ = Record::failed_conversion + 1;
   records_.clear();
   operands_.clear();
+  first_results_.clear();
   numbers_.clear();
   locations_.clear();
   open_constructs_.clear();
@@ -74,6 +75,7 @@ Variable Trace::add(Record record, Variables operands, int results) {
   }
   record.operand_count = static_cast<std::uint32_t>(operands.size());
   records_.push_back(record);
+  first_results_.push_back(variable_count_);
   if (record.step == Record::Step::load) loads_.push_back({variable_count_, record.target});
   return {identity_, std::exchange(variable_count_, variable_count_ + results)};
 }

@@ -132,6 +132,9 @@ class Trace {
   [[nodiscard]] std::span<const Record> records() const { return records_; }
   [[nodiscard]] std::span<const std::uint32_t> operands() const { return operands_; }
   [[nodiscard]] std::span<const std::int32_t> signature() const { return signature_; }
+  /// For each record, the number of the first variable that it makes, or would make.
+  [[nodiscard]] std::span<const std::uint32_t> first_results() const { return first_results_; }
+  [[nodiscard]] std::uint32_t variable_count() const { return variable_count_; }
 
   /// For messages: "kernel 'name'", followed by the place in the source of the given construct, if any.
   [[nodiscard]] std::string describe(int location = -1) const;
@@ -155,6 +158,7 @@ class Trace {
   std::int64_t saved_rows_ = 0;
   std::vector<Record> records_;
   std::vector<std::uint32_t> operands_;
+  std::vector<std::uint32_t> first_results_;
   std::vector<std::int32_t> signature_;
   std::vector<ir::Word> numbers_;
   std::vector<std::source_location> locations_;  // one for each record that opens a construct

@@ -49,7 +49,11 @@ class Discretizer {
   }
 
   int value(const Term& term, const Term::Call& call, const Place& place) {
-    return add({.kind = Kind::call, .type = term.type, .operands = operands(term, place), .formula = &call.formula});
+    return add({.kind = Kind::call,
+                .type = term.type,
+                .operands = operands(term, place),
+                .offset = place.halves,
+                .formula = &call.formula});
   }
 
   int value(const Term& term, const Term::Pick& pick, const Place& place) {

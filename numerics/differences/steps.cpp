@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/fail.hpp"
+#include "numerics/differences/captures.hpp"
 
 namespace lacuna::detail::differences {
 namespace {
@@ -74,6 +75,7 @@ Variable trace_step(const Step& step, Variables operands, Variables cell, Border
 
 std::vector<Variable> trace_steps(const Steps& steps, Variables cell, Borders borders) {
   std::vector<Variable> values(steps.list.size());
+  Captures captures(cell);
   if (borders == Borders::applied) trace_redirected_reads(steps, cell, values);
   std::vector<Variable> chosen;
   const auto choose = [&](std::span<const int> which) {
@@ -84,8 +86,9 @@ std::vector<Variable> trace_steps(const Steps& steps, Variables cell, Borders bo
     const Step& step = steps.list[index];
     if (borders == Borders::applied && may_be_redirected(step)) continue;
     choose(step.operands);
-    values[index] = trace_step(step, chosen, cell, borders);
+    values[index] = captures.trace(step, chosen, borders);
   }
+  captures.require_uniform();
   choose(steps.results);
   return chosen;
 }

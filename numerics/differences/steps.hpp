@@ -13,7 +13,7 @@ struct Step {
   ScalarType type;
   std::vector<int> operands{};  ///< earlier steps
   const Source* source = nullptr;
-  Offset offset{};
+  Offset offset{};  ///< of a read in cells, and of a call in half cells
   const Formula* formula = nullptr;
   int component = 0;  ///< that a pick takes from a read or a call
   double number = 0;

@@ -239,7 +239,8 @@ auto arithmetic(const A& a, const B& b) {
 
 /// One operand is a Stencil. The other may also be a Field, an Array, or something that is the same at every cell: a
 /// Scalar, or a number, vector or matrix, traced or not, which takes the stencil's precision. `*` scales, or multiplies
-/// matrices; a product with one coefficient is a scalar.
+/// matrices; a product with one coefficient is a scalar. To evaluate a difference or a shift of a traced value that
+/// depends on the cell is a UsageError.
 template <class A, class B>
   requires detail::differences::StencilOperands<A, B>
 [[nodiscard]] auto operator+(const A& a, const B& b) {

@@ -80,6 +80,38 @@ TEST_F(Stencils, KeepATracedValueAsItWas) {
   EXPECT_TRUE(throws<UsageError>([&] { along(escaped, 1); }, "another launch"));
 }
 
+TEST_F(Stencils, ATracedValueThatDependsOnTheCellCannotBeDifferenced) {
+  const Array<double> out(context, 4);
+  const Stencil s(squares);
+  const auto refuses = [&](const auto& stencil_at) {
+    return throws<UsageError>([&] { run([&] { parallel_for(1, 3, [&](Int i) { out[i] = stencil_at(i)[i]; }); }); },
+                              "depends on the cell");
+  };
+  EXPECT_TRUE(refuses([&](Int i) { return d.derivative(squares[i] * s, 0); }));
+  EXPECT_TRUE(refuses([&](Int i) { return (s + cast<double>(i)).shifted({1}); }));
+  EXPECT_TRUE(refuses([&](Int i) {
+    Double factor = 1;
+    if_(squares[i] > 2, [&] { factor = 2; });
+    return d.laplacian(factor * s);
+  }));
+  EXPECT_TRUE(refuses([&](Int i) { return d.derivative(pointwise([i](Double v) { return v * i; }, s), 0); }));
+}
+
+TEST_F(Stencils, ATracedValueThatIsConstantAlongTheAxisCanBeDifferenced) {
+  const Array<double, 2> out(context, {4, 4});
+  const auto rows = Stencil<double, 2>::from_function([&](Index<2> p) { return Double(squares[p[0]]); });
+  run([&] {
+    parallel_for(Box<2>{{1, 0}, {3, 4}}, [&](Int i, Int j) {
+      if_(squares[i] > 0, [&] {
+        Double factor = squares[j];
+        factor *= squares[2];
+        out(i, j) = (squares[i] * Differences<2>().derivative(factor * rows, 0))(i, j);
+      });
+    });
+  });
+  EXPECT_EQ(out.read({2, 3}), 4 * (9 * 4) * (9 - 1) / 2);
+}
+
 TEST_F(Stencils, AFunctionMayChangeItsArgumentsAndItsPrecision) {
   const Stencil u(squares);
   const auto halved = [](Double x) { return x /= 2; };
