@@ -3,10 +3,13 @@ lacuna_folder(numerics
   arrays/order_by_cell.cpp arrays/permute.cpp arrays/radix_sort.cpp arrays/reorder_on_gpu.cpp arrays/scan.cpp
   arrays/scan_on_gpu.cpp
   decompositions/decompositions.cpp
-  differences/assemble.cpp differences/captures.cpp differences/discretize.cpp differences/formula.cpp differences/linear_form.cpp
-  differences/polynomial.cpp differences/scheme.cpp differences/source.cpp differences/stencil.cpp differences/steps.cpp
+  differences/assemble.cpp differences/captures.cpp differences/discretize.cpp differences/formula.cpp
+  differences/linear_form.cpp differences/polynomial.cpp differences/scheme.cpp differences/source.cpp
+  differences/stencil.cpp differences/steps.cpp
   energy/connectivity.cpp energy/energy_handle.cpp energy/energy_state.cpp energy/pattern.cpp energy/projection.cpp
-  energy/term.cpp newton/minimize.cpp newton/newton.cpp newton/step_solver.cpp newton/vectors.cpp
+  energy/term.cpp
+  newton/convergence.cpp newton/minimize.cpp newton/negative_curvature.cpp newton/newton.cpp newton/step_solver.cpp
+  newton/vectors.cpp
   krylov/field_engine.cpp krylov/field_workspace.cpp
   expressions/fusion.cpp expressions/lazy.cpp expressions/moves.cpp expressions/reductions.cpp
   multigrid/aggregates.cpp multigrid/hierarchy.cpp multigrid/equation.cpp multigrid/pockets.cpp multigrid/poisson.cpp

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <cmath>
 #include <variant>
 
-#include "numerics/newton/step_solver.hpp"
+#include "numerics/newton/convergence.hpp"
+#include "numerics/newton/negative_curvature.hpp"
 #include "numerics/newton/vectors.hpp"
 
 namespace lacuna::detail::energy {
@@ -28,55 +28,82 @@ class Newton {
     Survey survey{};
     ArrayHandle gradient{};
     Array<T> residual{};
-    double residual_size = NAN;
+    IterateSizes sizes{};
   };
 
   struct Step {
     Array<T> values;  ///< a long vector
-    double size;
+    StepSizes sizes;
     /// The merit function is the energy plus a penalty for the constraints, which falls in a straight line to zero.
     double penalty;
     double slope;
     bool is_projected = false;
-    bool is_damped = false;
+    double limit = 1;  ///< the share that `limit_step` allows
   };
 
-  struct Failure {
-    Status status;
-    std::string message;
+  /// How the search ends.
+  struct End {
+    Status status = Status::ok;
+    std::string message{};
+  };
+
+  /// Iterations in a row that have made no headway.
+  struct Stall {
+    ArrayHandle start{};
+    int iterations = 0;
+    double longest_step = 0;
   };
 
   template <class Value>
-  using Either = std::variant<Value, Failure>;
+  using Either = std::variant<Value, End>;
 
-  [[nodiscard]] std::optional<Failure> evaluate();
-  /// Returns how the search ends, if it does.
-  [[nodiscard]] std::optional<Failure> iterate();
+  // A function that returns an optional End gives nothing if the search goes on.
+
+  [[nodiscard]] std::optional<End> evaluate();
+  [[nodiscard]] std::optional<End> iterate();
+  [[nodiscard]] std::optional<End> take(const Step& step, double share);
+  [[nodiscard]] std::optional<End> count_iteration();
+  [[nodiscard]] End end_at_last_iteration();
+  [[nodiscard]] End end_without_moving(const Step& step, End failure);
+  /// At a point where the gradient vanishes: ends the search if that is a minimum, and otherwise moves off it.
+  [[nodiscard]] std::optional<End> leave_saddle();
+  [[nodiscard]] std::optional<Step> step_down(const NegativeCurvature<T>& found);
+
+  [[nodiscard]] Either<Step> find_limited_step();
   [[nodiscard]] Either<Step> find_step();
-  [[nodiscard]] Either<Step> find_damped_step(const SparseMatrix<T>& hessian, Failure cause);
+  [[nodiscard]] Either<Step> find_damped_step(const SparseMatrix<T>& hessian, End cause);
   [[nodiscard]] Either<Step> solve(const SparseMatrix<T>& hessian);
+  /// Calls `limit_step`, and evaluates the energy that it may have changed.
+  [[nodiscard]] std::optional<End> limit(Step& step);
+
   /// Gives the share of the step to take.
   [[nodiscard]] Either<double> search_line(const Step& step);
   [[nodiscard]] bool is_below_rounding(const Step& step, double share, const Survey& there) const;
-  [[nodiscard]] bool has_fallen_by_its_slope(const Step& step, const ArrayHandle& x);
-  [[nodiscard]] std::optional<Failure> judge_progress(const Step& step, double share, const Iterate& before);
+  /// Of the energy along the step. It is NaN if the gradient is not finite.
+  [[nodiscard]] double slope_at(const ArrayHandle& x, const Step& step);
+  [[nodiscard]] bool is_gradient_noise(const Iterate& from, const Step& step);
+
+  [[nodiscard]] std::optional<End> judge_progress(const Step& step, double share, const Iterate& before);
+  [[nodiscard]] std::optional<End> judge_drift(const Step& step, double share, const Iterate& before);
+  [[nodiscard]] std::optional<End> judge_stall(const Step& step, const Iterate& before);
   void move_to(Iterate iterate);
-  [[nodiscard]] MinimizeProgress progress() const { return {iterations_, now_.survey.value, now_.residual_size}; }
+  [[nodiscard]] MinimizeProgress progress() const { return {iterations_, now_.survey.value, now_.sizes.residual()}; }
 
   EnergyState<T>& energy_;
   const NewtonOptions& options_;
   Vectors<T> vectors_;
-  double tolerance_;
+  Convergence<T> convergence_;
   Iterate now_;
+  Array<T> start_;  // a long vector
   int iterations_ = 0;
-  double reach_ = 0;  // the largest unknown
 
   bool skips_true_hessian_ = false;
-  double damping_;  // as a share of the largest entry of the diagonal
+  bool is_convex_ = false;  // whether the last step proved the true Hessian positive definite
+  double damping_;          // as a share of the largest entry of the diagonal
 
   double least_residual_ = INFINITY;
   bool is_at_rounding_ = false;  // whether the last step was too small for the energy to show
-  int idle_iterations_ = 0;
+  Stall stall_;
   std::optional<Iterate> before_drift_;
   int drifting_iterations_ = 0;
 };

@@ -78,7 +78,9 @@ bool StepSolver<T>::serves(const NewtonOptions& options, bool has_constraints) c
 
 template <class T>
 auto StepSolver<T>::solve(const StepSystem<T>& system, const Array<T>& b, bool exact) -> Solution {
-  return iterative_ ? solve_iteratively(system, b, exact) : solve_directly(system, b);
+  if (iterative_) return solve_iteratively(system, b, exact);
+  const Solution factorized = factorize(system);
+  return factorized.status == Status::ok ? substitute(b) : factorized;
 }
 
 template <class T>
@@ -97,7 +99,7 @@ auto StepSolver<T>::solve_iteratively(const StepSystem<T>& system, const Array<T
 
 /// An analysis serves only the very pattern that it was made for, so that no bit depends on earlier ones.
 template <class T>
-auto StepSolver<T>::solve_directly(const StepSystem<T>& system, const Array<T>& b) -> Solution {
+auto StepSolver<T>::factorize(const StepSystem<T>& system) -> Solution {
   const SparseMatrix<T> whole =
       system.border ? padded(context_, system.hessian, system.border->rows()) + *system.border : system.hessian;
   const SparseMatrix<T> regular = system.border ? whole + system.cushion : whole;
@@ -105,13 +107,18 @@ auto StepSolver<T>::solve_directly(const StepSystem<T>& system, const Array<T>& 
   const FactorReport report = is_analyzed ? direct_.factorize(regular) : direct_.compute(regular);
   analyzed_ = system.pattern_version;
 
-  const int constraints = whole.rows() - system.hessian.rows();
+  constraints_ = whole.rows() - system.hessian.rows();
+  bordered_ = system.border ? std::optional(whole) : std::nullopt;
   const bool is_indefinite =
-      report.status == Status::not_positive_definite || (report.ok() && report.inertia.negative > constraints);
+      report.status == Status::not_positive_definite || (report.ok() && report.inertia.negative > constraints_);
   if (is_indefinite) return {Status::not_positive_definite, "the matrix is not positive definite"};
-  if (!report.ok()) return {report.status, report.message};
+  return {report.status, report.message};
+}
+
+template <class T>
+auto StepSolver<T>::substitute(const Array<T>& b) const -> Solution {
   try {
-    return system.border ? refine(whole, constraints, b) : Solution{.values = direct_.solve(b)};
+    return bordered_ ? refine(*bordered_, constraints_, b) : Solution{.values = direct_.solve(b)};
   } catch (const NumericalError& error) {
     return {Status::singular, error.what()};
   }

@@ -45,8 +45,15 @@ class StepSolver {
   /// only find a direction, unless the solution must be `exact`.
   [[nodiscard]] Solution solve(const StepSystem<T>& system, const Array<T>& b, bool exact);
 
+  /// The two halves of a direct `solve`. The first gives only a status.
+  [[nodiscard]] Solution factorize(const StepSystem<T>& system);
+  [[nodiscard]] Solution substitute(const Array<T>& b) const;
+
+  [[nodiscard]] const std::optional<IterativeSteps>& iterative() const { return iterative_; }
+  /// Whether its success proves H positive definite along the constraints.
+  [[nodiscard]] bool checks_definiteness() const { return !iterative_ && direct_options_.method != Factorization::lu; }
+
  private:
-  [[nodiscard]] Solution solve_directly(const StepSystem<T>& system, const Array<T>& b);
   [[nodiscard]] Solution solve_iteratively(const StepSystem<T>& system, const Array<T>& b, bool exact) const;
   [[nodiscard]] Solution refine(const SparseMatrix<T>& matrix, int constraints, const Array<T>& b) const;
 
@@ -54,6 +61,8 @@ class StepSolver {
   DirectOptions direct_options_;
   std::optional<IterativeSteps> iterative_;
   DirectSolver<T> direct_;
+  std::optional<SparseMatrix<T>> bordered_;  // the matrix that was factorized, less its cushion, if it has constraints
+  int constraints_ = 0;
   std::optional<std::uint64_t> analyzed_;  // the version of the pattern
 };
 

@@ -104,12 +104,30 @@ Array<T> Vectors<T>::sum(const Array<T>& a, const Array<T>& b) const {
 }
 
 template <class T>
-double Vectors<T>::peak(const Array<T>& vector, int count) const {
-  return kernel(context_, name, [&](const Int& end) {
+Array<T> Vectors<T>::scaled(double factor, const Array<T>& vector) const {
+  const Array<T> result = new_vector(size_);
+  kernel(context_, name,
+         [&] { for_each(result, [&](const Int& k) { result[k] = number_argument<T>(factor) * vector[k]; }); })();
+  return result;
+}
+
+template <class T>
+double Vectors<T>::peak(const Array<T>& vector, int begin, int end) const {
+  if (begin == end) return 0;
+  return kernel(context_, name, [&](const Int& first, const Int& count) {
     Var<T> largest;
-    parallel_for(end, [&](const Int& k) { largest = max(largest, abs(vector[k])); });
+    parallel_for(count, [&](const Int& k) { largest = max(largest, abs(vector[first + k])); });
     return largest;
-  })(count);
+  })(begin, end - begin);
+}
+
+template <class T>
+double Vectors<T>::distance(const Array<T>& a, const Array<T>& b) const {
+  return kernel(context_, name, [&](const Int& count) {
+    Var<T> largest;
+    parallel_for(count, [&](const Int& k) { largest = max(largest, abs(a[k] - b[k])); });
+    return largest;
+  })(numbers_);
 }
 
 template <class T>

@@ -28,10 +28,13 @@ class Vectors {
   [[nodiscard]] ArrayHandle nodes_of(const Array<T>& vector) const;
   [[nodiscard]] Array<T> long_vector_of(const ArrayHandle& nodes) const;
   [[nodiscard]] Array<T> sum(const Array<T>& a, const Array<T>& b) const;
+  [[nodiscard]] Array<T> scaled(double factor, const Array<T>& vector) const;
 
-  /// The largest magnitude, of all or of the nodes' part. NaN wins.
-  [[nodiscard]] double peak(const Array<T>& vector) const { return peak(vector, size_); }
-  [[nodiscard]] double peak_of_nodes(const Array<T>& vector) const { return peak(vector, numbers_); }
+  /// The largest magnitude in one part. NaN wins.
+  [[nodiscard]] double peak_of_nodes(const Array<T>& vector) const { return peak(vector, 0, numbers_); }
+  [[nodiscard]] double peak_of_constraints(const Array<T>& vector) const { return peak(vector, numbers_, size_); }
+  /// The largest difference in the nodes' part.
+  [[nodiscard]] double distance(const Array<T>& a, const Array<T>& b) const;
   /// The dot product over the nodes, and the sum of the products' magnitudes over the constraints.
   [[nodiscard]] Products products(const Array<T>& a, const Array<T>& b) const;
 
@@ -41,7 +44,7 @@ class Vectors {
   }
   [[nodiscard]] Array<T> new_vector(int size) const;
   [[nodiscard]] Array<T> flattened(const ArrayHandle& nodes, int size) const;
-  [[nodiscard]] double peak(const Array<T>& vector, int count) const;
+  [[nodiscard]] double peak(const Array<T>& vector, int begin, int end) const;
   /// `component(node, k)` for each.
   [[nodiscard]] ArrayHandle make_nodes(const auto& component) const;
 

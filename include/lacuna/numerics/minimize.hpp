@@ -32,9 +32,11 @@ struct MinimizeProgress {
 /// A setting that is out of range is a UsageError.
 template <class Node>
 struct MinimizeOptions {
-  /// The search has converged when the residual is at most this. By default 1e-8 for `double` and 1e-3 for `float`.
+  /// By default the search has converged when Newton's step is 1e-9 of the way that the unknowns have come (1e-5 in
+  /// `float`), or only rounding error. That holds in any units. A tolerance takes the place of that test: it bounds the
+  /// residual, in the energy's own units.
   std::optional<double> tolerance{};
-  /// It has also converged when no component of Newton's step is larger than this.
+  /// It has also converged once it has taken a Newton step of which no component is larger than this.
   double step_tolerance = 0;
   int max_iterations = 100;
   Projection projection = Projection::when_needed;
@@ -43,7 +45,7 @@ struct MinimizeOptions {
   /// Takes the place of `direct`. It cannot serve constraints.
   std::optional<IterativeSteps> iterative{};
   /// Given Newton's step, returns the largest share of it that may be taken, as a collision test would. It may change
-  /// the terms' elements and data, but not the unknowns.
+  /// the terms' elements and data, but not the unknowns. If that changes the gradient, it is given a new step.
   std::function<double(const Array<Node>& step)> limit_step{};
   /// Called after each iteration, and may change the same. Returning false ends the search.
   std::function<bool(const MinimizeProgress&)> progress{};
@@ -78,8 +80,8 @@ LACUNA_EXPORT MinimizeReport minimize(const EnergyHandle<T>& energy, const Newto
 
 }  // namespace detail
 
-/// Moves the unknowns downhill, by Newton's method with a line search, to where the gradient vanishes. That is a local
-/// minimum, unless symmetry has led it to a saddle. A step to an infinite or NaN energy is shortened.
+/// Moves the unknowns downhill to a local minimum, by Newton's method with a line search. It leaves a maximum or a
+/// saddle along a direction of negative curvature. A step to an infinite or NaN energy is shortened.
 ///
 /// A tape or forward mode sees the result as a function of all that the terms read, of the fixed components and of the
 /// constraints, through the true Hessian at the solution.
