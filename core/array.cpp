@@ -4,7 +4,7 @@
 
 #include "core/array_state.hpp"
 #include "core/fail.hpp"
-#include "core/recorder.hpp"
+#include "core/other_threads.hpp"
 #include "core/tracing.hpp"
 
 namespace lacuna::detail {
@@ -36,22 +36,41 @@ ArrayHandle copy_of(const ArrayHandle& source, Storage storage) {
   return copy;
 }
 
+/// Calls `write`, in sight of whatever is differentiating.
+template <class Write>
+void perform(const HostOperation& operation, const Write& write) {
+  tell_listeners(*operation.target.array->context(), operation);
+  Recorder* const recorder = active_differentiation();
+  if (recorder != nullptr) recorder->note(operation);
+  write();
+  if (recorder != nullptr) recorder->note_written();
+}
+
 /// Writes `count` elements of the host, which are `stride` bytes apart, from position `first` on.
 void overwrite(std::string_view operation, const ArrayHandle& handle, std::int64_t first, std::int64_t count,
                const void* values, std::int64_t stride) {
   ArrayState& array = handle.get();
-  if (Recorder* const recorder = active_differentiation()) {
-    const int bytes = array.layout().bytes;
-    const auto erase = [=](const Datum& derivative) {
-      if (count == derivative.array->size()) return derivative.array->derivative()->clear();
-      overwrite(operation, ArrayHandle(derivative.array), first, count, std::vector<std::byte>(bytes).data(), 0);
-    };
-    recorder->note_arguments(std::as_bytes(std::span(&first, 1)));
-    note_elements(values, stride == 0 ? 1 : count, array.layout());
-    recorder->note(
-        {.name = operation, .target = {handle.shared()}, .replaces_all = count == array.size(), .erase = erase});
-  }
-  array.write(first, count, values, stride);
+  if (!is_observed(*array.context())) return array.write(first, count, values, stride);
+  const int bytes = array.layout().bytes;
+  const auto erase = [=](const Datum& derivative) {
+    if (count == derivative.array->size()) return derivative.array->derivative()->clear();
+    overwrite(operation, ArrayHandle(derivative.array), first, count, std::vector<std::byte>(bytes).data(), 0);
+  };
+  if (is_differentiating()) active_differentiation()->note_arguments(std::as_bytes(std::span(&first, 1)));
+  note_elements(values, stride == 0 ? 1 : count, array.layout());
+  perform({.name = operation,
+           .target = {handle.shared()},
+           .replaces_all = count == array.size(),
+           .first = first,
+           .count = count,
+           .erase = erase},
+          [&] { array.write(first, count, values, stride); });
+}
+
+void copy_elements(const ArrayState& from, ArrayState& to) {
+  if (from.stride() > 0 && !from.overlaps(to)) return to.copy_in(0, to.size(), from.data(), from.stride());
+  if (to.is_packed() && !to.is_borrowed() && !from.overlaps(to)) return from.copy_out(0, to.size(), to.mutable_data());
+  to.copy_in(0, to.size(), from.pin()->data(), from.layout().bytes);
 }
 
 }  // namespace
@@ -86,7 +105,7 @@ int ArrayHandle::size(int axis) const { return sized(*this).extent(axis); }
 
 void ArrayHandle::read(std::span<const int> index, void* value) const {
   require_host("read");
-  if (active_differentiation() != nullptr) note_read({shared()});
+  if (ContextState& context = *get().context(); is_observed(context)) note_host_value(context, {shared()});
   get().read(position_of(get(), index), 1, value);
 }
 
@@ -97,7 +116,7 @@ void ArrayHandle::write(std::span<const int> index, const void* value) const {
 
 void ArrayHandle::read_all(void* values, std::int64_t count) const {
   require_host("copying an array");
-  note_read({shared()});
+  note_host_value(*get().context(), {shared()});
   require_count(get(), count);
   get().read(0, count, values);
 }
@@ -121,17 +140,12 @@ void ArrayHandle::assign(const ArrayHandle& source) const {
   if (!std::ranges::equal(from.extents(), to.extents())) fail("cannot assign {} to {}", from.describe(), to.describe());
   if (&from == &to) return;
   if (const auto pending = from.pending(); pending && pending->try_to_store(*this)) return;
-  (void)source.shared();
-  if (Recorder* const recorder = active_differentiation()) {
-    recorder->note({.name = "assign",
-                    .kind = HostOperation::Kind::copy,
-                    .target = {shared()},
-                    .source = {source.shared()},
-                    .replaces_all = true});
-  }
-  if (from.stride() > 0 && !from.overlaps(to)) return to.copy_in(0, to.size(), from.data(), from.stride());
-  if (to.is_packed() && !to.is_borrowed() && !from.overlaps(to)) return from.copy_out(0, to.size(), to.mutable_data());
-  to.copy_in(0, to.size(), from.pin()->data(), from.layout().bytes);
+  perform({.name = "assign",
+           .kind = HostOperation::Kind::copy,
+           .target = {shared()},
+           .source = {source.shared()},
+           .replaces_all = true},
+          [&] { copy_elements(from, to); });
 }
 
 ArrayHandle ArrayHandle::clone() const {

@@ -161,6 +161,11 @@ class LACUNA_EXPORT ArrayState {
   void make_internal() { is_internal_ = true; }
   [[nodiscard]] bool is_internal() const { return is_internal_; }
 
+  /// An intermediate array, like a token, is something that the library computed and keeps, such as a solver's
+  /// coefficients. Nobody can ask for its gradient, so only what saw it being computed can differentiate through it.
+  void make_intermediate() { is_intermediate_ = true; }
+  [[nodiscard]] bool is_intermediate() const { return is_intermediate_ || is_token_; }
+
   /// A stand-in is what the lambda of a graph has in place of an argument.
   void make_stand_in() { is_stand_in_ = true; }
   [[nodiscard]] bool is_stand_in() const { return is_stand_in_; }
@@ -194,6 +199,7 @@ class LACUNA_EXPORT ArrayState {
   bool writable_ = true;
   bool is_stand_in_ = false;
   bool is_internal_ = false;
+  bool is_intermediate_ = false;
   bool is_token_ = false;
 
   std::uint64_t serial_;

@@ -61,6 +61,8 @@ class LACUNA_EXPORT Derivatives {
   [[nodiscard]] std::vector<std::shared_ptr<Derivative>> all(Role role);
 
   std::atomic<bool> is_in_forward_mode = false;
+  /// Whether any forward run has had a seed.
+  std::atomic<bool> has_spent_seeds = false;
 
  private:
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 
 #include "core/entry_batch.hpp"
 #include "core/fail.hpp"
+#include "core/recorder.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -69,6 +70,8 @@ std::shared_ptr<EntryLog> EntryLog::stand_in() {
 }
 
 void EntryLog::add(int row, int column, const void* element) {
+  note_arguments({row, column});
+  note_elements(element, 1, {element_.bytes(), std::array{Member{element_}}});
   if (row < 0 || row >= extents_[0] || column < 0 || column >= extents_[1]) {
     fail("entry ({}, {}) is outside {}", row, column, describe());
   }

@@ -1,10 +1,26 @@
 #include "core/recorder.hpp"
 
+#include "core/array_state.hpp"
+#include "core/other_threads.hpp"
+
 namespace lacuna::detail {
 
 Recorder*& active_differentiation() {
   thread_local Recorder* recorder = nullptr;
   return recorder;
+}
+
+bool& is_going_backward() {
+  thread_local bool is_so = false;
+  return is_so;
+}
+
+void note_host_value(ContextState& context, const Datum& datum) {
+  tell_listeners(context, ThreadWork{.name = "a read", .read_by_host = datum});
+  Recorder* const recorder = active_differentiation();
+  if (recorder == nullptr) return;
+  recorder->note_read(datum);
+  recorder->note_host_value(datum);
 }
 
 void note_read(const Datum& datum) {
@@ -29,11 +45,19 @@ void note_elements(const void* elements, std::int64_t count, ElementLayout layou
 
 void note_rule(Rule rule) {
   std::erase_if(rule.partials, [](const Partial& partial) { return !partial.input; });
+  if (ContextState& context = *rule.output->context(); has_listeners(context)) {
+    ThreadWork work{.name = rule.name, .outputs = {{rule.output}}};
+    for (const Partial& partial : rule.partials) work.flows.emplace_back(Datum{partial.input}, Datum{rule.output});
+    tell_listeners(context, work);
+  }
   if (Recorder* const recorder = active_differentiation()) recorder->note_rule(std::move(rule));
 }
 
 void note_scan(std::string_view operation, const std::shared_ptr<ArrayState>& source,
                const std::shared_ptr<ArrayState>& target) {
+  tell_listeners(
+      *target->context(),
+      HostOperation{.name = operation, .kind = HostOperation::Kind::scan, .target = {target}, .source = {source}});
   Recorder* const recorder = active_differentiation();
   if (recorder == nullptr) return;
   recorder->note({.name = operation, .kind = HostOperation::Kind::scan, .source = {source}});

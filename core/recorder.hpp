@@ -12,6 +12,7 @@
 
 namespace lacuna::detail {
 
+class ContextState;
 class TreeStorage;
 
 /// An array, a field, or a tree's topology. With neither an array nor a tree, it stands for all that lies between the
@@ -43,6 +44,9 @@ struct HostOperation {
   Change change = Change::values;
   Datum source{};
   bool replaces_all = false;
+  /// Of an overwrite of part of an array: the positions from `first` on.
+  std::int64_t first = 0;
+  std::int64_t count = 0;
   /// Of an overwrite: zeroes the same places of a derivative of the target. For a topology, it is given the tree.
   std::function<void(const Datum&)> erase{};
 };
@@ -63,22 +67,31 @@ struct Rule {
   std::vector<Partial> partials;
   /// If the maps call functions of the user, this calls them once, so that a tape can keep what they read.
   std::function<void()> probe{};
-  /// Whether it depends on arrays and fields alone, so that a checkpoint can run it again.
-  bool is_repeatable = false;
 };
 
 class LACUNA_EXPORT Recorder {
  public:
   /// Called before the operation, once its arguments are checked. If it throws, the operation does not happen.
   virtual void note(const HostOperation& operation) = 0;
+  /// Called after an overwrite or a copy of an array.
+  virtual void note_written() = 0;
   /// Called after the operation.
   virtual void note_rule(Rule rule) = 0;
   /// Lets something, such as a private tree that a launch has used, live as long as the recording.
   virtual void keep(std::shared_ptr<const void> object) = 0;
+  /// Returns a share in the object, through which a tape counts these bytes once nothing else has the object.
+  virtual std::shared_ptr<const void> hold(std::shared_ptr<const void> object, std::string_view what,
+                                           std::int64_t bytes) = 0;
   /// Called after a copy between fields.
   virtual void note_copied(const HostOperation& operation) = 0;
   /// Called before the host reads values or a topology.
   virtual void note_read(const Datum& datum) = 0;
+  /// Called as well if the values go to the caller, who may compute with them.
+  virtual void note_host_value(const Datum& datum) = 0;
+  /// Called before a solve, with the number that its Preparation has.
+  virtual void note_preparation(std::uint64_t serial, std::string_view solver) = 0;
+  /// Whether this is a step of a checkpoint.
+  [[nodiscard]] virtual bool is_repeated() const = 0;
   /// Some of an operation's arguments, which tell one run of it from another.
   virtual void note_arguments(std::span<const std::byte> bytes) = 0;
   /// Throws UsageError if an operation whose result turns on rounding errors must give the same one again.
@@ -95,6 +108,19 @@ class LACUNA_EXPORT Recorder {
 LACUNA_EXPORT Recorder*& active_differentiation();
 
 [[nodiscard]] inline bool is_differentiating() { return active_differentiation() != nullptr; }
+
+/// Whether this thread is in a step of a checkpoint.
+[[nodiscard]] inline bool is_repeating() { return is_differentiating() && active_differentiation()->is_repeated(); }
+
+/// Whether this thread is in Tape::backward.
+LACUNA_EXPORT bool& is_going_backward();
+
+/// What a Rule's maps capture in place of a large object, so that `bytes_held` can count it.
+template <class T>
+std::shared_ptr<T> held_by_tape(std::shared_ptr<T> object, std::string_view what, std::int64_t bytes) {
+  if (!object || !is_differentiating()) return object;
+  return {active_differentiation()->hold(object, what, bytes), object.get()};
+}
 
 /// While this lives, whatever is differentiating on this thread hears of nothing.
 class Unrecorded {
@@ -118,8 +144,11 @@ class Unrecorded {
   Recorder* outer_;
 };
 
-/// These call the active recorder, if there is one.
+/// These tell the active recorder, if there is one, and those of other threads.
 LACUNA_EXPORT void note_rule(Rule rule);
+LACUNA_EXPORT void note_host_value(ContextState& context, const Datum& datum);
+
+/// These tell only the active recorder.
 LACUNA_EXPORT void note_read(const Datum& datum);
 LACUNA_EXPORT void note_arguments(std::span<const int> numbers);
 inline void note_arguments(std::initializer_list<int> numbers) { note_arguments(std::span(numbers)); }

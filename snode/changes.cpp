@@ -26,6 +26,7 @@ TreeChange change_of(const HostOperation& operation) {
 }
 
 void announce(const HostOperation& operation) {
+  tell_listeners(*operation.target.tree->context(), operation);
   if (Recorder* const recorder = active_differentiation()) return recorder->note(operation);
   prepare_change(*operation.target.tree, change_of(operation));
 }

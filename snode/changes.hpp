@@ -1,6 +1,7 @@
 // Whatever changes a tree says so first, for the sake of tapes and derivatives.
 #pragma once
 
+#include "core/other_threads.hpp"
 #include "snode/tree_storage.hpp"
 
 namespace lacuna::detail {
@@ -13,7 +14,7 @@ void prepare_change(TreeStorage& tree, const TreeChange& change);
 
 /// Whether anyone needs to hear of a change to the tree, or to this field of it.
 [[nodiscard]] inline bool is_followed(TreeStorage& tree, int field = -1) {
-  return active_differentiation() != nullptr || !tree.watchers().empty() || tree.derivative(field) != nullptr;
+  return is_observed(*tree.context()) || !tree.watchers().empty() || tree.derivative(field) != nullptr;
 }
 
 void announce(const HostOperation& operation);

@@ -117,7 +117,7 @@ void FieldHandle::constant(Inactive which, void* value) const {
 
 void FieldHandle::read(std::span<const int> cell, void* value) const {
   require_host("Field::read");
-  if (active_differentiation() != nullptr) note_read({{}, tree(), index});
+  if (ContextState& context = *tree()->context(); is_observed(context)) note_host_value(context, {{}, tree(), index});
   const std::optional<Cell> local = tree()->node(info_of(*this).node).from_origin(cell);
   if (!local) return constant(Inactive::background, value);
   if (info_of(*this).role == Role::value) return read_cell(*this, *local, value);

@@ -71,6 +71,10 @@ SparseMatrix<T> build_on_card(const EntryLog& log, const EntrySegment& segment, 
 /// Entries are summed where they are, and on the card if any is there.
 template <class T>
 SparseMatrix<T> build(const EntryLog& log, std::span<const EntrySegment> segments, const MatrixState<T>* previous) {
+  // Entries from before a checkpoint would be missing when its first step runs again.
+  std::int64_t count = 0;
+  for (const EntrySegment& segment : segments) count += segment.count;
+  note_numbers(std::span<const std::int64_t>(&count, 1));
   const auto is_on_card = [](const EntrySegment& segment) { return segment.storage.gpu() != nullptr; };
   if (std::ranges::none_of(segments, is_on_card)) return build_on_host(log, segments, previous);
   if (segments.size() == 1) return build_on_card(log, segments.front(), previous);

@@ -25,8 +25,11 @@ const T* numbers_in(const ArrayHandle& array) {
 }  // namespace
 
 template <class T>
-MatrixShape<T>::MatrixShape(const SparseMatrix<T>& like)
-    : state_(std::make_shared<MatrixState<T>>(state_of(like), nullptr)) {}
+MatrixShape<T>::MatrixShape(const SparseMatrix<T>& like) {
+  const auto shape = std::make_shared<MatrixState<T>>(state_of(like), nullptr);
+  shape->let_tape_hold_pattern();
+  state_ = shape;
+}
 
 template <class T>
 MatrixShape<T>::MatrixShape(const std::shared_ptr<ContextState>& context, std::span<const int> offsets,

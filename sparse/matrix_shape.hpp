@@ -37,6 +37,15 @@ class LACUNA_EXPORT MatrixShape {
   std::shared_ptr<const MatrixState<T>> state_;
 };
 
+/// The same matrix, for a Rule's maps to capture.
+template <class T>
+SparseMatrix<T> held_by_tape(const SparseMatrix<T>& matrix) {
+  if (!is_differentiating()) return matrix;
+  const std::int64_t blocks = matrix.nonzeros() / (matrix.block_size() * matrix.block_size());
+  const std::int64_t bytes = matrix.nonzeros() * std::int64_t{sizeof(T)} + blocks * std::int64_t{sizeof(int)};
+  return Internals::make<SparseMatrix<T>>(held_by_tape(Internals::of(matrix), "a matrix", bytes));
+}
+
 /// Gives a new matrix its token, and returns that.
 template <class T>
 std::shared_ptr<ArrayState> give_token(SparseMatrix<T>& matrix);

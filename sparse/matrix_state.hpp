@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/array_state.hpp"
+#include "core/recorder.hpp"
 #include "sparse/csr.hpp"
 #include "sparse/gpu/gpu_csr.hpp"
 
@@ -34,6 +35,12 @@ class MatrixState {
   }
   [[nodiscard]] bool is_borrowed() const {
     return borrows_from_card() || (host_.peek() != nullptr && host_.peek()->is_borrowed());
+  }
+
+  /// For a new shape that a Rule's maps will capture.
+  void let_tape_hold_pattern() {
+    const std::int64_t bytes = size_ / (block_ * block_) * sizeof(int) + (rows_ / block_ + 1) * sizeof(std::int64_t);
+    patterns_ = held_by_tape(patterns_, "the pattern of a matrix", bytes);
   }
 
   [[nodiscard]] const std::shared_ptr<const Pattern>& host_pattern() const;
@@ -85,6 +92,14 @@ template <class T>
 const MatrixState<T>& state_of(const SparseMatrix<T>& matrix) {
   require_host("using a SparseMatrix");
   return shape_of(matrix);
+}
+
+/// The same for a caller that hands entries, or numbers that are made from them, to the host program.
+template <class T>
+const MatrixState<T>& state_for_host(const SparseMatrix<T>& matrix) {
+  const MatrixState<T>& state = state_of(matrix);
+  if (state.token) note_host_value(*state.context(), {state.token});
+  return state;
 }
 
 /// `data` is a Csr<T> or a GpuCsr.

@@ -5,6 +5,7 @@
 #include <lacuna/sparse/matrix_builder.hpp>
 
 #include "core/entry_batch.hpp"
+#include "core/other_threads.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
@@ -14,7 +15,7 @@ namespace {
 
 template <class T>
 bool varies(const SparseMatrix<T>& matrix) {
-  return is_differentiating() && Internals::of(matrix) && Internals::of(matrix)->token;
+  return Internals::of(matrix) && Internals::of(matrix)->token && is_observed(*Internals::of(matrix)->context());
 }
 
 template <class T>
@@ -55,6 +56,7 @@ SparseMatrix<T> with_rule(std::string_view name, SparseMatrix<T> result,
   Rule rule{name, give_token(result)};
   const MatrixShape<T> output(result);
   for (const MatrixPartial<T>& partial : partials) {
+    if (Internals::of(partial.input)) note_operand(partial.input);
     if (!varies(partial.input)) continue;
     const auto between = [](const MatrixShape<T>& from, const auto& map, const MatrixShape<T>& to) {
       return [=](const ArrayHandle& blocks) { return to.blocks_of(map(from.matrix(blocks))); };
@@ -115,7 +117,16 @@ Partial triplet_partial(const SparseMatrix<T>& matrix, const Array<int>& rows, c
 
 template <class T>
 SparseMatrix<T> kept(const SparseMatrix<T>& matrix) {
-  return state_of(matrix).is_borrowed() ? matrix * T{1} : matrix;
+  const SparseMatrix<T> own = state_of(matrix).is_borrowed() ? matrix * T{1} : matrix;
+  return held_by_tape(own);
+}
+
+template <class T>
+void note_operand(const SparseMatrix<T>& matrix) {
+  if (!is_repeating()) return;
+  if (const std::shared_ptr<ArrayState>& token = state_of(matrix).token) return note_read({token});
+  note_arguments(matrix.column_indices());
+  active_differentiation()->note_arguments(std::as_bytes(matrix.values()));
 }
 
 template <class T>
@@ -126,7 +137,9 @@ std::optional<Varying<T>> Varying<T>::of(const SparseMatrix<T>& matrix) {
 
 template <class T>
 Partial Varying<T>::in_product(T factor, Side side, const ArrayHandle& x) const {
-  const ArrayHandle constant = x.get().constant();
+  ArrayState::Version version = x.get().version();
+  if (version.owned) version.owned = held_by_tape(version.owned, x.get().describe(), version.owned->bytes());
+  const ArrayHandle constant(x.get().view(std::move(version)));
   const auto forward = [=, *this](const ArrayHandle& blocks) {
     return multiply(shape.matrix(blocks) * factor, side, constant);
   };
@@ -149,7 +162,7 @@ void note_solution(std::string_view operation, const ArrayHandle& x, std::vector
 template <class T>
 SparseMatrix<T> MatrixRules<T>::built(Matrix result, EntryLog& log) {
   const std::shared_ptr<EntryBatch> batch = log.take_batch();
-  if (!batch || !is_differentiating()) return result;
+  if (!batch || !is_observed(*log.context())) return result;
   const MatrixShape<T> shape(result);
   const auto like = std::make_shared<EntryLog>(log.context(), log.element(), log.extents());
   const auto forward = [=](const ArrayHandle& /*token*/) {
@@ -169,7 +182,9 @@ SparseMatrix<T> MatrixRules<T>::built(Matrix result, EntryLog& log) {
 template <class T>
 SparseMatrix<T> MatrixRules<T>::from_triplets(Matrix result, const ArrayHandle& rows, const ArrayHandle& columns,
                                               const ArrayHandle& values) {
-  if (!is_differentiating()) return result;
+  if (!is_observed(*values.get().context())) return result;
+  note_read({rows.shared()});
+  note_read({columns.shared()});
   Partial partial =
       triplet_partial(result, as_array<int>(rows.get().constant()), as_array<int>(columns.get().constant()));
   partial.input = values.shared();
@@ -180,6 +195,7 @@ SparseMatrix<T> MatrixRules<T>::from_triplets(Matrix result, const ArrayHandle& 
 template <class T>
 SparseMatrix<T> MatrixRules<T>::combination(Matrix result, T factor, const Matrix& a, T other_factor, const Matrix& b) {
   if (!varies(a) && !varies(b)) return result;
+  note_numbers(std::span<const T>(std::array{factor, other_factor}));
   const auto scale = [](T by) { return [by](const Matrix& m) { return by == 1 ? m : m * by; }; };
   return with_rule<T>("a sum or multiple of matrices", std::move(result),
                       {{a, scale(factor)}, {b, scale(other_factor)}});
@@ -224,7 +240,8 @@ SparseMatrix<T> MatrixRules<T>::with_coefficient(Matrix result, const Matrix& a,
 template <class T>
 SparseMatrix<T> MatrixRules<T>::eliminated(Matrix result, const Matrix& a, std::span<const int> fixed) {
   if (!varies(a)) return result;
-  const auto erase = [free = selection(a, fixed)](const Matrix& m) { return free * m * free; };
+  note_arguments(fixed);
+  const auto erase = [free = kept(selection(a, fixed))](const Matrix& m) { return free * m * free; };
   return with_rule<T>("eliminate", std::move(result), {{a, erase}});
 }
 
@@ -241,7 +258,8 @@ ArrayHandle MatrixRules<T>::diagonal(ArrayHandle result, const Matrix& a) {
 
 template <class T>
 ArrayHandle MatrixRules<T>::times(ArrayHandle result, const Matrix& a, Side side, const ArrayHandle& x) {
-  if (!is_differentiating()) return result;
+  if (!is_observed(*x.get().context())) return result;
+  note_operand(a);
   const auto by = [matrix = x.get().has_gradient() ? kept(a) : Matrix()](Side which) {
     return [=](const ArrayHandle& vector) { return multiply(matrix, which, vector); };
   };
@@ -255,11 +273,16 @@ ArrayHandle MatrixRules<T>::times(ArrayHandle result, const Matrix& a, Side side
 template <class T>
 ArrayHandle MatrixRules<T>::eliminated(ArrayHandle result, const Matrix& a, std::span<const int> fixed,
                                        std::span<const T> values, const ArrayHandle& b) {
+  note_operand(a);
+  note_arguments(fixed);
+  note_numbers(values);
   std::vector<T> numbers(a.rows());
   for (std::size_t k = 0; k < fixed.size(); ++k) numbers[fixed[k]] = values[k];
   const ArrayHandle known = b.get().constant();
   known.get().write(0, known.size(), numbers.data(), known.get().stride());
-  const auto erase = [free = selection(a, fixed)](const ArrayHandle& v) { return multiply(free, Side::plain, v); };
+  const auto erase = [free = kept(selection(a, fixed))](const ArrayHandle& v) {
+    return multiply(free, Side::plain, v);
+  };
   note_solution("eliminate", result,
                 {{b.shared()}, varies(a) ? Varying<T>::of(a)->in_product(-1, Side::plain, known) : Partial{}},
                 {{}, erase, erase});
@@ -268,6 +291,8 @@ ArrayHandle MatrixRules<T>::eliminated(ArrayHandle result, const Matrix& a, std:
 
 template SparseMatrix<float> kept(const SparseMatrix<float>&);
 template SparseMatrix<double> kept(const SparseMatrix<double>&);
+template void note_operand(const SparseMatrix<float>&);
+template void note_operand(const SparseMatrix<double>&);
 template struct Varying<float>;
 template struct Varying<double>;
 template struct MatrixRules<float>;

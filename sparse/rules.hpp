@@ -14,6 +14,16 @@ constexpr Side other_side(Side side) { return side == Side::plain ? Side::transp
 template <class T>
 SparseMatrix<T> kept(const SparseMatrix<T>& matrix);
 
+/// Lets a checkpoint see that a step uses the same matrix when it runs again.
+template <class T>
+void note_operand(const SparseMatrix<T>& matrix);
+
+/// The same for numbers of the host that go into a matrix.
+template <class T>
+void note_numbers(std::span<const T> numbers) {
+  if (is_repeating()) active_differentiation()->note_arguments(std::as_bytes(numbers));
+}
+
 /// What it takes to differentiate by a matrix that is not a constant.
 template <class T>
 struct Varying {

@@ -200,7 +200,7 @@ std::span<const int> SparseMatrix<T>::column_indices() const {
 
 template <Real T>
 std::span<const T> SparseMatrix<T>::values() const {
-  const Csr<T>& a = state_of(*this).host();
+  const Csr<T>& a = state_for_host(*this).host();
   return {a.values.get(), a.values.get() + a.size()};
 }
 
@@ -212,7 +212,7 @@ std::vector<int> SparseMatrix<T>::narrow_offsets() const {
 
 template <Real T>
 T SparseMatrix<T>::coeff(int row, int column) const {
-  const MatrixState<T>& a = state_of(*this);
+  const MatrixState<T>& a = state_for_host(*this);
   require_inside(a, row, column);
   return a.coeff(row, column);
 }
@@ -220,6 +220,8 @@ T SparseMatrix<T>::coeff(int row, int column) const {
 template <Real T>
 void SparseMatrix<T>::set_coeff(int row, int column, T value) {
   require_inside(state_of(*this), row, column);
+  note_arguments({row, column});
+  note_numbers(std::span<const T>(&value, 1));
   const Csr<T>& a = state_->host();
   const bool is_ours_alone = state_.use_count() == 1 && a.values.use_count() == 1 && !state_->token;
   if (!is_ours_alone || a.find(row, column) == nullptr) {
@@ -241,7 +243,7 @@ Array<T> SparseMatrix<T>::diagonal() const {
 
 template <Real T>
 T SparseMatrix<T>::norm(Norm kind) const {
-  return static_cast<T>(on_device([&](const auto& a) { return detail::norm(a, kind); }, state_of(*this)));
+  return static_cast<T>(on_device([&](const auto& a) { return detail::norm(a, kind); }, state_for_host(*this)));
 }
 
 template <Real T>
@@ -299,7 +301,7 @@ SparseMatrix<T> SparseMatrix<T>::operator*(T factor) const {
 
 template <Real T>
 void SparseMatrix<T>::multiply(Side side, Columns<const T> x, Columns<T> y) const {
-  const MatrixState<T>& a = state_of(*this);
+  const MatrixState<T>& a = state_for_host(*this);
   require_operand(a, side, x.rows);
   if (!a.has_card()) return detail::multiply(a.host(), side, x, y);
   const GpuCsr matrix = a.card(side);
@@ -322,7 +324,7 @@ ArrayHandle SparseMatrix<T>::multiply(Side side, const ArrayHandle& x) const {
 
 template <Real T>
 void SparseMatrix<T>::eliminate_from(std::span<const int> fixed, std::span<const T> values, const std::span<T>* b) {
-  const MatrixState<T>& a = state_of(*this);
+  const MatrixState<T>& a = b != nullptr ? state_for_host(*this) : state_of(*this);
   if (b == nullptr || !a.has_card()) {
     *this = MatrixRules<T>::eliminated(eliminated(a, fixed, values, b), *this, fixed);
     return;

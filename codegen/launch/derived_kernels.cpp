@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "codegen/autodiff/choices.hpp"
 #include "codegen/ir/printer.hpp"
 #include "codegen/launch/changes.hpp"
 #include "codegen/passes/contention.hpp"
@@ -81,6 +82,20 @@ const CompiledKernel& DerivedKernels::guarded(const CompiledKernel& kernel, Bind
       find(kernel, bindings, {of_guarded, checks ? 1 + static_cast<int>(*checks) : 0, in_order}, make);
   // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): kernels live in the cache
   return derived.kernels.empty() ? kernel : derived.kernels.front();
+}
+
+const CompiledKernel& DerivedKernels::hashing_choices(const CompiledKernel& kernel, Bindings& bindings) {
+  const Derived& derived = find(kernel, bindings, {of_choices}, [&](Derived& made) {
+    if (std::optional<ir::Function> hashing = autodiff::hash_choices(kernel.function, bindings))
+      made.kernels.emplace_back(std::move(*hashing), bindings.resources());
+  });
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): kernels live in the cache
+  return derived.kernels.empty() ? kernel : derived.kernels.front();
+}
+
+const autodiff::WrittenRanges& DerivedKernels::written_ranges(const CompiledKernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  return written_ranges_.try_emplace(&kernel, kernel.function).first->second;
 }
 
 const autodiff::Flow& DerivedKernels::flow(const CompiledKernel& kernel, const ir::Resources& resources) {

@@ -10,6 +10,7 @@
 #include "codegen/autodiff/guards.hpp"
 #include "codegen/autodiff/stages.hpp"
 #include "codegen/autodiff/tangent.hpp"
+#include "codegen/autodiff/written_ranges.hpp"
 #include "codegen/launch/compiled_kernel.hpp"
 
 namespace lacuna::detail {
@@ -34,11 +35,14 @@ class DerivedKernels {
   /// The kernel itself if it needs no guard.
   const CompiledKernel& guarded(const CompiledKernel& kernel, autodiff::Bindings& bindings,
                                 std::optional<autodiff::RaceChecks> checks, bool in_order);
+  /// The kernel itself if it makes no choices.
+  const CompiledKernel& hashing_choices(const CompiledKernel& kernel, autodiff::Bindings& bindings);
+  const autodiff::WrittenRanges& written_ranges(const CompiledKernel& kernel);
   const autodiff::Flow& flow(const CompiledKernel& kernel, const ir::Resources& resources);
 
  private:
   using Options = std::vector<std::int32_t>;
-  enum Kind : std::int32_t { of_stages, of_adjoint, of_tangent, of_guarded };
+  enum Kind : std::int32_t { of_stages, of_adjoint, of_tangent, of_guarded, of_choices };
 
   const Derived& find(const CompiledKernel& parent, autodiff::Bindings& bindings, Options options,
                       const std::function<void(Derived&)>& make);
@@ -46,6 +50,7 @@ class DerivedKernels {
   std::mutex mutex_;
   std::map<std::pair<const CompiledKernel*, Options>, std::unique_ptr<Derived>> derived_;
   std::map<const CompiledKernel*, autodiff::Flow> flows_;
+  std::map<const CompiledKernel*, autodiff::WrittenRanges> written_ranges_;
 };
 
 /// For each resource, its own gradient, as Bindings takes them. That of a node is its tree, if that has any.

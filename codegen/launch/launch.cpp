@@ -6,6 +6,7 @@
 #include "codegen/launch/graph_recorder.hpp"
 #include "codegen/launch/launcher.hpp"
 #include "core/fail.hpp"
+#include "core/other_threads.hpp"
 #include "core/tracing.hpp"
 
 namespace lacuna::detail {
@@ -15,6 +16,18 @@ Trace& stop_tracing(LaunchState& state) {
   active_trace() = nullptr;
   state.trace.seal();
   return state.trace;
+}
+
+void announce_launch(const CompiledKernel& kernel, const Trace& trace, DerivedKernels& derived) {
+  const ir::Resources& resources = trace.resources();
+  const std::string name = trace.describe();
+  ThreadWork work{name};
+  for (int index = 0; index < std::ssize(kernel.footprint); ++index) {
+    if (change_of(kernel.footprint[index]) != Change::none) work.outputs.push_back(datum_of(resources, index));
+  }
+  for (const autodiff::Flow::Edge& edge : derived.flow(kernel, resources).edges)
+    work.flows.emplace_back(datum_of(resources, edge.input), datum_of(resources, edge.output));
+  tell_listeners(trace.context(), work);
 }
 
 }  // namespace
@@ -38,6 +51,7 @@ void Launcher::end(LaunchState* state) noexcept {
 }
 
 void Launcher::launch(const CompiledKernel& kernel, const Trace& trace, Executor& executor) {
+  if (has_listeners(trace.context())) announce_launch(kernel, trace, derived_);
   Recorder* const recorder = active_differentiation();
   recorder != nullptr ? static_cast<LaunchRecorder*>(recorder)->launch(*this, kernel, trace)
                       : run(kernel, trace, executor);

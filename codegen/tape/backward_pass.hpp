@@ -1,7 +1,8 @@
 #pragma once
 
 #include "codegen/tape/differentiation.hpp"
-#include "codegen/tape/path.hpp"
+#include "codegen/tape/history.hpp"
+#include "codegen/tape/non_finite_search.hpp"
 
 namespace lacuna::detail {
 
@@ -17,6 +18,9 @@ class BackwardPass {
   /// Takes charge of the datum's gradient, which from now on stands for zero unless it is to be kept. All that a tape
   /// knows of comes here first.
   void claim(const Datum& datum, bool keeps_gradient = false);
+  [[nodiscard]] bool has_claimed(const TreeStorage& tree) const { return trees_.contains(tree.serial()); }
+  /// For a tree that no earlier step knows of.
+  void release(const TreeStorage& tree) { trees_.erase(tree.serial()); }
 
   /// These take the datum, and not its gradient. One that stands for zero may hold anything until it is readied.
   [[nodiscard]] bool stands_for_zero(const Datum& datum) const;
@@ -45,6 +49,8 @@ class BackwardPass {
   [[nodiscard]] Rollback& rollback() { return rollback_; }
 
   Path path;
+  Rewinder rewinder;
+  NonFiniteSearch* search = nullptr;
 
  private:
   struct Tree {

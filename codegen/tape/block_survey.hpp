@@ -49,6 +49,7 @@ class BlockSurvey : public Observer {
   }
 
  protected:
+  [[nodiscard]] std::uint64_t first_serial() const { return first_serial_; }
   [[nodiscard]] bool is_own(DatumKey key) const { return key.serial > first_serial_; }
 
   TapeState& tape_;

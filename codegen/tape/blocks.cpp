@@ -21,7 +21,9 @@ void refuse_matrix(std::string_view block, const Datum& datum) {
 class CustomStep final : public Step {
  public:
   CustomStep(TapeState& tape, const std::string& name, std::function<void()> backward)
-      : Step(fmt::format("custom gradient '{}'", name)), survey(tape), tape_(tape), backward_(std::move(backward)) {}
+      : Step(fmt::format("custom gradient '{}'", name)), survey(tape), tape_(tape), backward_(std::move(backward)) {
+    takes_host_floats = true;
+  }
 
   void keep_results() {
     survey.finish(*this);
@@ -72,6 +74,7 @@ class CustomStep final : public Step {
 
     void before(const Touch& touch) override {
       const DatumKey key = key_of(touch.datum);
+      if (!touch.reads && touch.change == Change::none && role_of(touch.datum) == Role::gradient) return;
       if (touch.change != Change::none) owed.erase(key);
       const auto node = step.tape_.nodes().find(key);
       const bool may_be_stale =
@@ -106,6 +109,7 @@ struct BlockWatch final : Observer {
           "after the block",
           name);
     }
+    if (datum.array) arrays.try_emplace(key_of(datum), datum.array);
     if (run == nullptr) return;
     refuse_matrix(name, datum);
     meets_seeds |= run->is_active(datum);
@@ -118,13 +122,36 @@ struct BlockWatch final : Observer {
     return {values.begin(), values.end()};
   }
 
+  /// The rules see all that the block used, and make up for whatever the host did to it there.
+  void tell_outer_scope(const Differentiation::Settings& outer) const {
+    for (const auto& [key, weak] : arrays) {
+      const std::shared_ptr<ArrayState> array = weak.lock();
+      if (!array) continue;
+      if (outer.borrowed != nullptr && !outer.is_repeated) outer.borrowed->excuse(*array);
+      for (Observer* observer : outer.observers) observer->before({.datum = {array}, .is_needed = true});
+    }
+  }
+
   std::string name;
   const ForwardRun* run;
   bool is_recorded;
   bool meets_seeds = false;
+  std::map<DatumKey, std::weak_ptr<ArrayState>> arrays;
   std::map<DatumKey, Datum> inputs;
   std::map<DatumKey, Datum> outputs;
 };
+
+/// Another thread may be differentiating.
+void run_in_bare_no_grad(const std::function<void()>& body) {
+  const bool was_so = std::exchange(is_in_bare_no_grad(), true);
+  try {
+    body();
+  } catch (...) {
+    is_in_bare_no_grad() = was_so;
+    throw;
+  }
+  is_in_bare_no_grad() = was_so;
+}
 
 }  // namespace
 }  // namespace detail
@@ -133,7 +160,7 @@ using detail::Differentiation;
 
 void no_grad(const std::function<void()>& body) {
   detail::require_host("no_grad");
-  if (Differentiation::current() == nullptr) return body();
+  if (Differentiation::current() == nullptr) return detail::run_in_bare_no_grad(body);
   Differentiation::Settings settings = *Differentiation::current();
   settings.is_constant = true;
   Differentiation::run(std::move(settings), body);
@@ -157,6 +184,7 @@ void custom_gradient(std::string name, const std::function<void()>& body, Custom
   detail::ForwardRun* const forward = std::exchange(settings.forward, nullptr);
   detail::BlockWatch watch(fmt::format("custom gradient '{}'", name), forward, tape != nullptr);
   settings.observers.push_back(&watch);
+  if (!settings.is_repeated) settings.borrowed = nullptr;
   Differentiation::evaluate_pending_arrays();
   const auto run = [&] { Differentiation::run(settings, body); };
   if (tape == nullptr) {
@@ -169,6 +197,12 @@ void custom_gradient(std::string name, const std::function<void()>& body, Custom
       run();
       step.keep_results();
     });
+  }
+  watch.tell_outer_scope(*Differentiation::current());
+  if (forward != nullptr) {
+    std::vector<detail::Touch> writes;
+    for (const auto& [key, output] : watch.outputs) writes.push_back({output, false, detail::Change::values});
+    forward->check_inputs(watch.name, writes, /*takes_host_floats=*/true);
   }
   if (!watch.meets_seeds) return;
   if (!rules.tangent) detail::fail("custom gradient '{}' has no tangent rule, which forward mode needs", name);

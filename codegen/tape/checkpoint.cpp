@@ -18,17 +18,34 @@ class Fingerprint final : public Observer {
 
   void before(const Touch& touch) override {
     const auto [serial, field] = key_of(touch.datum);
-    note_hash(serial < first_serial_ ? serial : ~own_.try_emplace(serial, own_.size()).first->second);
+    note_serial(serial);
     note_hash(field);
   }
 
-  void note_hash(std::uint64_t hash) override { value = std::rotl(value ^ hash, 29) * 0x9e37'79b9'7f4a'7c15; }
+  void note_preparation(std::uint64_t serial, std::string_view /*solver*/) override { note_serial(serial); }
+  void note_choices(const std::shared_ptr<ArrayState>& hash) override { choices_.push_back(hash); }
 
-  std::uint64_t value = 0;
+  void note_hash(std::uint64_t hash) override { value_ = std::rotl(value_ ^ hash, 29) * 0x9e37'79b9'7f4a'7c15; }
+
+  /// Once the step has run. The choices are read only now, so that a GPU need not wait after each launch.
+  std::uint64_t finish() {
+    for (const std::shared_ptr<ArrayState>& choices : choices_) {
+      std::uint64_t hash = 0;
+      choices->read(0, 1, &hash);
+      note_hash(hash);
+    }
+    return value_;
+  }
 
  private:
+  void note_serial(std::uint64_t serial) {
+    note_hash(serial < first_serial_ ? serial : ~own_.try_emplace(serial, own_.size()).first->second);
+  }
+
   std::uint64_t first_serial_;
+  std::uint64_t value_ = 0;
   std::map<std::uint64_t, std::uint64_t> own_;
+  std::vector<std::shared_ptr<ArrayState>> choices_;
 };
 
 class CheckpointStep final : public Step {
@@ -51,14 +68,16 @@ class CheckpointStep final : public Step {
     for (int step = 0; step < steps_; ++step) {
       fingerprints_.push_back(run(step, settings, nullptr));
       state_.end_step();
+      if (state_.take_outdated()) drop_copies();
       if (options_.memory_limit > 0 && state_.first_bytes() > options_.memory_limit) {
         fail<MemoryError>("{}: one state needs {}, which is more than its memory_limit", name,
                           format_bytes(state_.first_bytes()));
       }
       keep_if_due(step + 1, steps_);
     }
+    refuse_other_threads();
     state_.finish(*this);
-    state_.need_the_rest();
+    state_.end_loop();
   }
 
   void reverse(BackwardPass& pass, bool /*is_on_path*/) override {
@@ -76,6 +95,7 @@ class CheckpointStep final : public Step {
   void list_kept(std::vector<Kept>& kept) const override {
     for (const Checkpoint& checkpoint : kept_)
       kept.push_back({fmt::format("the state before step {}", checkpoint.step), bytes_of(checkpoint)});
+    state_.list_constants(kept);
   }
 
  private:
@@ -83,7 +103,25 @@ class CheckpointStep final : public Step {
     int step = 0;
     std::optional<LoopState::Copy> state;  ///< none for the first, which LoopState has
     std::function<void()> restore_host;
+
+    [[nodiscard]] const LoopState::Copy* copy() const { return state ? &*state : nullptr; }
   };
+
+  void drop_copies() {
+    if (kept_.size() > 1) state_.changed_rows.assume_all_changed();
+    kept_.resize(1);
+  }
+
+  /// No copy of the state knows of their writes.
+  void refuse_other_threads() const {
+    tape_.catch_up();
+    state_.for_each([&](const Datum& datum, const BlockSurvey::Use&) {
+      const auto write = tape_.foreign_writes().find(key_of(datum));
+      if (write == tape_.foreign_writes().end()) return;
+      fail("{}: {} changed {} on another thread, which cannot be repeated going backward; run it in the step itself",
+           name, write->second, describe(datum));
+    });
+  }
 
   [[nodiscard]] std::int64_t bytes_of(const Checkpoint& checkpoint) const {
     return checkpoint.state ? checkpoint.state->snapshot.bytes() : state_.first_bytes();
@@ -103,34 +141,36 @@ class CheckpointStep final : public Step {
                  bytes_left() / std::max<std::int64_t>(state_bytes_ > 0 ? state_bytes_ : state_.first_bytes(), 1));
     const int last = kept_.back().step;
     if (done >= end - 1 || room < 1 || done - last < steps_to_next_checkpoint(end - last, room + 1)) return;
-    Checkpoint checkpoint{done, state_.copy(), save_host_()};
+    Checkpoint checkpoint{done, state_.copy(kept_.back().copy()), save_host_()};
     state_bytes_ = bytes_of(checkpoint);
-    if (state_bytes_ <= bytes_left()) kept_.push_back(std::move(checkpoint));
+    if (state_bytes_ > bytes_left()) return;
+    kept_.push_back(std::move(checkpoint));
+    state_.changed_rows.reset();
   }
 
   /// Returns its fingerprint.
-  std::uint64_t run(int step, Differentiation::Settings settings, TapeState* tape) const {
+  std::uint64_t run(int step, Differentiation::Settings settings, TapeState* tape) {
     Fingerprint fingerprint(*settings.context);
-    settings.observers.push_back(&fingerprint);
+    settings.observers.insert(settings.observers.end(), {&fingerprint, &state_.changed_rows});
     settings.is_constant = is_constant_;
     settings.is_repeated = true;
     const auto body = [&] { step_(step); };
     tape != nullptr ? tape->record(settings, body) : Differentiation::run(settings, body);
-    return fingerprint.value;
+    return fingerprint.finish();
   }
 
-  void run_again(int step, const BackwardPass& pass, TapeState* tape) const {
+  void run_again(int step, const BackwardPass& pass, TapeState* tape) {
     if (run(step, pass.settings(), tape) == fingerprints_[step]) return;
     fail(
-        "{}: step {} did something else when it ran again; pass the host objects that it changes to checkpoint, and if "
-        "it "
-        "reads what a scatter made, make the context deterministic",
+        "{}: step {} did something else when it ran again; pass the host objects that it changes to checkpoint, keep "
+        "the solvers and matrices that it only uses as they were, and if it reads what a scatter made, make the "
+        "context deterministic",
         name, step);
   }
 
   void reverse_step(BackwardPass& pass, int step) {
     const Checkpoint& start = kept_.back();
-    state_.restore(pass, start.state ? &*start.state : nullptr);
+    state_.restore(pass, start.copy());
     start.restore_host();
     for (int earlier = start.step; earlier < step; ++earlier) {
       run_again(earlier, pass, nullptr);
@@ -143,7 +183,16 @@ class CheckpointStep final : public Step {
     tape.stop_watching();
     tape.require_usable();
     pass.settle();
+    // A solver in the step may have made trees of its own.
+    std::vector<std::shared_ptr<TreeStorage>> own_trees;
+    for (const auto& [key, node] : tape.nodes()) {
+      const Datum datum = node.datum.lock();
+      if (!datum.tree) continue;
+      if (!pass.has_claimed(*datum.tree)) own_trees.push_back(datum.tree);
+      if (std::ranges::count(own_trees, datum.tree) > 0) pass.claim(datum);
+    }
     tape.reverse(pass);
+    for (const std::shared_ptr<TreeStorage>& tree : own_trees) pass.release(*tree);
   }
 
   TapeState& tape_;
@@ -173,7 +222,10 @@ void checkpoint(int steps, std::function<void(int)> step, const CheckpointOption
   Differentiation::evaluate_pending_arrays();
   auto owned = std::make_unique<CheckpointStep>(*settings, steps, std::move(step), options, std::move(save_host));
   CheckpointStep& block = *owned;
-  settings->tape->record_block(std::move(owned), [&] { block.run_first(*settings); });
+  settings->tape->record_block(std::move(owned), [&] {
+    const auto run = [&] { block.run_first(*settings); };
+    settings->borrowed != nullptr ? settings->borrowed->covering_all(run) : run();
+  });
 }
 
 }  // namespace lacuna::detail

@@ -39,6 +39,10 @@ std::vector<Touch> touches_of(const HostOperation& operation) {
   if (operation.kind != HostOperation::Kind::overwrite) touches.push_back({operation.source, true});
   touches.push_back({operation.target, false, operation.target.tree ? change_of(operation).change : Change::values,
                      true, operation.target.tree && operation.target.field < 0 && operation.erase});
+  const std::shared_ptr<ArrayState>& array = operation.target.array;
+  if (autodiff::Slabs slabs; operation.count > 0 && autodiff::Slabs::suit(*array) &&
+                             slabs.add({operation.first, operation.count, array->size()}, *array))
+    touches.back().slabs = std::move(slabs);
   return touches;
 }
 
@@ -84,6 +88,20 @@ bool has_gradient(const Datum& datum) {
 
 bool has_tangent(const Datum& datum) {
   return datum.array ? datum.array->has_tangent() : datum.field >= 0 && info_of(datum).tangent >= 0;
+}
+
+bool has_live_tangent(const Datum& datum) {
+  if (!has_tangent(datum) || (datum.array && !datum.array->existing(Role::tangent))) return false;
+  const Derivative* const derivative = derivative_of(tangent_of(datum));
+  return derivative == nullptr || derivative->state() != Derivative::State::zero;  // null in a tape's copy
+}
+
+bool holds_floats(const Datum& datum) {
+  if (datum.array) return datum.array->layout().has_floats();
+  if (datum.field < 0) return false;
+  const auto members =
+      std::span(datum.tree->structure().fields).subspan(datum.field, std::max(info_of(datum).members, 1));
+  return std::ranges::any_of(members, [](const FieldInfo& member) { return is_float(member.element.scalar); });
 }
 
 Datum gradient_of(const Datum& datum) {

@@ -6,6 +6,7 @@
 
 #include <lacuna/codegen/tape/data_handle.hpp>
 
+#include "codegen/autodiff/written_ranges.hpp"
 #include "codegen/launch/changes.hpp"
 
 namespace lacuna::detail {
@@ -26,6 +27,8 @@ class WeakDatum {
 
   /// Throws UsageError if the tree was destroyed.
   [[nodiscard]] Datum lock() const;
+  /// Null for a field.
+  [[nodiscard]] const std::shared_ptr<ArrayState>& array() const { return array_; }
 
  private:
   std::shared_ptr<ArrayState> array_;
@@ -41,9 +44,14 @@ struct Touch {
   Change change = Change::none;
   bool stores = false;
   bool deactivates = false;
+  /// Whether its values are needed going backward, although they are not read now.
+  bool is_needed = false;
+  /// All that is written of an array, if that is known and little.
+  std::optional<autodiff::Slabs> slabs{};
 };
 
 std::vector<Touch> touches_of(const passes::Footprint& footprint, const ir::Resources& resources);
+/// That of the target is the last.
 std::vector<Touch> touches_of(const HostOperation& operation);
 std::vector<Touch> touches_of(const Rule& rule);
 
@@ -61,10 +69,13 @@ Role role_of(const Datum& datum);
 Derivative* derivative_of(const Datum& datum);
 bool has_gradient(const Datum& datum);
 bool has_tangent(const Datum& datum);
+/// Whether it has a tangent that may be other than zero.
+bool has_live_tangent(const Datum& datum);
+bool holds_floats(const Datum& datum);
 Datum gradient_of(const Datum& datum);
 Datum tangent_of(const Datum& datum);
 
-/// Those of a tree's fields, each by its first member, that `picks` does.
+/// The fields for which `picks` is true. A field of structs is given by its first member.
 std::vector<int> fields_where(const TreeStorage& tree, const std::function<bool(int field)>& picks);
 std::vector<int> with_tangents(const TreeStorage& tree, std::vector<int> fields);
 

@@ -17,16 +17,38 @@ std::uint64_t hash_of(std::span<const T> items, std::uint64_t seed) {
   return XXH3_64bits_withSeed(items.data(), items.size_bytes(), seed);
 }
 
-[[noreturn]] void refuse_matrices() {
-  fail("a step of checkpoint cannot pass data to or from a matrix or a solver, as its copies of the state hold none");
-}
-
 /// A matrix builder becomes differentiable once a kernel adds something to it that is.
 void mark_builders(Launcher& launcher, const CompiledKernel& kernel, const ir::Resources& resources) {
   for (const auto [input, output, is_reread] : launcher.derived().flow(kernel, resources).edges) {
     if (resources[output].log && has_gradient(datum_of(resources, input)))
       datum_of(resources, output).array->make_differentiable();
   }
+}
+
+/// Nothing tells a literal from a captured variable, so any float of the host may be one that it computed from a read.
+bool takes_host_floats(const Trace& trace) {
+  return std::ranges::any_of(trace.records(), [](const Record& record) {
+    return record.step == Record::Step::number && is_float(record.type);
+  });
+}
+
+bool rounds_alike_on_every_run(const ContextState& context) {
+  return context.options().deterministic || (!context.gpu() && context.threads() == 1);
+}
+
+/// With one for each resource, as a tape meets them all. In a checkpoint they say which rows are written.
+std::vector<Touch> all_touches(const CompiledKernel& kernel, const Trace& trace, bool is_repeated) {
+  std::vector<Touch> touches;
+  for (int index = 0; index < std::ssize(kernel.footprint); ++index) {
+    const passes::Use& use = kernel.footprint[index];
+    Touch& touch = touches.emplace_back(
+        Touch{datum_of(trace.resources(), index), use.loads, change_of(use), use.stores, use.deactivates});
+    if (!is_repeated || !use.writes || !trace.resources()[index].array) continue;
+    const autodiff::WrittenRanges& ranges = launcher_of(trace).derived().written_ranges(kernel);
+    touch.slabs = ranges.of(*touch.datum.array, trace);
+    touch.is_needed = ranges.takes_extremum(index);
+  }
+  return touches;
 }
 
 }  // namespace
@@ -79,26 +101,60 @@ void Differentiation::observe(std::span<const Touch> touches, std::uint64_t hash
   }
 }
 
+void Differentiation::catch_up() const {
+  if (settings_.borrowed != nullptr) settings_.borrowed->after();
+  if (settings_.forward != nullptr) settings_.forward->catch_up();
+  if (settings_.tape != nullptr) settings_.tape->catch_up();
+}
+
 void Differentiation::launch(Launcher& launcher, const CompiledKernel& kernel, const Trace& trace) {
   if (&trace.context() != settings_.context) return execute(kernel, trace.outline(), nullptr);
-  for (const ir::Resource& resource : trace.resources().list) {
+  const ir::Resources& resources = trace.resources();
+  for (const ir::Resource& resource : resources.list) {
     if (pending_ && resource.array && resource.written) pending_->before_write(*resource.array);
   }
+  catch_up();
   const auto is_builder = [](const ir::Resource& resource) { return resource.log != nullptr; };
-  if (std::ranges::any_of(trace.resources().list, is_builder)) {
-    if (settings_.is_repeated) refuse_matrices();
-    if (settings_.takes_derivatives()) mark_builders(launcher, kernel, trace.resources());
+  if (settings_.takes_derivatives() && std::ranges::any_of(resources.list, is_builder))
+    mark_builders(launcher, kernel, resources);
+  const auto borrows = [](const ir::Resource& resource) { return resource.array && resource.array->is_borrowed(); };
+  if (settings_.borrowed != nullptr && std::ranges::any_of(resources.list, borrows)) {
+    for (const Touch& touch : touches_of(kernel.footprint, resources)) settings_.borrowed->before(touch);
   }
   if (!settings_.observers.empty()) {
     const std::uint64_t hash = hash_of(trace.numbers(), hash_of(trace.operands(), hash_of(trace.records(), 0)));
-    observe(touches_of(kernel.footprint, trace.resources()), hash);
+    observe(all_touches(kernel, trace, settings_.is_repeated), hash);
   }
-  if (settings_.forward != nullptr) ForwardRun::refuse_tangents(kernel, trace);
-  if (settings_.tape != nullptr) return settings_.tape->record_launch(kernel, trace, settings_);
+  const bool is_open_to_host = settings_.takes_derivatives() && takes_host_floats(trace);
+  if (settings_.forward != nullptr) {
+    ForwardRun::refuse_tangents(kernel, trace);
+    if (!settings_.is_constant)
+      settings_.forward->check_inputs(trace.describe(), touches_of(kernel.footprint, resources), is_open_to_host);
+  }
+  if (settings_.is_repeated && !rounds_alike_on_every_run(*settings_.context)) {
+    run_with_choices_hashed(kernel, trace, is_open_to_host);
+  } else {
+    run_kernel(kernel, trace, is_open_to_host);
+  }
+  if (settings_.borrowed != nullptr) settings_.borrowed->after();
+}
+
+void Differentiation::run_with_choices_hashed(const CompiledKernel& kernel, const Trace& trace,
+                                              bool is_open_to_host) const {
+  Trace own = trace.outline();
+  autodiff::Bindings bindings(own);
+  const CompiledKernel& hashing = launcher_of(trace).derived().hashing_choices(kernel, bindings);
+  run_kernel(hashing, own, is_open_to_host);
+  if (&hashing == &kernel) return;
+  for (Observer* observer : settings_.observers) observer->note_choices(own.resources().list.back().array);
+}
+
+void Differentiation::run_kernel(const CompiledKernel& kernel, const Trace& trace, bool is_open_to_host) const {
+  if (settings_.tape != nullptr) return settings_.tape->record_launch(kernel, trace, settings_, is_open_to_host);
   Trace own = trace.outline();
   autodiff::Bindings bindings(own);
   const CompiledKernel& ordered =
-      settings_.is_repeated ? launcher.derived().guarded(kernel, bindings, std::nullopt, true) : kernel;
+      settings_.is_repeated ? launcher_of(trace).derived().guarded(kernel, bindings, std::nullopt, true) : kernel;
   const auto order = settings_.is_repeated ? autodiff::Order::second : autodiff::Order::first;
   execute(ordered, std::move(own), settings_.forward, {settings_.is_constant, order});
 }
@@ -107,7 +163,17 @@ void Differentiation::note(const HostOperation& operation) {
   const ContextState* const owner = context_of(is_opaque(operation.target) ? operation.source : operation.target);
   const bool is_ours = owner == settings_.context;
   if (pending_ && operation.target.array) pending_->before_write(*operation.target.array);
-  if (is_ours) observe(touches_of(operation), hash_of(std::span(operation.name), 0));
+  if (is_ours) {
+    catch_up();
+    const std::vector<Touch> touches = touches_of(operation);
+    for (std::size_t index = 0; settings_.borrowed != nullptr && index < touches.size(); ++index) {
+      const bool is_target = touches[index].change != Change::none;
+      settings_.borrowed->before(touches[index], is_target && operation.replaces_all, operation.first, operation.count);
+    }
+    observe(touches, hash_of(std::span(operation.name), 0));
+    if (settings_.forward != nullptr && !settings_.is_constant)
+      settings_.forward->check_inputs(operation.name, touches, operation.kind == HostOperation::Kind::overwrite);
+  }
   if (is_ours && settings_.tape != nullptr) {
     settings_.tape->record_operation(operation, settings_.is_constant);
   } else if (operation.target.tree) {
@@ -118,15 +184,21 @@ void Differentiation::note(const HostOperation& operation) {
   settings_.forward->follow(operation, settings_.is_constant);
 }
 
+void Differentiation::note_written() { catch_up(); }
+
 void Differentiation::note_rule(Rule rule) {
   if (rule.output->context().get() != settings_.context) return;
-  if (settings_.is_repeated && !rule.is_repeatable) refuse_matrices();
-  observe(touches_of(rule), hash_of(std::span(rule.name), 0));
+  catch_up();
+  const std::vector<Touch> touches = touches_of(rule);
+  for (std::size_t index = 0; settings_.borrowed != nullptr && index < touches.size(); ++index)
+    settings_.borrowed->before(touches[index]);
+  observe(touches, hash_of(std::span(rule.name), 0));
   if (!settings_.takes_derivatives()) return;
   if (std::ranges::any_of(rule.partials, &ArrayState::has_gradient, &Partial::input))
     rule.output->make_differentiable();
   if (settings_.forward != nullptr) {
     const Unrecorded unrecorded;
+    settings_.forward->check_inputs(rule.name, touches, /*takes_host_floats=*/true);
     settings_.forward->follow(rule);
   }
   if (settings_.tape != nullptr) settings_.tape->record_rule(std::move(rule));
@@ -135,6 +207,11 @@ void Differentiation::note_rule(Rule rule) {
 void Differentiation::keep(std::shared_ptr<const void> object) {
   for (Observer* observer : settings_.observers) observer->keep_alive(object);
   if (settings_.tape != nullptr) settings_.tape->keep(std::move(object));
+}
+
+std::shared_ptr<const void> Differentiation::hold(std::shared_ptr<const void> object, std::string_view what,
+                                                  std::int64_t bytes) {
+  return settings_.tape != nullptr ? settings_.tape->hold(std::move(object), what, bytes) : object;
 }
 
 void Differentiation::note_copied(const HostOperation& operation) {
@@ -147,13 +224,23 @@ void Differentiation::note_read(const Datum& datum) {
   if (context_of(datum) == settings_.context) observe(std::array{Touch{datum, true}}, 0);
 }
 
+void Differentiation::note_host_value(const Datum& datum) {
+  if (context_of(datum) != settings_.context || !settings_.takes_derivatives() || !holds_floats(datum)) return;
+  catch_up();
+  if (settings_.forward != nullptr) settings_.forward->note_host_value(datum);
+  if (settings_.tape != nullptr) settings_.tape->record_read(datum);
+}
+
+void Differentiation::note_preparation(std::uint64_t serial, std::string_view solver) {
+  for (Observer* observer : settings_.observers) observer->note_preparation(serial, solver);
+}
+
 void Differentiation::note_arguments(std::span<const std::byte> bytes) {
   if (settings_.is_repeated) observe({}, hash_of(bytes, 0));
 }
 
 void Differentiation::require_unrepeated(std::string_view operation) const {
-  const ContextState& context = *settings_.context;
-  if (!settings_.is_repeated || context.options().deterministic || (!context.gpu() && context.threads() == 1)) return;
+  if (!settings_.is_repeated || rounds_alike_on_every_run(*settings_.context)) return;
   fail(
       "{} may give another answer when a checkpoint runs its step again, as scatters round differently; call it "
       "between two checkpoints, or make the context deterministic",

@@ -2,6 +2,7 @@
 
 #include "codegen/autodiff/tangent.hpp"
 #include "codegen/launch/launcher.hpp"
+#include "codegen/tape/borrowed_watch.hpp"
 #include "codegen/tape/pending_arrays.hpp"
 #include "codegen/tape/snapshot.hpp"
 
@@ -19,6 +20,7 @@ class Differentiation final : public LaunchRecorder {
     TapeState* tape = nullptr;
     ForwardRun* forward = nullptr;
     std::vector<Observer*> observers{};
+    BorrowedWatch* borrowed = nullptr;
     bool is_constant = false;  ///< inside `no_grad`
     bool is_repeated = false;  ///< inside a step of `checkpoint`
 
@@ -45,15 +47,25 @@ class Differentiation final : public LaunchRecorder {
 
   void launch(Launcher& launcher, const CompiledKernel& kernel, const Trace& trace) override;
   void note(const HostOperation& operation) override;
+  void note_written() override;
   void note_rule(Rule rule) override;
   void keep(std::shared_ptr<const void> object) override;
+  std::shared_ptr<const void> hold(std::shared_ptr<const void> object, std::string_view what,
+                                   std::int64_t bytes) override;
   void note_copied(const HostOperation& operation) override;
   void note_read(const Datum& datum) override;
+  void note_host_value(const Datum& datum) override;
+  void note_preparation(std::uint64_t serial, std::string_view solver) override;
+  [[nodiscard]] bool is_repeated() const override { return settings_.is_repeated; }
   void note_arguments(std::span<const std::byte> bytes) override;
   void require_unrepeated(std::string_view operation) const override;
 
  private:
   void observe(std::span<const Touch> touches, std::uint64_t hash) const;
+  /// Deals with all that has happened since this last heard of anything.
+  void catch_up() const;
+  void run_with_choices_hashed(const CompiledKernel& kernel, const Trace& trace, bool is_open_to_host) const;
+  void run_kernel(const CompiledKernel& kernel, const Trace& trace, bool is_open_to_host) const;
 
   Settings settings_;
   Recorder* outer_;

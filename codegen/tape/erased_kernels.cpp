@@ -1,9 +1,22 @@
 #include "codegen/tape/erased_kernels.hpp"
 
+#include <cfloat>
+
 #include <lacuna/codegen/launch/launch.hpp>
 #include <lacuna/codegen/trace/reference.hpp>
 
 namespace lacuna::detail {
+namespace {
+
+/// Whether `test` is true for any element or active cell.
+bool holds_anywhere(const Datum& datum, const std::string& name, const std::function<Bool(Variables)>& test) {
+  const auto found = Internals::make<Scalar<int>>(ArrayHandle(std::make_shared<ArrayState>(
+      context_of(datum)->shared_from_this(), ElementType{ScalarType::i32}, std::span<const int>(), "")));
+  for_each_element(datum, name, [&](Variables index) { atomic_max(found, test(index)); });
+  return found.read() != 0;
+}
+
+}  // namespace
 
 ErasedElement::ErasedElement(const Datum& datum, Variables index) {
   const int count = datum.array ? static_cast<int>(datum.array->layout().members.size())
@@ -66,16 +79,22 @@ void add_to_derivative(const Datum& target, const Datum& source) {
   is_first ? ArrayHandle(target.array).assign(ArrayHandle(source.array)) : add_to(target, source);
 }
 
+bool is_finite_everywhere(const Datum& datum) {
+  return !holds_anywhere(datum, "looking for NaN", [&](Variables index) -> Bool {
+    Bool is_finite = true;
+    for (const Double& value : ErasedElement(datum, index).floats())
+      is_finite = is_finite && value >= -DBL_MAX && value <= DBL_MAX;
+    return !is_finite;
+  });
+}
+
 bool has_values_outside(const Datum& field, const std::shared_ptr<TreeStorage>& other) {
-  const auto found = Internals::make<Scalar<int>>(ArrayHandle(
-      std::make_shared<ArrayState>(other->context(), ElementType{ScalarType::i32}, std::span<const int>(), "")));
-  for_each_element(field, "looking for lost gradients", [&](Variables index) {
+  return holds_anywhere(field, "looking for lost gradients", [&](Variables index) -> Bool {
     Bool is_zero = true;
     for (const Double& value : ErasedElement(field, index).floats()) is_zero = is_zero && value == 0.0;
     const Bool is_active = var_of<bool>(record_is_active(other->handle(field.field).node(), index));
-    atomic_max(found, !(is_zero || is_active));
+    return !(is_zero || is_active);
   });
-  return found.read() != 0;
 }
 
 }  // namespace lacuna::detail

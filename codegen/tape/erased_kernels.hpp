@@ -29,6 +29,9 @@ void add_to(const Datum& target, const Datum& source);
 /// The same, but a mere copy if the target is known to be zero.
 void add_to_derivative(const Datum& target, const Datum& source);
 
+/// At its elements or active cells.
+bool is_finite_everywhere(const Datum& datum);
+
 /// Whether a field is other than zero at a cell that is inactive in `other`, a tree of the same structure.
 bool has_values_outside(const Datum& field, const std::shared_ptr<TreeStorage>& other);
 

@@ -6,22 +6,14 @@
 #include "snode/bulk/values.hpp"
 
 namespace lacuna::detail {
-namespace {
-
-bool has_live_tangent(const Datum& datum) {
-  if (!has_tangent(datum) || (datum.array && !datum.array->existing(Role::tangent))) return false;
-  const Derivative* const derivative = derivative_of(tangent_of(datum));
-  return derivative == nullptr || derivative->state() != Derivative::State::zero;  // null in a tape's copy
-}
-
-}  // namespace
 
 ForwardRun::ForwardRun(ContextState& context)
-    : derivatives_(context.service<Derivatives>()), serial_(context.next_serial()) {
+    : derivatives_(context.service<Derivatives>()), serial_(context.next_serial()), foreign_log_(context) {
   if (derivatives_.is_in_forward_mode)
     fail("a context can have only one forward_mode at a time, as they share its tangents");
   for (const auto& tangent : derivatives_.all(Role::tangent)) {
     if (tangent->state() != Derivative::State::live) tangent->clear();
+    has_seed_ |= tangent->state() == Derivative::State::live;
   }
   derivatives_.is_in_forward_mode = true;
 }
@@ -30,7 +22,61 @@ ForwardRun::~ForwardRun() {
   for (const auto& tangent : derivatives_.all(Role::tangent)) {
     if (tangent->state() == Derivative::State::live) tangent->set_state(Derivative::State::spent);
   }
+  if (has_seed_) derivatives_.has_spent_seeds = true;
   derivatives_.is_in_forward_mode = false;
+}
+
+void ForwardRun::finish() {
+  catch_up();
+  if (has_seed_ || !derivatives_.has_spent_seeds) return;
+  fail("forward_mode had no seed, as each run uses its seeds up; write the tangents of the inputs before every run");
+}
+
+void ForwardRun::catch_up() {
+  const auto depends_on_seed = [&](const DatumFacts& datum) {
+    return datum.has_live_tangent || culprits_.contains(datum.key);
+  };
+  for (const ForeignWork& work : foreign_log_.take()) {
+    const Obstacle obstacle = Obstacle::other_thread(work.name);
+    if (work.read_by_host && !read_by_host_ && depends_on_seed(*work.read_by_host))
+      read_by_host_ = work.read_by_host->description;
+    for (const DatumFacts& output : work.outputs) {
+      if (work.replaces_outputs) culprits_.erase(output.key);
+      if (!output.has_live_tangent || !output.has_tangent) continue;
+      fail(
+          "{} changed {} on another thread during forward_mode, which leaves its tangent behind; run it on the thread "
+          "that differentiates",
+          work.name, output.description);
+    }
+    for (const auto& [input, output] : work.flows) {
+      if (!depends_on_seed(input)) continue;
+      if (output.has_tangent) obstacle.refuse("forward_mode", "tangent", output.description);
+      culprits_.try_emplace(output.key, obstacle);
+    }
+  }
+}
+
+void ForwardRun::note_host_value(const Datum& datum) {
+  if (!read_by_host_ && !is_going_backward() && is_active(datum)) read_by_host_ = DatumFacts(datum).description;
+}
+
+/// A backward pass only repeats what has been checked, and does sums of its own.
+void ForwardRun::check_inputs(std::string_view where, std::span<const Touch> touches, bool takes_host_floats) {
+  if (is_going_backward()) return;
+  for (const Touch& touch : touches) {
+    const std::shared_ptr<ArrayState>& array = touch.datum.array;
+    if (!array) continue;
+    if (array->is_intermediate() && array->has_tangent() && array->serial() < serial_)
+      fail("{}: {}", where, describe_unseen_origin(array->describe()));
+    takes_host_floats |= touch.reads && array->is_borrowed() && holds_floats(touch.datum);
+  }
+  if (!read_by_host_ || !takes_host_floats) return;
+  const Obstacle obstacle = Obstacle::host(*read_by_host_, where);
+  for (const Touch& touch : touches) {
+    if (touch.change == Change::none || !holds_floats(touch.datum) || role_of(touch.datum) == Role::tangent) continue;
+    if (has_tangent(touch.datum)) obstacle.refuse(where, "tangent", describe(touch.datum));
+    culprits_.try_emplace(key_of(touch.datum), obstacle);
+  }
 }
 
 bool ForwardRun::is_active(const Datum& datum) const {
@@ -42,13 +88,12 @@ bool ForwardRun::flow(const Datum& input, bool is_live, const Culprits& known, c
   const auto culprit = known.find(key_of(input));
   if (!has_tangent(output)) {
     if (culprit == known.end() && !is_live) return false;
-    return culprits_.try_emplace(key_of(output), culprit != known.end() ? culprit->second : describe(output)).second;
+    return culprits_
+        .try_emplace(key_of(output), culprit != known.end() ? culprit->second : Obstacle::data(describe(output)))
+        .second;
   }
   if (culprit == known.end()) return false;
-  fail(
-      "{}: the tangent of {} has to come through {}, which has none; make that differentiable, or use stop_gradient or "
-      "no_grad",
-      where, describe(output), culprit->second);
+  culprit->second.refuse(where, "tangent", describe(output));
 }
 
 const CompiledKernel* ForwardRun::prepare_launch(const CompiledKernel& kernel, Trace& trace,
@@ -74,7 +119,9 @@ void ForwardRun::follow(const HostOperation& operation, bool is_constant) {
   const Datum& target = operation.target;
   const bool has_source = operation.kind != HostOperation::Kind::overwrite && !is_constant;
   const Culprits before = culprits_;
-  if (operation.replaces_all) culprits_.erase(key_of(target));
+  has_seed_ |= role_of(target) == Role::tangent;
+  const bool may_be_from_host = read_by_host_ && operation.kind == HostOperation::Kind::overwrite && !is_constant;
+  if (operation.replaces_all && !may_be_from_host) culprits_.erase(key_of(target));
   if (has_source) flow(operation.source, has_live_tangent(operation.source), before, target, operation.name);
   if (!has_tangent(target)) return;
   if (has_source && has_live_tangent(operation.source)) {

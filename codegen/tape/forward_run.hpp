@@ -4,7 +4,8 @@
 
 #include "codegen/autodiff/tangent.hpp"
 #include "codegen/launch/compiled_kernel.hpp"
-#include "codegen/tape/datum.hpp"
+#include "codegen/tape/foreign_work.hpp"
+#include "codegen/tape/obstacle.hpp"
 #include "codegen/trace/trace.hpp"
 
 namespace lacuna::detail {
@@ -17,6 +18,16 @@ class ForwardRun {
   ForwardRun(const ForwardRun&) = delete;
   ForwardRun& operator=(const ForwardRun&) = delete;
   ~ForwardRun();
+
+  /// Call this once the body has run. Throws UsageError if it had no seed, and the caller may think that it had.
+  void finish();
+  /// Call this before each operation. Throws UsageError if a tangent has had to pass through another thread's work.
+  void catch_up();
+
+  void note_host_value(const Datum& datum);
+  /// Call this before an operation that is not constant. Throws UsageError if a tangent may have come to it through
+  /// the host, or through a matrix from before this run.
+  void check_inputs(std::string_view where, std::span<const Touch> touches, bool takes_host_floats);
 
   /// Both throw UsageError if a tangent would have to pass through data that has none.
   ///
@@ -41,15 +52,18 @@ class ForwardRun {
   static void refuse_tangents(const CompiledKernel& kernel, const Trace& trace);
 
  private:
-  using Culprits = std::map<DatumKey, std::string>;
+  using Culprits = std::map<DatumKey, Obstacle>;
 
   /// `known` is what was true when the input was read. Returns whether that says anything new of the output.
   bool flow(const Datum& input, bool is_live, const Culprits& known, const Datum& output, std::string_view where);
 
   Derivatives& derivatives_;
   std::uint64_t serial_;
-  /// What depends on a seed and has no tangent, each with the first such thing on the way to it.
+  /// The data that depends on a seed and has no tangent, each with the first obstacle on the way to it.
   Culprits culprits_;
+  std::optional<std::string> read_by_host_;  // the first datum that depends on a seed and went there
+  bool has_seed_ = false;
+  ForeignLog foreign_log_;
 };
 
 }  // namespace lacuna::detail

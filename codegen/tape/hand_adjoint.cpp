@@ -35,7 +35,7 @@ void run_on_a_tape(const CompiledKernel& kernel, const Trace& trace, const Diffe
   for (int index = 0; index < std::ssize(trace.resources().list); ++index) {
     const Datum datum = datum_of(trace.resources(), index);
     pass.claim(datum, /*keeps_gradient=*/true);
-    if (has_gradient(datum)) pass.path.add_seed(key_of(datum));
+    if (has_gradient(datum)) pass.path.add(key_of(datum));
   }
   TapeState tape(trace.context().shared_from_this(), {});
   tape.record(pass.settings(), [&] {

@@ -12,6 +12,7 @@ class HostStep final : public Step {
       : Step(std::string(operation.name)), target_(operation.target), erase_(operation.erase) {
     outputs.push_back(key_of(operation.target));
     replaces_outputs = operation.replaces_all;
+    takes_host_floats = operation.kind == HostOperation::Kind::overwrite && !is_constant;
     if (operation.kind == HostOperation::Kind::overwrite || is_constant) return;
     inputs.push_back(key_of(operation.source));
     edges.push_back({inputs[0], outputs[0]});
@@ -28,6 +29,11 @@ class HostStep final : public Step {
     if (replaces_outputs)
       return target.tree ? pass.set_stands_for_zero(target, true) : derivative_of(gradient)->clear();
     if (erase_) erase_(gradient);
+  }
+
+  void count_shares(ShareCounts& shares) const override {
+    ++shares[target_.array().get()];
+    if (source_) ++shares[source_->array().get()];
   }
 
  private:

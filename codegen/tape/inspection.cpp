@@ -81,23 +81,51 @@ class GraphWriter {
   int count_ = 0;
 };
 
+/// The arrays that nothing else has any more, such as the temporaries of expressions, with their derivatives.
+std::vector<Kept> list_own_arrays(const TapeState& tape) {
+  ShareCounts shares;
+  for (const auto& step : tape.steps()) step->count_shares(shares);
+  std::vector<Kept> kept;
+  for (const auto& [key, node] : tape.nodes()) {
+    const std::shared_ptr<ArrayState>& array = node.datum.array();
+    if (!array || (node.is_internal && array->size() == 1)) continue;
+    // Nobody can ask for the derivatives of a token, whoever else has it.
+    if (!array->is_token() && array.use_count() > 1 + shares[array.get()]) continue;
+    for (const auto& part : {array, array->existing(Role::gradient), array->existing(Role::tangent)}) {
+      const std::shared_ptr<Allocation> memory = part ? part->place().owned : nullptr;
+      if (memory && memory->bytes() > 0)
+        kept.push_back({(part == array ? "" : "a derivative of ") + node.description, memory->bytes(), memory.get()});
+    }
+  }
+  return kept;
+}
+
 }  // namespace
 }  // namespace detail
 
 std::vector<TapeItem> Tape::contents() const {
   std::vector<TapeItem> items;
   if (!state_) return items;
-  std::set<std::shared_ptr<const detail::Allocation>> seen;
-  for (const auto& step : state_->steps()) {
-    std::string name;
-    for (const int label : detail::labels_of(*state_, step->label)) name += state_->labels()[label].name + " / ";
-    std::vector<detail::Kept> kept;
-    step->list_kept(kept);
-    for (const auto& [what, bytes, version] : kept) {
-      if (!version || seen.insert(version).second)
-        items.push_back({what, name + (step->name.empty() ? "a later change" : step->name), bytes});
+  std::set<const void*> seen;
+  const auto add = [&](const std::vector<detail::Kept>& kept, const std::string& step) {
+    for (const auto& [what, bytes, identity] : kept) {
+      if (identity == nullptr || seen.insert(identity).second) items.push_back({what, step, bytes});
     }
+  };
+  const auto holdings = state_->holdings().list();
+  auto holding = holdings.begin();
+  for (std::size_t position = 0; position < state_->steps().size(); ++position) {
+    const detail::Step& step = *state_->steps()[position];
+    std::string name;
+    for (const int label : detail::labels_of(*state_, step.label)) name += state_->labels()[label].name + " / ";
+    std::vector<detail::Kept> kept;
+    step.list_kept(kept);
+    for (; !step.name.empty() && holding != holdings.end() && holding->first <= position; ++holding)
+      kept.push_back(holding->second);
+    add(kept, name + (step.name.empty() ? "a later change" : step.name));
   }
+  for (; holding != holdings.end(); ++holding) add({holding->second}, "the recording");
+  add(detail::list_own_arrays(*state_), "the recording");
   return items;
 }
 

@@ -52,12 +52,13 @@ void LaunchStep::keep_what_is_needed(TapeState& tape, const Trace& trace, bool i
     const Datum datum = datum_of(resources, index);
     if (datum.tree) tape.need(datum);
     if (!datum.array || pinned_.contains(datum.array->serial())) continue;
-    Pinned& pinned = pinned_[datum.array->serial()] = {datum.array->version()};
-    if (is_in_forward_mode && datum.array->has_tangent()) pinned.tangent = datum.array->tangent()->version();
+    Pinned& pinned = pinned_[datum.array->serial()] = {tape.histories().keep(*datum.array)};
+    if (is_in_forward_mode && datum.array->has_tangent())
+      pinned.tangent = tape.histories().keep(*datum.array->tangent());
   }
 }
 
-Trace LaunchStep::bind_resources() const {
+Trace LaunchStep::bind_resources(Rewinder& rewinder) const {
   Trace trace = outline_.outline();
   std::map<std::uint64_t, std::shared_ptr<ArrayState>> views;
   for (const Source& source : sources_) {
@@ -69,7 +70,8 @@ Trace LaunchStep::bind_resources() const {
     const auto pinned = pinned_.find(datum.array->serial());
     if (!view && pinned != pinned_.end()) {
       const auto& [values, tangent] = pinned->second;
-      view = datum.array->view(values, tangent ? datum.array->view(*tangent) : nullptr);
+      view = datum.array->view(rewinder.find(*datum.array, values),
+                               tangent ? datum.array->view(rewinder.find(*datum.array->tangent(), *tangent)) : nullptr);
     }
     trace.bind(ArrayHandle(view ? view : datum.array), source.resource.member);
   }
@@ -95,7 +97,7 @@ void LaunchStep::reverse(BackwardPass& pass, bool is_on_path) {
                 [&](int resource) { return !pass.stands_for_zero(sources_[resource].datum.lock()); });
   const DerivedKernels::Derived* derived = nullptr;
   const auto bind_all = [&] {
-    Trace trace = bind_resources();
+    Trace trace = bind_resources(pass.rewinder);
     autodiff::Bindings bindings(trace, find_gradients(pass, trace.resources()));
     derived = &launcher_of(trace).derived().adjoint(stage_, bindings, options);
     return trace;
@@ -144,13 +146,24 @@ void LaunchStep::list_kept(std::vector<Kept>& kept) const {
     if (source.resource.is_in_tree() || source.log) continue;
     const std::shared_ptr<ArrayState> array = source.datum.lock().array;
     const auto pinned = pinned_.find(array->serial());
-    // A version costs nothing while the array still has it.
-    if (pinned == pinned_.end() || pinned->second.values.data == array->data()) continue;
-    for (const auto& version : {std::optional(pinned->second.values), pinned->second.tangent}) {
-      if (version) kept.push_back({array->describe(), version->owned->bytes(), version->owned});
-    }
+    if (pinned == pinned_.end()) continue;
+    pinned->second.values.list_kept(*array, kept);
+    if (pinned->second.tangent) pinned->second.tangent->list_kept(*array->tangent(), kept);
   }
   for (const Undo& undo : undos) kept.push_back(undo.kept());
+}
+
+void LaunchStep::count_shares(ShareCounts& shares) const {
+  for (const Source& source : sources_) ++shares[source.datum.array().get()];
+}
+
+/// That of the stage's outermost loop or branch.
+std::string LaunchStep::place() const {
+  int location = -1;
+  ir::walk(stage_.function.body, [&](const ir::Instruction& each) {
+    if (each.location >= 0 && (location < 0 || each.location < location)) location = each.location;
+  });
+  return location < 0 ? name : fmt::format("{} ({})", name, describe_source(outline_.locations()[location]));
 }
 
 }  // namespace lacuna::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codegen/tape/differentiation.hpp"
-#include "codegen/tape/step.hpp"
+#include "codegen/tape/history.hpp"
 
 namespace lacuna::detail {
 
@@ -20,6 +20,8 @@ class LaunchStep final : public Step {
 
   void reverse(BackwardPass& pass, bool is_on_path) override;
   void list_kept(std::vector<Kept>& kept) const override;
+  void count_shares(ShareCounts& shares) const override;
+  [[nodiscard]] std::string place() const override;
 
  private:
   struct Source {
@@ -31,12 +33,12 @@ class LaunchStep final : public Step {
 
   /// A version of an array, and of its tangent in forward mode.
   struct Pinned {
-    ArrayState::Version values;
-    std::optional<ArrayState::Version> tangent{};
+    OldVersion values;
+    std::optional<OldVersion> tangent{};
   };
 
   void keep_what_is_needed(TapeState& tape, const Trace& trace, bool is_in_forward_mode);
-  [[nodiscard]] Trace bind_resources() const;
+  [[nodiscard]] Trace bind_resources(Rewinder& rewinder) const;
   [[nodiscard]] std::vector<Datum> find_gradients(const BackwardPass& pass, const ir::Resources& resources) const;
   void run(BackwardPass& pass, const CompiledKernel& kernel, const Trace& trace, ForwardRun* forward) const;
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "codegen/tape/obstacle.hpp"
 #include "codegen/tape/step.hpp"
 
 namespace lacuna::detail {
@@ -16,21 +17,31 @@ class Path {
     bool is_internal;
     bool is_nameless;
     bool has_gradient = false;  ///< A matrix builder can come by one late.
+    bool is_used = false;       ///< A kernel may also name a datum and do nothing with it.
     bool is_written = false;
   };
 
   using Nodes = std::map<DatumKey, Node>;
 
-  void add_seed(DatumKey output) { culprits_.try_emplace(output); }
-  [[nodiscard]] bool reaches(DatumKey datum) const { return culprits_.contains(datum); }
+  /// Says that the datum leads to a seed, past this obstacle if one is given.
+  void add(DatumKey datum, const std::shared_ptr<const Obstacle>& obstacle = nullptr);
+  [[nodiscard]] bool reaches(DatumKey datum) const { return reached_.contains(datum); }
+  /// Of a datum that it reaches. Null if the way to the seed is clear.
+  [[nodiscard]] const std::shared_ptr<const Obstacle>& obstacle_after(DatumKey datum) const {
+    return reached_.at(datum);
+  }
+  /// The earliest step so far that is on the path and takes floats from the host.
+  [[nodiscard]] const std::optional<std::string>& host_consumer() const { return host_consumer_; }
 
   /// Moves to before the step, and returns whether that is on the path. Throws UsageError if a gradient would have to
-  /// pass through data that has none.
+  /// pass an obstacle.
   bool cross(const Step& step, const Nodes& nodes);
 
  private:
-  /// What leads to a seed, each with something on the way there that has no gradient, if anything.
-  std::map<DatumKey, std::optional<Node>> culprits_;
+  using Reached = std::map<DatumKey, std::shared_ptr<const Obstacle>>;
+
+  Reached reached_;
+  std::optional<std::string> host_consumer_;
 };
 
 }  // namespace lacuna::detail

@@ -17,6 +17,7 @@ bool try_to_adopt(const Datum& target, const ArrayState& term) {
   active_differentiation()->note({.name = "a rule", .target = {target.array}, .replaces_all = true});
   gradient.adopt(term.place());
   gradient.derivative()->prepare_write();
+  active_differentiation()->note_written();
   return true;
 }
 
@@ -24,6 +25,7 @@ class RuleStep final : public Step {
  public:
   RuleStep(TapeState& tape, Rule rule) : Step(std::string(rule.name)), output_(std::move(rule.output)) {
     outputs.push_back(key_of({output_}));
+    takes_host_floats = true;
     for (Partial& partial : rule.partials) {
       inputs.push_back(key_of({partial.input}));
       edges.push_back({inputs.back(), outputs[0]});
@@ -48,6 +50,11 @@ class RuleStep final : public Step {
 
   void list_kept(std::vector<Kept>& kept) const override {
     if (calls_the_user_) kept.push_back({"the arrays that its functions use", used_.bytes()});
+  }
+
+  void count_shares(ShareCounts& shares) const override {
+    ++shares[output_.get()];
+    for (const Partial& partial : partials_) ++shares[partial.input.get()];
   }
 
  private:

@@ -20,6 +20,22 @@ void Snapshot::add(const std::shared_ptr<TreeStorage>& tree, std::vector<int> fi
   trees_.push_back({tree, TreeImage(*tree, std::move(fields), with_topology)});
 }
 
+const Snapshot::SavedArray* Snapshot::find(const ArrayState& array) const {
+  const auto found =
+      std::ranges::find(arrays_, &array, [](const SavedArray& saved) { return saved.array.lock().get(); });
+  return found != arrays_.end() ? &*found : nullptr;
+}
+
+void Snapshot::add_changes(const std::shared_ptr<ArrayState>& array, const Snapshot& base, Slabs slabs) {
+  SavedArray saved = *base.find(*array);
+  saved.patches.push_back(std::make_shared<const Patch>(*array, std::move(slabs)));
+  arrays_.push_back(std::move(saved));
+}
+
+void Snapshot::append(const Snapshot& other) {
+  arrays_.insert(arrays_.end(), other.arrays_.begin(), other.arrays_.end());
+}
+
 void Snapshot::restore(const std::function<void(const Touch&)>& before) const {
   for (const SavedArray& saved : arrays_) {
     const std::shared_ptr<ArrayState> array = saved.array.lock();
@@ -29,6 +45,9 @@ void Snapshot::restore(const std::function<void(const Touch&)>& before) const {
     const std::shared_ptr<ArrayState> array = saved.array.lock();
     if (!array) continue;
     array->adopt(saved.version);
+    for (const std::shared_ptr<const Patch>& patch : saved.patches) {
+      if (patch->bytes() > 0) patch->apply(*array, array->mutable_data());
+    }
     if (saved.state) array->derivative()->set_state(*saved.state);
     if (saved.clears_tangent && array->existing(Role::tangent)) array->tangent()->derivative()->clear();
   }
@@ -50,7 +69,10 @@ void Snapshot::forget_the_dead() {
 
 std::int64_t Snapshot::bytes() const {
   std::int64_t bytes = 0;
-  for (const SavedArray& saved : arrays_) bytes += saved.version.owned ? saved.version.owned->bytes() : 0;
+  for (const SavedArray& saved : arrays_) {
+    if (!saved.patches.empty()) bytes += saved.patches.back()->bytes();
+    if (saved.patches.empty() && saved.version.owned) bytes += saved.version.owned->bytes();
+  }
   for (const SavedTree& saved : trees_) bytes += saved.image.bytes();
   return bytes;
 }

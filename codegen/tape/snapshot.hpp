@@ -4,6 +4,7 @@
 #include <set>
 
 #include "codegen/tape/datum.hpp"
+#include "codegen/tape/patch.hpp"
 #include "snode/tree_image.hpp"
 
 namespace lacuna::detail {
@@ -14,6 +15,19 @@ class Snapshot {
   /// `version` is the array's `version` or `place`. Its tangent is taken too, if `with_tangent`.
   void add(const std::shared_ptr<ArrayState>& array, ArrayState::Version version, bool with_tangent);
   void add(const std::shared_ptr<TreeStorage>& tree, std::vector<int> fields, bool with_topology);
+  /// The array as it is now, which differs only in these slabs from what `base` has of it.
+  void add_changes(const std::shared_ptr<ArrayState>& array, const Snapshot& base, Slabs slabs);
+  /// Takes the arrays of another too.
+  void append(const Snapshot& other);
+  [[nodiscard]] bool has(const ArrayState& array) const { return find(array) != nullptr; }
+
+  /// Calls `visit(array, version)` for those that still exist.
+  template <class Visit>
+  void for_each_array(Visit visit) const {
+    for (const SavedArray& saved : arrays_) {
+      if (const std::shared_ptr<ArrayState> array = saved.array.lock()) visit(*array, saved.version);
+    }
+  }
 
   /// Puts everything back, the last added first. `before` is called with what is about to change.
   void restore(const std::function<void(const Touch&)>& before = {}) const;
@@ -28,12 +42,16 @@ class Snapshot {
     ArrayState::Version version;
     std::optional<Derivative::State> state;
     bool clears_tangent;
+    /// To be applied to the version, in order. All but the last belong to other snapshots, as the version then does.
+    std::vector<std::shared_ptr<const Patch>> patches{};
   };
 
   struct SavedTree {
     std::weak_ptr<TreeStorage> tree;
     TreeImage image;
   };
+
+  [[nodiscard]] const SavedArray* find(const ArrayState& array) const;
 
   std::vector<SavedArray> arrays_;
   std::vector<SavedTree> trees_;
@@ -45,6 +63,10 @@ class Observer {
   virtual void before(const Touch& touch) = 0;
   /// A hash of the launch or the operation, but for which data it touches.
   virtual void note_hash(std::uint64_t /*hash*/) {}
+  /// A Scalar that holds a hash of the launch's choices, once the launch has run.
+  virtual void note_choices(const std::shared_ptr<ArrayState>& /*hash*/) {}
+  /// As Recorder::note_preparation.
+  virtual void note_preparation(std::uint64_t /*serial*/, std::string_view /*solver*/) {}
   /// As Recorder::keep.
   virtual void keep_alive(const std::shared_ptr<const void>& /*object*/) {}
 

@@ -3,6 +3,7 @@
 #include "codegen/tape/backward_pass.hpp"
 #include "codegen/tape/erased_kernels.hpp"
 #include "codegen/tape/forward_run.hpp"
+#include "codegen/tape/gradient_owners.hpp"
 #include "codegen/tape/tape_state.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
@@ -45,7 +46,53 @@ std::vector<Addend> copy_gradients(const TapeState& tape, bool with_tangents) {
   return copies;
 }
 
-void run_backward(const TapeState& tape, const std::vector<std::pair<Datum, Datum>>& seeds,
+/// While this lives, `is_going_backward` is true.
+class GoingBackward {
+ public:
+  GoingBackward() : was_so_(std::exchange(is_going_backward(), true)) {}
+  GoingBackward(const GoingBackward&) = delete;
+  GoingBackward& operator=(const GoingBackward&) = delete;
+  ~GoingBackward() { is_going_backward() = was_so_; }
+
+ private:
+  bool was_so_;
+};
+
+/// If it throws, the data is as it was and the tape's gradients are zero.
+void run_pass(const TapeState& tape, const Differentiation::Settings& settings, std::span<const Addend> seeds,
+              NonFiniteSearch* search) {
+  BackwardPass pass(settings);
+  pass.search = search;
+  for (const Addend& seed : seeds) pass.path.add(key_of(seed.datum));
+  try {
+    tape.claim_gradients(pass, /*keeps_them=*/false);
+    tape.reverse(pass, [&] {
+      for (const auto& [output, term] : seeds) add_to_derivative(pass.ready_gradient(output), term.datum);
+    });
+    pass.finish();
+  } catch (...) {
+    pass.abandon();
+    throw;
+  }
+}
+
+/// A solve that fails on a NaN is seldom what made it, so the pass is repeated to find the step that did.
+void run_pass_explaining(const TapeState& tape, const Differentiation::Settings& settings,
+                         std::span<const Addend> seeds) {
+  try {
+    run_pass(tape, settings, seeds, nullptr);
+  } catch (const NumericalError&) {
+    NonFiniteSearch search;
+    try {
+      run_pass(tape, settings, seeds, &search);
+    } catch (const NumericalError&) {
+      if (search.diagnosis()) fail<NumericalError>("{}", *search.diagnosis());
+      throw;
+    }
+  }
+}
+
+void run_backward(const TapeState& tape, const std::vector<std::pair<Datum, Datum>>& outputs_and_seeds,
                   const BackwardOptions& options) {
   const Differentiation::Settings settings = Differentiation::inherit(*tape.context(), "Tape::backward");
   if (settings.tape != nullptr)
@@ -57,14 +104,17 @@ void run_backward(const TapeState& tape, const std::vector<std::pair<Datum, Datu
   tape.require_usable();
   if (tape.context()->gpu()) tape.context()->gpu()->finish();
 
-  BackwardPass pass(settings);
-  std::vector<Addend> addends;
-  for (const auto& [output, gradient] : seeds) {
+  const GoingBackward going_backward;
+  Path path;
+  std::vector<Addend> seeds;
+  bool continues = options.accumulate;
+  for (const auto& [output, gradient] : outputs_and_seeds) {
     check_seed(tape, output, gradient);
-    addends.push_back({output, {gradient, has_tangents}});
-    pass.path.add_seed(key_of(output));
+    seeds.push_back({output, {gradient, has_tangents}});
+    path.add(key_of(output));
+    continues |= role_of(gradient) == Role::gradient;
   }
-  tape.check_path(pass.path);
+  tape.check_path(path);
 
   // What is there already would be taken for a seed, so it is added afterwards.
   const std::vector<Addend> earlier = options.accumulate ? copy_gradients(tape, has_tangents) : std::vector<Addend>{};
@@ -73,17 +123,22 @@ void run_backward(const TapeState& tape, const std::vector<std::pair<Datum, Datu
     for (const auto& [datum, term] : earlier) add_to_derivative(gradient_of(datum), term.datum);
   };
   try {
-    tape.claim_gradients(pass, /*keeps_them=*/false);
-    tape.reverse(pass, [&] {
-      for (const auto& [output, term] : addends) add_to_derivative(pass.ready_gradient(output), term.datum);
-    });
-    pass.finish();
+    run_pass_explaining(tape, settings, seeds);
   } catch (...) {
-    pass.abandon();
     add_earlier();
     throw;
   }
   add_earlier();
+  // Under an observer this is only a part of something else, such as check_gradients or a rule of the user's.
+  if (settings.observers.empty()) tape.context()->service<GradientOwners>().take_over(tape, continues);
+}
+
+/// Calls `body` with these settings, under a watch on borrowed memory.
+template <class Body>
+void watching_borrowed_memory(Differentiation::Settings settings, const Body& body) {
+  BorrowedWatch watch;
+  if (settings.borrowed == nullptr) settings.borrowed = &watch;
+  body(std::move(settings));
 }
 
 }  // namespace
@@ -99,14 +154,15 @@ void Tape::record(const std::function<void()>& body) {
   if (!context_) detail::fail("a Tape was used after it was moved from");
   const auto settings = detail::Differentiation::inherit(*context_, "Tape::record");
   if (settings.tape != nullptr) detail::fail("Tape::record was called inside a recording; recordings do not nest");
-  state_.reset();
-  auto state = std::make_unique<detail::TapeState>(context_, options_);
-  state->record(settings, body);
+  clear();
+  auto state = std::make_unique<detail::TapeState>(context_, options_, state_ ? state_->lineage() : 0);
+  detail::watching_borrowed_memory(settings, [&](auto watched) { state->record(std::move(watched), body); });
   state_ = std::move(state);
 }
 
 const detail::TapeState& Tape::recording(std::string_view operation) const {
-  if (!state_) detail::fail("{} needs a recording; call Tape::record first, and let it finish", operation);
+  if (!state_ || !state_->is_recorded())
+    detail::fail("{} needs a recording; call Tape::record first, and let it finish", operation);
   context_->require_alive(operation);
   return *state_;
 }
@@ -133,7 +189,9 @@ void Tape::backward(const std::vector<Seed>& seeds, const BackwardOptions& optio
   detail::run_backward(recording("Tape::backward"), pairs, options);
 }
 
-void Tape::clear() { state_.reset(); }
+void Tape::clear() {
+  if (state_) state_ = std::make_unique<detail::TapeState>(context_, options_, state_->lineage());
+}
 
 void clear_gradients(Context& context) {
   detail::require_host("clear_gradients");
@@ -149,7 +207,9 @@ void forward_mode(Context& context, const std::function<void()>& body) {
     detail::fail("forward_mode cannot be recorded; for second derivatives, record inside it");
   detail::ForwardRun run(*settings.context);
   settings.forward = &run;
-  detail::Differentiation::run(std::move(settings), body);
+  detail::watching_borrowed_memory(settings,
+                                   [&](auto watched) { detail::Differentiation::run(std::move(watched), body); });
+  run.finish();
 }
 
 }  // namespace lacuna

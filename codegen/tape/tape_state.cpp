@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "codegen/tape/backward_pass.hpp"
+#include "codegen/tape/blind_steps.hpp"
 #include "codegen/tape/forward_run.hpp"
 #include "codegen/tape/host_step.hpp"
 #include "codegen/tape/launch_step.hpp"
@@ -38,6 +39,8 @@ std::string describe_image(const std::shared_ptr<TreeStorage>& tree, const TreeI
 void TapeState::record(Differentiation::Settings settings, const std::function<void()>& body) {
   forward_serial_ = settings.forward != nullptr ? settings.forward->serial() : 0;
   settings.tape = this;
+  is_in_checkpoint_ = settings.is_repeated;
+  foreign_log_.emplace(*context_);
   // On a GPU a launch's fault comes out later, and the user may catch it there.
   Gpu* const gpu = context_->gpu().get();
   if (gpu != nullptr) gpu->finish();
@@ -45,7 +48,10 @@ void TapeState::record(Differentiation::Settings settings, const std::function<v
   failing_the_tape([&] { Differentiation::run(std::move(settings), body); });
   if (gpu != nullptr) gpu->finish();
   has_failed_ |= gpu != nullptr && gpu->faults_thrown() != faults;
+  catch_up();
+  foreign_log_.reset();
   recorded_steps_ = steps_.size();
+  is_recorded_ = true;
 }
 
 /// The user may catch the error and go on, but a step that half happened has no adjoint.
@@ -55,25 +61,51 @@ void TapeState::failing_the_tape(const std::function<void()>& work) {
   } catch (...) {
     has_failed_ = true;
     undos_of_launch_ = nullptr;
+    histories_.resume();
     throw;
   }
 }
 
 void TapeState::add(std::unique_ptr<Step> step) {
   step->label = label_;
+  if (!step->name.empty()) step->takes_host_floats |= std::exchange(next_takes_host_floats_, false);
+  if (!step->outputs.empty()) read_since_last_step_.clear();
   const std::scoped_lock lock(mutex_);
   steps_.push_back(std::move(step));
 }
 
+void TapeState::catch_up() {
+  histories_.resume();
+  if (!foreign_log_) return;
+  for (ForeignWork& work : foreign_log_->take()) {
+    for (const DatumFacts& output : work.outputs) {
+      if (open_blocks_ > 0) foreign_writes_.try_emplace(output.key, work.name);
+    }
+    add(make_foreign_step(std::move(work), nodes_));
+  }
+}
+
+std::shared_ptr<const void> TapeState::hold(std::shared_ptr<const void> object, std::string_view what,
+                                            std::int64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  return holdings_.hold(std::move(object), what, bytes, steps_.size());
+}
+
+void TapeState::record_read(const Datum& datum) {
+  if (read_since_last_step_.insert(key_of(datum)).second) add(make_read_step(datum));
+}
+
 void TapeState::record_launch(const CompiledKernel& kernel, const Trace& trace,
-                              const Differentiation::Settings& settings) {
+                              const Differentiation::Settings& settings, bool takes_host_floats) {
   Trace whole = trace.outline();
   autodiff::Bindings bindings(whole);
   const std::deque<CompiledKernel>& stages = launcher_of(trace).derived().stages(kernel, bindings);
   failing_the_tape([&] {
     for (int index = 0; index < std::ssize(whole.resources().list); ++index) meet({datum_of(whole.resources(), index)});
-    for (const CompiledKernel& stage : stages)
+    for (const CompiledKernel& stage : stages) {
+      next_takes_host_floats_ = takes_host_floats;
       record_stage(stage, stages.size() == 1 ? kernel : stage, whole, settings);
+    }
   });
 }
 
@@ -81,6 +113,7 @@ void TapeState::record_launch(const CompiledKernel& kernel, const Trace& trace,
 void TapeState::record_stage(const CompiledKernel& stage, const CompiledKernel& forward, const Trace& trace,
                              const Differentiation::Settings& settings) {
   for (const Touch& touch : touches_of(stage.footprint, trace.resources())) meet(touch);
+  next_takes_host_floats_ &= !settings.is_constant;
   auto owned = std::make_unique<LaunchStep>(*this, stage, trace, settings);
   LaunchStep& step = *owned;
   add(std::move(owned));
@@ -90,17 +123,32 @@ void TapeState::record_stage(const CompiledKernel& stage, const CompiledKernel& 
   const auto checks = options_.validate ? autodiff::RaceChecks::all : autodiff::RaceChecks::suspect_stores;
   const CompiledKernel& guarded =
       launcher_of(trace).derived().guarded(forward, bindings, checks, step.needs_order() || settings.is_repeated);
+  save_overwritten_rows(stage, trace);
   undos_of_launch_ = &step.undos;
   execute(guarded, std::move(own), settings.forward, {settings.is_constant, autodiff::Order::second});
   undos_of_launch_ = nullptr;
+  histories_.resume();
   if (step.has_adjoint()) {
     for (const auto& tree : trace.resources().trees) need({{}, tree});
   }
 }
 
+void TapeState::save_overwritten_rows(const CompiledKernel& stage, const Trace& trace) {
+  for (int index = 0; index < std::ssize(stage.footprint); ++index) {
+    const std::shared_ptr<ArrayState>& array = trace.resources()[index].array;
+    if (!array || !stage.footprint[index].writes) continue;
+    const auto find_slabs = [&] { return launcher_of(trace).derived().written_ranges(stage).of(*array, trace); };
+    histories_.before_write(array, std::cref(find_slabs));
+    if (forward_serial_ != 0 && array->has_tangent()) histories_.before_write(array->tangent(), std::cref(find_slabs));
+  }
+}
+
 void TapeState::record_operation(const HostOperation& operation, bool is_constant) {
   failing_the_tape([&] {
-    for (const Touch& touch : touches_of(operation)) meet(touch);
+    const std::vector<Touch> touches = touches_of(operation);
+    for (const Touch& touch : touches) meet(touch);
+    next_takes_host_floats_ &= !is_constant;
+    if (operation.target.array) histories_.before_write(operation.target.array, [&] { return touches.back().slabs; });
     if (operation.target.tree) prepare_change(*operation.target.tree, change_of(operation));
     add(make_host_step(operation, is_constant));
     // The adjoint of a copy adds to the gradients of the cells that are active in the source once it is done.
@@ -128,8 +176,11 @@ void TapeState::record_labeled(std::string name, const std::function<void()>& bo
 }
 
 void TapeState::record_block(std::unique_ptr<Step> step, const std::function<void()>& body) {
+  catch_up();
+  foreign_writes_.clear();
   ++open_blocks_;
   failing_the_tape(body);
+  catch_up();
   --open_blocks_;
   add(std::move(step));
 }
@@ -148,6 +199,10 @@ void TapeState::meet(const Touch& touch) {
     if (datum.array && datum.array->is_borrowed()) borrowed_.push_back(datum.array);
   }
   node->second.has_gradient = has_gradient(datum);
+  if ((touch.reads || touch.change != Change::none) && !std::exchange(node->second.is_used, true))
+    note_first_use(touch);
+  // The host may have put anything there.
+  next_takes_host_floats_ |= touch.reads && datum.array && datum.array->is_borrowed() && holds_floats(datum);
   node->second.is_written |= touch.change != Change::none;
   if (datum.array && datum.array->is_borrowed()) refuse_overlap(touch);
   if (!datum.tree || needs_.contains(datum.tree->serial())) return;
@@ -158,6 +213,15 @@ void TapeState::meet(const Touch& touch) {
     needs_[datum.tree->serial()] = {datum.tree, std::ranges::count(fields, Role::gradient, &FieldInfo::role) > 0};
   }
   datum.tree->watchers().add(*this);
+}
+
+/// The tape of a checkpoint's step leaves what is older than itself to the tape of the whole recording.
+void TapeState::note_first_use(const Touch& touch) {
+  const Datum& datum = touch.datum;
+  const bool is_older = key_of(datum).serial < first_serial_;
+  next_takes_host_floats_ |= touch.reads && !is_older && !is_internal(datum) && holds_floats(datum);
+  const bool is_intermediate = datum.array && datum.array->is_intermediate();
+  if (is_intermediate && is_older && has_gradient(datum) && !is_in_checkpoint_) add(make_unseen_origin_step(datum));
 }
 
 void TapeState::refuse_overlap(const Touch& touch) const {
@@ -224,8 +288,12 @@ void TapeState::reverse(BackwardPass& pass, const std::function<void()>& seed) c
   const Differentiation scope(pass.settings());
   const auto run = [&](std::span<const std::unique_ptr<Step>> steps) {
     for (const auto& step : std::views::reverse(steps)) {
-      step->reverse(pass, pass.path.cross(*step, nodes_));
+      const bool is_on_path = pass.path.cross(*step, nodes_);
+      const bool is_searched = pass.search != nullptr && is_on_path && !step->name.empty();
+      if (is_searched) pass.search->before(*step, nodes_, pass);
+      step->reverse(pass, is_on_path);
       pass.settle();
+      if (is_searched) pass.search->after(*step, nodes_, pass);
     }
   };
   run(steps().subspan(recorded_steps_));

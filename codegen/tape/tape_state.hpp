@@ -3,6 +3,9 @@
 #include <lacuna/codegen/tape/tape.hpp>
 
 #include "codegen/tape/differentiation.hpp"
+#include "codegen/tape/foreign_work.hpp"
+#include "codegen/tape/history.hpp"
+#include "codegen/tape/holdings.hpp"
 #include "codegen/tape/path.hpp"
 
 namespace lacuna::detail {
@@ -18,24 +21,38 @@ class TapeState final : Watchers::Watcher {
     int parent;
   };
 
-  TapeState(std::shared_ptr<ContextState> context, const TapeOptions& options)
-      : context_(std::move(context)), options_(options) {}
+  /// `lineage` is that of the same Tape's last state, if it had one.
+  TapeState(std::shared_ptr<ContextState> context, const TapeOptions& options, std::uint64_t lineage = 0)
+      : context_(std::move(context)),
+        options_(options),
+        first_serial_(context_->next_serial()),
+        lineage_(lineage != 0 ? lineage : first_serial_) {}
   TapeState(const TapeState&) = delete;
   TapeState& operator=(const TapeState&) = delete;
   ~TapeState() { stop_watching(); }
 
   /// Once only. `settings` are those of the scope around it.
   void record(Differentiation::Settings settings, const std::function<void()>& body);
-  void record_launch(const CompiledKernel& kernel, const Trace& trace, const Differentiation::Settings& settings);
+  void record_launch(const CompiledKernel& kernel, const Trace& trace, const Differentiation::Settings& settings,
+                     bool takes_host_floats);
+  void record_read(const Datum& datum);
   void record_operation(const HostOperation& operation, bool is_constant);
   void record_rule(Rule rule);
   void record_labeled(std::string name, const std::function<void()>& body);
   /// For a step whose `body` runs off the tape, and tells it of all that it touches.
   void record_block(std::unique_ptr<Step> step, const std::function<void()>& body);
 
+  void add(std::unique_ptr<Step> step);
+  /// Call this before anything is recorded. It notes what other threads have done, and that the last write is over.
+  void catch_up();
+  /// The data that other threads have written since the open block began, each with the name of the work.
+  [[nodiscard]] const std::map<DatumKey, std::string>& foreign_writes() const { return foreign_writes_; }
+
   /// Call this before the touch. Throws UsageError for a gradient, and for memory that two arrays share.
   void meet(const Touch& touch);
   void keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
+  std::shared_ptr<const void> hold(std::shared_ptr<const void> object, std::string_view what, std::int64_t bytes);
+  [[nodiscard]] Histories& histories() { return histories_; }
   /// Says that a step needs this field or topology as it is now.
   void need(const Datum& datum);
 
@@ -53,6 +70,12 @@ class TapeState final : Watchers::Watcher {
   [[nodiscard]] const Path::Nodes& nodes() const { return nodes_; }
   [[nodiscard]] std::span<const std::unique_ptr<Step>> steps() const { return steps_; }
   [[nodiscard]] std::span<const Label> labels() const { return labels_; }
+  [[nodiscard]] const Holdings& holdings() const { return holdings_; }
+  [[nodiscard]] bool is_recorded() const { return is_recorded_; }
+  /// The same for all the recordings of one Tape.
+  [[nodiscard]] std::uint64_t lineage() const { return lineage_; }
+  /// It expires with this.
+  [[nodiscard]] std::weak_ptr<const void> lifetime() const { return lifetime_; }
   /// That of the forward run that it was recorded in, or 0.
   [[nodiscard]] std::uint64_t forward_serial() const { return forward_serial_; }
 
@@ -67,15 +90,27 @@ class TapeState final : Watchers::Watcher {
   void record_stage(const CompiledKernel& stage, const CompiledKernel& forward, const Trace& trace,
                     const Differentiation::Settings& settings);
   void refuse_overlap(const Touch& touch) const;
-  void add(std::unique_ptr<Step> step);
+  void note_first_use(const Touch& touch);
+  void save_overwritten_rows(const CompiledKernel& stage, const Trace& trace);
   void failing_the_tape(const std::function<void()>& work);
 
   std::shared_ptr<ContextState> context_;
   TapeOptions options_;
+  std::uint64_t first_serial_;  // what is later was made during the recording
+  std::uint64_t lineage_;
+  std::shared_ptr<const void> lifetime_ = std::make_shared<bool>();
   std::uint64_t forward_serial_ = 0;
+  bool is_in_checkpoint_ = false;
+  bool is_recorded_ = false;
   Path::Nodes nodes_;
   std::vector<std::shared_ptr<ArrayState>> borrowed_;
   std::vector<std::shared_ptr<const void>> kept_;
+  Histories histories_;
+  Holdings holdings_;
+  std::optional<ForeignLog> foreign_log_;  // only while recording
+  std::map<DatumKey, std::string> foreign_writes_;
+  std::set<DatumKey> read_since_last_step_;
+  bool next_takes_host_floats_ = false;
   std::vector<Label> labels_;
   int label_ = -1;
   bool has_failed_ = false;

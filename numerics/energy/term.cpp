@@ -2,6 +2,8 @@
 
 #include <climits>
 
+#include <lacuna/codegen/trace/derivatives.hpp>
+
 #include "codegen/launch/changes.hpp"
 #include "codegen/tape/datum.hpp"
 #include "codegen/trace/trace.hpp"
@@ -132,7 +134,9 @@ Survey Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const Arra
     if (std::ranges::count(active_trace()->resources().list, unknowns_.shared(), &ir::Resource::array) > 0)
       fail("term '{}' reads the array of the unknowns; take them from its arguments, or read a copy", name_);
     survey.is_differentiable = is_differentiating() && reads_differentiable_data();
-    return Vector<double, 4>(sum, magnitude, cast<double>(first_fault), cast<double>(first_infinity));
+    // Only the value of Energy::value goes on to the caller.
+    const Double value = subject == "energy" && total == nullptr ? sum : stop_gradient(sum);
+    return Vector<double, 4>(value, stop_gradient(magnitude), cast<double>(first_fault), cast<double>(first_infinity));
   })();
 
   survey.value = found[0];

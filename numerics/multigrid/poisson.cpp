@@ -5,7 +5,7 @@
 
 #include "core/array_state.hpp"
 #include "core/fail.hpp"
-#include "core/recorder.hpp"
+#include "core/preparation.hpp"
 #include "core/tracing.hpp"
 #include "numerics/multigrid/poisson_system.hpp"
 #include "snode/tree_storage.hpp"
@@ -45,20 +45,32 @@ class PoissonState {
     const auto require_all = [&](const auto&... fields) { ((fields ? require_own(*fields) : void()), ...); };
     require_all(options.cell_diagonal, options.solid, options.face_weights, options.surface_pressure);
 
+    const auto note_all = [](const auto&... fields) { ((fields ? note_field(*fields) : void()), ...); };
+    note_all(std::optional(pressure), options.cell_diagonal, options.solid, options.face_weights,
+             options.surface_pressure);
+    note_numbers_of(options);
+    preparation_.renew(*context_);
+    // A step of a checkpoint must use levels of its own, as those of another run are not the same trees.
+    if (is_repeating()) system_.reset();
+
     coefficients_.reset();
     const Unrecorded unrecorded;
     const std::pair form(multigrid::needs_weights(options), options.mixed_precision);
     if (system_.use_count() != 1 || form != form_) {  // a tape may have kept the last one
       system_.reset();
-      system_ = System::make(context_->owner(), options);
-      form_ = form;
+      bytes_ = 0;
     }
+    const std::int64_t bytes_before = context_->memory()->held();
+    if (!system_) system_ = System::make(context_->owner(), options);
+    form_ = form;
     system_->prepare(pressure, options);
+    bytes_ = std::max<std::int64_t>(bytes_ + context_->memory()->held() - bytes_before, 0);
     is_prepared_ = true;
     if (!unrecorded.hides_anything() || !(multigrid::needs_weights(options) || options.surface_pressure)) return;
     unrecorded.openly([&] {
-      active_differentiation()->keep(system_);
+      active_differentiation()->keep(held_system());
       coefficients_ = system_->equation().copy_coefficients(pressure, options);
+      Internals::of(*coefficients_).get().make_intermediate();
     });
   }
 
@@ -68,6 +80,7 @@ class PoissonState {
     check_options(iteration);
     require_own(pressure);
     require_own(source);
+    preparation_.use(name);
 
     const Unrecorded unrecorded;
     const multigrid::Equation<T, Axes>& equation = system_->equation();
@@ -113,9 +126,22 @@ class PoissonState {
                          fmt::format("a PoissonSolver and field '{}'", field.name()));
   }
 
+  static void note_numbers_of(const PoissonOptions<T, Axes>& options) {
+    const std::array<double, 2> numbers{options.cell_size, options.diagonal};
+    if (is_repeating()) active_differentiation()->note_arguments(std::as_bytes(std::span(numbers)));
+  }
+
+  static void note_field(const auto& field) {
+    note_read({{}, Internals::of(field).tree(), Internals::of(field).index});
+  }
+
+  [[nodiscard]] std::shared_ptr<System> held_system() const {
+    return held_by_tape(system_, "the levels of a PoissonSolver", bytes_);
+  }
+
   /// Solves the same equation for an array of slots. It is symmetric, so this serves both modes.
   [[nodiscard]] Partial::Map inverse(const IterationOptions& iteration, const IterationReport& report) const {
-    return [system = system_, options = for_derivatives(iteration), report](const ArrayHandle& slots) {
+    return [system = held_system(), options = for_derivatives(iteration), report](const ArrayHandle& slots) {
       require_converged(report, name);
       system->equation().unpack(Internals::make<Array<T>>(slots), system->values(System::b));
       system->zero(System::x);
@@ -128,7 +154,7 @@ class PoissonState {
   /// Writes the solution in a way that has derivatives: those of the residual at that solution, under the inverse.
   void record(const Field<T, Axes>& pressure, const Field<T, Axes>& source, const Array<T>& solution,
               const Partial::Map& inverse) const {
-    active_differentiation()->keep(system_);
+    active_differentiation()->keep(held_system());
     const Array<T> residual(context_->owner(), solution.size(),
                             {.differentiable = has_gradient(Internals::of(pressure))});
     system_->equation().find_residual(pressure, source, coefficients_, solution, residual);
@@ -140,6 +166,8 @@ class PoissonState {
   std::shared_ptr<ContextState> context_;
   std::shared_ptr<System> system_;
   std::optional<Array<T, 2>> coefficients_;  // only if `prepare` was differentiated
+  Preparation preparation_;
+  std::int64_t bytes_ = 0;  // of the system
   std::pair<bool, bool> form_;
   bool is_prepared_ = false;
 };

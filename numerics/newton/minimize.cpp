@@ -45,8 +45,9 @@ Partial::Map make_inverse(EnergyState<T>& energy, const ArrayHandle& x, const Mi
   };
   if (!report.ok()) return refusal("it failed: " + report.message);
   const Unrecorded unrecorded;
-  const auto [survey, hessian] = energy.hessian(x, /*project=*/false);
+  const auto [survey, matrix] = energy.hessian(x, /*project=*/false);
   if (!survey.fault.empty()) return refusal(survey.fault);
+  const SparseMatrix<T> hessian = unrecorded.openly([&, &matrix = matrix] { return held_by_tape(matrix); });
   return [refusal, solver = energy.solver, system = StepSystem<T>(energy, hessian)](const ArrayHandle& b) {
     const auto solution = solver->solve(system, Internals::make<Array<T>>(b), /*exact=*/true);
     if (solution.status != Status::ok)
@@ -68,8 +69,7 @@ void record_solution(EnergyState<T>& energy, const ArrayHandle& start, const New
       Differentiation::current()->takes_derivatives() ? make_inverse(energy, search.position(), report) : nullptr;
   note_rule({.name = "minimize",
              .output = Internals::of(step).shared(),
-             .partials = {{Internals::of(residual).shared(), inverse, inverse}},
-             .is_repeatable = true});
+             .partials = {{Internals::of(residual).shared(), inverse, inverse}}});
   energy.unknowns().assign(vectors.moved(x, 1, step));
 }
 

@@ -64,7 +64,7 @@ void FieldHandle::read_box(std::span<const int> begin, std::span<const int> end,
   const FieldView field(*this, "Field::read_box");
   const Region box = region_of(field, begin, end, values.count, "Field::read_box");
   require_whole(field.tree, index);
-  note_read({{}, tree(), index});
+  note_host_value(*field.tree.context(), {{}, tree(), index});
   const TreeAccess access(field.tree, Use::read, values.total_bytes());
   if (access.card() != nullptr) return read_on_card(*access.card(), index, box, values);
   const auto outputs = [&](const Plane& plane) {

@@ -103,7 +103,7 @@ void FieldHandle::read_cells(CellList cells, HostElements<void> values) const {
   const FieldView field(*this, "Field::read_cells");
   const std::int64_t count = common_count(cells, values.count, "Field::read_cells");
   require_whole(field.tree, index);
-  note_read({{}, tree(), index});
+  note_host_value(*field.tree.context(), {{}, tree(), index});
   const TreeAccess access(field.tree, Use::read, values.total_bytes() + count * std::int64_t{sizeof(Cell)});
   if (access.card() != nullptr) return read_on_card(*access.card(), index, cells, values);
   const auto find = [&](const Point& parent_cell) { return find_container(field.tree, field.node, parent_cell); };

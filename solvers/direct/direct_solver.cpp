@@ -1,4 +1,5 @@
 // The public face of the direct solvers: checks each call's arguments and converts them to `double`.
+#include "core/other_threads.hpp"
 #include "solvers/direct/direct_state.hpp"
 #include "sparse/array_columns.hpp"
 #include "sparse/convert.hpp"
@@ -78,6 +79,13 @@ struct ArraySolve {
     });
   }
 
+  void let_tape_hold_factor(std::int64_t factor_bytes) {
+    const std::int64_t on_host = factor_bytes + factor->matrix.a.size() * sizeof(double);
+    const std::int64_t bytes =
+        on_card ? on_host + on_host * 3 / 2 : on_host;  // the card's copy has an index for each number
+    factor = held_by_tape(factor, "the factor of " + factor->matrix.a.describe(), bytes);
+  }
+
   std::shared_ptr<const Factor> factor;
   std::shared_ptr<const GpuFactor> on_card;
   Side side;
@@ -108,6 +116,9 @@ template <Real T>
 FactorReport DirectSolver<T>::factorize(const SparseMatrix<T>& a) {
   DirectState& state = on_host(state_);
   const FactorReport report = reporting_memory([&] { return state.factorize(accept(state, a)); });
+  state.preparation.renew(*state.context());
+  state.factor_bytes = report.stored_entries * (report.mixed_precision ? sizeof(float) : sizeof(T));
+  note_operand(a);
   if (const auto varying = Varying<T>::of(a)) state.source = *varying;
   return report;
 }
@@ -122,6 +133,8 @@ template <Real T>
 void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x) const {
   const DirectState& state = on_host(state_);
   require_right_hand_side(state.factor(), b.rows);
+  state.preparation.use("a DirectSolver");
+  if (const auto* const a = std::get_if<Varying<T>>(&state.source)) note_host_value(*state.context(), {a->token});
   reporting_memory([&] {
     const std::shared_ptr<const GpuFactor> on_card = state.gpu_factor();
     if (!on_card) return solve_in_double(state.factor(), side, b, x);
@@ -132,9 +145,11 @@ void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x)
 template <Real T>
 ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& b) const {
   const DirectState& state = on_host(state_);
-  const ArraySolve<T> solve{state.shared_factor(), reporting_memory([&] { return state.gpu_factor(); }), side};
+  state.preparation.use("a DirectSolver");
+  ArraySolve<T> solve{state.shared_factor(), reporting_memory([&] { return state.gpu_factor(); }), side};
   const ArrayHandle x = solve(b);
-  if (!is_differentiating()) return x;
+  if (!is_observed(*state.context())) return x;
+  solve.let_tape_hold_factor(state.factor_bytes);
   const auto* const a = std::get_if<Varying<T>>(&state.source);
   note_solution("a direct solve", x, {{b.shared()}, a != nullptr ? a->in_product(-1, side, x) : Partial{}},
                 {{}, solve, ArraySolve<T>{solve.factor, solve.on_card, other_side(side)}});

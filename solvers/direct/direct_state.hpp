@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "core/preparation.hpp"
 #include "solvers/direct/gpu/gpu_factor.hpp"
 #include "sparse/rules.hpp"
 
@@ -29,6 +30,9 @@ class DirectState {
 
   /// Of the matrix that was factorized, unless that is a constant.
   std::variant<std::monostate, Varying<float>, Varying<double>> source;
+  Preparation preparation;
+  /// Of the factor's numbers, for a tape to count.
+  std::int64_t factor_bytes = 0;
 
  private:
   [[nodiscard]] bool is_symmetric_method() const { return options_.method != Factorization::lu; }

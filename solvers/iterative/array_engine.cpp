@@ -1,6 +1,8 @@
 // A KrylovSolver on arrays: checks each call's arguments, and copies them to and from its own vectors.
 #include <cmath>
 
+#include "core/other_threads.hpp"
+#include "core/preparation.hpp"
 #include "core/tracing.hpp"
 #include "solvers/iterative/array_system.hpp"
 #include "solvers/iterative/krylov.hpp"
@@ -44,6 +46,7 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     problem_.plain = {};
     problem_.transposed.reset();
     problem_.plain = prepare_maps(a, m, maps_);
+    preparation_.renew(*context_);
   }
 
   void prepare_transposed(const typename Base::Operator& a, const typename Base::Preconditioning& m) override {
@@ -65,10 +68,11 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     if (x.size() == 0) return {};
 
     const Solving solving(is_busy_);
+    preparation_.use("a KrylovSolver");
     if (options.warm_start) note_read({x.shared()});
     IterationReport report = solve_in_own_vectors(x.get(), b.get(), options);
     if (report.status == Status::not_finite) return report;
-    if (!is_differentiating()) {
+    if (!is_observed(*context_)) {
       system_->store(LinearSystem::x, x.get());
       return report;
     }
@@ -91,7 +95,10 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
                                                  std::optional<Maps>& maps) const {
     try {
       std::optional<Maps> last = std::exchange(maps, std::nullopt);
-      if (auto* const matrix = std::get_if<SparseMatrix<T>>(&a)) *matrix = kept(*matrix);
+      if (auto* const matrix = std::get_if<SparseMatrix<T>>(&a)) {
+        note_operand(*matrix);
+        *matrix = kept(*matrix);
+      }
       maps = make_maps<T>(*context_, krylov_.method, a, m, std::move(last));
     } catch (const std::bad_alloc&) {
       fail<MemoryError>("a KrylovSolver needs more memory than the system has to give");
@@ -136,6 +143,7 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
   Krylov krylov_;
   int vector_count_;
   KrylovProblem<T> problem_;
+  Preparation preparation_;
   std::optional<Maps> maps_;
   std::optional<ArraySystem<T>> system_;
   bool is_busy_ = false;

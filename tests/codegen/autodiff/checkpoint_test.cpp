@@ -1,7 +1,6 @@
 #include <random>
 
 #include <lacuna/numerics/random.hpp>
-#include <lacuna/sparse/sparse_matrix.hpp>
 
 #include "tests/codegen/autodiff/fixture.hpp"
 #include "tests/support/device_vector.hpp"
@@ -194,10 +193,6 @@ TEST_F(Checkpoint, RefusesStateThatItCannotCopy) {
   int at = 0;
   EXPECT_TRUE(refuses([&](int) { x.write(at++ % 6, 0); }, "did something else"));
   EXPECT_TRUE(refuses([&](int) { tree.deactivate(mass.node(), at++); }, "did something else"));
-
-  const auto matrix = SparseMatrix<double>::identity(context, 2);
-  const Array<double> plain(context, 2);
-  EXPECT_TRUE(refuses([&](int) { plain.assign(matrix * plain); }, "matrix"));
 
   const DeviceVector<double> memory(context, {0.0});
   const auto borrowed = Array<double>::borrow(context, memory.data(), 1);

@@ -142,7 +142,7 @@ TEST_F(Modes, ForwardModeTakesSeveralSeedsAndConsumesThem) {
   x.tangent().write(0, 1);
   forward_mode(context, program);
   EXPECT_EQ(loss.tangent().read(), 1001);
-  forward_mode(context, program);
+  EXPECT_TRUE(throws<UsageError>([&] { forward_mode(context, program); }, "no seed"));
   EXPECT_EQ(loss.tangent().read(), 0);
 }
 

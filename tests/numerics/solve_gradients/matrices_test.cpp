@@ -202,13 +202,15 @@ TEST_F(MatrixGradients, ARuleOfTheUsersCannotHideAMatrix) {
       "a 6 x 6 matrix");
 }
 
-TEST_F(MatrixGradients, SecondDerivativesAndCheckpointsAreRefused) {
+TEST_F(MatrixGradients, SecondDerivativesAreRefused) {
   p.tangent().fill(1);
   EXPECT_TRUE(throws<UsageError>([&] { forward_mode(context, [&] { gradient_of([&] { weigh(assemble() * v); }); }); },
                                  "no second derivative"));
-  const Sparse a = Sparse::identity(context, 6);
-  EXPECT_TRUE(
-      throws<UsageError>([&] { gradient_of([&] { checkpoint(2, [&](int) { weigh(a * p); }); }); }, "checkpoint"));
+}
+
+TEST_F(MatrixGradients, AProductInACheckpointHasItsGradient) {
+  const Sparse a = Sparse::identity(context, 6) * 3;
+  EXPECT_THAT(gradient_of([&] { checkpoint(2, [&](int) { loss += sum(a * p); }); }), ::testing::Each(6));
 }
 
 }  // namespace

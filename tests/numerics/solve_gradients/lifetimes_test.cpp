@@ -1,0 +1,191 @@
+// Matrices and solvers that outlive a recording or a step, and what the tape says of them.
+#include <thread>
+
+#include "tests/support/gradients.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+class SolveLifetimes : public GradientTest {
+ protected:
+  /// The diagonal matrix with p + `shift`.
+  SparseMatrix<double> assemble(double shift = 0) {
+    kernel(context, "assemble",
+           [&](Double by) { for_each(p, [&](Int i) { add_entry(builder, i, i, p[i] + by); }); })(shift);
+    return builder.build();
+  }
+
+  template <class Formula>
+  auto is_gradient(Formula formula) {
+    std::vector<double> expected = p.to_vector();
+    std::ranges::transform(expected, expected.begin(), formula);
+    return ::testing::Pointwise(::testing::DoubleNear(1e-9), expected);
+  }
+
+  /// Starts x from ones, and takes three steps in a checkpoint.
+  Program three_steps(const std::function<void(int)>& step) {
+    return [=, this] {
+      x.fill(1);
+      checkpoint(3, step, {.states = 2});
+      loss += sum(x);
+    };
+  }
+
+  MatrixBuilder<double> builder{context, 6, 6};
+  DirectSolver<double> solver{context};
+  Array<double> ones{context, std::vector(6, 1.0)};
+  Array<double> x{context, 6, {.name = "x", .differentiable = true}};
+};
+
+TEST_F(SolveLifetimes, ADifferentiableMatrixServesOnlyItsOwnRecording) {
+  SparseMatrix<double> matrix;
+  const Program solve = [&] { loss += sum(solver.solve(ones)) + sum(p); };
+  const Program factorize = [&] { EXPECT_TRUE(solver.factorize(matrix = assemble()).ok()); };
+  EXPECT_THAT(gradient_of([&] { factorize(), solve(); }), is_gradient([](double k) { return 1 - 1 / (k * k); }));
+  expect_refused<UsageError>(solve, "earlier recording", "no_grad");
+  expect_refused<UsageError>([&] { loss += sum(matrix * ones); }, "earlier recording");
+  EXPECT_THAT(gradient_of([&] { (void)solver.solve(ones), loss += sum(p); }), ::testing::Each(1));
+  EXPECT_THAT(gradient_of([&] { no_grad(factorize), solve(); }), ::testing::Each(1));
+  EXPECT_THAT(gradient_of(solve), ::testing::Each(1));
+}
+
+TEST_F(SolveLifetimes, NumbersOfAMatrixThatComeBackFromTheHostAreRefused) {
+  expect_refused<UsageError>([&] { loss += sum(p * assemble().coeff(0, 0)); }, "the host");
+  expect_refused<UsageError>([&] { loss += sum(p * assemble().norm()); }, "the host");
+  expect_refused<UsageError>(
+      [&] {
+        EXPECT_TRUE(solver.factorize(assemble()).ok());
+        const Eigen::VectorXd solution = solver.solve(Eigen::VectorXd::Ones(6));
+        loss += sum(p * solution[0]);
+      },
+      "the host");
+}
+
+TEST_F(SolveLifetimes, ASolveOnAnotherThreadIsRefused) {
+  ASSERT_TRUE(solver.factorize(assemble()).ok());
+  expect_refused<UsageError>(
+      [&] {
+        Array<double> solution;
+        std::thread([&] { solution = solver.solve(p); }).join();
+        loss += dot(solution, p);
+      },
+      "another thread");
+}
+
+TEST_F(SolveLifetimes, StepsOfACheckpointAssembleAndSolve) {
+  const auto expected =
+      is_gradient([](double k) { return -(1 / k + 1 / (k + 1) + 1 / (k + 2)) / (k * (k + 1) * (k + 2)); });
+  EXPECT_THAT(gradient_of(three_steps([&](int n) {
+                EXPECT_TRUE(solver.factorize(assemble(n)).ok());
+                x.assign(solver.solve(x));
+              })),
+              expected);
+  EXPECT_TRUE(throws<UsageError>([&] { (void)solver.solve(x); }, "factorize or prepare it anew"));
+  EXPECT_THAT(gradient_of(three_steps([&](int n) {
+                KrylovSolver<double> krylov(context);
+                krylov.prepare(assemble(n));
+                EXPECT_TRUE(krylov.solve(x, x, {.tolerance = 1e-13}).ok());
+              })),
+              expected);
+}
+
+TEST_F(SolveLifetimes, StepsOfACheckpointShareAMatrixFromBeforeIt) {
+  SparseMatrix<double> matrix;
+  const Program solves = three_steps([&](int) { x.assign(solver.solve(x)); });
+  const Program factorize = [&] { EXPECT_TRUE(solver.factorize(matrix = assemble()).ok()); };
+  EXPECT_THAT(gradient_of([&] { factorize(), solves(); }), is_gradient([](double k) { return -3 / std::pow(k, 4); }));
+  const Program products = three_steps([&](int) { x.assign(matrix * x); });
+  EXPECT_THAT(gradient_of([&] { factorize(), products(); }), is_gradient([](double k) { return 3 * k * k; }));
+
+  const auto refuses = [&](const Program& program, const char* phrase) {
+    return throws<UsageError>([&] { gradient_of(program); }, phrase);
+  };
+  EXPECT_TRUE(refuses([&] { factorize(), solves(), factorize(); }, "did something else"));
+  const auto identity = SparseMatrix<double>::identity(context, 6);
+  EXPECT_TRUE(refuses([&] { matrix = identity, products(), matrix = identity * 2; }, "did something else"));
+  const Program lagged = three_steps([&](int n) { n == 0 ? factorize() : x.assign(solver.solve(x)); });
+  EXPECT_TRUE(refuses(lagged, "as an earlier step left it"));
+  EXPECT_TRUE(
+      refuses([&] { three_steps([&](int) { factorize(); })(), loss += sum(solver.solve(ones)); }, "out of reach"));
+  EXPECT_TRUE(refuses(three_steps([&](int) { kernel(context, "add", [&] { add_entry(builder, 0, 0, p[0]); })(); }),
+                      "built in the same step"));
+}
+
+TEST_F(SolveLifetimes, PoissonSolvesInACheckpointAndAcrossRecordings) {
+  if (on_simulator()) GTEST_SKIP() << "dozens of multigrid solves take too long on the simulator";
+  Layout<2> layout;
+  const Node<2> cells = layout.root().pointer(2).bitmasked(4);
+  const auto u = cells.place<double>("u", {.differentiable = true});
+  const auto k = cells.place<double>("k", {.differentiable = true});
+  const Tree<2> tree = layout.finalize(context);
+  const Program start = kernel(context, "start", [&] { u(1, 1) = p[0], k(1, 1) = p[1]; });
+  const Program take = kernel(context, "take", [&] { loss += u(1, 1); });
+  const IterationOptions exact{.tolerance = 1e-13};
+  PoissonSolver<double, 2> poisson(context);
+  const Program prepare = [&] { poisson.prepare(u, {.cell_diagonal = k}); };
+  const auto solve = [&](int) { EXPECT_TRUE(poisson.solve(u, u, exact).ok()); };
+
+  // One cell: each solve divides by 4 + k.
+  const auto expected = ::testing::Pointwise(
+      ::testing::DoubleNear(1e-12), std::vector{std::pow(5.3, -3), -3 * 0.7 * std::pow(5.3, -4), 0.0, 0.0, 0.0, 0.0});
+  const auto at_once = [&](int) { EXPECT_TRUE(solve_poisson(u, u, exact, {.cell_diagonal = k}).ok()); };
+  EXPECT_THAT(gradient_of([&] { start(), checkpoint(3, at_once, {.states = 2}), take(); }), expected);
+  EXPECT_THAT(gradient_of([&] { start(), checkpoint(3, [&](int n) { prepare(), solve(n); }), take(); }), expected);
+  EXPECT_THAT(gradient_of([&] { start(), prepare(), checkpoint(3, solve, {.states = 2}), take(); }), expected);
+  expect_refused<UsageError>([&] { start(), solve(0), take(); }, "earlier recording");
+
+  const auto scale = kernel(context, "scale", [&](const Field<double, 2>& in, const Field<double, 2>& out) {
+    for_each(in, [&](Int i, Int j) { out(i, j) = (4 + k(i, j)) * in(i, j); });
+  });
+  const auto by_krylov = [&](int) {
+    KrylovSolver<Field<double, 2>> krylov(context);
+    krylov.prepare(scale);
+    EXPECT_TRUE(krylov.solve(u, u, exact).ok());
+  };
+  EXPECT_THAT(gradient_of([&] { start(), checkpoint(3, by_krylov, {.states = 2}), take(); }), expected);
+}
+
+TEST_F(SolveLifetimes, ANaNThatReachesASolveNamesTheAdjointThatMadeIt) {
+  const Array<double> roots(context, 6, {.differentiable = true});
+  const int line = static_cast<int>(std::source_location::current().line()) + 1;
+  const auto body = [&] { for_each(x, [&](Int i) { roots[i] = sqrt(x[i] - x[0]) - sqrt(x[0] - x[i] + i); }); };
+  const Program program = [&] {
+    EXPECT_TRUE(solver.factorize(assemble()).ok());
+    x.assign(2 * solver.solve(p));
+    kernel(context, "roots", body)();
+    loss += sum(roots);
+  };
+  EXPECT_TRUE(throws<NumericalError>([&] { gradient_of(program); }, "the adjoint of kernel 'roots'",
+                                     "lifetimes_test.cpp:" + std::to_string(line), "array 'x'"));
+  EXPECT_THAT(p.grad().to_vector(), ::testing::Each(0));
+}
+
+TEST_F(SolveLifetimes, TheTapeCountsTheFactorsThatOnlyItKeeps) {
+  constexpr int side = 30;
+  const Array<double> k(context, std::vector(side * side, 5.0), {.differentiable = true});
+  const MatrixBuilder<double> grid(context, side * side, side * side);
+  const auto assemble_grid = kernel(context, "grid", [&] {
+    for_each(k, [&](Int i) {
+      add_entry(grid, i, i, k[i]);
+      for (const int d : {1, side})
+        if_(i >= d, [&] { add_entry(grid, i, i - d, -1.0), add_entry(grid, i - d, i, -1.0); });
+    });
+  });
+  Tape tape(context);
+  tape.record([&] {
+    Array<double> u = k;
+    for (int step = 0; step < 4; ++step) {
+      assemble_grid();
+      EXPECT_TRUE(solver.factorize(grid.build()).ok());
+      u = solver.solve(u);
+    }
+  });
+  EXPECT_EQ(std::ranges::count(tape.contents(), "the factor of a 900 x 900 matrix", &TapeItem::what), 3);
+  const auto said = static_cast<double>(tape.bytes_held());
+  const std::int64_t before = context.statistics().bytes_held;
+  tape.clear();
+  EXPECT_NEAR(said / static_cast<double>(before - context.statistics().bytes_held), 1, 0.25);
+}
+
+}  // namespace
+}  // namespace lacuna::testing
