@@ -5,7 +5,7 @@
 
 #include "core/array_state.hpp"
 #include "core/fail.hpp"
-#include "core/recorder.hpp"
+#include "core/preparation.hpp"
 #include "core/tracing.hpp"
 #include "numerics/multigrid/poisson_system.hpp"
 #include "snode/tree_storage.hpp"
@@ -50,14 +50,24 @@ class PoissonState {
     require_own(pressure);
     for_each_field(options, [&](const auto& field) { require_own(field); });
 
+    note_field(pressure);
+    note_fields_of(options);
+    note_numbers_of(options);
+    preparation_.renew(*context_);
+    // A step of a checkpoint must use levels of its own, as those of another run are not the same trees.
+    if (is_repeating()) system_.reset();
+
     const Unrecorded unrecorded;
     const std::pair form(multigrid::needs_weights(options), options.mixed_precision);
     if (system_.use_count() != 1 || form != form_) {  // a tape may have kept the last one
       system_.reset();
-      system_ = System::make(context_->owner(), options);
-      form_ = form;
+      bytes_ = 0;
     }
+    const std::int64_t bytes_before = context_->memory()->held();
+    if (!system_) system_ = System::make(context_->owner(), options);
+    form_ = form;
     system_->prepare(pressure, options);
+    bytes_ = std::max<std::int64_t>(bytes_ + context_->memory()->held() - bytes_before, 0);
     options_ = options;
     is_prepared_ = true;
   }
@@ -68,11 +78,14 @@ class PoissonState {
     check_options(iteration);
     require_own(pressure);
     require_own(source);
+    preparation_.use(name);
+    const bool has_fields = !has_outlived_its_fields();
+    if (has_fields) note_fields_of(options_);
 
     const Unrecorded unrecorded;
     const multigrid::Equation<T, Axes>& equation = system_->equation();
     equation.read_source(pressure, source, system_->values(System::b));
-    if (!has_outlived_its_fields() && !equation.is_current(pressure, options_)) {
+    if (has_fields && !equation.is_current(pressure, options_)) {
       fail(
           "the solid cells, face weights, diagonal or surface pressure have changed since the PoissonSolver was "
           "prepared; call prepare again, or prepare it from copies");
@@ -129,9 +142,26 @@ class PoissonState {
     return given > 0 && destroyed == given;
   }
 
+  static void note_numbers_of(const PoissonOptions<T, Axes>& options) {
+    const std::array<double, 2> numbers{options.cell_size, options.diagonal};
+    if (is_repeating()) active_differentiation()->note_arguments(std::as_bytes(std::span(numbers)));
+  }
+
+  static void note_field(const auto& field) {
+    note_read({{}, Internals::of(field).tree(), Internals::of(field).index});
+  }
+
+  static void note_fields_of(const PoissonOptions<T, Axes>& options) {
+    for_each_field(options, [](const auto& field) { note_field(field); });
+  }
+
+  [[nodiscard]] std::shared_ptr<System> held_system() const {
+    return held_by_tape(system_, "the levels of a PoissonSolver", bytes_);
+  }
+
   /// Solves the same equation for an array of slots. It is symmetric, so this serves both modes.
   [[nodiscard]] Partial::Map inverse(const IterationOptions& iteration, const IterationReport& report) const {
-    return [system = system_, options = for_derivatives(iteration), report](const ArrayHandle& slots) {
+    return [system = held_system(), options = for_derivatives(iteration), report](const ArrayHandle& slots) {
       require_converged(report, name);
       system->equation().unpack(Internals::make<Array<T>>(slots), system->values(System::b));
       system->zero(System::x);
@@ -144,12 +174,14 @@ class PoissonState {
   /// Writes the solution in a way that has derivatives: those of the residual at that solution, under the inverse.
   void record(const Field<T, Axes>& pressure, const Field<T, Axes>& source, const Array<T>& solution,
               const Partial::Map& inverse) const {
-    active_differentiation()->keep(system_);
+    active_differentiation()->keep(held_system());
     const Array<T> residual(context_->owner(), solution.size(),
                             {.differentiable = has_gradient(Internals::of(pressure))});
     std::optional<Array<T, 2>> coefficients;
-    if (multigrid::needs_weights(options_) || options_.surface_pressure)
+    if (multigrid::needs_weights(options_) || options_.surface_pressure) {
       coefficients = system_->equation().copy_coefficients(pressure, options_);
+      Internals::of(*coefficients).get().make_intermediate();
+    }
     system_->equation().find_residual(pressure, source, coefficients, solution, residual);
     const ArrayHandle result = Internals::of(solution).get().constant();
     note_rule({name, result.shared(), {{Internals::of(residual).shared(), inverse, inverse}}});
@@ -159,6 +191,8 @@ class PoissonState {
   std::shared_ptr<ContextState> context_;
   std::shared_ptr<System> system_;
   PoissonOptions<T, Axes> options_;
+  Preparation preparation_;
+  std::int64_t bytes_ = 0;  // of the system
   std::pair<bool, bool> form_;
   bool is_prepared_ = false;
 };
