@@ -201,6 +201,7 @@ void custom_gradient(std::string name, const std::function<void()>& body, Custom
   watch.tell_outer_scope(*Differentiation::current());
   if (forward != nullptr) {
     std::vector<detail::Touch> writes;
+    writes.reserve(watch.outputs.size());
     for (const auto& [key, output] : watch.outputs) writes.push_back({output, false, detail::Change::values});
     forward->check_inputs(watch.name, writes, /*takes_host_floats=*/true);
   }

@@ -36,15 +36,16 @@ bool rounds_alike_on_every_run(const ContextState& context) {
   return context.options().deterministic || (!context.gpu() && context.threads() == 1);
 }
 
-/// With one for each resource, as a tape meets them all. In a checkpoint they say which rows are written.
-std::vector<Touch> all_touches(const CompiledKernel& kernel, const Trace& trace, bool is_repeated) {
+/// One for each resource, used or not, as a tape meets them all. In a checkpoint they say which rows are written.
+std::vector<Touch> all_touches(Launcher& launcher, const CompiledKernel& kernel, const Trace& trace, bool is_repeated) {
   std::vector<Touch> touches;
+  touches.reserve(kernel.footprint.size());
   for (int index = 0; index < std::ssize(kernel.footprint); ++index) {
     const passes::Use& use = kernel.footprint[index];
     Touch& touch = touches.emplace_back(
         Touch{datum_of(trace.resources(), index), use.loads, change_of(use), use.stores, use.deactivates});
     if (!is_repeated || !use.writes || !trace.resources()[index].array) continue;
-    const autodiff::WrittenRanges& ranges = launcher_of(trace).derived().written_ranges(kernel);
+    const autodiff::WrittenRanges& ranges = launcher.derived().written_ranges(kernel);
     touch.slabs = ranges.of(*touch.datum.array, trace);
     touch.is_needed = ranges.takes_extremum(index);
   }
@@ -123,7 +124,7 @@ void Differentiation::launch(Launcher& launcher, const CompiledKernel& kernel, c
   }
   if (!settings_.observers.empty()) {
     const std::uint64_t hash = hash_of(trace.numbers(), hash_of(trace.operands(), hash_of(trace.records(), 0)));
-    observe(all_touches(kernel, trace, settings_.is_repeated), hash);
+    observe(all_touches(launcher, kernel, trace, settings_.is_repeated), hash);
   }
   const bool is_open_to_host = settings_.takes_derivatives() && takes_host_floats(trace);
   if (settings_.forward != nullptr) {

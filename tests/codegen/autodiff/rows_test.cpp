@@ -152,6 +152,32 @@ TEST_F(Rows, WhatCheckpointedStepsOnlyWriteIsNoPartOfTheirState) {
   expect_gradient_twice(program(steps - 3), expected);
 }
 
+TEST_F(Rows, ARunningMaximumIsStateAlthoughNoStepLoadsIt) {
+  const Array<double> peaks = differentiable(Numbers(width));
+  const auto step =
+      kernel(context, "step", [&](Double by) { for_each(x, [&](Int i) { atomic_max(peaks[i], by * x[i]); }); });
+  const Program program = [&] {
+    peaks.fill(0);
+    checkpoint(5, [&](int n) { step(std::array{1, 3, 2, 7, 4}[n]); }, {.states = 3});
+    loss += sum(peaks);
+  };
+  expect_gradient_twice(program, Numbers(width, 7));
+}
+
+TEST_F(Rows, SoIsWhatARuleOfTheUsersMayRead) {
+  const Array<double> total = differentiable(Numbers(width));
+  // Each step adds x, so the rule can tell the step's number from the total.
+  const Program add = launching([&] { for_each(x, [&](Int i) { total[i] += x[i]; }); });
+  const Program rule =
+      launching([&] { for_each(x, [&](Int i) { x.grad()[i] += total.grad()[i] * total[i] / x[i]; }); });
+  const Program program = [&] {
+    total.fill(0);
+    checkpoint(4, [&](int) { custom_gradient("add", add, {rule}); }, {.states = 3});
+    loss += sum(total);
+  };
+  expect_gradient_twice(program, Numbers(width, 1 + 2 + 3 + 4));
+}
+
 TEST_F(Rows, TheCountIsWhatClearingFrees) {
   const Array<double> big = differentiable(Numbers(4000, 0.5));
   const Array<double> table(context, Numbers(4000, 2));

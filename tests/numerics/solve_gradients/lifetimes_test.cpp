@@ -70,6 +70,29 @@ TEST_F(SolveLifetimes, ASolveOnAnotherThreadIsRefused) {
         loss += dot(solution, p);
       },
       "another thread");
+  KrylovSolver<double> krylov(context);
+  krylov.prepare(assemble());
+  const auto iterate = [&] { EXPECT_TRUE(krylov.solve(x, p).ok()); };
+  expect_refused<UsageError>([&] { std::thread(iterate).join(), loss += sum(x); }, "another thread");
+}
+
+TEST_F(SolveLifetimes, AnEnergysValueOnTheHostIsRefused) {
+  const Energy energy(context, p);
+  energy.add_term("squares", [](Int, Double value) { return value * value; });
+  expect_refused<UsageError>([&] { loss += sum(p * energy.value()); }, "the host");
+  EXPECT_THAT(gradient_of([&] { loss += 0.5 * energy.total(); }), is_gradient([](double k) { return k; }));
+}
+
+TEST_F(SolveLifetimes, StepsOfACheckpointMinimizeUnderConstraints) {
+  if (on_simulator()) GTEST_SKIP() << "dozens of searches take too long on the simulator";
+  const Array<double> last(context, 6, {.differentiable = true});
+  const Energy energy(context, x);
+  energy.add_term("pull", [&](Int i, Double value) { return pow(value - p[i] * last[i], 2); });
+  const std::vector<Eigen::Triplet<double>> first{{0, 0, 1.0}};
+  energy.constrain(SparseMatrix<double>::from_triplets(context, 1, 6, first), Array<double>(context, 1));
+  const Program program = three_steps([&](int) { last.assign(x), (void)minimize(energy, {.tolerance = 1e-12}); });
+  // The first unknown is held at zero, and each step multiplies the others by p.
+  EXPECT_THAT(gradient_of(program), is_gradient([&](double k) { return k == p.read(0) ? 0 : 3 * k * k; }));
 }
 
 TEST_F(SolveLifetimes, StepsOfACheckpointAssembleAndSolve) {
@@ -181,6 +204,22 @@ TEST_F(SolveLifetimes, TheTapeCountsTheFactorsThatOnlyItKeeps) {
     }
   });
   EXPECT_EQ(std::ranges::count(tape.contents(), "the factor of a 900 x 900 matrix", &TapeItem::what), 3);
+  const auto said = static_cast<double>(tape.bytes_held());
+  const std::int64_t before = context.statistics().bytes_held;
+  tape.clear();
+  EXPECT_NEAR(said / static_cast<double>(before - context.statistics().bytes_held), 1, 0.25);
+}
+
+TEST_F(SolveLifetimes, TheTapeCountsThePoissonLevelsThatOnlyItKeeps) {
+  if (on_simulator()) GTEST_SKIP() << "multigrid solves take too long on the simulator";
+  Layout<2> layout;
+  const auto u = layout.root().dense(4).dense(16).place<double>("u", {.differentiable = true});
+  const Tree<2> tree = layout.finalize(context);
+  u.fill(1);
+  Tape tape(context);
+  tape.record([&] {
+    for (int step = 0; step < 3; ++step) EXPECT_TRUE(solve_poisson(u, u).ok());
+  });
   const auto said = static_cast<double>(tape.bytes_held());
   const std::int64_t before = context.statistics().bytes_held;
   tape.clear();
