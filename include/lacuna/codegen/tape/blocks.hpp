@@ -11,7 +11,7 @@
 
 namespace lacuna {
 
-/// Whatever `body` stores or adds counts as a constant.
+/// Whatever `body` stores, adds or reads on the host counts as a constant, also for a tape on another thread.
 LACUNA_EXPORT void no_grad(const std::function<void()>& body);
 
 /// Names the block in a tape's graph and table. Labels nest.
@@ -34,7 +34,8 @@ struct CustomGradient {
 LACUNA_EXPORT void custom_gradient(std::string name, const std::function<void()>& body, CustomGradient rules);
 
 struct CheckpointOptions {
-  /// The most copies of the state to keep, the first one included. The state is all that the steps write.
+  /// The most copies of the state to keep, the first one included. The state is the fields that the steps write, and
+  /// the arrays that they both write and read.
   int states = 32;
   /// The most bytes for those copies, or 0 for no limit of its own.
   std::int64_t memory_limit = 0;
@@ -54,7 +55,8 @@ LACUNA_EXPORT void checkpoint(int steps, std::function<void(int)> step, const Ch
 ///
 /// A step must do the same when it is given the same number and state, or backward throws UsageError. Pass any host
 /// objects that it changes, such as a random engine or handles that it swaps, as `host_state`; they are copied along.
-/// Throws UsageError if an array or tree that a step makes outlives it, and MemoryError if one state is over the limit.
+/// Throws UsageError if an array or tree that a step makes outlives it, or if a step uses a matrix or a solver as an
+/// earlier step left it. Throws MemoryError if one state is over the limit.
 template <std::copyable... HostState>
 void checkpoint(int steps, std::function<void(int)> step, const CheckpointOptions& options = {},
                 HostState&... host_state) {

@@ -64,19 +64,22 @@ class LACUNA_EXPORT Tape {
   ~Tape();
 
   /// Forgets any earlier recording, and calls `body`, whose launches and host operations on this thread run as ever.
-  /// Whatever they or later ones overwrite, the tape keeps if it will need it. A value that passes through the host,
-  /// by `read` or a kernel's return, is a constant.
+  /// Whatever they or later ones overwrite, the tape keeps if it will need it. To use a differentiable value on the
+  /// host as a constant, or only to print it, read it inside `no_grad`.
   ///
   /// Throws what `body` does, and then holds nothing. A launch throws UsageError if it has no derivative, and
-  /// MemoryError if what it would overwrite cannot be kept; either way it has not run. Recordings do not nest.
+  /// MemoryError if what it would overwrite cannot be kept; either way it has not run. It also throws
+  /// UsageError if the host has written to the memory that a differentiable array borrows. Recordings do not nest.
   void record(const std::function<void()>& body);
 
   /// Sets `grad()` of all that the recording used to the gradient of `loss` by the values that it began with. The data
-  /// stays as it is, and this can be called again.
+  /// stays as it is, and this can be called again. The other gradients that this tape's last pass set become zero, as
+  /// do those of a recording that is gone and shared differentiable data with this one.
   ///
   /// Throws UsageError with nothing changed if there is no recording, if a tree of it is gone, if the loss is not one
   /// differentiable number that it wrote, or if the gradient would have to pass through data that is not
-  /// differentiable. After an error on the way, the data is as it was and the gradients have gained nothing.
+  /// differentiable, the host, another thread's work or a matrix from an earlier recording. After an error on the way,
+  /// the data is as it was and the gradients have gained nothing.
   template <class T>
   void backward(const Scalar<T>& loss, const BackwardOptions& options = {}) {
     backward_from(detail::Internals::of(loss), options);
@@ -115,8 +118,9 @@ LACUNA_EXPORT void clear_gradients(Context& context);
 /// the derivative of its final value in that direction. A tape that is recorded and run backward inside gives second
 /// derivatives, in `grad().tangent()`.
 ///
-/// Throws what `body` does. A launch throws UsageError if a tangent would have to pass through data that has none. A
-/// context can have one call at a time, and that not inside a recording.
+/// Throws what `body` does. A launch throws UsageError if a tangent would have to pass through data that has none,
+/// the host, another thread's work or a matrix from an earlier run. So does a call with no seed after one that had
+/// some. A context can have one call at a time, and that not inside a recording.
 LACUNA_EXPORT void forward_mode(Context& context, const std::function<void()>& body);
 
 }  // namespace lacuna
