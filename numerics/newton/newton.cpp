@@ -146,8 +146,8 @@ template <class T>
 auto Newton<T>::leave_saddle() -> std::optional<End> {
   const std::optional<NegativeCurvature<T>> found = find_negative_curvature(energy_, now_.x);
   if (!found) return End{};
-  const End refusal{Status::not_positive_definite,
-                    "the search has reached a maximum or a saddle, and cannot leave it; start from another point"};
+  End refusal{Status::not_positive_definite,
+              "the search has reached a maximum or a saddle, and cannot leave it; start from another point"};
   std::optional<Step> step = step_down(*found);
   if (!step) return found->is_strong && options_.step_tolerance == 0 ? refusal : End{};
   if (options_.projection == Projection::never) return refusal;
