@@ -79,6 +79,11 @@ bool Convergence<T>::ends_with(const StepSizes& step, const IterateSizes& from, 
 }
 
 template <class T>
+bool Convergence<T>::has_ended_early(const IterateSizes& at) const {
+  return step_tolerance_ > 0 && at.travel > step_tolerance_ && at.force > last_force_share<T> * first_force_;
+}
+
+template <class T>
 bool Convergence<T>::accepts_stall(double length, const IterateSizes& at) const {
   return accepts_rounding() &&
          length <= std::max(std::sqrt(last_place<T>) * at.reach, std::cbrt(last_place<T>) * at.travel);

@@ -54,6 +54,10 @@ class Convergence {
   /// Whether the search ends, now that a small step has been taken.
   [[nodiscard]] bool ends_with(const StepSizes& step, const IterateSizes& from, const IterateSizes& to) const;
 
+  /// Whether `step_tolerance` has ended the search on its way, with the forces still far from balance. The caller has
+  /// then asked for a short step and not for a stationary point, and negative curvature there shows no saddle.
+  [[nodiscard]] bool has_ended_early(const IterateSizes& at) const;
+
   /// Whether the goal is the default one: all the accuracy that rounding allows, if that is less than usual.
   [[nodiscard]] bool accepts_rounding() const { return !tolerance_; }
   /// Whether a search that can get no further, with steps of this length, has still reached that goal.

@@ -43,7 +43,8 @@ MinimizeReport Newton<T>::run() {
   convergence_.start_from(now_.sizes);
   while (!end) {
     end = convergence_.is_stationary(now_.sizes) ? End{} : iterate();
-    if (end && end->status == Status::ok && !is_convex_) end = leave_saddle();
+    const bool may_be_saddle = !is_convex_ && !convergence_.has_ended_early(now_.sizes);
+    if (end && end->status == Status::ok && may_be_saddle) end = leave_saddle();
   }
   if (end->status == Status::ok) return {progress()};
   const std::string wanted = options_.tolerance ? fmt::format(", and {:.2g} is wanted", *options_.tolerance) : "";

@@ -152,8 +152,8 @@ TEST_F(Converging, ItLeavesAMaximumInAnyUnits) {
   };
   expect_a_well(1e-12, 1e9, {});
   expect_a_well(1e12, 1e-9, {});
-  for (const Options& options : {Options{}, Options{.tolerance = 1e-10}, Options{.direct = {Factorization::lu}},
-                                 Options{.iterative = IterativeSteps{}}})
+  for (const Options& options : {Options{}, Options{.tolerance = 1e-10}, Options{.step_tolerance = 1e-6},
+                                 Options{.direct = {Factorization::lu}}, Options{.iterative = IterativeSteps{}}})
     expect_a_well(1, 1, options);
   x.fill(0);
   EXPECT_EQ(minimize(energy, {.projection = Projection::never}).status, Status::not_positive_definite);
