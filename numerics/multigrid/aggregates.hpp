@@ -106,14 +106,15 @@ class Aggregates {
   }
 
   /// The sum of `term(site)` over all sites.
-  [[nodiscard]] double sum(const char* name, const auto& term) const {
+  [[nodiscard]] double sum(const char* name, const auto& term, const LoopOptions& options = {}) const {
     return kernel(context_, name, [&] {
       Double total = 0.0;
-      for_each(node_, [&](Index<Axes> aggregate) {
+      const auto add = [&](Index<Axes> aggregate) {
         Double part = 0.0;
         each_site(aggregate, [&](const Site<Axes>& site) { part += term(site); });
         total += part;
-      });
+      };
+      for_each(node_, add, options);
       return total;
     })();
   }

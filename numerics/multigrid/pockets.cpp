@@ -68,7 +68,9 @@ bool Pockets<T, Axes>::join(const Stencil<T, Axes>& stencil, const Array<int>& p
     }
     return hooks;
   };
-  return grid_.sum("poisson_join", hook) > 0;
+  // A parent may be read before or after another site lowers it. Either is in the same pocket, and rounds go on to the
+  // end.
+  return grid_.sum("poisson_join", hook, {.independent = true}) > 0;
 }
 
 template <class T, int Axes>

@@ -155,7 +155,7 @@ TEST_F(Stencils, ALongChainWorksOrIsRefused) {
 TEST_F(Stencils, ASweepInPlaceIsRefused) {
   const Stencil laplacian = d.laplacian(Stencil(squares, Border::wrap));
   const auto in_place = [&] { for_each(squares, [&](Int i) { squares[i] = laplacian[i]; }); };
-  EXPECT_TRUE(throws<UsageError>([&] { run(in_place); }, "another iteration"));
+  EXPECT_TRUE(throws<KernelError>([&] { run(in_place); }, "another iteration"));
 }
 
 class Formulas : public DifferencesTest {

@@ -155,7 +155,8 @@ TEST_F(SolveLifetimes, PoissonSolvesInACheckpointAndAcrossRecordings) {
   EXPECT_THAT(gradient_of([&] { start(), checkpoint(3, at_once, {.states = 2}), take(); }), expected);
   EXPECT_THAT(gradient_of([&] { start(), checkpoint(3, [&](int n) { prepare(), solve(n); }), take(); }), expected);
   EXPECT_THAT(gradient_of([&] { start(), prepare(), checkpoint(3, solve, {.states = 2}), take(); }), expected);
-  expect_refused<UsageError>([&] { start(), solve(0), take(); }, "earlier recording");
+  // A solve takes its derivatives from the fields, so it does not matter which recording prepared it.
+  EXPECT_THAT(gradient_of([&] { start(), solve(0), solve(1), solve(2), take(); }), expected);
 
   const auto scale = kernel(context, "scale", [&](const Field<double, 2>& in, const Field<double, 2>& out) {
     for_each(in, [&](Int i, Int j) { out(i, j) = (4 + k(i, j)) * in(i, j); });
