@@ -34,6 +34,9 @@ class Unit:
             return {self.file}
         return {ROOT / name for name in re.findall(r'#include "(.*)"', self.file.read_text())}
 
+    def is_generated(self, build: Path) -> bool:
+        return all(source.resolve().is_relative_to(build) for source in self.sources())
+
 
 def units_of_build(build: Path, extra_flags: list[str]) -> list[Unit]:
     units = []
@@ -99,7 +102,8 @@ def main() -> int:
     arguments = parser.parse_args()
 
     files = {file.resolve() for file in arguments.files}
-    units = units_of_build(arguments.build, arguments.flag)
+    build = arguments.build.resolve()
+    units = [unit for unit in units_of_build(build, arguments.flag) if not unit.is_generated(build)]
     if arguments.cuda_flag:
         listing = subprocess.run(["git", "ls-files", "*.cu"], cwd=ROOT, capture_output=True, text=True).stdout
         kernels = {ROOT / name for name in listing.splitlines()} | {file for file in files if file.suffix == ".cu"}
