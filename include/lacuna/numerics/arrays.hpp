@@ -52,7 +52,7 @@ auto without_wrapping(const Array<T, Axes>& array, bool is_sum, const auto& comb
   using S = std::conditional_t<(sizeof(NumberType<T>) < sizeof(int)), int, NumberType<T>>;
   const auto require_near = [&](const auto& result, const auto& truth) {
     const auto check = [&](const Double& error) {
-      assert_(!(abs(error) >= 0.25 * std::numeric_limits<S>::max()),
+      assert_(!(abs(error) >= 0.25 * static_cast<double>(std::numeric_limits<S>::max())),
               "the result fits its integer type; cast the array to a wider type or to double first", where);
       return error;
     };

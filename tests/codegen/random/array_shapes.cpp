@@ -75,6 +75,7 @@ ShapedArray::ShapedArray(Trial& trial, const Domain& domain, const std::string& 
 
 std::vector<ShapedArray::Axis> ShapedArray::choose_axes(Shape shape) const {
   std::vector<Axis> axes;
+  axes.reserve(domain_.axes.size());
   for (int index = 0; index < std::ssize(domain_.axes); ++index) {
     axes.push_back({.follows = index, .scale = 1, .extra = choose_.one_in(4) ? choose_.between(1, 2) : 0});
   }

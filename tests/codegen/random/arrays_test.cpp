@@ -199,7 +199,8 @@ void expect_every_addition_kept() {
   add();
   // On a busy machine the threads may never run at the same moment.
   EXPECT_THAT(add.listing(Listing::llvm), ::testing::ContainsRegex("atomicrmw|cmpxchg"));
-  EXPECT_EQ(bins.to_vector(), std::vector<T>(3, static_cast<T>(count / 3)));
+  const int each = count / 3;
+  EXPECT_EQ(bins.to_vector(), std::vector<T>(3, static_cast<T>(each)));
 }
 
 TEST(ContendedAdditions, AreAllKept) {

@@ -60,6 +60,7 @@ struct Grid {
       trial.observe(fmt::format("scattered of the {} at {}", name, cell), as_doubles(scattered.read(cell)));
     });
     std::vector<double> counts;
+    counts.reserve(shape.levels.size());
     for (const auto& level : shape.levels) counts.push_back(tree.active_count(level.node));
     trial.observe(fmt::format("the active cells of the {}'s nodes", name), counts);
   }

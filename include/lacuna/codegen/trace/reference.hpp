@@ -112,12 +112,12 @@ class Reference : public detail::TracedElement<T>::Type {
   decltype(auto) operator[](const auto& position) const& { return loaded()[position]; }
   decltype(auto) operator()(const auto& first, const auto&... rest) const& { return loaded()(first, rest...); }
 
-  [[nodiscard]] const auto x() const&& { return writable(loaded().x()); }
-  [[nodiscard]] const auto y() const&& { return writable(loaded().y()); }
-  [[nodiscard]] const auto z() const&& { return writable(loaded().z()); }
-  [[nodiscard]] const auto w() const&& { return writable(loaded().w()); }
-  const auto operator[](const std::integral auto& position) const&& { return writable(loaded()[position]); }
-  const auto operator()(const std::integral auto& first, const std::integral auto&... rest) const&& {
+  [[nodiscard]] decltype(auto) x() const&& { return writable(loaded().x()); }
+  [[nodiscard]] decltype(auto) y() const&& { return writable(loaded().y()); }
+  [[nodiscard]] decltype(auto) z() const&& { return writable(loaded().z()); }
+  [[nodiscard]] decltype(auto) w() const&& { return writable(loaded().w()); }
+  decltype(auto) operator[](const std::integral auto& position) const&& { return writable(loaded()[position]); }
+  decltype(auto) operator()(const std::integral auto& first, const std::integral auto&... rest) const&& {
     return writable(loaded()(first, rest...));
   }
 
@@ -138,7 +138,7 @@ class Reference : public detail::TracedElement<T>::Type {
   [[nodiscard]] const Loaded& loaded() const { return *this; }
 
   template <class S>
-  [[nodiscard]] detail::ComponentReference<S> writable(const Var<S>& coefficient) const {
+  [[nodiscard]] const detail::ComponentReference<S> writable(const Var<S>& coefficient) const {
     return {coefficient, state_, static_cast<int>(&coefficient - loaded().data())};
   }
 
