@@ -91,3 +91,9 @@ function(lacuna_exempt_odd_sources target)
     endif()
   endforeach()
 endfunction()
+
+# CMake passes a precompiled header through -Xclang, where ccache cannot make its path relative. The lint's build keeps
+# that form, which also names the header itself.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -include-pch <PCH_FILE>)
+endif()

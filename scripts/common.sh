@@ -56,6 +56,17 @@ configure() {
   cmake -S . -B "$build_folder" --log-level=WARNING "${options[@]}" "$@"
 }
 
+# Clang writes the checkout's path into a precompiled header. So ccache is given a hash of what went into it instead.
+share_precompiled_headers() {
+  local header
+  for header in $(ninja -C "$build_folder" -t targets all | sed -n 's/\.pch: CXX_COMPILER.*/.pch/p'); do
+    build --target "$header"
+    (cd "$build_folder" && ninja -t deps "$header" | sed -n 's/^    //p' | xargs -d '\n' cat) |
+      sed "s|$PWD||" | digest >"$build_folder/$header.sum"
+  done
+  export CCACHE_PCH_EXTSUM=true
+}
+
 # configure_sanitized NAME SANITIZERS [CMAKE_OPTION...]: turns to build/NAME, which Clang builds with those.
 # Unless LACUNA_THOROUGH is set, it leaves out what is slowest to compile.
 configure_sanitized() {
@@ -77,6 +88,7 @@ configure_sanitized() {
   configure -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DBUILD_TESTING=ON -DLACUNA_CUDA=OFF \
     -DLACUNA_EXAMPLES=$everything -DLACUNA_WIDE_DENSE_KERNELS=$everything \
     -DCMAKE_CXX_FLAGS="$flags" -DCMAKE_CXX_FLAGS_RELEASE="$quickly" "${@:3}"
+  share_precompiled_headers
   # LLVM's headers poison memory that its library, which has no sanitizer, then hands out.
   export ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1:${ASAN_OPTIONS:-}
   export UBSAN_OPTIONS=print_stacktrace=1
