@@ -51,7 +51,7 @@ build_and_test() {
     esac
     shift
   done
-  grep -E -e "$include" -e "$exclude" <<<'' >/dev/null # which says what is wrong with a pattern
+  grep -E -e "$include" -e "$exclude" <<<'' >/dev/null || (($? == 1)) # which says what is wrong with a pattern
   choose_tests
   ((${#chosen[@]} > 0)) || refuse_pattern
   if [[ -z $include ]]; then build; elif ((${#targets[@]} > 0)); then build --target "${targets[@]}"; fi
