@@ -9,8 +9,8 @@ set(private_names
   Allocation ArrayState ContextState Derivative Derivatives EntryBatch EntryLog EntryWriter MemoryBudget OutputFile Recorder
   active_differentiation active_recorder active_trace format_bytes note_arguments note_elements note_read note_rule
   ThreadListener has_listeners is_going_backward note_host_value tell_listeners
-  note_scan require_host require_no_recorder require_same_context
-  Gpu SharedLibrary copy_on_gpu gather_on_gpu scan_on_gpu sort_on_gpu
+  note_scan require_host require_no_recorder require_same_context suspended_host_mode
+  Gpu SharedLibrary copy_on_gpu gather_on_gpu objection_on_host scan_on_gpu sort_on_gpu
   LineReader LineWriter MatrixShape WordReader lower_case shown
   LinearSystem check_options iterate vector_count
   BlockLists GpuLists GpuTree OnCard Structure TreeAccess TreeStorage make_private_tree

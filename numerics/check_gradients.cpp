@@ -7,6 +7,7 @@
 #include "codegen/tape/erased_kernels.hpp"
 #include "codegen/tape/tape_state.hpp"
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 
 namespace lacuna {
 namespace detail {
@@ -57,7 +58,8 @@ class Checker {
       for (const auto& [key, node] : Internals::of(tape)->nodes()) {
         if (node.has_gradient) rollback.before({gradient_of(node.datum.lock()), false, Change::values});
       }
-      tape.backward(Internals::make<Scalar<double>>(loss_));  // the type plays no part
+      // That calls the host's rules and steps. The loss's type plays no part.
+      call_host([&] { tape.backward(Internals::make<Scalar<double>>(loss_)); });
       for (const Datum& input : inputs) {
         std::vector<Projection>& own = slopes.emplace_back(options_.directions);
         if (!Internals::of(tape)->nodes().contains(key_of(input))) continue;
@@ -156,6 +158,7 @@ class Checker {
 
 GradientReport check_gradients(Context& context, const std::function<void()>& function, const ArrayHandle& loss,
                                const std::vector<GradientInput>& inputs, const GradientCheckOptions& options) {
+  const DefaultFloatingPoint mode;
   if (inputs.empty() || options.directions < 1 || !(options.tolerance >= 0)) {
     fail("check_gradients needs an input, a direction, and a tolerance that is not negative");
   }
@@ -165,7 +168,8 @@ GradientReport check_gradients(Context& context, const std::function<void()>& fu
     require_same_context(*Internals::of(context), *context_of(datum), "check_gradients and its input");
     if (!has_gradient(datum)) fail("cannot check the gradient of {}, which is not differentiable", describe(datum));
   }
-  Checker checker(context, function, loss, options);
+  const std::function<void()> in_own_mode = [&] { call_host(function); };
+  Checker checker(context, in_own_mode, loss, options);
   const auto slopes = checker.differentiate(data);
   GradientReport report;
   for (std::size_t index = 0; index < data.size(); ++index)

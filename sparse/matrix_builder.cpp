@@ -4,6 +4,7 @@
 #include <lacuna/sparse/matrix_builder.hpp>
 
 #include "core/entry_log.hpp"
+#include "core/floating_point.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
 #include "sparse/rules.hpp"
@@ -114,6 +115,7 @@ std::int64_t size_of_log(const std::shared_ptr<EntryLog>& log) { return on_host(
 
 template <class T>
 SparseMatrix<T> build_from_log(const std::shared_ptr<EntryLog>& log, const SparseMatrix<T>* previous) {
+  const DefaultFloatingPoint mode;
   EntryLog& source = on_host(log, "building a matrix");
   const MatrixState<T>* const matrix = previous != nullptr ? &state_of(*previous) : nullptr;
   if (matrix != nullptr) require_same_shape(source, *matrix);

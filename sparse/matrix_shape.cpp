@@ -1,5 +1,6 @@
 #include "sparse/matrix_shape.hpp"
 
+#include "core/floating_point.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
@@ -82,6 +83,7 @@ ArrayHandle MatrixShape<T>::blocks_of(const SparseMatrix<T>& other) const {
 
 template <class T>
 ArrayHandle MatrixShape<T>::blocks_of_outer_product(T factor, const ArrayHandle& y, const ArrayHandle& x) const {
+  const DefaultFloatingPoint mode;
   const ArrayHandle blocks = allocate();
   const MatrixState<T> target(*state_, blocks.get().pin());
   const int count = x.get().extents().size() == 1 ? 1 : x.size(1);

@@ -2,6 +2,7 @@
 #include <climits>
 #include <ostream>
 
+#include "core/floating_point.hpp"
 #include "sparse/algebra.hpp"
 #include "sparse/array_columns.hpp"
 #include "sparse/borrow.hpp"
@@ -22,6 +23,7 @@ namespace {
 template <class T, class Build>
 SparseMatrix<T> from_arrays(const ContextState& context, const Array<int>& row_indices,
                             const Array<int>& column_indices, const Array<T>& numbers, const Build& build) {
+  const DefaultFloatingPoint mode;
   const auto packed = [&](const auto& array) {
     require_same_context(context, *Internals::of(array).get().context(), "a matrix and an array");
     return Internals::of(array).packed();
@@ -62,6 +64,7 @@ void require_operand(const MatrixState<T>& a, Side side, std::int64_t numbers) {
 /// Calls `operation` with the matrices as the context's device has them: each a Csr<T>, or each a GpuCsr.
 template <class Operation, class T, class... Others>
 auto on_device(const Operation& operation, const MatrixState<T>& a, const Others&... others) {
+  const DefaultFloatingPoint mode;
   return a.has_card() ? operation(a.card(), others.card()...) : operation(a.host(), others.host()...);
 }
 
@@ -74,6 +77,7 @@ SparseMatrix<T> derive(const Operation& operation, const MatrixState<T>& a, cons
 /// Marks a new matrix as lacking the columns that were eliminated from another.
 template <class T>
 SparseMatrix<T> lacking_columns_of(const MatrixState<T>& a, SparseMatrix<T> result) {
+  const DefaultFloatingPoint mode;
   EliminatedUnknowns& eliminated = Internals::of(result)->eliminated;
   eliminated = eliminated.with(a.eliminated);
   return result;
@@ -112,6 +116,7 @@ void require_no_lost_column(const MatrixState<T>& a, std::span<const int> fixed,
 template <class T>
 SparseMatrix<T> eliminated(const MatrixState<T>& a, std::span<const int> fixed, std::span<const T> values,
                            const std::span<T>* b) {
+  const DefaultFloatingPoint mode;
   if (a.rows() != a.columns()) fail("cannot eliminate unknowns from {}, which is not square", a.describe());
   if (b != nullptr && values.size() != fixed.size())
     fail("{} fixed unknowns have {} values", fixed.size(), values.size());
@@ -142,6 +147,7 @@ SparseMatrix<T> SparseMatrix<T>::identity(Context& context, int size) {
 
 template <Real T>
 SparseMatrix<T> SparseMatrix<T>::from_entries(Context& context, int rows, int columns, const EntryRun& entries) {
+  const DefaultFloatingPoint mode;
   require_host("from_triplets");
   require_shape(rows, columns, 1);
   return make_matrix<T>(assemble<T>(Internals::of(context), {{&entries, 1}, rows, columns}));
@@ -176,6 +182,7 @@ SparseMatrix<T> SparseMatrix<T>::borrow(Context& context, int rows, int columns,
 
 template <Real T>
 void SparseMatrix<T>::refill_entries(const EntryRun& entries) {
+  const DefaultFloatingPoint mode;
   const MatrixState<T>& a = state_of(*this);
   *this = make_matrix(reassemble(a.host(), {{&entries, 1}, rows(), columns()}), &a);
 }
@@ -266,6 +273,7 @@ Array<T> SparseMatrix<T>::diagonal() const {
 
 template <Real T>
 T SparseMatrix<T>::norm(Norm kind) const {
+  const DefaultFloatingPoint mode;
   return static_cast<T>(on_device([&](const auto& a) { return detail::norm(a, kind); }, state_for_host(*this)));
 }
 
@@ -327,6 +335,7 @@ SparseMatrix<T> SparseMatrix<T>::operator*(T factor) const {
 
 template <Real T>
 void SparseMatrix<T>::multiply(Side side, Columns<const T> x, Columns<T> y) const {
+  const DefaultFloatingPoint mode;
   const MatrixState<T>& a = state_for_host(*this);
   require_operand(a, side, x.rows);
   if (!a.has_card()) return detail::multiply(a.host(), side, x, y);
@@ -336,6 +345,7 @@ void SparseMatrix<T>::multiply(Side side, Columns<const T> x, Columns<T> y) cons
 
 template <Real T>
 ArrayHandle SparseMatrix<T>::multiply(Side side, const ArrayHandle& x) const {
+  const DefaultFloatingPoint mode;
   const MatrixState<T>& a = state_of(*this);
   ArrayMapping<T> mapping(a.context(), x, side == Side::plain ? a.rows() : a.columns());
   require_operand(a, side, mapping.input_rows());
@@ -378,6 +388,7 @@ void SparseMatrix<T>::eliminate_from_array(std::span<const int> fixed, std::span
 
 template <Real T>
 std::ostream& SparseMatrix<T>::print(std::ostream& stream) const {
+  const DefaultFloatingPoint mode;
   return stream << to_text(state_of(*this).host());
 }
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 
 namespace lacuna::detail::ir {
 namespace {
@@ -41,6 +42,7 @@ std::size_t Message::components() const {
 }
 
 std::string Message::format(std::span<const Word> words) const {
+  const DefaultFloatingPoint mode;
   Arguments arguments;
   for (const PrintedValue& value : values) {
     adder_for(to_type(value.type.scalar))(arguments, value, words);
@@ -55,7 +57,7 @@ std::string Message::format(std::span<const Word> words) const {
 
 void Message::print(std::span<const Word> words) const {
   const std::string line = format(words);
-  if (options->print) return options->print(line);
+  if (options->print) return call_host(options->print, line);
   std::puts(line.c_str());
 }
 

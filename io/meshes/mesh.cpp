@@ -1,4 +1,5 @@
 // The choice of a reader for a mesh.
+#include "core/floating_point.hpp"
 #include "io/file_format.hpp"
 #include "io/meshes/readers.hpp"
 
@@ -12,12 +13,14 @@ void require_content(WordReader& file) {
 }  // namespace
 
 MeshNumbers read_obj(const std::filesystem::path& path) {
+  const DefaultFloatingPoint mode;
   WordReader file(path, '#');
   require_content(file);
   return triangulate(read_obj_polygons(file));
 }
 
 MeshNumbers read_triangles(const std::filesystem::path& path) {
+  const DefaultFloatingPoint mode;
   WordReader file(path, '#');
   require_content(file);
   switch (identify_file(path, file)) {
@@ -30,6 +33,7 @@ MeshNumbers read_triangles(const std::filesystem::path& path) {
 }
 
 MeshNumbers read_tetrahedra(const std::filesystem::path& path) {
+  const DefaultFloatingPoint mode;
   WordReader file(path, '#');
   require_content(file);
   const FileFormat format = identify_file(path, file);

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 
 namespace lacuna {
 namespace detail {
@@ -126,6 +127,7 @@ VolumeTransform::VolumeTransform(double voxel_size) {
 }
 
 void VolumeTransform::set_affine(std::span<const double, 12> columns) {
+  const DefaultFloatingPoint mode;
   if (!std::ranges::all_of(columns, [](double entry) { return std::isfinite(entry); })) {
     detail::fail("a volume's transform must be finite");
   }
@@ -145,10 +147,12 @@ void VolumeTransform::set_affine(std::span<const double, 12> columns) {
 }
 
 void VolumeTransform::find_world(const double* index, double* world) const {
+  const DefaultFloatingPoint mode;
   std::copy_n(detail::transform_of(*this).indexToWorld(openvdb::Vec3d(index)).asPointer(), 3, world);
 }
 
 void VolumeTransform::find_voxel_size(double* size) const {
+  const DefaultFloatingPoint mode;
   std::copy_n(detail::transform_of(*this).voxelSize().asPointer(), 3, size);
 }
 

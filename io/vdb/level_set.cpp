@@ -5,6 +5,7 @@
 
 #include <lacuna/io/level_set.hpp>
 
+#include "core/floating_point.hpp"
 #include "core/tracing.hpp"
 #include "io/vdb/band_nodes.hpp"
 #include "io/vdb/convert.hpp"
@@ -96,6 +97,7 @@ void reserve_for_band(Reservation& reservation, const MemoryBudget& budget, cons
 
 MeshLevelSet to_level_set(Context& context, std::span<const double> coordinates, std::span<const int> corners,
                           const LevelSetOptions& options) {
+  const DefaultFloatingPoint mode;
   require_host("to_level_set");
   const Points points(coordinates.data(), 3, std::ssize(coordinates) / 3);
   const Triangles triangles(corners.data(), 3, std::ssize(corners) / 3);

@@ -3,6 +3,7 @@
 #include <lacuna/numerics/reorder.hpp>
 
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "core/recorder.hpp"
 #include "core/tracing.hpp"
 #include "numerics/arrays/chunks.hpp"
@@ -151,6 +152,7 @@ Array<int> order_on_gpu(const ArrayState& array, const CellGrid& grid) {
 
 template <class S>
 Array<int> order_by_cell(const ArrayHandle& positions, const CellGrid& grid) {
+  const DefaultFloatingPoint mode;
   require_host("order_by_cell");
   if (const Recorder* recorder = active_differentiation()) recorder->require_unrepeated("order_by_cell");
   note_read({positions.shared()});

@@ -4,6 +4,7 @@
 #include <lacuna/numerics/scan.hpp>
 
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "core/recorder.hpp"
 #include "core/tracing.hpp"
 #include "numerics/arrays/chunks.hpp"
@@ -80,6 +81,7 @@ T scan_on_card(const ArrayState& source, ArrayState& target) {
 
 template <class T>
 T detail::scan_array(const Array<T>& values, const Array<T>& sums) {
+  const DefaultFloatingPoint mode;
   require_host("exclusive_scan");
   const ArrayState& source = Internals::of(values).get();
   ArrayState& target = Internals::of(sums).get();

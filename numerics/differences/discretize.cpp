@@ -2,6 +2,7 @@
 // Only reads interpolate, so algebra on the terms does not change the result.
 #include <map>
 
+#include "core/floating_point.hpp"
 #include "numerics/differences/steps.hpp"
 #include "numerics/differences/weights.hpp"
 
@@ -130,6 +131,9 @@ class Discretizer {
 
 }  // namespace
 
-Steps discretize(const Terms& components) { return Discretizer().run(components); }
+Steps discretize(const Terms& components) {
+  const DefaultFloatingPoint mode;
+  return Discretizer().run(components);
+}
 
 }  // namespace lacuna::detail::differences

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "numerics/differences/weights.hpp"
 
 namespace lacuna::detail::differences {
@@ -77,6 +78,7 @@ void Scheme::check_axis(int axis) const {
 }
 
 Handle Scheme::derivative(const Handle& f, int axis) const {
+  const DefaultFloatingPoint mode;
   check_axis(axis);
   const Term::Difference rule{.sum = central_first(order_).along(axis, cell_size_[axis]),
                               .order = order_,
@@ -86,6 +88,7 @@ Handle Scheme::derivative(const Handle& f, int axis) const {
 }
 
 Handle Scheme::derivative(const Handle& f, int first_axis, int second_axis) const {
+  const DefaultFloatingPoint mode;
   if (first_axis != second_axis) return derivative(derivative(f, first_axis), second_axis);
   check_axis(first_axis);
   const double size = cell_size_[first_axis];
@@ -117,6 +120,7 @@ Handle Scheme::curl(const Handle& f) const {
 
 /// Axes with one cell size share a sum, and so its products, as they would in code written by hand.
 Handle Scheme::laplacian(const Handle& f) const {
+  const DefaultFloatingPoint mode;
   std::vector<WeightedSum> sums;
   for (int axis = 0; axis < axes_; ++axis) {
     const WeightedSum sum = central_second(order_).along(axis, cell_size_[axis] * cell_size_[axis]);
@@ -129,6 +133,7 @@ Handle Scheme::laplacian(const Handle& f) const {
 }
 
 Handle Scheme::upwind(const Handle& f, const Handle& speed, int axis) const {
+  const DefaultFloatingPoint mode;
   check_axis(axis);
   const WeightedSum backward = backward_first(upwind_order_).along(axis, cell_size_[axis]);
   const auto side = [&](Op op, const WeightedSum& sum) {

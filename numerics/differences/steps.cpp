@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "numerics/differences/captures.hpp"
 
 namespace lacuna::detail::differences {
@@ -65,8 +66,10 @@ Variable trace_step(const Step& step, Variables operands, Variables cell, Border
     }
     case Kind::call: return copy_together((*step.formula)(copy_together(operands)));
     case Kind::pick: return operands[0] + step.component;
-    case Kind::number:
+    case Kind::number: {
+      const DefaultFloatingPoint mode;
       return step.type == ScalarType::f32 ? variable_as<float>(step.number) : variable_as<double>(step.number);
+    }
     default:
       return operands.size() == 1 ? record_operation(step.op, step.type, {operands[0]})
                                   : record_operation(step.op, step.type, {operands[0], operands[1]});

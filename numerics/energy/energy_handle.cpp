@@ -1,5 +1,6 @@
 // The public face of an Energy: checks each call's arguments, and turns faults into errors.
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "core/tracing.hpp"
 #include "numerics/energy/energy_state.hpp"
 
@@ -30,7 +31,7 @@ EnergyState<T>& EnergyHandle<T>::get() const {
 template <Real T>
 void EnergyHandle<T>::add_term(std::string name, const std::optional<ArrayHandle>& elements,
                                TermFunction function) const {
-  get().add_term(std::move(name), elements, std::move(function));
+  get().add_term(std::move(name), elements, in_host_mode(std::move(function)));
 }
 
 template <Real T>
@@ -64,6 +65,7 @@ void EnergyHandle<T>::remove_constraints() const {
 
 template <Real T>
 T EnergyHandle<T>::value() const {
+  const DefaultFloatingPoint mode;
   const energy::Survey survey = get().value(get().unknowns().clone());
   require_sound(survey);
   return static_cast<T>(survey.value);
@@ -71,6 +73,7 @@ T EnergyHandle<T>::value() const {
 
 template <Real T>
 ArrayHandle EnergyHandle<T>::total() const {
+  const DefaultFloatingPoint mode;
   Context& context = get().context()->owner();
   const Scalar<double> sum(context, {.differentiable = true});
   Internals::of(sum).get().make_internal();
@@ -83,6 +86,7 @@ ArrayHandle EnergyHandle<T>::total() const {
 
 template <Real T>
 ArrayHandle EnergyHandle<T>::gradient() const {
+  const DefaultFloatingPoint mode;
   const auto [survey, values] = get().gradient(get().unknowns().clone());
   require_sound(survey);
   return values;
@@ -90,6 +94,7 @@ ArrayHandle EnergyHandle<T>::gradient() const {
 
 template <Real T>
 ArrayHandle EnergyHandle<T>::hessian_times(const ArrayHandle& vector) const {
+  const DefaultFloatingPoint mode;
   const ArrayHandle& unknowns = get().unknowns();
   if (vector.size() != unknowns.size())
     fail("{} does not match the unknowns, {}", vector.get().describe(), unknowns.get().describe());
@@ -100,6 +105,7 @@ ArrayHandle EnergyHandle<T>::hessian_times(const ArrayHandle& vector) const {
 
 template <Real T>
 SparseMatrix<T> EnergyHandle<T>::hessian(bool project, ArrayHandle* gradient) const {
+  const DefaultFloatingPoint mode;
   const auto [survey, matrix] = get().hessian(get().unknowns().clone(), project, gradient);
   require_sound(survey);
   return matrix;

@@ -7,6 +7,7 @@
 
 #include "codegen/tape/differentiation.hpp"
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "core/tracing.hpp"
 #include "numerics/expressions/fusion.hpp"
 
@@ -154,6 +155,7 @@ ArrayHandle generate(Context& context, ElementLayout element, std::span<const in
 Context& context_of(const ArrayHandle& array) { return array.unevaluated()->context()->owner(); }
 
 int count_steps(long double distance, long double step) {
+  const DefaultFloatingPoint mode;
   const long double count = std::ceil(distance / step);
   if (step == 0 || !std::isfinite(step) || !(count <= INT_MAX)) {
     fail("arange cannot cover {} in steps of {}; an array has at most 2^31 - 1 elements", distance, step);

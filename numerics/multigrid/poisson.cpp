@@ -5,6 +5,7 @@
 
 #include "core/array_state.hpp"
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "core/preparation.hpp"
 #include "core/tracing.hpp"
 #include "numerics/multigrid/poisson_system.hpp"
@@ -44,6 +45,7 @@ class PoissonState {
   explicit PoissonState(std::shared_ptr<ContextState> context) : context_(std::move(context)) {}
 
   void prepare(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options) {
+    const DefaultFloatingPoint mode;
     require_usable();
     check_numbers(options);
     is_prepared_ = false;
@@ -74,6 +76,7 @@ class PoissonState {
 
   IterationReport solve(const Field<T, Axes>& pressure, const Field<T, Axes>& source,
                         const IterationOptions& iteration) {
+    const DefaultFloatingPoint mode;
     require_prepared();
     check_options(iteration);
     require_own(pressure);

@@ -3,6 +3,7 @@
 
 #include "codegen/tape/differentiation.hpp"
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "numerics/newton/newton.hpp"
 
 namespace lacuna::detail {
@@ -49,6 +50,7 @@ Partial::Map make_inverse(EnergyState<T>& energy, const ArrayHandle& x, const Mi
   if (!survey.fault.empty()) return refusal(survey.fault);
   const SparseMatrix<T> hessian = unrecorded.openly([&, &matrix = matrix] { return held_by_tape(matrix); });
   return [refusal, solver = energy.solver, system = StepSystem<T>(energy, hessian)](const ArrayHandle& b) {
+    const DefaultFloatingPoint mode;
     const auto solution = solver->solve(system, Internals::make<Array<T>>(b), /*exact=*/true);
     if (solution.status != Status::ok)
       refusal("the solution is no strict minimum: for its Hessian, " + solution.message)(b);
@@ -77,6 +79,7 @@ void record_solution(EnergyState<T>& energy, const ArrayHandle& start, const New
 
 template <class T>
 MinimizeReport minimize(const EnergyHandle<T>& handle, const NewtonOptions& options) {
+  const DefaultFloatingPoint mode;
   EnergyState<T>& energy = handle.get();
   const bool has_constraints = energy.constraints.has_value();
   check_options(options, has_constraints);

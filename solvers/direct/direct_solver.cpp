@@ -1,4 +1,5 @@
 // The public face of the direct solvers: checks each call's arguments and converts them to `double`.
+#include "core/floating_point.hpp"
 #include "core/other_threads.hpp"
 #include "solvers/direct/direct_state.hpp"
 #include "sparse/array_columns.hpp"
@@ -19,9 +20,11 @@ DirectState& on_host(const std::unique_ptr<DirectState>& state) {
   return *state;
 }
 
-/// The ordering libraries and the lists of an analysis allocate outside the context's budget.
+/// All of a solver's arithmetic goes through here. The ordering libraries and the lists of an analysis allocate outside
+/// the context's budget.
 template <class Work>
-auto reporting_memory(const Work& work) {
+auto as_guest(const Work& work) {
+  const DefaultFloatingPoint mode;
   try {
     return work();
   } catch (const std::bad_alloc&) {
@@ -73,7 +76,7 @@ struct ArraySolve {
     const int rows = to_int(std::int64_t{b.size(0)} * b.get().element().components);
     ArrayMapping<T> mapping(factor->matrix.a.context, b, rows);
     require_right_hand_side(*factor, rows);
-    return reporting_memory([&] {
+    return as_guest([&] {
       if (on_card) return mapping.on_card([&](const T* in, T* out) { on_card->solve(side, in, out); });
       return mapping.on_host([&](Columns<const T> in, Columns<T> out) { solve_in_double(*factor, side, in, out); });
     });
@@ -109,13 +112,13 @@ DirectSolver<T>::~DirectSolver() = default;
 template <Real T>
 AnalysisReport DirectSolver<T>::analyze(const SparseMatrix<T>& a) {
   DirectState& state = on_host(state_);
-  return reporting_memory([&] { return state.analyze(accept(state, a)); });
+  return as_guest([&] { return state.analyze(accept(state, a)); });
 }
 
 template <Real T>
 FactorReport DirectSolver<T>::factorize(const SparseMatrix<T>& a) {
   DirectState& state = on_host(state_);
-  const FactorReport report = reporting_memory([&] { return state.factorize(accept(state, a)); });
+  const FactorReport report = as_guest([&] { return state.factorize(accept(state, a)); });
   state.preparation.renew(*state.context());
   state.factor_bytes = report.stored_entries * (report.mixed_precision ? sizeof(float) : sizeof(T));
   note_operand(a);
@@ -135,7 +138,7 @@ void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x)
   require_right_hand_side(state.factor(), b.rows);
   state.preparation.use("a DirectSolver");
   if (const auto* const a = std::get_if<Varying<T>>(&state.source)) note_host_value(*state.context(), {a->token});
-  reporting_memory([&] {
+  as_guest([&] {
     const std::shared_ptr<const GpuFactor> on_card = state.gpu_factor();
     if (!on_card) return solve_in_double(state.factor(), side, b, x);
     map_columns_on_card(*state.context(), b, x, [&](const T* in, T* out) { on_card->solve(side, in, out); });
@@ -146,7 +149,7 @@ template <Real T>
 ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& b) const {
   const DirectState& state = on_host(state_);
   state.preparation.use("a DirectSolver");
-  ArraySolve<T> solve{state.shared_factor(), reporting_memory([&] { return state.gpu_factor(); }), side};
+  ArraySolve<T> solve{state.shared_factor(), as_guest([&] { return state.gpu_factor(); }), side};
   const ArrayHandle x = solve(b);
   if (!is_observed(*state.context())) return x;
   solve.let_tape_hold_factor(state.factor_bytes);

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "core/floating_point.hpp"
 #include "solvers/iterative/arithmetic.hpp"
 #include "solvers/iterative/linear_map.hpp"
 #include "solvers/iterative/solving.hpp"
@@ -45,6 +46,7 @@ class Inverse {
   void probe() { samples_ = take_samples(); }
 
   [[nodiscard]] ArrayHandle solve(Side side, const ArrayHandle& b) const {
+    const DefaultFloatingPoint mode;
     require_converged(report_, name);
     if (!is_symmetric() && (problem_.options.constant_null_space || !problem_.null_space.empty()))
       fail("a solve with a null space has derivatives only by CG or MINRES, whose operator is symmetric");
@@ -98,6 +100,7 @@ class Inverse {
   }
 
   [[nodiscard]] std::vector<Eigen::ArrayX<T>> take_samples() const {
+    const DefaultFloatingPoint mode;
     const ArrayHandle in = zeros_like(model_.get());
     std::vector<T> noise(count_numbers(in));
     std::ranges::generate(
@@ -131,6 +134,7 @@ class Inverse {
 
 template <class T>
 ArrayHandle negated(const ArrayHandle& array) {
+  const DefaultFloatingPoint mode;
   const ArrayHandle result = zeros_like(array.get());
   make_arithmetic<T>(*array.get().context(), count_numbers(array))
       ->combine(mutable_numbers_of<T>(result), -1, numbers_of<T>(array), 0, numbers_of<T>(array));
@@ -142,6 +146,7 @@ ArrayHandle negated(const ArrayHandle& array) {
 template <class T>
 void note_iterative_solution(KrylovProblem<T> problem, const IterationOptions& options, const IterationReport& report,
                              const ArrayHandle& b, const ArrayHandle& solution, bool is_wanted) {
+  const DefaultFloatingPoint mode;
   std::vector<Partial> residual{{b.shared()}};
   if (const auto* function = std::get_if<Function>(&problem.plain.a)) {
     const ArrayHandle product = zeros_like(solution.get());

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "core/array_state.hpp"
+#include "core/floating_point.hpp"
 #include "core/tracing.hpp"
 #include "sparse/market/scanner.hpp"
 
@@ -143,12 +144,14 @@ class Listing {
 
 template <class T>
 SparseMatrix<T> read_matrix_market(Context& context, const std::filesystem::path& path) {
+  const DefaultFloatingPoint mode;
   const Listing<T> listing(*Internals::of(context), path);
   return SparseMatrix<T>::from_triplets(context, listing.rows(), listing.columns(), listing.entries());
 }
 
 template <class T>
 Array<T, 2> detail::read_dense(Context& context, const std::filesystem::path& path) {
+  const DefaultFloatingPoint mode;
   const Listing<T> listing(*Internals::of(context), path);
   Array<T, 2> array(context, {listing.rows(), listing.columns()});
   Buffer<T> values(Internals::of(context)->memory(), array.size(), "reading an array", Contents::zeros);

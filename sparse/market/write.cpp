@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/array_state.hpp"
+#include "core/floating_point.hpp"
 #include "sparse/market/words.hpp"
 #include "sparse/matrix_state.hpp"
 #include "sparse/text/line_writer.hpp"
@@ -80,6 +81,7 @@ void print_coordinates(LineWriter& file, const MatrixMarketForm& form, const Csr
 template <class T>
 void write_matrix_market(const std::filesystem::path& path, const SparseMatrix<T>& matrix,
                          const MatrixMarketForm& form) {
+  const DefaultFloatingPoint mode;
   const Csr<T>& a = state_of(matrix).host();
   require_form(a, form);
   LineWriter file(path);
@@ -94,6 +96,7 @@ void write_matrix_market(const std::filesystem::path& path, const SparseMatrix<T
 
 template <class T, int Axes>
 void detail::write_dense(const std::filesystem::path& path, const Array<T, Axes>& array) {
+  const DefaultFloatingPoint mode;
   require_host("writing a file");
   const ArrayState& state = Internals::of(array).get();
   Buffer<T> values(state.context()->memory(), state.size(), "writing an array");
