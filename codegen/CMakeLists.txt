@@ -26,7 +26,8 @@ lacuna_folder(codegen
   llvm/code_generator.cpp llvm/cpu_emitter.cpp llvm/gpu_emitter.cpp llvm/gpu_totals.cpp llvm/ptx_compiler.cpp
   launch/executor.cpp launch/kernel_cache.cpp launch/launch.cpp launch/profiler.cpp
   launch/graph.cpp launch/graph_parameters.cpp launch/graph_recorder.cpp launch/recorded_launch.cpp
-  launch/fault_names.cpp launch/gpu_executor.cpp launch/gpu_faults.cpp launch/gpu_log.cpp launch/inputs.cpp
+  launch/fault_names.cpp launch/gpu_executor.cpp launch/gpu_faults.cpp launch/gpu_log.cpp launch/gpu_undo.cpp
+  launch/inputs.cpp
   tape/backward_pass.cpp tape/blocks.cpp tape/checkpoint.cpp tape/datum.cpp tape/differentiation.cpp
   tape/erased_kernels.cpp tape/forward_run.cpp tape/hand_adjoint.cpp tape/host_step.cpp tape/inspection.cpp
   tape/launch_step.cpp tape/loop_state.cpp tape/path.cpp tape/rule_step.cpp tape/snapshot.cpp tape/tape.cpp

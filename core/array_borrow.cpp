@@ -6,6 +6,7 @@
 #include "core/array_state.hpp"
 #include "core/fail.hpp"
 #include "core/gpu/gpu.hpp"
+#include "core/gpu/host_access.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -37,6 +38,7 @@ ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout elem
     : ArrayState(std::move(context), element, extents, options) {
   data_ = memory.first;
   keeper_ = std::move(memory.keeper);
+  writable_ = memory.writable;
   // An axis with one index has no step to speak of. If the others agree on a stride, this is an ordinary array.
   bool has_stride = true;
   std::int64_t inner = 1;
@@ -50,7 +52,7 @@ ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout elem
   }
   if (!has_stride) {
     stride_ = steps_[axes_ - 1] == element_bytes_ ? packed_rows : any_steps;
-    writable_ = !overlaps_itself();
+    writable_ = writable_ && !overlaps_itself();
   }
   require_borrowable(options);
 }
@@ -64,9 +66,10 @@ void ArrayState::require_borrowable(const ArrayOptions& options) const {
   require(*this, (reinterpret_cast<std::uintptr_t>(data_) | stride) % alignment == 0,
           fmt::format("its numbers need an alignment of {} bytes, which the address or the stride of {} breaks",
                       alignment, stride));
-  if (!context_->gpu() || size_ == 0) return;
+  if (size_ == 0) return;
   const auto [begin, end] = reach();
-  const std::string objection = context_->gpu()->objection_to(data_ + begin, end - begin);
+  const std::string objection =
+      context_->gpu() ? context_->gpu()->objection_to(data_ + begin, end - begin) : objection_on_host(data_);
   require(*this, objection.empty(), objection);
 }
 
@@ -118,7 +121,7 @@ bool ArrayState::overlaps(const ArrayState& other) const {
 
 std::shared_ptr<void> ArrayState::lend() {
   if (stride_ == 0) fail("cannot share {}: its storage is separate, and must be interleaved", describe());
-  (void)mutable_data();
+  if (writable_) (void)mutable_data();
   if (derivative_) return owned_;
   if (owned_) keeper_ = std::exchange(owned_, nullptr);
   return keeper_;

@@ -111,7 +111,12 @@ std::int64_t ArrayState::position(std::span<const int> index) const {
 }
 
 std::byte* ArrayState::mutable_data() {
-  if (!writable_) fail("cannot write {}: it borrows const memory, or memory in which elements overlap", describe());
+  if (!writable_) {
+    fail(
+        "cannot write {}: it borrows const memory, a read-only tensor, or memory in which elements overlap; write to "
+        "a clone",
+        describe());
+  }
   if (derivative_) derivative_->prepare_write();
   if (is_pinned()) {
     std::shared_ptr<Allocation> copy = allocate(owned_->bytes() / element_bytes_, Contents::undefined);

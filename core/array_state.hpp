@@ -33,6 +33,7 @@ struct ForeignMemory {
   std::byte* first;
   std::array<std::int64_t, max_axes> steps;  ///< in bytes, along each axis; they may be negative or zero
   std::shared_ptr<void> keeper;              ///< The memory lasts as long as this.
+  bool writable = true;
 };
 
 /// The data behind every alias of one Array or Scalar. An element's position counts with the last axis running fastest.
@@ -97,6 +98,7 @@ class LACUNA_EXPORT ArrayState {
   [[nodiscard]] bool is_packed() const { return stride_ == element_bytes_; }
   /// Whether others can change its memory unseen.
   [[nodiscard]] bool is_borrowed() const { return owned_ == nullptr && !is_pending_ && !is_token_; }
+  [[nodiscard]] bool is_writable() const { return writable_; }
   /// Lets others use its memory for as long as they keep the result. It counts as borrowed from then on, unless it is a
   /// derivative, which moves to new memory when it is next written.
   [[nodiscard]] std::shared_ptr<void> lend();

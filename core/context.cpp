@@ -21,6 +21,7 @@ ContextOptions checked(ContextOptions options) {
   if (options.threads < 0) fail("threads is {}; give a positive count, or 0 for every core", options.threads);
   if (options.memory_limit < 0) fail("memory_limit is {}; give a positive size, or 0", options.memory_limit);
   if (options.cache_limit < 0) fail("cache_limit is {}; give a positive size", options.cache_limit);
+  if (options.kernel_limit < 1) fail("kernel_limit is {}; give a positive count", options.kernel_limit);
   if (options.use_host_arena && options.threads != 0) fail("set threads or use_host_arena, but not both");
   if (options.cuda.ordinal < 0) fail("cuda.ordinal is {}; cards count from 0", options.cuda.ordinal);
   if (options.device == Device::cuda && options.execution != Execution::simd) {

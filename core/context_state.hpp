@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string_view>
 #include <typeindex>
-#include <unordered_map>
+#include <vector>
 
 #include <lacuna/core/context.hpp>
 
@@ -56,9 +56,12 @@ class LACUNA_EXPORT ContextState : public std::enable_shared_from_this<ContextSt
   template <class Service>
   Service& service() {
     const std::scoped_lock lock(services_mutex_);
-    std::shared_ptr<void>& slot = services_[typeid(Service)];
-    if (!slot) slot = std::make_shared<Service>(*this);
-    return *static_cast<Service*>(slot.get());
+    // Each launch comes here, and hashing the type's name would take longer than searching so few.
+    for (const auto& [type, service] : services_) {
+      if (type == typeid(Service)) return *static_cast<Service*>(service.get());
+    }
+    return *static_cast<Service*>(
+        services_.emplace_back(typeid(Service), std::make_shared<Service>(*this)).second.get());
   }
 
  private:
@@ -73,7 +76,7 @@ class LACUNA_EXPORT ContextState : public std::enable_shared_from_this<ContextSt
   Counters counters_;
   std::atomic<std::uint64_t> last_serial_ = 0;
   std::mutex services_mutex_;
-  std::unordered_map<std::type_index, std::shared_ptr<void>> services_;
+  std::vector<std::pair<std::type_index, std::shared_ptr<void>>> services_;
 };
 
 /// Throws UsageError unless `a` and `b` are one context. `what` names the two things that met.

@@ -1,9 +1,9 @@
-#include <dlpack/dlpack.h>
 #include <fmt/ranges.h>
 
 #include <lacuna/core/dlpack.hpp>
 
 #include "core/array_state.hpp"
+#include "core/dlpack_versioned.hpp"
 #include "core/fail.hpp"
 #include "core/gpu/gpu.hpp"
 #include "core/recorder.hpp"
@@ -74,6 +74,7 @@ void check_shape(const DLTensor& tensor, const TensorElement& element, int axes)
 }
 
 /// Gives a tensor back to its library.
+template <class Managed>
 struct Loan {
   explicit Loan(std::shared_ptr<Gpu> gpu) : gpu(std::move(gpu)) {}
   Loan(const Loan&) = delete;
@@ -85,21 +86,21 @@ struct Loan {
   }
 
   std::shared_ptr<Gpu> gpu;
-  DLManagedTensor* tensor = nullptr;
+  Managed* tensor = nullptr;
 };
 
+template <class Managed>
 struct Export {
-  DLManagedTensor tensor{.dl_tensor = {.device = {kDLCPU}}};
+  Managed tensor{.dl_tensor = {.device = {kDLCPU}}};
+  std::shared_ptr<void> device_memory;
   std::shared_ptr<void> keeper;
   std::vector<std::int64_t> shape;
   std::vector<std::int64_t> strides;
 };
 
-}  // namespace
-
-ArrayHandle from_dlpack(Context& context, DLManagedTensor* managed, const TensorElement& element, int axes,
-                        const ArrayOptions& options) {
-  if (managed == nullptr) refuse("it is null");
+template <class Managed>
+ArrayHandle import_tensor(Context& context, Managed* managed, bool is_writable, const TensorElement& element, int axes,
+                          const ArrayOptions& options) {
   const DLTensor& tensor = managed->dl_tensor;
   const std::shared_ptr<ContextState>& state = Internals::of(context);
   check_device(*state, tensor.device);
@@ -109,8 +110,8 @@ ArrayHandle from_dlpack(Context& context, DLManagedTensor* managed, const Tensor
   }
   check_shape(tensor, element, axes);
 
-  const auto loan = std::make_shared<Loan>(state->gpu());
-  ForeignMemory memory{static_cast<std::byte*>(tensor.data) + tensor.byte_offset, {}, loan};
+  const auto loan = std::make_shared<Loan<Managed>>(state->gpu());
+  ForeignMemory memory{static_cast<std::byte*>(tensor.data) + tensor.byte_offset, {}, loan, is_writable};
   std::vector<int> extents(tensor.shape, tensor.shape + axes);
   constexpr std::int64_t longest_step = INT64_MAX / sizeof(double);
   for (int axis = 0; axis < axes; ++axis) {
@@ -121,15 +122,22 @@ ArrayHandle from_dlpack(Context& context, DLManagedTensor* managed, const Tensor
   return array;
 }
 
-DLManagedTensor* to_dlpack(const ArrayHandle& handle, const TensorElement& element) {
+ArrayState& exportable(const ArrayHandle& handle) {
   require_host("to_dlpack");
   if (active_differentiation() != nullptr)
     fail("to_dlpack cannot be called while differentiating; call it before or after");
-  ArrayState& array = handle.get();
-  auto result = std::make_unique<Export>();
+  return handle.get();
+}
+
+template <class Managed>
+Managed* export_array(ArrayState& array, const TensorElement& element) {
+  auto result = std::make_unique<Export<Managed>>();
   result->keeper = array.lend();
   Gpu* const gpu = array.context()->gpu().get();
-  if (gpu != nullptr) gpu->finish();
+  if (gpu != nullptr) {
+    gpu->finish();
+    result->device_memory = gpu->hold(array.data());
+  }
 
   const ScalarType scalar = array.element().scalar;
   for (int axis = 0; axis < std::ssize(array.extents()); ++axis) {
@@ -146,8 +154,45 @@ DLManagedTensor* to_dlpack(const ArrayHandle& handle, const TensorElement& eleme
       .shape = result->shape.data(),
       .strides = result->strides.data()};
   result->tensor.manager_ctx = result.get();
-  result->tensor.deleter = [](DLManagedTensor* self) { delete static_cast<Export*>(self->manager_ctx); };
+  result->tensor.deleter = [](Managed* self) { delete static_cast<Export<Managed>*>(self->manager_ctx); };
   return &result.release()->tensor;
+}
+
+}  // namespace
+
+ArrayHandle from_dlpack(Context& context, DLManagedTensor* tensor, const TensorElement& element, int axes,
+                        const ArrayOptions& options) {
+  if (tensor == nullptr) refuse("it is null");
+  return import_tensor(context, tensor, /*is_writable=*/true, element, axes, options);
+}
+
+ArrayHandle from_dlpack(Context& context, DLManagedTensorVersioned* tensor, const TensorElement& element, int axes,
+                        const ArrayOptions& options) {
+  if (tensor == nullptr) refuse("it is null");
+  if (tensor->version.major != dlpack_version.major) {
+    refuse("it is of DLPack {}.{}; ask its library for version {}", tensor->version.major, tensor->version.minor,
+           dlpack_version.major);
+  }
+  return import_tensor(context, tensor, (tensor->flags & dlpack_read_only) == 0, element, axes, options);
+}
+
+DLManagedTensor* to_dlpack(const ArrayHandle& handle, const TensorElement& element) {
+  ArrayState& array = exportable(handle);
+  if (!array.is_writable()) {
+    fail(
+        "cannot share {}: it is const or read-only, or its elements overlap, and a DLManagedTensor cannot say so; use "
+        "to_dlpack_versioned",
+        array.describe());
+  }
+  return export_array<DLManagedTensor>(array, element);
+}
+
+DLManagedTensorVersioned* to_dlpack_versioned(const ArrayHandle& handle, const TensorElement& element) {
+  ArrayState& array = exportable(handle);
+  auto* const tensor = export_array<DLManagedTensorVersioned>(array, element);
+  tensor->version = dlpack_version;
+  tensor->flags = array.is_writable() && array.derivative() == nullptr ? 0 : dlpack_read_only;
+  return tensor;
 }
 
 }  // namespace lacuna::detail

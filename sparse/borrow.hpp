@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/gpu/host_access.hpp"
 #include "sparse/csr.hpp"
 #include "sparse/reduce.hpp"
 
@@ -15,6 +16,12 @@ inline void require_matching_sizes(int rows, int columns, std::size_t offsets, s
   }
 }
 
+template <class T>
+void require_on_host(std::span<const T> memory, std::string_view name) {
+  const std::string objection = memory.empty() ? "" : objection_on_host(memory.data());
+  if (!objection.empty()) fail("cannot borrow the {} of a matrix: {}", name, objection);
+}
+
 [[noreturn]] inline void fail_on_offsets(std::size_t indices) {
   fail("the row offsets must rise from 0 to the number of column indices, which is {}", indices);
 }
@@ -28,6 +35,9 @@ template <class T, class Offset>
 Csr<T> borrow(const std::shared_ptr<ContextState>& context, int rows, int columns, std::span<const Offset> offsets,
               std::span<const int> indices, std::span<const T> values, int block) {
   require_matching_sizes(rows, columns, offsets.size(), indices.size(), values.size(), block);
+  require_on_host(offsets, "row offsets");
+  require_on_host(indices, "column indices");
+  require_on_host(values, "values");
   if (offsets.front() != 0 || offsets.back() != std::ssize(indices) || !std::ranges::is_sorted(offsets)) {
     fail_on_offsets(indices.size());
   }

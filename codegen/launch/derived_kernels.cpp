@@ -14,15 +14,27 @@ namespace lacuna::detail {
 
 using autodiff::Bindings;
 
+/// What has been derived from one kernel.
+struct Derivations {
+  static Derivations& of(const CompiledKernel& kernel) {
+    if (!kernel.derivations) kernel.derivations = std::make_shared<Derivations>();
+    return *kernel.derivations;
+  }
+
+  std::map<std::vector<std::int32_t>, std::unique_ptr<DerivedKernels::Derived>> by_options;
+  std::optional<autodiff::Flow> flow;
+  std::optional<autodiff::WrittenRanges> written_ranges;
+};
+
 /// Nothing is locked while it is made, as that allocates. Two threads may then make the same, and the first one's
 /// stays.
 const DerivedKernels::Derived& DerivedKernels::find(const CompiledKernel& parent, Bindings& bindings, Options options,
                                                     const std::function<void(Derived&)>& make) {
   options.push_back(-1);
   std::ranges::copy(bindings.signature(), std::back_inserter(options));
-  std::pair key(&parent, std::move(options));
   std::unique_lock lock(mutex_);
-  if (const auto found = derived_.find(key); found != derived_.end()) {
+  auto& known = Derivations::of(parent).by_options;
+  if (const auto found = known.find(options); found != known.end()) {
     const Derived& derived = *found->second;
     lock.unlock();
     for (const autodiff::Binding& binding : derived.bindings) bindings.add(binding);
@@ -37,8 +49,9 @@ const DerivedKernels::Derived& DerivedKernels::find(const CompiledKernel& parent
     fail("{}: {}", bindings.trace().describe(), error.what());
   }
   derived->bindings.assign(bindings.added().begin() + before, bindings.added().end());
+  for (CompiledKernel& kernel : derived->kernels) kernel.traced = parent.traced;
   lock.lock();
-  return *derived_.try_emplace(std::move(key), std::move(derived)).first->second;
+  return *known.try_emplace(std::move(options), std::move(derived)).first->second;
 }
 
 const std::deque<CompiledKernel>& DerivedKernels::stages(const CompiledKernel& kernel, Bindings& bindings) {
@@ -105,13 +118,14 @@ const CompiledKernel& DerivedKernels::hashing_choices(const CompiledKernel& kern
 
 const autodiff::WrittenRanges& DerivedKernels::written_ranges(const CompiledKernel& kernel) {
   const std::scoped_lock lock(mutex_);
-  return written_ranges_.try_emplace(&kernel, kernel.function).first->second;
+  std::optional<autodiff::WrittenRanges>& ranges = Derivations::of(kernel).written_ranges;
+  return ranges ? *ranges : ranges.emplace(kernel.function);
 }
 
 const autodiff::Flow& DerivedKernels::flow(const CompiledKernel& kernel, const ir::Resources& resources) {
   const std::scoped_lock lock(mutex_);
-  const auto found = flows_.find(&kernel);
-  return found != flows_.end() ? found->second : flows_[&kernel] = autodiff::find_flow(kernel.function, resources);
+  std::optional<autodiff::Flow>& flow = Derivations::of(kernel).flow;
+  return flow ? *flow : flow.emplace(autodiff::find_flow(kernel.function, resources));
 }
 
 std::vector<Datum> gradients_of(const ir::Resources& resources) {

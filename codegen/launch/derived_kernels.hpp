@@ -18,7 +18,7 @@ namespace lacuna::detail {
 /// What has been derived from a context's kernels. Safe from any thread.
 ///
 /// Each function takes the bindings of a trace that has the parent's resources, and adds those that the result needs.
-/// It throws UsageError if the kernel has no derivative. Results live as long as this does.
+/// It throws UsageError if the kernel has no derivative. Results live as long as the traced kernel does.
 class DerivedKernels {
  public:
   struct Derived {
@@ -49,10 +49,7 @@ class DerivedKernels {
   const Derived& find(const CompiledKernel& parent, autodiff::Bindings& bindings, Options options,
                       const std::function<void(Derived&)>& make);
 
-  std::mutex mutex_;
-  std::map<std::pair<const CompiledKernel*, Options>, std::unique_ptr<Derived>> derived_;
-  std::map<const CompiledKernel*, autodiff::Flow> flows_;
-  std::map<const CompiledKernel*, autodiff::WrittenRanges> written_ranges_;
+  std::mutex mutex_;  // over the Derivations of every kernel
 };
 
 /// For each resource, its own gradient, as Bindings takes them. That of a node is its tree, if that has any.

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "codegen/launch/gpu_log.hpp"
+#include "codegen/launch/gpu_undo.hpp"
 #include "codegen/launch/inputs.hpp"
 #include "core/fail.hpp"
 #include "snode/gpu/gpu_tree.hpp"
@@ -30,8 +31,10 @@ void ensure_size(GpuBuffer<T>& buffer, const ContextState& context, std::int64_t
 
 class GpuExecutor::TaskRun {
  public:
-  TaskRun(GpuExecutor& executor, const Task& task, const Trace& trace, const GpuLaunchHead& head)
+  TaskRun(GpuExecutor& executor, const CompiledKernel& kernel, const Task& task, const Trace& trace,
+          const GpuLaunchHead& head)
       : executor_(executor),
+        kernel_(kernel),
         task_(task),
         effects_(task.gpu->effects),
         trace_(trace),
@@ -56,6 +59,7 @@ class GpuExecutor::TaskRun {
     std::memcpy(argument.data(), &head_, sizeof(head_));
     fill_in(argument, &TaskRun::swept_input);
     make_headroom();
+    if (!effects_.is_repeatable && may_run_out()) prepare_undo();
     do {
       fill_in(argument, &TaskRun::current_input);
       trace_.context().gpu()->launch(function, grid, std::as_bytes(std::span(argument)));
@@ -69,7 +73,7 @@ class GpuExecutor::TaskRun {
   [[nodiscard]] GpuTree& gpu_tree(std::int64_t index) const { return *resources_.trees[index]->gpu(); }
   [[nodiscard]] GpuTree& swept_tree() const { return gpu_tree(resources_[task_.swept].tree); }
   [[nodiscard]] int swept_node() const { return resources_[task_.swept].node; }
-  std::int64_t& entries_seen(int log) { return executor_.entries_seen_[{&task_, log}]; }
+  std::int64_t& entries_seen(int log) { return kernel_.entries_seen[{&task_, log}]; }
 
   void count_items() {
     if (task_.kind == Task::Kind::sweep) {
@@ -94,14 +98,35 @@ class GpuExecutor::TaskRun {
   }
 
   /// Any of a tree's activations may come to one pool.
+  [[nodiscard]] std::int64_t most_activations(int tree) const {
+    std::int64_t times = 0;
+    for (const GpuEffects::Use& use : effects_.activations) {
+      if (resources_[use.resource].tree == tree) times += use.times;
+    }
+    return saturating_product(iterations_, times);
+  }
+
   void make_headroom() const {
     for (const GpuEffects::Use& activation : effects_.activations) {
       const ir::Resource& target = resources_[activation.resource];
-      std::int64_t times = 0;
-      for (const GpuEffects::Use& use : effects_.activations) {
-        if (resources_[use.resource].tree == target.tree) times += use.times;
-      }
-      gpu_tree(target.tree).make_headroom(target.node, saturating_product(iterations_, times));
+      gpu_tree(target.tree).make_headroom(target.node, most_activations(target.tree));
+    }
+  }
+
+  [[nodiscard]] bool may_run_out() const {
+    const auto has_room = [&](const GpuEffects::Use& activation) {
+      const ir::Resource& target = resources_[activation.resource];
+      return gpu_tree(target.tree).has_room_for(target.node, most_activations(target.tree));
+    };
+    return !std::ranges::all_of(effects_.activations, has_room) || std::ranges::any_of(logs_, &GpuLog::may_overflow);
+  }
+
+  void prepare_undo() {
+    try {
+      undo_.emplace(effects_, trace_, head_.fault);
+    } catch (const MemoryError&) {
+      // Few runs need it, so a task whose data fills the card runs without.
+      undo_.reset();
     }
   }
 
@@ -147,6 +172,8 @@ class GpuExecutor::TaskRun {
     }
   }
 
+  [[nodiscard]] bool can_run_again() const { return effects_.is_repeatable || undo_; }
+
   /// Waits if the task could have run out of room. If it has, this makes more for another run, or throws MemoryError.
   bool had_room() {
     std::optional<std::pair<int, GpuTree::Shortfall>> short_tree;
@@ -162,28 +189,30 @@ class GpuExecutor::TaskRun {
     const auto full_log = std::ranges::find_if(logs_, &GpuLog::has_overflowed);
     if (!short_tree && full_log == logs_.end()) return true;
 
-    if (short_tree && !(effects_.is_repeatable && short_tree->second.has_grown)) {
+    if (undo_) undo_->restore();
+    if (short_tree && !(can_run_again() && short_tree->second.has_grown)) {
       fail_for_blocks(short_tree->first, short_tree->second);
     }
-    if (!effects_.is_repeatable) full_log->fail_for_overflow();
+    if (!can_run_again()) full_log->fail_for_overflow();
     for (GpuLog& log : logs_) log.prepare_repeat();
     return false;
   }
 
   [[noreturn]] void fail_for_blocks(int resource, GpuTree::Shortfall shortfall) const {
-    if (!effects_.is_repeatable) executor_.faults_.forget(head_.fault);
+    if (!can_run_again()) executor_.faults_.forget(head_.fault);
     const std::string problem = fmt::format("{}: the tree of {} needs about {}", trace_.describe(),
                                             resources_.describe(resource), format_bytes(shortfall.bytes));
     if (!shortfall.has_grown) {
       fail<MemoryError>("{}, which is more than the card or the memory limit has left; free something", problem);
     }
     fail<MemoryError>(
-        "{}, and on a GPU it cannot grow during a launch. Some writes were lost, and this kernel cannot safely run "
-        "twice; call Tree::reserve({}) before it",
+        "{}, and too little memory was left to undo the loop and run it again. Some writes were lost; free "
+        "something, or call Tree::reserve({}) before it",
         problem, shortfall.bytes);
   }
 
   GpuExecutor& executor_;
+  const CompiledKernel& kernel_;
   const Task& task_;
   const GpuEffects& effects_;
   const Trace& trace_;
@@ -195,6 +224,7 @@ class GpuExecutor::TaskRun {
   GpuBuffer<std::uint64_t> mask_snapshot_;
   GpuBuffer<std::byte> saved_table_;
   std::vector<GpuLog> logs_;
+  std::optional<GpuUndo> undo_;
 };
 
 GpuExecutor::GpuExecutor(ContextState& context, Profiler& profiler)
@@ -206,13 +236,13 @@ GpuExecutor::GpuExecutor(ContextState& context, Profiler& profiler)
 void GpuExecutor::run(const CompiledKernel& kernel, const Trace& trace) {
   trace.resources().prepare_writes();
   ensure_size(locals_, context_, kernel.program.locals);
-  const GpuLaunchHead head{.fault = faults_.record_for(&kernel, trace),
+  const GpuLaunchHead head{.fault = faults_.record_for(kernel.serial, trace),
                            .faults_raised = faults_.counter(),
                            .nanoseconds = profiler_.count_gpu_launch(trace.kernel()),
                            .blocks_finished = blocks_finished_.data(),
                            .locals = locals_.data()};
-  for (std::size_t index = 0; index < kernel.gpu_functions.size(); ++index) {
-    TaskRun(*this, kernel.program.tasks[index], trace, head).run(kernel.gpu_functions[index]);
+  for (std::size_t index = 0; index < kernel.program.tasks.size(); ++index) {
+    TaskRun(*this, kernel, kernel.program.tasks[index], trace, head).run((*kernel.gpu_functions)[index]);
   }
 }
 

@@ -8,7 +8,8 @@ namespace lacuna::detail {
 /// Queues compiled tasks on a context's GPU. Callers hold a Gpu::Turn.
 ///
 /// Values pass from task to task on the card, so most launches return at once. A task is waited for only if it can take
-/// blocks from a pool or write to a log, as neither can grow while it runs and only the host can give it more.
+/// blocks from a pool or write to a log, as neither can grow while it runs and only the host can give it more. One that
+/// runs out is run again with more room, after a GpuUndo has taken back what it cannot do twice.
 class GpuExecutor {
  public:
   GpuExecutor(ContextState& context, Profiler& profiler);
@@ -23,7 +24,6 @@ class GpuExecutor {
   GpuBuffer<std::uint32_t> blocks_finished_;
   GpuBuffer<std::uint64_t> locals_;
   GpuBuffer<std::uint64_t> partial_totals_;
-  std::map<std::pair<const Task*, int>, std::int64_t> entries_seen_;  // in the last run of a task, by log
 };
 
 }  // namespace lacuna::detail

@@ -30,8 +30,8 @@ GpuFaults::GpuFaults(ContextState& context)
 
 GpuFaults::~GpuFaults() { context_.gpu()->set_fault_check({}); }
 
-GpuFault* GpuFaults::record_for(const void* code, const Trace& trace) {
-  const std::pair launcher(code, std::hash<std::thread::id>()(std::this_thread::get_id()));
+GpuFault* GpuFaults::record_for(std::int64_t kernel, const Trace& trace) {
+  const std::pair launcher(kernel, std::hash<std::thread::id>()(std::this_thread::get_id()));
   key_.assign(reinterpret_cast<const char*>(&launcher), sizeof(launcher));
   FaultNames::identify(trace, key_);
   auto found = positions_.find(key_);

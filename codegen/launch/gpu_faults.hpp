@@ -21,8 +21,8 @@ class GpuFaults {
   GpuFaults& operator=(const GpuFaults&) = delete;
   ~GpuFaults();
 
-  /// Where a launch of `code` on this thread is to report.
-  [[nodiscard]] GpuFault* record_for(const void* code, const Trace& trace);
+  /// Where a launch on this thread is to report, given its kernel's serial.
+  [[nodiscard]] GpuFault* record_for(std::int64_t kernel, const Trace& trace);
   [[nodiscard]] std::uint32_t* counter() const { return counter_.data(); }
   /// Drops a fault that a better error stands for.
   void forget(GpuFault* record);

@@ -30,11 +30,15 @@ GpuLog::GpuLog(const Task& task, int log, const Trace& trace, std::int64_t itera
   allocate(choose_capacity(expected));
 }
 
+std::int64_t GpuLog::most_entries() const {
+  const std::int64_t times = std::ranges::find(task_.effects.entries, log_, &GpuEffects::Use::resource)->times;
+  return saturating_product(iterations_, times);
+}
+
 /// Room for all that the task could write, if that can be afforded. Otherwise a generous share of the memory, or what
 /// the user or earlier runs ask for.
 std::int64_t GpuLog::choose_capacity(std::int64_t expected) const {
-  const std::int64_t times = std::ranges::find(task_.effects.entries, log_, &GpuEffects::Use::resource)->times;
-  const std::int64_t most = saturating_product(iterations_, times);
+  const std::int64_t most = most_entries();
   const MemoryBudget& budget = *context_.memory();
   const std::int64_t bytes = entry_bytes_ + std::int64_t{sizeof(std::uint64_t)};
   const std::int64_t share = std::min(context_.gpu()->properties().memory / 64, budget.limit() / 16) / bytes;
@@ -66,7 +70,8 @@ std::int64_t GpuLog::count() { return count_ = counter_.inspect(0); }
 
 void GpuLog::fail_for_overflow() const {
   const std::string problem =
-      fmt::format("{} cannot safely run twice, and had room for {} of its {}", trace_.describe(), capacity_, count_);
+      fmt::format("{} had too little memory to be undone and run again, and room for only {} of its {}",
+                  trace_.describe(), capacity_, count_);
   if (log_ >= 0) {
     fail<MemoryError>("{} entries for {}, so none was added; call MatrixBuilder::reserve({}) first", problem,
                       trace_.resources().describe(log_), count_);

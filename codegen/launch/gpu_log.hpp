@@ -13,10 +13,11 @@ class GpuLog {
   GpuLog(const Task& task, int log, const Trace& trace, std::int64_t iterations, std::int64_t expected);
 
   [[nodiscard]] ir::Word supply(Input::Kind kind) const;
+  [[nodiscard]] bool may_overflow() const { return most_entries() > capacity_; }
   /// Waits for the run, and gives how many entries it had, whether they fitted or not.
   [[nodiscard]] std::int64_t count();
   [[nodiscard]] bool has_overflowed() const { return count_ > capacity_; }
-  /// Throws the MemoryError for that.
+  /// Throws the MemoryError for that, in a task that cannot be run again.
   [[noreturn]] void fail_for_overflow() const;
   /// Empties it, with room for as many entries as it had. Throws MemoryError.
   void prepare_repeat() { allocate(std::max(capacity_, count_)); }
@@ -24,6 +25,7 @@ class GpuLog {
   void commit();
 
  private:
+  [[nodiscard]] std::int64_t most_entries() const;
   [[nodiscard]] std::int64_t choose_capacity(std::int64_t expected) const;
   void allocate(std::int64_t capacity);
   [[nodiscard]] Allocation in_order();

@@ -72,22 +72,25 @@ std::vector<bool> KernelCache::choose_parameters(const Trace& trace, std::span<c
     const std::size_t index = parameters.size();
     std::set<ir::Word> values{trace.numbers()[index]};
     for (const Variant& variant : earlier) values.insert(variant.numbers[index]);
+    // The variants that showed it to change may have been evicted since.
+    const bool was_parameter =
+        std::ranges::any_of(earlier, [&](const Variant& each) { return each.parameters[index]; });
     const bool worth_variants = !is_float(ir::to_type(record.type)) && earlier.size() < most_variants;
-    parameters.push_back(static_cast<NumberKind>(record.flag) == NumberKind::argument ||
+    parameters.push_back(static_cast<NumberKind>(record.flag) == NumberKind::argument || was_parameter ||
                          values.size() > (worth_variants ? most_integer_values : 1));
   }
   return parameters;
 }
 
 /// The front end runs with no lock held. Two threads may then compile the same, and the first one's stays.
-const CompiledKernel& KernelCache::find(const Trace& trace) {
-  const auto key = key_of(trace);
+std::shared_ptr<const CompiledKernel> KernelCache::find(const Trace& trace) {
+  const Key key = key_of(trace);
   std::unique_lock lock(variants_mutex_);
-  std::vector<Variant>& variants = variants_[key];
-  const auto serves = [&](const Variant& variant) { return variant.serves(trace); };
-  if (const auto known = std::ranges::find_if(variants, serves); known != variants.end()) return *known->kernel;
-  const std::vector<bool> parameters = choose_parameters(trace, variants);
-  const bool is_first = variants.empty();
+  const auto found = variants_.find(key);
+  const std::span<Variant> earlier = found != variants_.end() ? found->second : std::span<Variant>();
+  if (auto known = use(earlier, trace)) return known;
+  const std::vector<bool> parameters = choose_parameters(trace, earlier);
+  const bool is_first = earlier.empty();
   lock.unlock();
 
   Variant variant;
@@ -102,14 +105,57 @@ const CompiledKernel& KernelCache::find(const Trace& trace) {
     }
   });
   lock.lock();
-  const auto known = std::ranges::find_if(variants, serves);
-  return *(known != variants.end() ? *known : variants.emplace_back(std::move(variant))).kernel;
+  std::vector<Variant>& variants = variants_[key];
+  if (auto known = use(variants, trace)) return known;
+  variant.last_use = ++uses_;
+  std::shared_ptr<const CompiledKernel> kernel = variants.emplace_back(std::move(variant)).kernel;
+  lock.unlock();
+  evict_excess();
+  return kernel;
+}
+
+std::shared_ptr<const CompiledKernel> KernelCache::use(std::span<Variant> variants, const Trace& trace) {
+  const auto known = std::ranges::find_if(variants, [&](const Variant& variant) { return variant.serves(trace); });
+  if (known == variants.end()) return nullptr;
+  known->last_use = ++uses_;
+  return known->kernel;
+}
+
+/// Each kernel is destroyed with no lock held. Its code is unloaded when the next kernel's is loaded.
+void KernelCache::evict_excess() {
+  for (;;) {
+    std::unique_lock lock(variants_mutex_);
+    const std::shared_ptr<const CompiledKernel> evicted = evict_one();
+    lock.unlock();
+    if (!evicted) return;
+  }
+}
+
+/// This search costs little beside the compile before it, and spares each launch the upkeep of a list.
+std::shared_ptr<const CompiledKernel> KernelCache::evict_one() {
+  std::int64_t idle = 0;
+  Variant* oldest = nullptr;
+  auto its_entry = variants_.end();
+  for (auto entry = variants_.begin(); entry != variants_.end(); ++entry) {
+    for (Variant& variant : entry->second) {
+      if (variant.kernel.use_count() > 1) continue;
+      idle += std::max(variant.kernel->builds.load(), 1);
+      if (oldest != nullptr && oldest->last_use < variant.last_use) continue;
+      oldest = &variant;
+      its_entry = entry;
+    }
+  }
+  if (oldest == nullptr || idle <= context_.options().kernel_limit) return nullptr;
+  std::shared_ptr<const CompiledKernel> kernel = std::move(oldest->kernel);
+  std::erase_if(its_entry->second, [](const Variant& variant) { return !variant.kernel; });
+  if (its_entry->second.empty()) variants_.erase(its_entry);
+  return kernel;
 }
 
 KernelCache::Variant KernelCache::compile(const Trace& trace, std::vector<bool> parameters) const {
   const auto start = Profiler::Clock::now();
   passes::Source source = source_of(trace, parameters);
-  auto kernel = std::make_unique<CompiledKernel>(std::move(source.simplified), trace.resources());
+  auto kernel = std::make_shared<CompiledKernel>(std::move(source.simplified), trace.resources());
   if (context_.options().execution == Execution::interpreter) kernel->literal = std::move(source.literal);
   kernel->time_so_far = Profiler::Clock::now() - start;
   return {std::move(parameters), {trace.numbers().begin(), trace.numbers().end()}, std::move(kernel)};
@@ -136,10 +182,12 @@ void KernelCache::build(const CompiledKernel& kernel, const Trace& trace) {
     *kernel.ptx = {};
   }
   profiler_.count_compile(trace.kernel(), start);
+  ++kernel.traced->builds;
   kernel.is_built = true;
 }
 
 void KernelCache::generate(const CompiledKernel& kernel, const Trace& trace) {
+  kernel.serial = ++last_serial_;
   Program program = passes::run_back_end(kernel.function, trace.resources(), target(context_.gpu() != nullptr)).program;
   if (context_.options().execution == Execution::interpreter || program.tasks.empty()) {
     if (context_.gpu()) kernel.ptx.emplace();

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <optional>
+#include <unordered_map>
 
 #include <lacuna/codegen/launch/launch.hpp>
 
@@ -18,12 +18,15 @@ namespace lacuna::detail {
 /// Traces with one hash may still differ in their constants, and each set of those is a variant. A constant that keeps
 /// changing becomes a parameter: a float at once, and an integer after a few values, since integers that are stencil
 /// offsets or divisors are worth compiling in.
+///
+/// Beyond ContextOptions::kernel_limit, each new variant evicts those that were used longest ago. One that something
+/// else holds stays and is not counted, since evicting it would free nothing.
 class KernelCache {
  public:
   KernelCache(ContextState& context, Profiler& profiler) : context_(context), profiler_(profiler) {}
 
-  /// Throws UsageError for a kernel that is refused. The result lives as long as the cache.
-  const CompiledKernel& find(const Trace& trace);
+  /// Throws UsageError for a kernel that is refused.
+  [[nodiscard]] std::shared_ptr<const CompiledKernel> find(const Trace& trace);
   /// Generates its code, if that is still to be done. The trace has its resources.
   void build(const CompiledKernel& kernel, const Trace& trace);
 
@@ -35,10 +38,21 @@ class KernelCache {
   struct Variant {
     std::vector<bool> parameters;
     std::vector<ir::Word> numbers;
-    std::unique_ptr<CompiledKernel> kernel;
+    std::shared_ptr<const CompiledKernel> kernel;
+    std::int64_t last_use = 0;
 
     [[nodiscard]] bool serves(const Trace& trace) const;
   };
+
+  using Key = std::array<std::uint64_t, 6>;
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const noexcept { return key[0] ^ key[2] ^ key[4]; }
+  };
+
+  /// These two need the lock of the variants. The first gives null if none serves.
+  [[nodiscard]] std::shared_ptr<const CompiledKernel> use(std::span<Variant> variants, const Trace& trace);
+  [[nodiscard]] std::shared_ptr<const CompiledKernel> evict_one();
+  void evict_excess();
 
   static std::vector<bool> choose_parameters(const Trace& trace, std::span<const Variant> earlier);
   [[nodiscard]] Variant compile(const Trace& trace, std::vector<bool> parameters) const;
@@ -54,8 +68,10 @@ class KernelCache {
   std::mutex llvm_mutex_;
   std::optional<Jit> jit_;
   std::optional<PtxCompiler> ptx_compiler_;
+  std::int64_t last_serial_ = 0;
   std::mutex variants_mutex_;
-  std::map<std::array<std::uint64_t, 6>, std::vector<Variant>> variants_;
+  std::unordered_map<Key, std::vector<Variant>, KeyHash> variants_;
+  std::int64_t uses_ = 0;
 };
 
 }  // namespace lacuna::detail

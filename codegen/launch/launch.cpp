@@ -96,7 +96,7 @@ void Launcher::execute(const CompiledKernel& kernel, const Trace& trace, Executo
   if (trace.context().options().execution == Execution::interpreter) {
     interpret(kernel.literal ? *kernel.literal : kernel.function, trace.resources(), trace.numbers(), faults);
   } else {
-    executor.run(kernel.program, kernel.functions, trace, faults);
+    executor.run(kernel.program, kernel.functions ? *kernel.functions : std::span<const TaskFunction>(), trace, faults);
   }
   profiler_.count_launch(trace.kernel(), start);
   if (faults.raised) FaultNames(trace).throw_for(faults.first);
@@ -139,7 +139,8 @@ void Launch::run() {
   const Trace& trace = stop_tracing(*state_);
   if (GraphRecorder* recorder = active_recorder()) return recorder->add_launch(trace);
   Launcher& launcher = *state_->launcher;
-  launcher.launch(launcher.cache().find(trace), trace, state_->executor);
+  const std::shared_ptr<const CompiledKernel> kernel = launcher.cache().find(trace);
+  launcher.launch(*kernel, trace, state_->executor);
 }
 
 void Launch::read_result(void* value) const { result_->read({}, value); }

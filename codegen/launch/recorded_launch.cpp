@@ -44,7 +44,7 @@ void RecordedLaunch::prepare(const GraphArguments& arguments, KernelCache& cache
     kernel_ = nullptr;
     signature_.assign(bound_.signature().begin(), bound_.signature().end());
     bound_.renumber_resources(recorded_, positions_);
-    kernel_ = &cache.find(bound_);
+    kernel_ = cache.find(bound_);
   }
   if (active_differentiation() != nullptr) return;
   if (!kernel_->needs_race_checks) cache.build(*kernel_, bound_);

@@ -56,7 +56,7 @@ class RecordedLaunch {
   Trace bound_;
   std::vector<int> positions_;  // of each recorded resource among the bound ones; aliases share one
   std::vector<std::int32_t> signature_;
-  const CompiledKernel* kernel_ = nullptr;
+  std::shared_ptr<const CompiledKernel> kernel_;
 };
 
 }  // namespace lacuna::detail

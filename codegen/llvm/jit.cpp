@@ -35,7 +35,16 @@ struct Jit::State {
   CodeGenerator generator;
   std::unique_ptr<orc::LLJIT> linker = require(
       orc::LLJITBuilder().setJITTargetMachineBuilder(host).setPlatformSetUp(orc::setUpInactivePlatform).create());
-  int libraries = 0;
+  std::int64_t last_library = 0;
+  std::vector<std::pair<orc::JITDylib*, Functions::weak_type>> libraries;
+
+  void unmap_unused_code() {
+    std::erase_if(libraries, [&](const auto& library) {
+      if (!library.second.expired()) return false;
+      llvm::consumeError(linker->getExecutionSession().removeJITDylib(*library.first));  // it is closed either way
+      return true;
+    });
+  }
 
   std::unique_ptr<llvm::Module> emit(const Program& program, llvm::LLVMContext& context) const {
     std::unique_ptr<llvm::Module> module = generator.new_module(context);
@@ -64,19 +73,21 @@ Jit::Jit(const ContextOptions& options) : state_(std::make_unique<State>(options
 Jit::~Jit() = default;
 
 Jit::Code Jit::compile(const Program& program) {
+  state_->unmap_unused_code();
+  const auto functions = std::make_shared<std::vector<TaskFunction>>(program.tasks.size());
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = state_->emit(program, context);
   orc::LLJIT& linker = *state_->linker;
-  orc::JITDylib& library = require(linker.createJITDylib(std::to_string(state_->libraries++)));
+  orc::JITDylib& library = require(linker.createJITDylib(std::to_string(++state_->last_library)));
+  state_->libraries.emplace_back(&library, functions);
   require(library.define(orc::absoluteSymbols(state_->runtime_symbols(*module))));
   const auto [object, from_cache] = state_->generator.find_or_generate(*module, llvm::CodeGenFileType::ObjectFile);
   require(linker.addObjectFile(library, llvm::MemoryBuffer::getMemBufferCopy(object)));
 
-  std::vector<TaskFunction> functions(program.tasks.size());
-  for (std::size_t index = 0; index < functions.size(); ++index) {
-    functions[index] = require(linker.lookup(library, task_name(index))).toPtr<TaskFunction>();
+  for (std::size_t index = 0; index < functions->size(); ++index) {
+    (*functions)[index] = require(linker.lookup(library, task_name(index))).toPtr<TaskFunction>();
   }
-  return {std::move(functions), from_cache};
+  return {functions, from_cache};
 }
 
 std::string Jit::llvm_listing(const Program& program) {

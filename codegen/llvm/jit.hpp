@@ -16,14 +16,18 @@ namespace lacuna::detail {
 using TaskFunction = void (*)(const ir::Word* inputs, std::int64_t begin, std::int64_t end, ir::Word* outputs,
                               void* const* cursors, ir::FaultSlot* faults);
 
-/// Compiles programs for this processor. The code lives as long as this object. For one thread at a time.
+/// Compiles programs for this processor. For one thread at a time.
 class Jit {
  public:
   /// The same on every processor, so that reductions have the same bits on all of them.
   static constexpr int simd_lanes = 8;
 
+  /// One for each task. They can be called while both this pointer and the Jit live. The next `compile` after the
+  /// pointer has died unmaps them, so letting go of it needs neither a lock nor the Jit.
+  using Functions = std::shared_ptr<const std::vector<TaskFunction>>;
+
   struct Code {
-    std::vector<TaskFunction> functions;  ///< one for each task
+    Functions functions;
     bool from_cache = false;
   };
 

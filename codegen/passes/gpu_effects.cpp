@@ -31,14 +31,20 @@ class Survey {
 
   void visit(std::span<const Instruction> code, std::int64_t times) {
     for (const Instruction& instruction : code) {
-      const bool repeats = instruction.op == Op::for_ || instruction.op == Op::while_;
-      for (const Region& region : instruction.regions) visit(region.body, repeats ? Use::unbounded : times);
+      for (const Region& region : instruction.regions)
+        visit(region.body, std::min(saturating_product(times, most_turns(instruction)), Use::unbounded));
       note(instruction, times);
     }
   }
 
   GpuEffects finish() {
-    effects_.is_repeatable &= !sees_own_writes();
+    // A second run repeats the first one's stores, unless a lost write misled the first. Undoing an activation must
+    // also empty the cell.
+    const bool can_be_misled = uses_old_values_ || sees_own_writes();
+    effects_.is_repeatable = effects_.to_undo.empty() && !can_be_misled;
+    for (const int resource : written_) {
+      if (can_be_misled || resources_[resource].is_in_tree()) effects_.to_undo.insert(resource);
+    }
     const bool in_order = !removals_commute();
     for (const auto& [kind, times] : removals_) {
       count(effects_.entries, in_order ? Request::log : Removals::log(position_in(effects_.removals, kind)), times);
@@ -47,6 +53,19 @@ class Survey {
   }
 
  private:
+  /// How often one of the instruction's regions can run.
+  [[nodiscard]] std::int64_t most_turns(const Instruction& instruction) const {
+    if (instruction.op != Op::for_) return instruction.op == Op::while_ ? Use::unbounded : 1;
+    if (accesses_ == nullptr) return Use::unbounded;
+    const Instruction* const begin = accesses_->indices().definition(instruction.operands[0]);
+    const Instruction* const end = accesses_->indices().definition(instruction.operands[1]);
+    const auto is_small_constant = [](const Instruction* bound) {
+      return bound != nullptr && bound->op == Op::constant && std::in_range<int>(bound->attributes.immediate);
+    };
+    if (!is_small_constant(begin) || !is_small_constant(end)) return Use::unbounded;
+    return std::max<std::int64_t>(end->attributes.immediate - begin->attributes.immediate, 1);
+  }
+
   void note(const Instruction& instruction, std::int64_t times) {
     const int resource = instruction.attributes.resource;
     switch (instruction.op) {
@@ -73,20 +92,22 @@ class Survey {
     const Op combiner = write.attributes.combiner;
     const bool is_idempotent = combiner == Op::min || combiner == Op::max || combiner == Op::bit_and ||
                                combiner == Op::bit_or || combiner == Op::select;
-    effects_.is_repeatable &=
+    const bool may_happen_twice =
         write.op == Op::store || resource.element.components == 0 || (write.op == Op::atomic && is_idempotent);
+    if (!may_happen_twice) effects_.to_undo.insert(index);
+    uses_old_values_ |= write.op == Op::fetch || write.op == Op::claim;
     written_.insert(index);
     if (!resource.is_in_tree()) return;
     position_in(effects_.changed_trees, resource.tree);
     if (accesses_ != nullptr ? !accesses_->may_activate(accesses_->of(write)) : write.attributes.passive) return;
-    activated_trees_.insert(resource.tree);
+    effects_.activated_trees.insert(resource.tree);
     if (has_containers_to_activate(resources_.structure(index), resource.node))
       count(effects_.activations, index, times);
   }
 
   [[nodiscard]] bool sees_own_writes() const {
     return std::ranges::any_of(read_, [&](int resource) { return written_.contains(resource); }) ||
-           std::ranges::any_of(tested_trees_, [&](int tree) { return activated_trees_.contains(tree); });
+           std::ranges::any_of(tested_trees_, [&](int tree) { return effects_.activated_trees.contains(tree); });
   }
 
   /// Making a cell interior can undo, or be undone by, any other kind of removal in its tree.
@@ -103,10 +124,10 @@ class Survey {
   const LoopAccesses* accesses_;
   const Resources& resources_;
   GpuEffects effects_;
+  bool uses_old_values_ = false;
   std::set<int> read_;
   std::set<int> written_;
   std::set<int> tested_trees_;
-  std::set<int> activated_trees_;
   std::vector<std::pair<Removals, std::int64_t>> removals_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "codegen/ir/ir.hpp"
@@ -117,6 +118,9 @@ struct GpuEffects {
   std::vector<Removals> removals;  ///< empty if their order matters; they are then Requests
   /// Whether running it again, once there is more room, gives what one run with enough room would have.
   bool is_repeatable = true;
+  /// Otherwise these must first be put back: the values of some resources, and the topology of some trees.
+  std::set<int> to_undo;
+  std::set<int> activated_trees;
   bool has_while_loop = false;
 };
 

@@ -57,7 +57,8 @@ void Launch::run_adjoint() {
   const Differentiation::Settings settings = Differentiation::inherit(*context_, "Kernel::adjoint");
   if (settings.tape != nullptr)
     fail("the adjoint of {} cannot be recorded; launch it in a custom_gradient's backward", trace.describe());
-  const CompiledKernel& kernel = state_->launcher->cache().find(trace);
+  const std::shared_ptr<const CompiledKernel> found = state_->launcher->cache().find(trace);
+  const CompiledKernel& kernel = *found;
   for (const Touch& touch : touches_of(kernel.footprint, trace.resources())) {
     if (role_of(touch.datum) == Role::gradient)
       fail("{} uses {}, which its adjoint would change", trace.describe(), describe(touch.datum));

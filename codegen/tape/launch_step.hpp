@@ -43,6 +43,7 @@ class LaunchStep final : public Step {
   void run(BackwardPass& pass, const CompiledKernel& kernel, const Trace& trace, ForwardRun* forward) const;
 
   const CompiledKernel& stage_;
+  std::shared_ptr<const CompiledKernel> keeps_stage_ = stage_.shared();
   std::string adjoint_name_;
   Trace outline_;
   std::vector<Source> sources_;

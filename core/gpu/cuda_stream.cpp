@@ -2,7 +2,7 @@
 #include <array>
 #include <bit>
 #include <list>
-#include <unordered_set>
+#include <map>
 
 #include "core/fail.hpp"
 #include "core/gpu/driver.hpp"
@@ -29,10 +29,39 @@ struct PointerFacts {
   std::size_t range_bytes = 0;
 };
 
+/// The driver and the card, which held memory needs for as long as it lasts.
+struct Connection {
+  explicit Connection(const CudaOptions& options) : card(driver, options) {}
+
+  Driver driver;
+  Card card;
+};
+
+/// One allocation. Any thread may be the last to let go of it.
+struct DeviceMemory {
+  DeviceMemory(std::shared_ptr<const Connection> connection, std::size_t bytes)
+      : connection(std::move(connection)), bytes(bytes) {}
+  DeviceMemory(const DeviceMemory&) = delete;
+  DeviceMemory& operator=(const DeviceMemory&) = delete;
+  ~DeviceMemory() {
+    const Driver& driver = connection->driver;
+    CUcontext context = connection->card.context();
+    if (first == 0 || driver.cuCtxPushCurrent(context) != CUDA_SUCCESS) return;
+    driver.cuMemFree(first);
+    driver.cuCtxPopCurrent(&context);
+  }
+
+  std::shared_ptr<const Connection> connection;
+  std::size_t bytes;
+  CUdeviceptr first = 0;
+};
+
 class CudaStream final : public Stream {
  public:
   explicit CudaStream(const CudaOptions& options)
-      : card_(driver_, options), stream_(static_cast<CUstream>(options.stream)), owns_stream_(stream_ == nullptr) {
+      : connection_(std::make_shared<Connection>(options)),
+        stream_(static_cast<CUstream>(options.stream)),
+        owns_stream_(stream_ == nullptr) {
     if (!owns_stream_) return;
     enter();
     const CUresult made = driver_.cuStreamCreate(&stream_, CU_STREAM_DEFAULT);
@@ -45,7 +74,7 @@ class CudaStream final : public Stream {
     driver_.cuStreamSynchronize(stream_);
     while (!graphs_.empty()) release(&graphs_.front());
     for (CUmodule module : modules_) driver_.cuModuleUnload(module);
-    for (const CUdeviceptr memory : allocations_) driver_.cuMemFree(memory);
+    allocations_.clear();
     if (owns_stream_) driver_.cuStreamDestroy(stream_);
     leave();
   }
@@ -60,19 +89,25 @@ class CudaStream final : public Stream {
   void wait() override { driver_.check(driver_.cuStreamSynchronize(stream_), "finish its work"); }
 
   std::byte* allocate(std::int64_t bytes) override {
-    CUdeviceptr memory = 0;
-    const CUresult result = driver_.cuMemAlloc(&memory, bytes);
+    const auto memory = std::make_shared<DeviceMemory>(connection_, bytes);
+    const CUresult result = driver_.cuMemAlloc(&memory->first, bytes);
     if (result == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
     driver_.check(result, "allocate memory");
-    allocations_.insert(memory);
-    return std::bit_cast<std::byte*>(memory);
+    allocations_.emplace(memory->first, memory);
+    return std::bit_cast<std::byte*>(memory->first);
   }
 
   /// A failure here is one that stays, so the next call that can throw reports it.
   void release(std::byte* memory) noexcept override {
     driver_.cuStreamSynchronize(stream_);
-    driver_.cuMemFree(number_of(memory));
     allocations_.erase(number_of(memory));
+  }
+
+  std::shared_ptr<void> hold(const void* address) override {
+    const auto after = allocations_.upper_bound(number_of(address));
+    if (after == allocations_.begin()) return nullptr;
+    const std::shared_ptr<DeviceMemory>& memory = std::prev(after)->second;
+    return number_of(address) - memory->first < memory->bytes ? memory : nullptr;
   }
 
   std::int64_t free_memory() override {
@@ -125,6 +160,12 @@ class CudaStream final : public Stream {
     std::ranges::replace(log, '\n', ' ');
     driver_.check(result, log[0] == 0 ? "compile a kernel" : fmt::format("compile a kernel ({})", log.data()));
     return reinterpret_cast<GpuModule>(modules_.emplace_back(module));
+  }
+
+  void release(GpuModule module) noexcept override {
+    driver_.cuStreamSynchronize(stream_);
+    driver_.cuModuleUnload(reinterpret_cast<CUmodule>(module));
+    std::erase(modules_, reinterpret_cast<CUmodule>(module));
   }
 
   GpuFunction find(GpuModule module, const char* name) override {
@@ -202,11 +243,12 @@ class CudaStream final : public Stream {
     driver_.check(use(&parameters), "put a kernel in a graph");
   }
 
-  Driver driver_;
-  Card card_;
+  std::shared_ptr<const Connection> connection_;
+  const Driver& driver_ = connection_->driver;
+  const Card& card_ = connection_->card;
   CUstream stream_;
   bool owns_stream_;
-  std::unordered_set<CUdeviceptr> allocations_;
+  std::map<CUdeviceptr, std::shared_ptr<DeviceMemory>> allocations_;
   std::vector<CUmodule> modules_;
   std::list<OpaqueGraph> graphs_;
 };

@@ -28,6 +28,8 @@ void Gpu::clean_up(const Work& work) noexcept {
 }
 
 Gpu::GraphCache::~GraphCache() {
+  const std::scoped_lock lock(gpu_->mutex_);
+  gpu_->graph_caches_.erase(this);
   gpu_->clean_up([&](Stream& stream) {
     for (const Entry& entry : entries_) stream.release(entry.graph);
   });
@@ -53,6 +55,15 @@ void Gpu::GraphCache::launch(Stream& stream, std::vector<GpuCall> calls) {
   }
   stream.launch(entry->graph);
   std::rotate(entry, entry + 1, entries_.end());  // the first that can serve is the one used longest ago
+}
+
+void Gpu::GraphCache::forget_calls_of(Stream& stream, std::span<const GpuFunction> functions) {
+  std::erase_if(entries_, [&](const Entry& entry) {
+    const bool calls_one =
+        std::ranges::find_first_of(entry.calls, functions, {}, &GpuCall::function) != entry.calls.end();
+    if (calls_one) stream.release(entry.graph);
+    return calls_one;
+  });
 }
 
 Gpu::Gpu(const CudaOptions& options) : stream_(Stream::open(options)), properties_(stream_->properties()) {}
@@ -104,6 +115,11 @@ void Gpu::release(std::byte* memory, std::int64_t bytes) noexcept {
   clean_up([&](Stream& stream) { blocks_.give_back(stream, memory, bytes); });
 }
 
+std::shared_ptr<void> Gpu::hold(const void* address) {
+  const Turn turn(*this);
+  return stream_->hold(address);
+}
+
 std::int64_t Gpu::free_memory() {
   const Turn turn(*this);
   return stream_->free_memory() + blocks_.bytes_kept();
@@ -152,12 +168,26 @@ void Gpu::run(const char* ptx, const char* name, Grid grid, const void* argument
   stream().launch(function, grid, argument);
 }
 
-std::vector<GpuFunction> Gpu::load(const std::string& ptx, std::span<const std::string> names) {
+Gpu::Functions Gpu::load(const std::string& ptx, std::span<const std::string> names) {
   const Turn turn(*this);
-  GpuModule module = stream_->load(ptx.c_str());
-  std::vector<GpuFunction> functions;
-  for (const std::string& name : names) functions.push_back(stream_->find(module, name.c_str()));
+  unload_unused_code();
+  LoadedCode& code = loaded_.emplace_back();
+  code.module = stream_->load(ptx.c_str());
+  for (const std::string& name : names) code.functions.push_back(stream_->find(code.module, name.c_str()));
+  Functions functions = std::make_shared<std::vector<GpuFunction>>(code.functions);
+  code.users = functions;
   return functions;
+}
+
+/// A later function may get the handle of one that is gone, so no graph may keep that handle.
+void Gpu::unload_unused_code() {
+  Stream& queue = stream();
+  std::erase_if(loaded_, [&](const LoadedCode& code) {
+    if (!code.users.expired()) return false;
+    for (GraphCache* cache : graph_caches_) cache->forget_calls_of(queue, code.functions);
+    if (code.module != nullptr) queue.release(code.module);
+    return true;
+  });
 }
 
 void Gpu::launch(GpuFunction function, Grid grid, std::span<const std::byte> argument) {
@@ -170,6 +200,7 @@ void Gpu::launch(GpuFunction function, Grid grid, std::span<const std::byte> arg
 void Gpu::batch(GraphCache& cache, const std::function<void()>& work) {
   const Turn turn(*this);
   stream();
+  graph_caches_.insert(&cache);
   GraphCache* const outer = std::exchange(batching_, &cache);
   try {
     work();

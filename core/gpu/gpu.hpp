@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <set>
 #include <type_traits>
 
 #include "core/gpu/block_cache.hpp"
@@ -63,14 +64,19 @@ class LACUNA_EXPORT Gpu {
     };
 
     void launch(Stream& stream, std::vector<GpuCall> calls);
+    void forget_calls_of(Stream& stream, std::span<const GpuFunction> functions);
 
     std::shared_ptr<Gpu> gpu_;
     std::vector<Entry> entries_;
   };
 
+  /// The functions of PTX that was made at run time.
+  using Functions = std::shared_ptr<const std::vector<GpuFunction>>;
+
   explicit Gpu(const CudaOptions& options);
   ~Gpu();
-  /// Gives back all that came from the driver, as the host may destroy its CUDA context before the last handle dies.
+  /// Gives back all that came from the driver and is not held, as the host may destroy its CUDA context before the last
+  /// handle dies.
   void close();
 
   [[nodiscard]] const CardProperties& properties() const { return properties_; }
@@ -90,6 +96,8 @@ class LACUNA_EXPORT Gpu {
   /// For Allocation. Null if the card has too little left.
   [[nodiscard]] std::byte* allocate(std::int64_t bytes);
   void release(std::byte* memory, std::int64_t bytes) noexcept;
+  /// Keeps `close` from freeing the Allocation around this address while the result lives.
+  [[nodiscard]] std::shared_ptr<void> hold(const void* address);
   [[nodiscard]] std::int64_t free_memory();
   /// Why kernels cannot use these bytes, or nothing if they can.
   [[nodiscard]] std::string objection_to(const void* first, std::int64_t bytes);
@@ -108,13 +116,21 @@ class LACUNA_EXPORT Gpu {
     run(routine.ptx, routine.name, grid, &argument);
   }
 
-  /// Compiles PTX that was made at run time, and finds its functions.
-  [[nodiscard]] std::vector<GpuFunction> load(const std::string& ptx, std::span<const std::string> names);
+  /// Compiles PTX and finds its functions. They can be launched while the result lives. The next `load` after that
+  /// waits for their launches and unloads them, so that letting go of a result neither waits nor needs the card.
+  [[nodiscard]] Functions load(const std::string& ptx, std::span<const std::string> names);
   void launch(GpuFunction function, Grid grid, std::span<const std::byte> argument);
   /// Calls `work`. Each unbroken run of its calls of `launch` goes to the card as one CUDA graph.
   void batch(GraphCache& cache, const std::function<void()>& work);
 
  private:
+  struct LoadedCode {
+    GpuModule module = nullptr;
+    std::vector<GpuFunction> functions;
+    Functions::weak_type users;
+  };
+
+  void unload_unused_code();
   /// The stream, once all that was batched is queued on it.
   Stream& stream();
   /// Calls `work(stream())` for a destructor, which may run after `close` and cannot throw.
@@ -129,6 +145,8 @@ class LACUNA_EXPORT Gpu {
   BlockCache blocks_;
   std::map<const char*, GpuModule> modules_;
   std::map<std::pair<const char*, const char*>, GpuFunction> routines_;
+  std::vector<LoadedCode> loaded_;
+  std::set<GraphCache*> graph_caches_;
   std::function<void()> fault_check_;
   std::atomic<std::int64_t> faults_thrown_ = 0;
   std::exception_ptr failure_;  // of a clean-up

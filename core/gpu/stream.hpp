@@ -44,7 +44,7 @@ struct GpuCall {
 class Stream {
  public:
   static std::unique_ptr<Stream> open(const CudaOptions& options);
-  /// Waits, and then frees all that was made through it.
+  /// Waits, and then frees all that was made through it and is not held.
   virtual ~Stream() = default;
 
   [[nodiscard]] virtual const CardProperties& properties() const = 0;
@@ -59,6 +59,9 @@ class Stream {
   [[nodiscard]] virtual std::byte* allocate(std::int64_t bytes) = 0;
   /// Waits first.
   virtual void release(std::byte* memory) noexcept = 0;
+  /// Keeps the allocation around this address, and the CUDA context if that is Lacuna's, until the result dies, even
+  /// if the stream dies first. Null for memory that is not the stream's.
+  [[nodiscard]] virtual std::shared_ptr<void> hold(const void* address) = 0;
   [[nodiscard]] virtual std::int64_t free_memory() = 0;
   /// Why kernels cannot use these bytes, or nothing if they can.
   [[nodiscard]] virtual std::string objection_to(const void* first, std::int64_t bytes) = 0;
@@ -70,6 +73,8 @@ class Stream {
   virtual void zero(void* target, std::int64_t bytes) = 0;
 
   [[nodiscard]] virtual GpuModule load(const char* ptx) = 0;
+  /// Waits first. No graph may call one of its functions.
+  virtual void release(GpuModule module) noexcept = 0;
   [[nodiscard]] virtual GpuFunction find(GpuModule module, const char* name) = 0;
   virtual void launch(GpuFunction function, Grid grid, const void* argument) = 0;
 

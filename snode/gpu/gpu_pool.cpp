@@ -106,6 +106,10 @@ void GpuPool::make_headroom(std::int64_t most_cells) {
   if (blocks >= wanted || blocks - needed > 2 * room) try_to_grow_to(blocks);
 }
 
+bool GpuPool::has_room_for(std::int64_t cells) const {
+  return std::min(cells, most_blocks_ - used_) <= limit() - used_;
+}
+
 bool GpuPool::take_note(const PoolTally& tally) {
   const bool has_changed = tally.changed != 0 || tally.used != used_;
   used_ = tally.used;

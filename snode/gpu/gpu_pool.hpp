@@ -42,6 +42,7 @@ class GpuPool {
   void reserve(std::int64_t bytes);
   /// As that of GpuTree.
   void make_headroom(std::int64_t most_cells);
+  [[nodiscard]] bool has_room_for(std::int64_t cells) const;
   /// Returns whether the topology has changed.
   bool take_note(const PoolTally& tally);
   /// After running out: about how many more blocks were wanted. It waits.

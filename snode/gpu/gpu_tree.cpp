@@ -32,6 +32,13 @@ void GpuTree::make_headroom(int node, std::int64_t most_cells) {
   }
 }
 
+bool GpuTree::has_room_for(int node, std::int64_t cells) const {
+  for (; node > 0; node = this->node(node).parent) {
+    if (this->node(node).holds_blocks() && !pools_[this->node(node).child_pool].has_room_for(cells)) return false;
+  }
+  return true;
+}
+
 std::optional<GpuTree::Shortfall> GpuTree::settle() {
   std::vector<PoolTally> tallies(pools_.size());
   card().inspect(tallies.data(), tallies_.data(), tallies_.bytes());

@@ -33,6 +33,8 @@ class LACUNA_EXPORT GpuTree {
   /// Gives the pools at and above the node room for new blocks: for `most_cells` activations, or else a generous share
   /// of the memory. It takes less if memory is short, and throws nothing for that.
   void make_headroom(int node, std::int64_t most_cells);
+  /// Whether that many activations are sure to fit.
+  [[nodiscard]] bool has_room_for(int node, std::int64_t cells) const;
   /// Waits, and takes note of what was activated. A pool that ran out grows. The block lists become stale if the
   /// topology changed, but what `containers` and `neighbors` gave stays valid until one of them is next called.
   [[nodiscard]] std::optional<Shortfall> settle();

@@ -24,7 +24,7 @@ void arrays_1() {
 #include <arrays_1.inc>
 }
 
-void arrays_2(DLManagedTensor* tensor) {
+void arrays_2(DLManagedTensorVersioned* tensor) {
 #include <arrays_2.inc>
 }
 

@@ -13,5 +13,6 @@ struct LacunaSimulatorCounters {
   std::int64_t live_allocations;  ///< From cuMemAlloc and cuMemAllocHost.
   std::int64_t live_device_bytes;
   std::int64_t modules_loaded;
+  std::int64_t modules_unloaded;
   std::int64_t warp_instructions;  ///< Executed so far; one counts once however many lanes took part.
 };

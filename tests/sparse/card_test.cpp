@@ -326,5 +326,20 @@ TEST_F(OnASimulatedCard, AnOldCusparseIsNamedWhereItCannotMultiply) {
   unsetenv("LACUNA_SIMULATOR_CUSPARSE");
 }
 
+TEST(BorrowedMatrix, OfACpuContextRefusesMemoryOfAGpu) {
+  LACUNA_ONLY_ON(Device::cuda);
+  TestContext on_card;
+  const DeviceVector<int> offsets(on_card, {0, 1});
+  const DeviceVector<double> values(on_card, {2});
+  Context context;
+  const std::vector on_host{0, 1};
+  const auto refuses = [&](std::span<const int> row_offsets, const char* name) {
+    const auto borrow = [&] { return Sparse::borrow(context, 1, 1, row_offsets, {on_host.data(), 1}, values.span()); };
+    return throws<UsageError>(borrow, name, "memory of a GPU");
+  };
+  EXPECT_TRUE(refuses(offsets.span(), "row offsets"));
+  EXPECT_TRUE(refuses(on_host, "values"));
+}
+
 }  // namespace
 }  // namespace lacuna::testing

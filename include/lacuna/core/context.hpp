@@ -73,6 +73,9 @@ struct ContextOptions {
   std::int64_t cache_limit = std::int64_t{128} << 20;
   CudaOptions cuda{};
   SelfChecks self_checks{};
+  /// The most compiled kernels to keep in memory, beside those that graphs, tapes and running launches hold. The ones
+  /// that were used longest ago go first, and are compiled again if they are launched again.
+  int kernel_limit = 1024;
 };
 
 /// What a context holds now, and has done since it was made.

@@ -3,7 +3,9 @@
 
 #include <lacuna/core/array.hpp>
 
-struct DLManagedTensor;  // of <dlpack/dlpack.h>
+// Of <dlpack/dlpack.h>.
+struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 namespace lacuna {
 
@@ -32,16 +34,29 @@ constexpr TensorElement tensor_element() {
 
 LACUNA_EXPORT ArrayHandle from_dlpack(Context& context, DLManagedTensor* tensor, const TensorElement& element, int axes,
                                       const ArrayOptions& options);
+LACUNA_EXPORT ArrayHandle from_dlpack(Context& context, DLManagedTensorVersioned* tensor, const TensorElement& element,
+                                      int axes, const ArrayOptions& options);
 LACUNA_EXPORT DLManagedTensor* to_dlpack(const ArrayHandle& array, const TensorElement& element);
+LACUNA_EXPORT DLManagedTensorVersioned* to_dlpack_versioned(const ArrayHandle& array, const TensorElement& element);
 
 }  // namespace detail
 
 /// An array over the tensor's memory, with any strides. A vector or matrix element takes the tensor's last one or two
-/// axes, which must lie as they do in T. It counts as borrowed, and cannot be written if its elements overlap.
+/// axes, which must lie as they do in T. It counts as borrowed. Writing it is a UsageError if the tensor is read-only
+/// or its elements overlap.
 ///
 /// It takes over the tensor, and calls its deleter once nothing needs the memory. If it throws, the tensor is still the
-/// caller's: that is a UsageError for another type, shape or device than that of the array and its context. On a GPU,
-/// work that writes the tensor must have finished, or be queued on the context's stream.
+/// caller's: that is a UsageError for another type, shape or device than that of the array and its context, and for a
+/// major version other than 1. On a GPU, work that writes the tensor must have finished, or be queued on the context's
+/// stream.
+template <Element T, int Axes = 1>
+[[nodiscard]] Array<T, Axes> from_dlpack(Context& context, DLManagedTensorVersioned* tensor,
+                                         const ArrayOptions& options = {}) {
+  return detail::Internals::make<Array<T, Axes>>(
+      detail::from_dlpack(context, tensor, detail::tensor_element<T>(), Axes, options));
+}
+
+/// The same for a tensor from before DLPack 1.0. It has no flags, so it counts as writable.
 template <Element T, int Axes = 1>
 [[nodiscard]] Array<T, Axes> from_dlpack(Context& context, DLManagedTensor* tensor, const ArrayOptions& options = {}) {
   return detail::Internals::make<Array<T, Axes>>(
@@ -49,11 +64,19 @@ template <Element T, int Axes = 1>
 }
 
 /// A tensor over the array's memory, once all launches so far have run. The caller must have its deleter called. The
-/// memory lasts until then, unless the array borrows it from the caller or it is on a GPU whose context is destroyed.
+/// memory lasts until then, even past the Context, unless the array borrows it from the caller. A CUDA context that
+/// the caller gave to Lacuna must last as long.
 ///
-/// The array counts as borrowed from then on. A gradient or a tangent does not: its tensor is for reading, and keeps
-/// its values when the next run writes new ones. Throws UsageError for separate storage, for memory that cannot be
-/// written, and while differentiating.
+/// The array counts as borrowed from then on. A gradient or a tangent does not: its tensor keeps its values when the
+/// next run writes new ones. Such a tensor is flagged read-only, as is that of an array that cannot be written. Throws
+/// UsageError for separate storage, and while differentiating.
+template <Element T, int Axes>
+[[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(const Array<T, Axes>& array) {
+  return detail::to_dlpack_versioned(detail::Internals::of(array), detail::tensor_element<T>());
+}
+
+/// The same for a receiver from before DLPack 1.0. The tensor has no flags, so an array that cannot be written is a
+/// UsageError, and the receiver must only read a gradient or a tangent.
 template <Element T, int Axes>
 [[nodiscard]] DLManagedTensor* to_dlpack(const Array<T, Axes>& array) {
   return detail::to_dlpack(detail::Internals::of(array), detail::tensor_element<T>());

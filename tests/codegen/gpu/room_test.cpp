@@ -64,35 +64,143 @@ TEST_F(Room, ASweepThatRunsAgainVisitsOnlyItsFirstCells) {
   EXPECT_EQ(tree.active_count(cells), blocks + blocks / copies);
 }
 
-TEST_F(Room, AKernelThatAddsSaysHowMuchToReserve) {
-  const auto add = [&](const Field<int, 1>& target) {
-    kernel(context, "add", [&] { parallel_for(2 * blocks, [&](Int i) { target[block * (i % blocks)] += 1; }); })();
-  };
-  const std::int64_t bytes = advice_of([&] { add(x); }, "Tree::reserve");
-  EXPECT_LT(bytes, 3 * blocks * block * std::int64_t{sizeof(int)});
-  context.synchronize();
-  tree.destroy();
+TEST_F(Room, AScatterAddsEachTermOnce) {
+  x.write(0, 100);
+  const Array<int> runs(context, 2 * blocks);
+  kernel(context, "add", [&] {
+    for_each(runs, [&](Int i) {
+      for (int k = 0; k < 3; ++k) x[block * (i % blocks) + k] += k + 1;
+      runs[i] = runs[i] + 1;
+    });
+  })();
+  EXPECT_EQ(runs.to_vector(), std::vector(2 * blocks, 1));
+  EXPECT_EQ(tree.active_count(cells), 3 * blocks);
+  for (int i = 0; i < blocks; ++i) {
+    ASSERT_EQ(x.read(block * i), i == 0 ? 102 : 2);
+    ASSERT_EQ(x.read(block * i + 2), 6);
+  }
+}
 
-  Layout<1> next;
-  const auto y = next.root().hash().bitmasked(block).place<int>("y");
-  Tree<1> fresh = next.finalize(context);
-  fresh.reserve(bytes);
-  add(y);
-  for (int i = 0; i < blocks; ++i) ASSERT_EQ(y.read(block * i), 2);
+TEST_F(Room, ASweepThatAddsVisitsOnlyItsFirstCellsOnce) {
+  constexpr int copies = 100;
+  for (int i = 0; i < blocks / copies; ++i) x.write(block * copies * i, 1);
+  kernel(context, "spread", [&] {
+    for_each(cells, [&](Int i) { for_range(0, copies, [&](Int copy) { x[i + 1 + block * copy] += 1; }); });
+  })();
+  EXPECT_EQ(tree.active_count(cells), blocks + blocks / copies);
+  for (int i = 0; i < blocks; ++i) ASSERT_EQ(x.read(block * i + 1), 1);
+}
+
+TEST_F(Room, SlotsFromFetchAddAreEachGivenOnce) {
+  const Array<int> taken(context, 2 * blocks + 1);
+  kernel(context, "count", [&] {
+    parallel_for(2 * blocks, [&](Int i) { taken[2 * (i / 2) + fetch_add(x[block * (i / 2)], 1)] = 1; });
+  })();
+  std::vector expected(2 * blocks + 1, 1);
+  expected.back() = 0;
+  EXPECT_EQ(taken.to_vector(), expected);
+  EXPECT_EQ(x.read(block * (blocks - 1)), 2);
+}
+
+TEST_F(Room, ListsGetEachItemOnce) {
+  using Item = Eigen::Matrix<int, 16, 1>;
+  constexpr int count = 24'000;
+  Layout<2> own;
+  const auto lists = own.root().hash().dynamic(4096);
+  const auto items = lists.place<Item>("items");
+  const Tree<2> bins = own.finalize(context);
+  items.append(0, Item::Constant(count));
+  const Array<int> seen(context, count + 1);
+  kernel(context, "bin", [&] {
+    parallel_for(count, [&](Int n) { append(items, n % blocks, Vector<int, 16>::Constant(n).eval()); });
+    for_each(items, [&](Int list, Int position) { seen[items(list, position)[15]] += 1; });
+  })();
+  EXPECT_GT(bins.bytes_held(), 12 << 20);
+  EXPECT_EQ(seen.to_vector(), std::vector(count + 1, 1));
+  EXPECT_EQ(bins.length(lists, 0), count / blocks + 1);
 }
 
 TEST_F(Room, ALoopThatWaitsForItsOwnWriteEnds) {
-  const auto insist = kernel(context, "insist", [&] {
-    parallel_for(blocks, [&](Int i) { while_([&] { return x[block * i] == 0; }, [&] { x[block * i] = 1; }); });
+  kernel(context, "insist", [&] {
+    parallel_for(blocks, [&](Int i) { while_([&] { return x[block * i] < 2; }, [&] { x[block * i] += 1; }); });
+  })();
+  for (int i = 0; i < blocks; ++i) ASSERT_EQ(x.read(block * i), 2);
+}
+
+TEST_F(Room, ACheckedLoopOnNestedPoolsUpdatesAndDeactivatesOnce) {
+  Layout<1> own;
+  const Node<1> leaves = own.root().hash().pointer(4).bitmasked(block);
+  const auto y = leaves.place<int>("y", {.background = 7});
+  const Tree<1> nested = own.finalize(context);
+  y.write(1, 1);
+  x.write(0, 1);
+  const Array<int> to = block * arange(context, blocks);
+  kernel(context, "double", [&] {
+    for_each(to, [&](Int n) {
+      y[to[n]] = 2 * y[to[n]];
+      deactivate(cells, 0);
+    });
+  })();
+  EXPECT_EQ(tree.active_count(cells), 0);
+  EXPECT_EQ(nested.active_count(leaves), blocks + 1);
+  EXPECT_EQ(y.read(1), 1);
+  for (int i = 0; i < blocks; ++i) ASSERT_EQ(y.read(block * i), 14);
+}
+
+TEST_F(Room, RunningAgainKeepsAnEarlierFault) {
+  const Array<int> tight(context, 1);
+  const auto add = kernel(context, "add", [&](Int index) {
+    tight[index] = 1;
+    parallel_for(blocks, [&](Int i) { x[block * i] += 1; });
   });
-  EXPECT_TRUE(throws<MemoryError>(insist, "kernel 'insist'", "field 'x'", "Tree::reserve("));
+  EXPECT_TRUE(throws<KernelError>(awaited(context, [&] { add(5); }), "index (5)"));
+}
+
+TEST_F(Room, AScatterBeyondTheMemoryLimitChangesNothing) {
+  x.write(0, 100);
+  const auto add = kernel(context, "add", [&] { parallel_for(8 * blocks, [&](Int i) { x[block * i] += 1; }); });
+  EXPECT_TRUE(throws<MemoryError>(add, "kernel 'add'", "field 'x'", "memory limit"));
+  EXPECT_EQ(tree.active_count(cells), 1);
+  EXPECT_EQ(x.read(0), 100);
+}
+
+TEST_F(Room, ATapeSeesOneRunOfAScatter) {
+  Layout<1> own;
+  const auto u = own.root().hash().bitmasked(block / 4).place<float>("u", {.differentiable = true});
+  const Tree<1> grid = own.finalize(context);
+  const Array<float> mass(context, std::vector(blocks, 3.0F), {.differentiable = true});
+  const Scalar<float> loss(context, {.differentiable = true});
+  Tape tape(context);
+  tape.record([&] {
+    kernel(context, "spread", [&] { for_each(mass, [&](Int i) { u[block * i] += mass[i]; }); })();
+    kernel(context, "measure", [&] { for_each(mass, [&](Int i) { loss += u[block * i] * u[block * i]; }); })();
+  });
+  tape.backward(loss);
+  EXPECT_EQ(loss.read(), 9 * blocks);
+  EXPECT_EQ(mass.grad().to_vector(), std::vector(blocks, 6.0F));
+}
+
+TEST_F(Room, WithNoMemoryToUndoALoopItRunsOnceOrSaysHowMuchToReserve) {
+  const Array<int> large(context, 9 << 20);
+  const auto add = kernel(context, "add", [&](Int count, Int step) {
+    parallel_for(count, [&](Int i) {
+      x[step * i] += 1;
+      large[i] += 1;
+    });
+  });
+  add(blocks, 0);
+  EXPECT_EQ(x.read(0), blocks);
+  tree.reserve(advice_of([&] { add(blocks, block); }, "Tree::reserve"));
+  tree.clear();
+  add(blocks, block);
+  for (int i = 0; i < blocks; ++i) ASSERT_EQ(x.read(block * i), 1);
 }
 
 constexpr int rows = 240;
 
 /// For that many rows, more entries than the headroom, from a loop whose length the compiler does not bound.
 void add_many(const MatrixBuilder<float>& builder, const Int& row) {
-  for_range(0, 1000, [&](Int column) { add_entry(builder, row, column, 1.0f); });
+  for_range(0, max(row, 1000), [&](Int column) { add_entry(builder, row, column, 1.0f); });
 }
 
 TEST_F(Room, AKernelThatOnlyAddsEntriesRunsAgain) {
@@ -102,26 +210,17 @@ TEST_F(Room, AKernelThatOnlyAddsEntriesRunsAgain) {
   EXPECT_EQ(builder.build().norm(Norm::infinity), 1000);
 }
 
-TEST_F(Room, AKernelThatAlsoUpdatesSaysHowManyEntriesToReserve) {
+TEST_F(Room, AKernelThatAlsoUpdatesAddsAllItsEntriesAndUpdatesOnce) {
   const Array<int> runs(context, rows);
-  const auto fill = [&](const MatrixBuilder<float>& builder) {
+  MatrixBuilder<float> builder(context, rows, 1000);
+  kernel(context, "fill", [&] {
     parallel_for(rows, [&](Int row) {
       runs[row] += 1;
       add_many(builder, row);
     });
-  };
-  MatrixBuilder<float> builder(context, rows, 1000);
-  EXPECT_EQ(advice_of([&] { kernel(context, "fill", fill)(builder); }, "MatrixBuilder::reserve"), 1000 * rows);
-  EXPECT_EQ(builder.size(), 0);
-  EXPECT_EQ(runs.to_vector(), std::vector(rows, 1));
-
-  // Other code, so that it has only the advice to go by.
-  builder.reserve(1000 * rows);
-  kernel(context, "fill again", [&] {
-    runs[0] = 0;
-    fill(builder);
   })();
   EXPECT_EQ(builder.size(), 1000 * rows);
+  EXPECT_EQ(runs.to_vector(), std::vector(rows, 1));
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ class Launches : public ::testing::Test {
   Gpu& gpu = *state.gpu();
   Gpu::GraphCache cache{state.gpu()};
   detail::GpuBuffer<std::int64_t> number{state, 1, "a test", detail::Contents::zeros};
-  detail::GpuFunction function = gpu.load(append_digit, std::array{std::string("append")}).front();
+  Gpu::Functions code = gpu.load(append_digit, std::array{std::string("append")});
+  detail::GpuFunction function = code->front();
 };
 
 TEST_F(Launches, RunInOrderAndAnEmptyGridDoesNothing) {

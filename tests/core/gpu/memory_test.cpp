@@ -108,5 +108,13 @@ TEST(CardMemory, ThatOfAnotherCardCannotBeBorrowed) {
   EXPECT_TRUE(throws<UsageError>([&] { return Array<int>::borrow(first, memory.data(), 2); }, "another card"));
 }
 
+TEST(CardMemory, CannotBeBorrowedByACpuContext) {
+  const HostProgram host;
+  Context context;
+  EXPECT_TRUE(throws<UsageError>([&] { return Array<int>::borrow(context, host.on_card(4) + 1, 3); }, "memory of a GPU",
+                                 "Device::cuda"));
+  Array<int>::borrow(context, host.pinned(4), 4).fill(1);
+}
+
 }  // namespace
 }  // namespace lacuna::testing

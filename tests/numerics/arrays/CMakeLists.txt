@@ -1,6 +1,6 @@
 lacuna_test(arrays EVERY_DEVICE
   SOURCES dlpack_test.cpp expressions_test.cpp functions_test.cpp gradients_test.cpp
-  LIBRARIES Lacuna::lacuna)
+  LIBRARIES Lacuna::lacuna ${CMAKE_DL_LIBS})
 target_include_directories(test_arrays SYSTEM PRIVATE ${LACUNA_DLPACK_INCLUDE})
 
 function(lacuna_has_numpy result candidate)

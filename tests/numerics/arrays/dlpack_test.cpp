@@ -1,10 +1,10 @@
 // Tensors made by hand, on the device under test. numpy_test.py has those of a real library.
-#include <dlpack/dlpack.h>
-
 #include <deque>
 
+#include "core/dlpack_versioned.hpp"
 #include "tests/numerics/arrays/fixture.hpp"
 #include "tests/support/device_vector.hpp"
+#include "tests/support/simulator.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -26,6 +26,12 @@ class Dlpack : public WholeArrays {
     return &held.managed;
   }
 
+  DLManagedTensorVersioned* versioned(std::vector<std::int64_t> shape, std::uint64_t flags) {
+    const auto deleter = [](DLManagedTensorVersioned* self) { ++*static_cast<int*>(self->manager_ctx); };
+    const DLTensor& plain = tensor(std::move(shape))->dl_tensor;
+    return &versioned_.emplace_back(DLManagedTensorVersioned{{1, 2}, &deleted, deleter, flags, plain});
+  }
+
   void TearDown() override { tape.clear(); }
 
   DeviceVector<double> memory{context, arange(context, 24.0).to_vector()};
@@ -38,6 +44,7 @@ class Dlpack : public WholeArrays {
     DLManagedTensor managed{.dl_tensor = {.device = {kDLCPU}}};
   };
   std::deque<Held> tensors_;
+  std::deque<DLManagedTensorVersioned> versioned_;
 };
 
 TEST_F(Dlpack, TheHostAndKernelsFollowAnyStrides) {
@@ -140,6 +147,88 @@ TEST_F(Dlpack, AnExportedGradientSurvivesTheNextRun) {
   EXPECT_TRUE(throws<UsageError>([&] { tape.record([&] { (void)to_dlpack(x); }); }, "differentiating"));
   const Array<Eigen::Vector2f> planes(context, 4, {.storage = Storage::separate});
   EXPECT_TRUE(throws<UsageError>([&] { (void)to_dlpack(planes); }, "separate"));
+}
+
+TEST_F(Dlpack, NothingWritesAReadOnlyTensor) {
+  const auto x = from_dlpack<double>(context, versioned({3}, /*flags=*/1), {.differentiable = true});
+  const Array<double> other = of<double>({7, 8, 9});
+  const Array<int> order = of<int>({2, 0, 1});
+  auto identity = SparseMatrix<double>::identity(context, 3);
+  KrylovSolver<double> solver(context);
+  solver.prepare(identity);
+  const Energy energy(context, x);
+  energy.add_term("bowl", [](Int, Double v) { return v * v; });
+  const auto store = kernel(context, "store", [](const Array<double>& to) { to[1] = 5; });
+  const Graph stores = graph(context, "stores", {"to"}, [&](const Array<double>& to) { store(to); });
+  const std::function<void()> writes[] = {
+      [&] { store(x); },
+      [&] { kernel(context, "add", [&] { for_each(order, [&](Int i) { x[order[i]] += 1; }); })(); },
+      [&] { stores.run({{"to", x}}); },
+      [&] { tape.record([&] { store(x); }); },
+      [&] { x.write(0, 5); },
+      [&] { x.fill(5); },
+      [&] { x.assign(other); },
+      [&] { x.assign(other + 1); },
+      [&] { x += 1; },
+      [&] { permute(order, x); },
+      [&] { (void)exclusive_scan(other, x); },
+      [&] { identity.eliminate(std::vector{0}, std::vector{4.0}, x); },
+      [&] { (void)solver.solve(x, other); },
+      [&] { (void)minimize(energy); },
+      [&] { (void)to_dlpack(x); }};
+  for (const auto& write : writes) EXPECT_TRUE(throws<UsageError>(write, "read-only")) << &write - writes;
+  EXPECT_THAT(x.to_vector(), ElementsAre(0, 1, 2));
+
+  EXPECT_EQ(differentiate([&] { return sum(x * x); }), 5);
+  EXPECT_THAT(x.grad().to_vector(), ElementsAre(0, 2, 4));
+  x.clone().fill(1);
+}
+
+TEST_F(Dlpack, AVersionedTensorSaysWhetherItMayBeWritten) {
+  const auto flags_of = [](const Array<double>& array) {
+    DLManagedTensorVersioned* const exported = to_dlpack_versioned(array);
+    EXPECT_EQ(exported->version.major, 1);
+    const std::uint64_t flags = exported->flags;
+    exported->deleter(exported);
+    return flags;
+  };
+  constexpr std::uint64_t is_a_copy = 2;
+  from_dlpack<double>(context, versioned({3}, is_a_copy)).write(0, 5);
+  EXPECT_EQ(memory.read(0), 5);
+  EXPECT_EQ(flags_of(from_dlpack<double>(context, versioned({3}, /*flags=*/1))), 1);
+  EXPECT_EQ(deleted, 2);
+  EXPECT_EQ(flags_of(Array<double>::borrow(context, memory.span().data(), 3)), 1);
+  const Array<double> x = input({3});
+  EXPECT_EQ(flags_of(x), 0);
+  EXPECT_EQ(flags_of(x.grad()), 1);
+  from_dlpack<double>(context, to_dlpack_versioned(x)).fill(4);
+  EXPECT_EQ(x.read(0), 4);
+
+  DLManagedTensorVersioned* const later = versioned({3}, 0);
+  later->version = {2, 0};
+  EXPECT_TRUE(throws<UsageError>([&] { (void)from_dlpack<double>(context, later); }, "DLPack 2.0"));
+  EXPECT_EQ(deleted, 2);
+}
+
+TEST(ExportedTensor, OutlivesItsContextUntilItsDeleterIsCalled) {
+  const auto allocations = [] { return on_simulator() ? simulator_counters().live_allocations : 0; };
+  TestContext{}.synchronize();  // which starts the driver
+  const std::int64_t before = allocations();
+  DLManagedTensor* tensor = nullptr;
+  {
+    TestContext first;
+    tensor = to_dlpack(Array<int>(first, std::vector{1, 2, 3}));
+  }
+  {
+    TestContext second;
+    const Array<int> garbage(second, std::vector{7, 8, 9});
+    const auto taken = from_dlpack<int>(second, tensor);
+    EXPECT_THAT(taken.to_vector(), ElementsAre(1, 2, 3));
+    tensor = to_dlpack(taken);
+  }
+  EXPECT_EQ(allocations() - before, on_simulator() ? 1 : 0);
+  tensor->deleter(tensor);
+  EXPECT_EQ(allocations(), before);
 }
 
 }  // namespace

@@ -115,6 +115,7 @@ CUresult cuModuleUnload(CUmodule hmod) {
     }
     for (const auto& [name, function] : module.functions) driver.kernels.remove(function);
     driver.modules.remove(hmod);
+    ++driver.counters.modules_unloaded;
     context.require_no_fault();
   });
 }
