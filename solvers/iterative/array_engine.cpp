@@ -1,6 +1,7 @@
 // A KrylovSolver on arrays: checks each call's arguments, and copies them to and from its own vectors.
 #include <cmath>
 
+#include "core/floating_point.hpp"
 #include "core/other_threads.hpp"
 #include "core/preparation.hpp"
 #include "core/tracing.hpp"
@@ -14,12 +15,13 @@
 namespace lacuna::detail {
 namespace {
 
+template <class T>
 Krylov checked(const KrylovOptions& options) {
   constexpr int longest_restart = 10000;
   if (options.restart < 1 || options.restart > longest_restart) {
     fail("restart is {}; it must be from 1 to {}", options.restart, longest_restart);
   }
-  return {options.method, options.restart};
+  return {options.method, options.restart, /*confirms=*/std::same_as<T, float>};
 }
 
 /// A solve that did not start has no residual.
@@ -28,11 +30,12 @@ IterationReport refusal(Status status, std::string message) { return {status, st
 template <class T>
 class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
   using Base = KrylovEngine<T, ArrayHandle>;
+  using Function = typename Base::Function;
 
  public:
   ArrayEngine(std::shared_ptr<ContextState> context, const KrylovOptions& options)
       : context_(std::move(context)),
-        krylov_(checked(options)),
+        krylov_(checked<T>(options)),
         vector_count_(vector_count(krylov_)),
         problem_{options} {}
 
@@ -62,6 +65,7 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
   }
 
   IterationReport solve(const ArrayHandle& x, const ArrayHandle& b, const IterationOptions& options) override {
+    const DefaultFloatingPoint mode;
     require_usable();
     check_options(options);
     require_shapes(x, b);
@@ -94,18 +98,26 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
   /// Returns the two as they are now.
   typename KrylovProblem<T>::System prepare_maps(typename Base::Operator a, typename Base::Preconditioning m,
                                                  std::optional<Maps>& maps) const {
+    const DefaultFloatingPoint mode;
     try {
       std::optional<Maps> last = std::exchange(maps, std::nullopt);
       if (auto* const matrix = std::get_if<SparseMatrix<T>>(&a)) {
         note_operand(*matrix);
         *matrix = kept(*matrix);
       }
+      if (auto* const function = std::get_if<Function>(&a)) *function = in_host_mode(std::move(*function));
+      if (auto* const function = std::get_if<Function>(&m)) *function = in_host_mode(std::move(*function));
       maps = make_maps<T>(*context_, krylov_.method, a, m, std::move(last));
     } catch (const std::bad_alloc&) {
       fail<MemoryError>("a KrylovSolver needs more memory than the system has to give");
     }
-    if (std::holds_alternative<const DirectSolver<T>*>(m))
-      m = [map = maps->m](auto& in, auto& out) { map->apply(in, out); };
+    if (std::holds_alternative<const DirectSolver<T>*>(m)) {
+      // The solver of a derivative takes this for a function of the host's.
+      m = [map = maps->m](auto& in, auto& out) {
+        const DefaultFloatingPoint own_mode;
+        map->apply(in, out);
+      };
+    }
     return {std::move(a), std::move(m)};
   }
 

@@ -3,15 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/floating_point.hpp"
+
 namespace lacuna::detail {
 
-void Cycle::begin(double residual, double goal) {
+void Cycle::begin(double residual, double goal, double ceiling) {
   // Beyond this the estimate says nothing of the true residual, and would go on falling until it underflowed.
   const double lowest_goal = 8 * epsilon_ * residual;
   start_ = residual;
   estimate_ = residual;
   least_estimate_ = residual;
   goal_ = std::max(goal, lowest_goal);
+  ceiling_ = ceiling;
   earlier_iterations_ = iterations_;
 }
 
@@ -19,12 +22,12 @@ bool Cycle::step(double estimate) {
   ++iterations_;
   estimate_ = estimate;
   if (!std::isfinite(estimate)) return end_as_not_finite();
-  if (options_.progress && !options_.progress({iterations_, estimate / b_norm_})) {
+  if (options_.progress && !call_host(options_.progress, IterationProgress{iterations_, estimate / b_norm_})) {
     return end(Status::stopped, "the progress callback stopped the solve");
   }
   least_estimate_ = std::min(least_estimate_, estimate);
   const bool is_diverging = least_estimate_ < noise() * start_ && estimate > 64 * least_estimate_;
-  return !reached_goal() && !is_diverging && iterations_ < options_.max_iterations;
+  return !reached_goal() && !is_diverging && estimate <= ceiling_ && iterations_ < options_.max_iterations;
 }
 
 bool Cycle::require_positive(double value, const char* cause) {

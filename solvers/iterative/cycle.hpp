@@ -1,6 +1,7 @@
 // A solve is a series of cycles. Each runs a method from the true residual, until its own estimate is small enough.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "solvers/iterative/krylov.hpp"
@@ -16,7 +17,12 @@ class Cycle {
   Cycle(const IterationOptions& options, double b_norm, double epsilon)
       : options_(options), b_norm_(b_norm), epsilon_(epsilon) {}
 
-  void begin(double residual, double goal);
+  /// The cycle also ends if its estimate rises above `ceiling`.
+  void begin(double residual, double goal, double ceiling = INFINITY);
+  /// For cycles whose work has been thrown away. A callback's wish to stop still stands.
+  void forget_failure() {
+    if (status_ != Status::stopped) status_ = Status::ok;
+  }
 
   /// Counts an iteration that left a residual of about `estimate`. Returns whether to go on.
   [[nodiscard]] bool step(double estimate);
@@ -55,6 +61,7 @@ class Cycle {
   double epsilon_;
   double start_ = 0;
   double goal_ = 0;
+  double ceiling_ = INFINITY;
   double estimate_ = 0;
   double least_estimate_ = 0;
   int iterations_ = 0;

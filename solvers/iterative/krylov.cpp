@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 #include "solvers/iterative/cycle.hpp"
 
 namespace lacuna::detail {
@@ -22,6 +23,11 @@ struct Precision {
 
 constexpr Precision single_precision{FLT_EPSILON, FLT_MIN, 1e-3};
 constexpr Precision double_precision{DBL_EPSILON, DBL_MIN, 1e-8};
+
+/// The most that solving for the residual again may change an x that counts as the solution, as a share of its norm.
+constexpr double settled_change = 1e-2;
+/// The least factor by which that must lower the residual.
+constexpr double least_reduction = 4;
 
 /// The norms of the parts of b - A x outside and inside the null space.
 struct Residual {
@@ -55,17 +61,94 @@ class Solve {
 
   IterationReport run() {
     start();
-    while (!is_solved() && may_go_on()) {
-      cycle_.begin(residual_.reducible, next_goal());
-      run_method();
-      if (cycle_.status() == Status::not_finite) return not_finite(cycle_.cause(), cycle_.iterations());
-      find_residual();
-      judge_cycle();
-    }
+    converge();
+    if (krylov_.confirms && !options_.tolerance) confirm();
+    if (cycle_.status() == Status::not_finite) return not_finite(cycle_.cause(), cycle_.iterations());
     return finish();
   }
 
  private:
+  void converge() {
+    while (!is_solved() && may_go_on()) {
+      cycle_.begin(residual_.reducible, next_goal());
+      run_method();
+      if (cycle_.status() == Status::not_finite) return;
+      find_residual();
+      judge_cycle();
+    }
+  }
+
+  /// The error in x can be the relative residual times the condition number, which a residual of 1e-3 leaves far too
+  /// large. Solving for the residual again shows that error, as the change that it makes to x.
+  void confirm() {
+    const LinearSystem::Vector earlier = vector_count(krylov_) - 1;
+    const auto go_back = [&] {
+      assign(system_, x, 1, earlier);
+      find_residual();
+    };
+    double last_change = INFINITY;
+    for (double reduction = 1024; is_solved() && residual_.reducible > absolute_target_;) {
+      if (is_interrupted() || reduction < least_reduction) {
+        if (doubt_ == nullptr && !is_at_rounding()) doubt_ = "it has not fallen far enough to show that x is accurate";
+        return;
+      }
+      assign(system_, earlier, 1, x);
+      if (!refine(reduction)) {
+        // A singular operator derails a method that aims below the part of b that no x can meet.
+        go_back();
+        cycle_.forget_failure();
+        reduction = std::sqrt(reduction);
+        continue;
+      }
+      const double change = relative_distance_from(earlier);
+      if (change <= settled_change) {
+        doubt_ = nullptr;
+        if (!is_solved()) go_back();
+        return;
+      }
+      doubt_ = "x is still changing";
+      if (change > std::exchange(last_change, change) / 2 && is_at_rounding()) return go_back();
+      best_ = INFINITY;
+      idle_cycles_ = 0;
+      converge();
+    }
+  }
+
+  /// Lowers the residual by that factor, or as far as rounding or the iterations allow. Returns false if the method
+  /// derails or stalls before the change in x can mean anything.
+  bool refine(double reduction) {
+    const double first = residual_.reducible;
+    const double first_by_rows = residual_by_rows();
+    // The residual of CG can rise by the square root of the condition number on its way down.
+    const double ceiling = 4 * first / std::sqrt(precision_.epsilon);
+    double by_rows = first_by_rows;
+    for (double last = INFINITY; by_rows < 0.9999 * last && by_rows > first_by_rows / reduction;) {
+      // The norm that a method estimates may be mostly the rounding of the large rows.
+      cycle_.begin(residual_.reducible, first / reduction / (watches_rows_ ? 32 : 1), ceiling);
+      run_method();
+      if (cycle_.status() != Status::ok && cycle_.status() != Status::stopped) return false;
+      find_residual();
+      last = std::exchange(by_rows, residual_by_rows());
+      if (cycle_.reached_goal() && (watches_rows_ ? is_at_rounding() : residual_.reducible <= 8 * target_)) return true;
+      if (is_interrupted()) break;
+    }
+    return by_rows <= first_by_rows / least_reduction || is_at_rounding();
+  }
+
+  [[nodiscard]] double residual_by_rows() { return system_.equilibrated_norm(r).value_or(residual_.reducible); }
+  [[nodiscard]] bool is_at_rounding() { return residual_by_rows() <= 4 * precision_.epsilon * norm(system_, x); }
+
+  [[nodiscard]] bool is_interrupted() const {
+    return cycle_.status() != Status::ok || cycle_.iterations() >= options_.max_iterations;
+  }
+
+  double relative_distance_from(LinearSystem::Vector other) {
+    constexpr LinearSystem::Vector difference = r + 1;
+    system_.combine(difference, 1, x, -1, other);
+    const double distance = norm(system_, difference);
+    return distance == 0 ? 0 : distance / norm(system_, x);
+  }
+
   void start() {
     if (options_.warm_start) {
       scale(system_, x, -exponent_);
@@ -131,8 +214,7 @@ class Solve {
   }
 
   [[nodiscard]] bool may_go_on() const {
-    return cycle_.status() == Status::ok && cycle_.iterations() < options_.max_iterations && !has_stagnated() &&
-           std::isfinite(residual_.whole());
+    return !is_interrupted() && !has_stagnated() && std::isfinite(residual_.whole());
   }
 
   /// Once the estimate has proved too hopeful, a cycle aims past the target, but is kept short in case it is futile.
@@ -199,6 +281,14 @@ class Solve {
       return report(status, fmt::format("{}: the relative residual is {:.2g} after {} iterations, and {:.2g} is wanted",
                                         cause, relative, cycle_.iterations(), target_ / b_norm_));
     };
+    if (doubt_ != nullptr && residual_.reducible > absolute_target_) {
+      const Status cut_short = cycle_.status() != Status::ok ? cycle_.status() : Status::not_converged;
+      const char* remedy = is_interrupted() ? "allow more iterations" : "declare any null space";
+      return report(is_interrupted() ? cut_short : Status::stagnated,
+                    fmt::format("the residual became small, but after {} iterations {}; {}, use a preconditioner or "
+                                "double, or give a tolerance to judge by the residual alone",
+                                cycle_.iterations(), doubt_, remedy));
+    }
     if (is_solved() && residual_.whole() <= target_) return report(Status::ok, {});
     if (is_solved()) return failure(Status::incompatible, "part of the right-hand side lies in the null space");
     if (has_underflowed_) return failure(Status::stagnated, "the solution is too small for its number type");
@@ -223,24 +313,27 @@ class Solve {
   Residual residual_;
   std::optional<double> equilibrated_b_;
   bool watches_rows_ = false;
-  double row_excess_ = 0;   // the equilibrated residual over its target, if that is more than 1
-  double best_ = INFINITY;  // the least shortfall after any cycle
-  int idle_cycles_ = 0;     // how many in a row have failed to improve on that
+  double row_excess_ = 0;        // the equilibrated residual over its target, if that is more than 1
+  double best_ = INFINITY;       // the least shortfall after any cycle
+  int idle_cycles_ = 0;          // how many in a row have failed to improve on that
+  const char* doubt_ = nullptr;  // why `confirm` could not vouch for x
   bool has_misled_ = false;
   bool has_underflowed_ = false;
 };
 
-}  // namespace
-
-int vector_count(const Krylov& krylov) {
+int vectors_of_method(const Krylov& krylov) {
   switch (krylov.method) {
-    case KrylovMethod::cg: return r + cg_vectors;
-    case KrylovMethod::minres: return r + minres_vectors;
-    case KrylovMethod::bicgstab: return r + bicgstab_vectors;
-    case KrylovMethod::gmres: return r + gmres_vectors(krylov.restart);
+    case KrylovMethod::cg: return cg_vectors;
+    case KrylovMethod::minres: return minres_vectors;
+    case KrylovMethod::bicgstab: return bicgstab_vectors;
+    case KrylovMethod::gmres: return gmres_vectors(krylov.restart);
   }
   fail("{} is not a KrylovMethod", static_cast<int>(krylov.method));
 }
+
+}  // namespace
+
+int vector_count(const Krylov& krylov) { return r + vectors_of_method(krylov) + (krylov.confirms ? 1 : 0); }
 
 void check_options(const IterationOptions& options) {
   const auto check = [](const char* name, double value) {
@@ -252,6 +345,7 @@ void check_options(const IterationOptions& options) {
 }
 
 IterationReport iterate(LinearSystem& system, const Krylov& krylov, const IterationOptions& options) {
+  const DefaultFloatingPoint mode;
   if (options.warm_start && !std::isfinite(system.peak(x))) return not_finite("the warm start holds NaN or infinity");
   double b_norm = std::sqrt(system.dot(b, b));
   int exponent = 0;

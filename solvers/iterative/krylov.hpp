@@ -10,6 +10,9 @@ namespace lacuna::detail {
 struct Krylov {
   KrylovMethod method = KrylovMethod::cg;
   int restart = 30;  ///< Of GMRES.
+  /// Whether the default tolerance is too loose to vouch for x, which must then be shown to have settled. A multigrid
+  /// cycle has no need: it reduces all parts of the error alike.
+  bool confirms = false;
 };
 
 /// How many vectors the system must have, x and b included.

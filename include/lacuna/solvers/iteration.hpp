@@ -27,7 +27,8 @@ struct IterationProgress {
 /// large rows cannot hide the rest. A negative or NaN setting is a UsageError.
 struct IterationOptions {
   /// By default 1e-8 for `double`. For `float` it is 1e-3, since merely rounding the solution of a large problem to
-  /// `float` leaves a residual not far below that.
+  /// `float` leaves a residual not far below that. So large a residual can hide any error, and a KrylovSolver with that
+  /// default therefore goes on until lowering the residual further changes x by less than 1%.
   std::optional<double> tolerance{};
   double absolute_tolerance = 0;
   int max_iterations = 10000;

@@ -283,5 +283,82 @@ TEST_F(Krylov, VectorsStayOnTheCard) {
   }
 }
 
+TEST_P(Solving, AnAnswerInFloatIsAccurateOrNotOkThoughASmallResidualSaysLittle) {
+  const int size = on_simulator() ? 21 : 1001;
+  const auto expect_right_or_not_ok = [&](double hold, const VectorXd& expected) {
+    Triplets path{{0, 0, hold}, {size - 1, size - 1, hold}};
+    for (int k = 0; k + 1 < size; ++k)
+      path.insert(path.end(), {{k, k, 1}, {k + 1, k + 1, 1}, {k, k + 1, -1}, {k + 1, k, -1}});
+    KrylovSolver<float> solver(context, method());
+    solver.prepare(square<float>(context, path));
+    Eigen::VectorXf found;
+    const IterationReport report = solver.solve(found, (square(context, path) * expected).cast<float>());
+    EXPECT_TRUE(report.ok() || GetParam() != cg) << report.message;
+    if (!report.ok()) return;
+    EXPECT_LT((found.cast<double>() - expected).norm(), 0.02 * expected.norm()) << hold;
+  };
+  expect_right_or_not_ok(1, VectorXd::LinSpaced(size, 1, size));
+  expect_right_or_not_ok(1, random_vector(size));
+  expect_right_or_not_ok(1e6, VectorXd::LinSpaced(size, 0, 1));
+}
+
+TEST_P(Solving, AnAnswerInFloatThatIsStillChangingIsNotOkUnlessAToleranceIsGiven) {
+  LACUNA_ONLY_ON(Device::cpu);
+  const SparseMatrix<float> path = square<float>(context, laplacian(1001, 1, 1, 2));
+  const Eigen::VectorXf right = path * random_vector(1001).cast<float>();
+  KrylovSolver<float> solver(context, method());
+  solver.prepare(path);
+  Eigen::VectorXf found;
+  const IterationReport report = solver.solve(found, right, {.max_iterations = 80});
+  EXPECT_EQ(report.status, Status::not_converged);
+  EXPECT_THAT(report.message, ::testing::HasSubstr("still changing"));
+  const IterationReport loose = solver.solve(found, right, {.tolerance = 1e-3, .max_iterations = 80});
+  EXPECT_TRUE(is_ok(loose));
+  for (const int more : {0, 2})
+    EXPECT_EQ(solver.solve(found, right, {.max_iterations = loose.iterations + more}).status, Status::not_converged);
+  const auto is_early = [&](const IterationProgress& progress) { return progress.iterations <= loose.iterations; };
+  EXPECT_EQ(solver.solve(found, right, {.progress = is_early}).status, Status::stopped);
+}
+
+TEST_P(Solving, ARefillReachesNeitherTheOperatorNorThePreconditioner) {
+  const Triplets before = laplacian(3, 2, 2);
+  const Triplets after = laplacian(3, 2, 2, 60);
+  b = random_vector(12);
+  const auto expect_unchanged = [&](const auto& refill, const auto& prepare) {
+    Sparse changing = square(context, before);
+    changing.refill(before);
+    KrylovSolver<double> solver(context, method());
+    Solver factor(context);
+    ASSERT_TRUE(is_ok(factor.compute(changing)));
+    prepare(solver, changing, factor);
+    VectorXd expected;
+    ASSERT_TRUE(is_ok(solver.solve(expected, b)));
+    const VectorXd factors_answer = factor.solve(b);
+    for (int time = 0; time < 2; ++time) refill(changing);
+    EXPECT_EQ(factor.solve(b), factors_answer);
+    ASSERT_TRUE(is_ok(factor.factorize(changing)));
+    ASSERT_TRUE(is_ok(solver.solve(x, b)));
+    EXPECT_EQ(x, expected);
+    EXPECT_TRUE(same(dense(12, 12, before) * x, b, 1e-7));
+    EXPECT_TRUE(same(dense(12, 12, after) * factor.solve(b), b, 1e-12));
+  };
+  const std::function<void(Sparse&)> refills[] = {
+      [&](Sparse& matrix) { matrix.refill(after); },
+      [&](Sparse& matrix) {
+        const MatrixBuilder<double> builder(context, 12, 12);
+        for (const auto& entry : after) builder.add(entry.row(), entry.col(), entry.value());
+        builder.refill(matrix);
+      },
+      [&](Sparse& matrix) {
+        matrix.refill(Array<int>(context, after | std::views::transform(&Eigen::Triplet<double>::row)),
+                      Array<int>(context, after | std::views::transform(&Eigen::Triplet<double>::col)),
+                      Array<double>(context, after | std::views::transform(&Eigen::Triplet<double>::value)));
+      }};
+  for (const auto& refill : refills) {
+    expect_unchanged(refill, [](auto& solver, const Sparse& matrix, const Solver&) { solver.prepare(matrix, jacobi); });
+    expect_unchanged(refill, [](auto& solver, const Sparse& matrix, const Solver& m) { solver.prepare(matrix, m); });
+  }
+}
+
 }  // namespace
 }  // namespace lacuna::testing
