@@ -74,6 +74,7 @@ class EnergyState {
   void add_term(std::string name, const std::optional<ArrayHandle>& elements, TermFunction function);
   /// Throws UsageError if there is none.
   [[nodiscard]] energy::Term<T>& term(const std::string& name);
+  [[nodiscard]] const std::deque<energy::Term<T>>& terms() const { return terms_; }
 
   /// It also adds to the Scalar `total`, if one is given.
   [[nodiscard]] energy::Survey value(const ArrayHandle& x, const ArrayHandle* total = nullptr);

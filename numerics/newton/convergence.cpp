@@ -84,6 +84,11 @@ bool Convergence<T>::has_ended_early(const IterateSizes& at) const {
 }
 
 template <class T>
+double Convergence<T>::negligible_distance(const IterateSizes& at) const {
+  return std::max({2 * step_tolerance_, 16 * last_place<T> * at.reach, std::sqrt(last_step_share<T>) * at.travel});
+}
+
+template <class T>
 bool Convergence<T>::accepts_stall(double length, const IterateSizes& at) const {
   return accepts_rounding() &&
          length <= std::max(std::sqrt(last_place<T>) * at.reach, std::cbrt(last_place<T>) * at.travel);

@@ -58,6 +58,9 @@ class Convergence {
   /// then asked for a short step and not for a stationary point, and negative curvature there shows no saddle.
   [[nodiscard]] bool has_ended_early(const IterateSizes& at) const;
 
+  /// How far from the minimum a search may end whose steps do not measure that distance.
+  [[nodiscard]] double negligible_distance(const IterateSizes& at) const;
+
   /// Whether the goal is the default one: all the accuracy that rounding allows, if that is less than usual.
   [[nodiscard]] bool accepts_rounding() const { return !tolerance_; }
   /// Whether a search that can get no further, with steps of this length, has still reached that goal.

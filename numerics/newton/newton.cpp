@@ -1,6 +1,7 @@
 #include "numerics/newton/newton.hpp"
 
 #include "core/fail.hpp"
+#include "core/floating_point.hpp"
 
 namespace lacuna::detail::energy {
 namespace {
@@ -10,8 +11,6 @@ constexpr double epsilon = std::numeric_limits<T>::epsilon();
 
 constexpr double first_damping = 1e-3;
 constexpr double most_damping = 1e3;
-template <class T>
-constexpr double least_damping = 1e3 * epsilon<T>;
 
 /// The share of the fall that the slope promises which a step must achieve.
 constexpr double sufficient_decrease = 1e-4;
@@ -20,8 +19,12 @@ constexpr int most_halvings = 60;
 constexpr int patience = 8;
 /// How often one step is computed again because `limit_step` has changed the energy.
 constexpr int most_recomputations = 4;
+constexpr int most_hidden_forces = 16;
 
+constexpr const char* no_step_allowed = "limit_step allows no step";
 constexpr const char* ran_out = "the iterations ran out";
+constexpr const char* falls_without_end =
+    "the Hessian is singular, and the energy falls without end along its null space; fix some nodes, or add inertia";
 constexpr const char* is_at_its_limit = "rounding errors allow no further progress";
 
 }  // namespace
@@ -43,6 +46,7 @@ MinimizeReport Newton<T>::run() {
   convergence_.start_from(now_.sizes);
   while (!end) {
     end = convergence_.is_stationary(now_.sizes) ? End{} : iterate();
+    if (end && end->status == Status::ok) end = follow_hidden_force();
     const bool may_be_saddle = !is_convex_ && !convergence_.has_ended_early(now_.sizes);
     if (end && end->status == Status::ok && may_be_saddle) end = leave_saddle();
   }
@@ -117,7 +121,8 @@ template <class T>
 auto Newton<T>::count_iteration() -> std::optional<End> {
   ++iterations_;
   if (!options_.progress) return std::nullopt;
-  if (!options_.progress(progress())) return End{Status::stopped, "the progress callback stopped the search"};
+  if (!call_host(options_.progress, progress()))
+    return End{Status::stopped, "the progress callback stopped the search"};
   return evaluate();  // the callback may have changed the energy
 }
 
@@ -143,6 +148,38 @@ auto Newton<T>::end_without_moving(const Step& step, End failure) -> End {
   return is_stalled || is_gradient_noise(now_, step) ? End{} : failure;
 }
 
+/// An exact step with the true stiffness misses nothing. Nor is anything missed that the caller has not asked for.
+template <class T>
+auto Newton<T>::follow_hidden_force() -> std::optional<End> {
+  const std::optional<SolvedSystem<T>> last = std::exchange(last_solved_, std::nullopt);
+  if (!last || !convergence_.accepts_rounding() || convergence_.has_ended_early(now_.sizes)) return End{};
+  const bool is_inexact_at_rounding =
+      energy_.solver->iterative() && vectors_.peak_of_nodes(last->solution) <= 1024 * epsilon<T> * now_.sizes.reach;
+  if (last->damping == 0 && !is_inexact_at_rounding) return End{};
+
+  const double negligible = convergence_.negligible_distance(now_.sizes);
+  const auto found = find_hidden_force(energy_, now_.x, *last, negligible, now_.sizes.reach);
+  if (!found) return End{};
+  if (std::isinf(found->distance)) return End{Status::singular, falls_without_end};
+  if (iterations_ == options_.max_iterations) return End{Status::not_converged, ran_out};
+  if (++hidden_forces_ > most_hidden_forces) {
+    return End{Status::stagnated, "the stiff terms round the soft ones away; use double, or lower the stiffness"};
+  }
+  Step step{found->step, {found->distance}, 0, 0};
+  if (auto failure = limit(step)) return failure;
+  if (step.limit == 0) return End{Status::line_search_failed, no_step_allowed};
+  if (auto failure = take(step, step.limit)) return failure;
+  return start_afresh();
+}
+
+template <class T>
+auto Newton<T>::start_afresh() -> std::optional<End> {
+  convergence_.start_from(now_.sizes);
+  least_residual_ = INFINITY;
+  stall_ = {};
+  return count_iteration();
+}
+
 template <class T>
 auto Newton<T>::leave_saddle() -> std::optional<End> {
   const std::optional<NegativeCurvature<T>> found = find_negative_curvature(energy_, now_.x);
@@ -158,10 +195,7 @@ auto Newton<T>::leave_saddle() -> std::optional<End> {
   const Either<double> searched = search_line(*step);
   if (std::holds_alternative<End>(searched)) return refusal;
   if (auto failure = take(*step, std::get<double>(searched))) return failure;
-  convergence_.start_from(now_.sizes);
-  least_residual_ = INFINITY;
-  stall_ = {};
-  return count_iteration();
+  return start_afresh();
 }
 
 /// A step along the direction, or against it, that lowers the energy about as its curvature promises.
@@ -208,7 +242,7 @@ auto Newton<T>::find_limited_step() -> Either<Step> {
 template <class T>
 auto Newton<T>::limit(Step& step) -> std::optional<End> {
   if (!options_.limit_step) return std::nullopt;
-  const double share = options_.limit_step(vectors_.nodes_of(step.values));
+  const double share = call_host(options_.limit_step, vectors_.nodes_of(step.values));
   if (!(share >= 0)) fail("limit_step returned {}; it must give a share of the step, from 0 up", share);
   step.limit = std::min(share, 1.0);
   return evaluate();
@@ -226,6 +260,7 @@ auto Newton<T>::solve(const SparseMatrix<T>& hessian) -> Either<Step> {
   const double work = vectors_.products(vectors_.sum(now_.multipliers, solution.values), now_.residual).of_constraints;
   const double penalty = energy_.constraints ? 2 * std::max(work, slope) : 0;
   if (!(slope - penalty <= 0)) return End{Status::not_positive_definite, "Newton's step leads uphill"};
+  last_solved_ = {hessian, now_.residual, solution.values};
   return Step{solution.values, {vectors_.peak_of_nodes(solution.values)}, penalty, slope - penalty};
 }
 
@@ -233,6 +268,7 @@ auto Newton<T>::solve(const SparseMatrix<T>& hessian) -> Either<Step> {
 template <class T>
 auto Newton<T>::find_step() -> Either<Step> {
   is_convex_ = false;
+  last_solved_.reset();  // so that the next Hessian can have its memory
   const bool begins_projected = options_.projection == Projection::always || skips_true_hessian_;
   for (bool project = begins_projected;; project = true) {
     const auto [survey, hessian] = energy_.hessian(now_.x, project);
@@ -255,14 +291,12 @@ auto Newton<T>::find_damped_step(const SparseMatrix<T>& hessian, End cause) -> E
   // With no curvature to go by, the first step is as long as the unknowns are large.
   const double reach = now_.sizes.reach > 0 ? now_.sizes.reach : 1;
   const double scale = largest > 0 ? largest : now_.sizes.residual() / reach / first_damping;
-  const auto identity =
-      SparseMatrix<T>::identity(energy_.context()->owner(), hessian.rows()).with_block_size(hessian.block_size());
   while (damping_ <= most_damping) {
-    Either<Step> found = solve(hessian + identity * static_cast<T>(damping_ * scale));
+    Either<Step> found = solve(damped(energy_, hessian, damping_ * scale));
     if (auto* step = std::get_if<Step>(&found)) {
       step->is_projected = true;
       step->sizes.stiffness = largest;
-      step->sizes.damping = damping_ * scale;
+      step->sizes.damping = last_solved_->damping = damping_ * scale;
       return found;
     }
     cause = std::get<End>(found);
@@ -274,7 +308,7 @@ auto Newton<T>::find_damped_step(const SparseMatrix<T>& hessian, End cause) -> E
 
 template <class T>
 auto Newton<T>::search_line(const Step& step) -> Either<double> {
-  if (step.limit == 0) return End{Status::line_search_failed, "limit_step allows no step"};
+  if (step.limit == 0) return End{Status::line_search_failed, no_step_allowed};
   const double last_place = epsilon<T> * now_.sizes.reach;
   std::string fault;
   double share = step.limit;
@@ -349,9 +383,7 @@ auto Newton<T>::judge_drift(const Step& step, double share, const Iterate& befor
   if (drifting_iterations_ == 1) before_drift_ = before;
   if (drifting_iterations_ < patience) return std::nullopt;
   move_to(*before_drift_);
-  return End{
-      Status::singular,
-      "the Hessian is singular, and the energy falls without end along its null space; fix some nodes, or add inertia"};
+  return End{Status::singular, falls_without_end};
 }
 
 /// Rounding errors in stiff elements can hold the residual up while a soft part is still on its way. Its steps then add

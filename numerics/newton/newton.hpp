@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "numerics/newton/convergence.hpp"
+#include "numerics/newton/hidden_force.hpp"
 #include "numerics/newton/negative_curvature.hpp"
 #include "numerics/newton/vectors.hpp"
 
@@ -65,6 +66,10 @@ class Newton {
   [[nodiscard]] std::optional<End> count_iteration();
   [[nodiscard]] End end_at_last_iteration();
   [[nodiscard]] End end_without_moving(const Step& step, End failure);
+  /// Where the steps have become small: ends the search unless they miss a force, and otherwise follows that force.
+  [[nodiscard]] std::optional<End> follow_hidden_force();
+  /// Goes on from a point that the search has jumped to.
+  [[nodiscard]] std::optional<End> start_afresh();
   /// At a point where the gradient vanishes: ends the search if that is a minimum, and otherwise moves off it.
   [[nodiscard]] std::optional<End> leave_saddle();
   [[nodiscard]] std::optional<Step> step_down(const NegativeCurvature<T>& found);
@@ -100,6 +105,8 @@ class Newton {
   bool skips_true_hessian_ = false;
   bool is_convex_ = false;  // whether the last step proved the true Hessian positive definite
   double damping_;          // as a share of the largest entry of the diagonal
+  std::optional<SolvedSystem<T>> last_solved_;
+  int hidden_forces_ = 0;
 
   double least_residual_ = INFINITY;
   bool is_at_rounding_ = false;  // whether the last step was too small for the energy to show

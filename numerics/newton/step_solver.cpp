@@ -35,6 +35,12 @@ double largest_free_diagonal(const EnergyState<T>& energy, const std::vector<T>&
   return largest;
 }
 
+template <class T>
+SparseMatrix<T> damped(const EnergyState<T>& energy, const SparseMatrix<T>& hessian, double damping) {
+  const auto identity = SparseMatrix<T>::identity(energy.context()->owner(), hessian.rows());
+  return hessian + identity.with_block_size(hessian.block_size()) * static_cast<T>(damping);
+}
+
 /// Each constraint's cushion is a small share of a lower bound of its entry in C H^-1 C^T.
 template <class T>
 StepSystem<T>::StepSystem(const EnergyState<T>& energy, SparseMatrix<T> matrix)
@@ -149,6 +155,8 @@ auto StepSolver<T>::refine(const SparseMatrix<T>& matrix, int constraints, const
 
 template double largest_free_diagonal(const EnergyState<float>&, const std::vector<float>&);
 template double largest_free_diagonal(const EnergyState<double>&, const std::vector<double>&);
+template SparseMatrix<float> damped(const EnergyState<float>&, const SparseMatrix<float>&, double);
+template SparseMatrix<double> damped(const EnergyState<double>&, const SparseMatrix<double>&, double);
 template struct StepSystem<float>;
 template struct StepSystem<double>;
 template class StepSolver<float>;

@@ -25,6 +25,14 @@ struct StepSystem {
 template <class T>
 double largest_free_diagonal(const EnergyState<T>& energy, const std::vector<T>& diagonal);
 
+/// The Hessian with this much added to its diagonal.
+template <class T>
+SparseMatrix<T> damped(const EnergyState<T>& energy, const SparseMatrix<T>& hessian, double damping);
+
+/// As a share of the largest entry of the diagonal.
+template <class T>
+constexpr double least_damping = 1e3 * std::numeric_limits<T>::epsilon();
+
 template <class T>
 class StepSolver {
  public:
