@@ -75,5 +75,28 @@ TEST_F(InputFiles, FromOtherProgramsGiveTheirKnownFigures) {
   }
 }
 
+TEST_F(InputFiles, EachSurfaceFormatServesEachCommand) {
+  const std::array corners{"0 0 0", "2 0 0", "0 2 0", "0 0 1"};
+  std::string obj;
+  for (const char* corner : corners) obj += std::string("v ") + corner + "\n";
+  std::string stl = "solid a\n";
+  for (const std::array<int, 3> face : {std::array{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}) {
+    obj += "f";
+    stl += "facet normal 0 0 0\nouter loop\n";
+    for (const int corner : face) {
+      obj += " " + std::to_string(corner + 1);
+      stl += std::string("vertex ") + corners[corner] + "\n";
+    }
+    obj += "\n";
+    stl += "endloop\nendfacet\n";
+  }
+  write_file(folder / "a.obj", obj);
+  write_file(folder / "a.stl", stl + "endsolid a\n");
+  for (const std::string file : {"a.obj", "a.stl"}) {
+    EXPECT_NEAR(nlohmann::json::parse(lacuna("info --json " + file).out).at("area"), 4 + std::sqrt(6.0), 1e-14);
+    EXPECT_TRUE(lacuna("diffuse --voxel-size 0.5 --steps 1 " + file).succeeded()) << file;
+  }
+}
+
 }  // namespace
 }  // namespace lacuna::testing

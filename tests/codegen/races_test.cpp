@@ -47,6 +47,26 @@ TEST_P(Races, CountsAndMaximaWrittenAsALoadAndAStoreAreFaults) {
   EXPECT_TRUE(is_fault([&](Int i) { slot[i] = h[bin[i]], h[bin[i]] += 1; }));
 }
 
+TEST_P(Races, SlotsFromOneCountAreAFaultOnOneThreadToo) {
+  TestContext serial({.threads = 1, .execution = GetParam()});
+  const Array<int> slot(serial, on_simulator() ? 1000 : 100'000);
+  const Array<int> cell(serial, slot.size());
+  const Array<int> count(serial, 1);
+  const auto bin = kernel(serial, "bin", [&] {
+    for_each(slot, [&](Int n) {
+      slot[n] = count[cell[n]];
+      count[cell[n]] += 1;
+    });
+  });
+  EXPECT_TRUE(throws<KernelError>(awaited(serial, bin), "fetch_add"));
+}
+
+TEST_P(Races, AChainWithAStrideIsRefused) {
+  const Array<int> x(context, 202);
+  const auto chain = [&] { run([&] { parallel_for(100, [&](Int i) { x[2 * i + 2] = x[2 * i] + 1; }); }); };
+  EXPECT_TRUE(throws<Error>(chain, "another iteration"));
+}
+
 TEST_P(Races, AShortLoopOverALongArrayIsCheckedToo) {
   const Array<int> x(context, 10'000);
   const Array<int> to = array_of<int>({9999, 5, 77});

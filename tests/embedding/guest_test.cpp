@@ -100,6 +100,8 @@ TEST(Guest, TakesTheLowestLimitOfTheContainersAroundIt) {
   EXPECT_EQ(limit("0::/pod/job\n"), 5000);
   EXPECT_EQ(limit("5:cpu:/pod\n4:memory:/hidden/by/the/container\n"), 7000);
   EXPECT_EQ(limit("0::/\n"), INT64_MAX);
+  EXPECT_EQ(Context().memory_limit(),
+            std::min(detail::container_memory_limit(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)));
 }
 
 }  // namespace
