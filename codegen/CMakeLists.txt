@@ -19,6 +19,8 @@ lacuna_folder(codegen
   autodiff/guards.cpp autodiff/hazards.cpp autodiff/nudges.cpp autodiff/partials.cpp autodiff/replayer.cpp
   autodiff/reverser.cpp autodiff/stages.cpp autodiff/stencils.cpp autodiff/tangent.cpp
   autodiff/forwarder.cpp autodiff/local_derivatives.cpp autodiff/choices.cpp autodiff/written_ranges.cpp
+  autodiff/kinks/find_ties.cpp autodiff/kinks/flatten_branches.cpp autodiff/kinks/jets.cpp autodiff/kinks/kinks.cpp
+  autodiff/kinks/settle_ties.cpp
   launch/changes.cpp launch/compiler_thread.cpp launch/derived_kernels.cpp
   launch/requests.cpp launch/scatter_memory.cpp
   llvm/emit_arithmetic.cpp llvm/emit_control.cpp llvm/emit_memory.cpp llvm/emitter.cpp llvm/jit.cpp llvm/runtime.cpp
@@ -31,7 +33,7 @@ lacuna_folder(codegen
   tape/erased_kernels.cpp tape/forward_run.cpp tape/hand_adjoint.cpp tape/host_step.cpp tape/inspection.cpp
   tape/launch_step.cpp tape/loop_state.cpp tape/path.cpp tape/rule_step.cpp tape/snapshot.cpp tape/tape.cpp
   tape/tape_state.cpp tape/blind_steps.cpp tape/borrowed_watch.cpp tape/foreign_work.cpp tape/gradient_owners.cpp
-  tape/history.cpp tape/non_finite_search.cpp tape/patch.cpp)
+  tape/history.cpp tape/non_finite_search.cpp tape/patch.cpp tape/ties.cpp)
 lacuna_embed_ptx(lacuna_codegen lacuna_gpu_runtime_ptx llvm/gpu_runtime.cu -rdc=true)
 lacuna_embed(lacuna_codegen lacuna_libdevice "${LACUNA_LIBDEVICE}")
 set_source_files_properties(llvm/code_generator.cpp PROPERTIES COMPILE_DEFINITIONS LACUNA_VERSION="${PROJECT_VERSION}")

@@ -6,8 +6,9 @@ namespace lacuna::detail::autodiff {
 
 using namespace ir;
 
-Activity::Activity(const Function& function, const Region& region, IsSource is_source, std::span<const Value> seeds)
-    : function_(&function), is_source_(std::move(is_source)), active_(function.types.size()) {
+Activity::Activity(const Function& function, const Region& region, IsSource is_source, std::span<const Value> seeds,
+                   Through through)
+    : function_(&function), is_source_(std::move(is_source)), through_(through), active_(function.types.size()) {
   for (const Value seed : seeds) mark(seed);
   do {
     changed_ = false;
@@ -25,8 +26,18 @@ Values Activity::among(Values values) const {
   return values;
 }
 
+bool Activity::passes_through(const Instruction& instruction, int operand) const {
+  const Op op = instruction.op;
+  if (op == Op::cast && !is_float(function_->type(instruction.result()))) return false;
+  if (through_ == Through::values) return info(op).effect == Effect::none;
+  const bool decides = is_comparison(op) || op == Op::select || op == Op::copysign;
+  return has_partial(op, operand) || (decides && through_ == Through::comparisons);
+}
+
 void Activity::mark(Value value) {
-  if (active_[value.id] || !is_float(function_->type(value))) return;
+  const Type type = function_->type(value);
+  const bool can_be_active = is_float(type) || (type == Type::boolean && through_ != Through::derivatives);
+  if (active_[value.id] || !can_be_active) return;
   active_[value.id] = true;
   changed_ = true;
 }
@@ -66,7 +77,7 @@ void Activity::visit(const Instruction& instruction) {
       break;
     default:
       for (int index = 0; index < std::ssize(instruction.operands); ++index) {
-        is_active |= active_[instruction.operands[index].id] && has_partial(instruction.op, index);
+        is_active |= active_[instruction.operands[index].id] && passes_through(instruction, index);
       }
   }
   for (const Value result : results) {

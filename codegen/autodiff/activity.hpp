@@ -12,9 +12,15 @@ class Activity {
  public:
   using IsSource = std::function<bool(const ir::Instruction&)>;
 
+  enum class Through : std::uint8_t {
+    derivatives,
+    comparisons,  ///< too: booleans can be active, and so can the floats that they choose
+    values,       ///< the same, and also through `stop_gradient` and roundings
+  };
+
   /// The sources are the results of the region's instructions that `is_source` picks, and the `seeds`.
   Activity(const ir::Function& function, const ir::Region& region, IsSource is_source,
-           std::span<const ir::Value> seeds = {});
+           std::span<const ir::Value> seeds = {}, Through through = Through::derivatives);
 
   /// Of a kernel, from its loads of the resources that `picks` does.
   static Activity of_loads(const ir::Function& kernel, const std::function<bool(int resource)>& picks);
@@ -26,6 +32,7 @@ class Activity {
   [[nodiscard]] ir::Values among(ir::Values values) const;
 
  private:
+  [[nodiscard]] bool passes_through(const ir::Instruction& instruction, int operand) const;
   void mark(ir::Value value);
   void flow(std::span<const ir::Value> sources, std::span<const ir::Value> targets);
   void visit(const ir::Region& region);
@@ -33,6 +40,7 @@ class Activity {
 
   const ir::Function* function_;
   IsSource is_source_;
+  Through through_;
   std::vector<bool> active_;
   const ir::Instruction* parallel_loop_ = nullptr;
   bool changed_ = false;

@@ -16,6 +16,7 @@ AdjointBuilder::AdjointBuilder(const Logged& stage, Builder& builder, Activity a
       options_(options),
       performs_(performs),
       memory_(builder, bindings.resources()) {
+  is_in_forward_mode_ = options.is_differentiated_again;
   walk(source_.body, [&](const Instruction& instruction) {
     if (instruction.op == Op::deactivate) deactivated_trees_.insert(resources_[instruction.attributes.resource].tree);
   });

@@ -1,6 +1,7 @@
 #include "codegen/autodiff/extrema.hpp"
 
 #include "codegen/autodiff/hazards.hpp"
+#include "codegen/autodiff/partials.hpp"
 #include "codegen/autodiff/replayer.hpp"
 #include "codegen/autodiff/vocabulary.hpp"
 #include "codegen/ir/evaluate.hpp"
@@ -58,9 +59,6 @@ class Restater : public Rewriter {
   };
 
   [[nodiscard]] const Resources& resources() const { return bindings_.resources(); }
-  Value constant_part(Value value) {
-    return builder_.compute(Op::stand_in, {value, builder_.constant(builder_.type(value), 0)});
-  }
   Value one_if_equal(Value a, Value b) { return Expression(builder_, a).equals(b).as(builder_.type(a)); }
   Value share_of(Value term, Value best, Value share) {
     return builder_.compute(Op::scale, {term, builder_.compute(Op::scale, {one_if_equal(term, best), share})});
@@ -187,7 +185,7 @@ class Restater : public Rewriter {
       if (!is_restated(instruction)) return;
       const int axes = instruction.op == Op::reduce ? 0 : resources()[instruction.attributes.resource].axes;
       Values terms(operands.begin() + axes, operands.end());
-      for (Value& term : terms) term = constant_part(term);
+      for (Value& term : terms) term = stop_gradient(builder_, term);
       visit(instruction, {operands.begin(), operands.begin() + axes}, terms);
     };
     copy.attributes().passive = true;

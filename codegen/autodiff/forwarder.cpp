@@ -23,7 +23,7 @@ Forwarder::Forwarder(const Function& source, const Region& region, Builder& buil
       region_(region),
       outer_(std::move(outer)),
       order_(order),
-      moved_(source, region, is_nudged),
+      moved_(source, region, is_nudged, {}, Activity::Through::values),
       tangents_(directions, Values(source.types.size())),
       points_(source.types.size()),
       may_be_infinite_(source.types.size()) {}
@@ -64,6 +64,7 @@ Values Forwarder::rewrite(const Instruction& instruction) {
     case Op::for_:
     case Op::while_: return rewrite_control(instruction);
     case Op::with_rule: return rewrite_with_rule(instruction);
+    case Op::tangent_of: return is_forward_mode_ ? tangents(instruction.operands) : copy(instruction);
     default:
       return info(instruction.op).effect == Effect::none ? Values{rewrite_arithmetic(instruction)}
                                                          : rewrite_effect(instruction);
@@ -84,6 +85,12 @@ Value Forwarder::copy_arithmetic(const Instruction& instruction) {
   return scale_in_motion(builder_, mapped(operands), motion);
 }
 
+Value Forwarder::share_of_tangent(const Instruction& instruction, const Values& operands, int operand, Value term) {
+  if (is_forward_mode_ && order_ == Order::second && has_corner(instruction.op))
+    return times_one_sided_partial(builder_, instruction.op, operands, tangents(instruction.operands), operand, term);
+  return times_partial(builder_, instruction.op, operands, points_[instruction.result().id], operand, term, order_);
+}
+
 Value Forwarder::rewrite_arithmetic(const Instruction& instruction) {
   const Value copied = copy_arithmetic(instruction);
   const Value result = instruction.result();
@@ -95,8 +102,7 @@ Value Forwarder::rewrite_arithmetic(const Instruction& instruction) {
     for (int index = 0; index < std::ssize(operands); ++index) {
       const Value term = tangents[instruction.operands[index].id];
       if (!term || builder_.constant_of(term) == Word{0} || !has_partial(instruction.op, index)) continue;
-      total = sum(builder_, total,
-                  times_partial(builder_, instruction.op, operands, points_[result.id], index, term, order_));
+      total = sum(builder_, total, share_of_tangent(instruction, operands, index, term));
     }
     tangents[result.id] = total;
   }
@@ -166,6 +172,29 @@ Values Forwarder::rewrite_with_rule(const Instruction& instruction) {
   if (!reverser.saved_loops().empty())
     fail("forward mode cannot use the gradient of a custom_gradient if that has a run-time loop");
   return results;
+}
+
+Values forward_derivatives(const Function& function, int inputs, Builder& builder, const Values& arguments,
+                           const Values& directions, Order order) {
+  const Region& body = function.body;
+  const Activity activity(
+      function, body, [](const Instruction&) { return false; }, std::span(body.arguments).first(inputs));
+  Values all = arguments;
+  for (auto next = directions.begin(); next != directions.end(); next += inputs) {
+    all.insert(all.end(), next, next + inputs);
+    all.resize(all.size() + arguments.size() - inputs);
+  }
+  return Forwarder(function, body, builder, {}, activity, static_cast<int>(directions.size()) / inputs, order)
+      .run_region(all);
+}
+
+Values unit_directions(Builder& builder, const Values& inputs) {
+  Values directions;
+  for (std::size_t along = 0; along < inputs.size(); ++along) {
+    for (std::size_t input = 0; input < inputs.size(); ++input)
+      directions.push_back(builder.real(builder.type(inputs[input]), input == along ? 1 : 0));
+  }
+  return directions;
 }
 
 }  // namespace lacuna::detail::autodiff

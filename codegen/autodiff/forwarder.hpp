@@ -31,6 +31,9 @@ class Forwarder : public ir::Rewriter {
   void set_tangents(std::span<const ir::Value> values, std::span<const ir::Value> to, int direction = 0);
 
   Activity active_;
+  /// Whether the one direction is that of `forward_mode`, which `tangent_of` asks for. In a second derivative it also
+  /// breaks ties, as it is the same in every kernel.
+  bool is_forward_mode_ = false;
 
  private:
   ir::Value import(ir::Value value) override { return outer_ ? outer_(value) : Rewriter::import(value); }
@@ -38,6 +41,8 @@ class Forwarder : public ir::Rewriter {
   ir::Values points(std::span<const ir::Value> values);
 
   ir::Value rewrite_arithmetic(const ir::Instruction& instruction);
+  ir::Value share_of_tangent(const ir::Instruction& instruction, const ir::Values& operands, int operand,
+                             ir::Value term);
   ir::Value copy_arithmetic(const ir::Instruction& instruction);
   ir::Values rewrite_control(const ir::Instruction& instruction);
   ir::Values companions_of(const ir::Instruction& control, std::span<const ir::Value> values);
@@ -54,5 +59,13 @@ class Forwarder : public ir::Rewriter {
   std::vector<bool> may_be_infinite_;  // as the slope of a steep operation may
   bool is_in_rule_ = false;
 };
+
+/// Builds the function where the builder stands, with its derivatives by its first `inputs` arguments. `directions` has
+/// a number for each of those, once for each direction. Returns the yields, and then their derivatives along each.
+ir::Values forward_derivatives(const ir::Function& function, int inputs, ir::Builder& builder,
+                               const ir::Values& arguments, const ir::Values& directions, Order order);
+
+/// One direction for each input, in which only that input moves.
+ir::Values unit_directions(ir::Builder& builder, const ir::Values& inputs);
 
 }  // namespace lacuna::detail::autodiff

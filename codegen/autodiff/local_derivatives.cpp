@@ -1,8 +1,11 @@
 #include "codegen/autodiff/local_derivatives.hpp"
 
 #include "codegen/autodiff/forwarder.hpp"
+#include "codegen/autodiff/kinks/find_ties.hpp"
+#include "codegen/autodiff/kinks/settle_ties.hpp"
 #include "codegen/autodiff/nudges.hpp"
 #include "codegen/autodiff/reverser.hpp"
+#include "codegen/ir/expression.hpp"
 #include "codegen/passes/dead_code.hpp"
 
 namespace lacuna::detail::autodiff {
@@ -18,10 +21,8 @@ bool is_innermost(const Instruction& instruction) {
   return is_derivative(instruction) && !any_instruction(instruction.regions[0], is_derivative);
 }
 
-/// Whether its tangent at zero is that of one side in a second derivative.
-bool takes_a_side(const Instruction& instruction) {
-  return instruction.op == Op::abs || instruction.op == Op::copysign;
-}
+/// Whether it differentiates another, or another differentiates it. `expand_local_derivatives` marks those first.
+Order order_of(const Instruction& derivative) { return static_cast<Order>(derivative.attributes.immediate); }
 
 bool has_active_loop(const Region& region, const Activity& activity) {
   const auto is_active = [&](const Instruction& each) {
@@ -47,11 +48,41 @@ class GradientBuilder : public Reverser {
   }
 };
 
-class Expander : public Rewriter {
- public:
-  Expander(const Function& kernel, Order order) : Rewriter(kernel), order_(order) {}
+/// Makes each gradient either settle its ties, if it has the identities of its inputs, or else report them by a NaN for
+/// the function's value.
+class TieHandler : public Rewriter {
+  using Rewriter::Rewriter;
 
- private:
+  Values rewrite(const Instruction& instruction) override {
+    if (instruction.op != Op::gradient) return copy(instruction);
+    const Extracted extracted = extract(source_, instruction.regions[0]);
+    const Function& function = extracted.function;
+    const Inputs inputs{.arguments = static_cast<int>(instruction.regions[0].arguments.size())};
+    const Kinks kinks(function, inputs);
+    const Order order = order_of(instruction);
+    if (!may_need_settling(kinks, order)) return copy(instruction);
+
+    const Values identities = mapped(std::span(instruction.operands).subspan(inputs.arguments));
+    return copy(instruction, [&](const Region&, const Values& own) {
+      const Values arguments = joined(own, mapped(extracted.captures));
+      const Expression has_ties(builder_, inline_function(find_ties(kinks, order), builder_, arguments)[0]);
+      const auto plain = [&] { return inline_function(function, builder_, arguments); };
+      if (identities.empty()) {
+        const Value value = plain()[0];
+        const Value reported = has_ties.select(builder_.real(builder_.type(value), NAN), value);
+        return Values{builder_.compute(Op::stand_in, {reported, value})};
+      }
+      const Function settled =
+          settle_ties(function, inputs, order == Order::first ? Settling::first_derivative : Settling::hessian);
+      return builder_.if_(
+          has_ties, [&] { return inline_function(settled, builder_, joined(arguments, identities)); }, plain);
+    });
+  }
+};
+
+class Expander : public Rewriter {
+  using Rewriter::Rewriter;
+
   Values rewrite(const Instruction& instruction) override {
     if (!is_innermost(instruction)) return copy(instruction);
     const Region& region = instruction.regions[0];
@@ -59,36 +90,26 @@ class Expander : public Rewriter {
     Values arguments = mapped(instruction.operands);
     const Activity activity(source_, region, [](const Instruction&) { return false; }, region.arguments);
     if (instruction.op == Op::gradient) {
+      arguments.resize(region.arguments.size());
       // Reversing a loop takes a table of its passes, which only a tape can size.
       if (!has_active_loop(region, activity))
         return GradientBuilder(source_, builder_, outer, activity).build(region, arguments);
-      arguments = joined(arguments, unit_directions(region.arguments));
+      arguments = joined(arguments, unit_directions(builder_, arguments));
     }
     const auto directions = static_cast<int>(arguments.size() / region.arguments.size()) - 1;
     if (directions == 0) return inline_region(region, arguments);
-    const auto forward = [&](Order order) {
-      return Forwarder(source_, region, builder_, outer, activity, directions, order).run_region(arguments);
-    };
-    Values results = forward(order_);
-    if (instruction.op == Op::gradient && order_ == Order::second && any_instruction(region, takes_a_side)) {
-      // The gradient is a result too, and must not depend on whether it is differentiated again.
-      const Values even = forward(Order::first);
-      for (std::size_t index = 1; index < results.size(); ++index)
-        results[index] = builder_.compute(Op::stand_in, {even[index], results[index]});
-    }
-    return results;
+    return Forwarder(source_, region, builder_, outer, activity, directions, order_of(instruction))
+        .run_region(arguments);
   }
-
-  Values unit_directions(const Values& inputs) {
-    Values directions;
-    for (const Value along : inputs) {
-      for (const Value input : inputs) directions.push_back(builder_.real(source_.type(input), input == along ? 1 : 0));
-    }
-    return directions;
-  }
-
-  Order order_;
 };
+
+void mark_second_derivatives(Instruction& outer) {
+  if (!is_derivative(outer) || is_innermost(outer)) return;
+  outer.attributes.immediate = static_cast<int>(Order::second);
+  walk(outer.regions[0], [](Instruction& each) {
+    if (is_derivative(each)) each.attributes.immediate = static_cast<int>(Order::second);
+  });
+}
 
 void prepare_derivative(Instruction& instruction) {
   if (!is_innermost(instruction)) return;
@@ -110,12 +131,15 @@ bool may_hurry(const Function& kernel) {
 
 Function expand_local_derivatives(Function kernel) {
   const bool hurries = may_hurry(kernel);
-  const auto is_outer = [](const Instruction& each) { return is_derivative(each) && !is_innermost(each); };
-  const Order order = any_instruction(kernel.body, is_outer) ? Order::second : Order::first;
+  walk(kernel.body, mark_second_derivatives);
+  if (any_instruction(kernel.body, [](const Instruction& each) { return each.op == Op::gradient; })) {
+    passes::remove_dead_code(kernel);
+    kernel = TieHandler(kernel).run();
+  }
   while (any_instruction(kernel.body, is_derivative)) {
     passes::remove_dead_code(kernel);
     walk(kernel.body, prepare_derivative);
-    kernel = Expander(kernel, order).run();
+    kernel = Expander(kernel).run();
   }
   if (hurries) walk(kernel.body, [](Instruction& each) { each.op = each.op == Op::scale ? Op::multiply : each.op; });
   return kernel;

@@ -42,7 +42,6 @@ class Real {
     return {builder_, builder_.compute(Op::select, {apply(Op::less, right), number(below), rest})};
   }
   [[nodiscard]] Real sign() const { return compare(number(0), -1, 0, 1); }
-  [[nodiscard]] Real sign_of_one_side() const { return compare(number(0), -1, 1, 1); }
 
   [[nodiscard]] Value is_zero() const { return apply(Op::equal, number(0)); }
   [[nodiscard]] Value is_infinite() const { return apply(Op::abs).apply(Op::equal, number(INFINITY)); }
@@ -55,11 +54,33 @@ class Real {
   Value value_;
 };
 
+/// The numbers that `value` is the sum of the squares of, or none if it has another form.
+Values roots_of_squares(const Builder& builder, Value value) {
+  if (const Values parts = builder.operands_if(Op::stand_in, value); !parts.empty())
+    return roots_of_squares(builder, parts[0]);
+  if (const Values factors = builder.operands_if(Op::multiply, value); !factors.empty())
+    return factors[0] == factors[1] ? Values{factors[0]} : Values{};
+  const Values terms = builder.operands_if(Op::add, value);
+  const Values first = terms.empty() ? Values{} : roots_of_squares(builder, terms[1]);
+  const Values second = first.empty() ? Values{} : roots_of_squares(builder, terms[0]);
+  return second.empty() ? Values{} : joined(first, second);
+}
+
+/// The slope of `y = sqrt(x)`. The norm of a vector whose squares all underflow is constant, and not steep.
+Real slope_of_sqrt(Builder& builder, Real x, Real y) {
+  const Values coefficients = roots_of_squares(builder, x);
+  if (coefficients.empty()) return x.number(0.5) / y;
+  Expression is_null(builder, builder.constant(Type::boolean, 1));
+  for (const Value coefficient : coefficients) is_null = is_null & Real(builder, coefficient).is_zero();
+  const Expression has_underflowed = (!is_null) & y.is_zero();
+  return x.number(0.5) / has_underflowed.select(x.number(INFINITY), y);
+}
+
 /// Of `y = op(x)`.
 Real derivative(Op op, Real x, Real y) {
   const Real one = x.number(1);
   switch (op) {
-    case Op::sqrt: return x.number(0.5) / y;
+    case Op::abs: return x.sign();
     case Op::cbrt: return (x.number(3) * y * y).reciprocal();
     case Op::sin: return x.apply(Op::cos);
     case Op::cos: return -x.apply(Op::sin);
@@ -96,6 +117,7 @@ Real derivative(Op op, Real a, Real b, Real y, bool by_first) {
     case Op::divide: return by_first ? b.reciprocal() : (-y).scale(b.reciprocal());
     case Op::min: return own.compare(other, 1, 0.5, 0);
     case Op::max: return own.compare(other, 0, 0.5, 1);
+    case Op::copysign: return a.sign() * a.number(1).apply(Op::copysign, b);
     case Op::hypot: return own.scale(y.reciprocal());
     case Op::pow: return by_first ? b.scale(a.apply(Op::pow, b - b.number(1))) : y.scale(a.apply(Op::log));
     case Op::atan2: {
@@ -106,17 +128,6 @@ Real derivative(Op op, Real a, Real b, Real y, bool by_first) {
   }
 }
 
-/// Whether its slope can be infinite where its value is finite.
-bool is_steep(Op op) {
-  return op == Op::sqrt || op == Op::cbrt || op == Op::pow || op == Op::asin || op == Op::acos || op == Op::acosh;
-}
-
-/// `term` times the slope of `abs(x)`.
-Value times_sign(Real term, Real x, Order order) {
-  const Real one_sided = term * x.sign_of_one_side();
-  return order == Order::second ? one_sided : term.scale(x.sign()).apply(Op::stand_in, one_sided);
-}
-
 }  // namespace
 
 bool has_partial(Op op, int operand) {
@@ -124,7 +135,8 @@ bool has_partial(Op op, int operand) {
     case Op::floor:
     case Op::ceil:
     case Op::round:
-    case Op::trunc: return false;
+    case Op::trunc:
+    case Op::tangent_of: return false;
     case Op::copysign: return operand == 0;
     case Op::select:
     case Op::stand_in: return operand > 0;
@@ -145,13 +157,22 @@ Value times_partial(Builder& builder, Op op, const Values& operands, Value resul
   }
   const Real a(builder, operands[0]);
   const Real y(builder, result);
-  if (op == Op::abs) return times_sign(t, a, order);
-  if (op == Op::copysign) return times_sign(t * a.number(1).apply(Op::copysign, operands[1]), a, order);
-  const Real slope =
-      operands.size() == 1 ? derivative(op, a, y) : derivative(op, a, {builder, operands[1]}, y, operand == 0);
-  if (order == Order::second && op == Op::hypot) return t.scale(slope).or_nan_if(y.is_zero());
-  if (order == Order::second && is_steep(op)) return t.scale(slope).or_nan_if(slope.is_infinite());
-  return t.scale(slope);
+  const Real slope = op == Op::sqrt         ? slope_of_sqrt(builder, a, y)
+                     : operands.size() == 1 ? derivative(op, a, y)
+                                            : derivative(op, a, {builder, operands[1]}, y, operand == 0);
+  if (order == Order::first || !is_steep(op) || op == Op::atan2) return t.scale(slope);
+  return t.scale(slope).or_nan_if(op == Op::hypot ? y.is_zero() : slope.is_infinite());
+}
+
+Value times_one_sided_partial(Builder& builder, Op op, const Values& operands, const Values& motion, int operand,
+                              Value term) {
+  const bool compares_two = op == Op::min || op == Op::max;
+  const Expression first(builder, operands[0]);
+  const Expression is_tie = compares_two ? first.equals(operands[1]) : first.equals(0);
+  Values moved = operands;
+  for (std::size_t index = 0; index < (compares_two ? 2 : 1); ++index)
+    moved[index] = is_tie.select(motion[index], operands[index]);
+  return times_partial(builder, op, moved, moved[0], operand, term);
 }
 
 Value scale_in_motion(Builder& builder, const Values& factors, const Values& tangents) {

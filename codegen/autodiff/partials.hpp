@@ -5,24 +5,42 @@
 
 namespace lacuna::detail::autodiff {
 
-/// Whether a tangent is all that is wanted, or goes into a second derivative.
+/// Whether a derivative is all that is wanted, or is differentiated again.
 ///
-/// The values that first derivatives take at kinks would give the square of `abs` or of a norm no curvature at zero. So
-/// in a second derivative, `abs` takes the slope of one side, and the tangent of an operation whose slope is unbounded
-/// is NaN, which only a true zero removes.
+/// Zero times an infinite slope would give the square of a norm no curvature at zero. So in a second derivative, the
+/// tangent of an operation whose slope is unbounded is NaN, which only a true zero removes.
 enum class Order : std::uint8_t { first, second };
 
 /// Whether the result can change smoothly with that operand.
 bool has_partial(Op op, int operand);
 
+/// Whether it has two slopes where its operands tie: `min`, `max`, and `abs` or `copysign` of zero.
+constexpr bool has_corner(Op op) { return op == Op::min || op == Op::max || op == Op::abs || op == Op::copysign; }
+
+/// Whether its slope can be infinite, or depend on the direction, where its value is finite.
+constexpr bool is_steep(Op op) {
+  return op == Op::sqrt || op == Op::cbrt || op == Op::pow || op == Op::asin || op == Op::acos || op == Op::acosh ||
+         op == Op::hypot || op == Op::atan2;
+}
+
 /// `term` times the derivative of an operation's result by one of its operands. The same product serves both modes.
-/// A zero on either side gives zero, whatever the other is.
+/// A zero on either side gives zero, whatever the other is. A corner gets the mean of its two slopes.
 ir::Value times_partial(ir::Builder& builder, Op op, const ir::Values& operands, ir::Value result, int operand,
                         ir::Value term, Order order = Order::first);
+
+/// The same for an operation that `has_corner`, but a tie goes to the side that the operands move to. `motion` has the
+/// tangent of each operand.
+ir::Value times_one_sided_partial(ir::Builder& builder, Op op, const ir::Values& operands, const ir::Values& motion,
+                                  int operand, ir::Value term);
 
 /// What a `scale` is worth in a second derivative. Zero times infinity is a limit of unknown size if the zero is
 /// moving, as one of its `tangents` shows, and so is NaN.
 ir::Value scale_in_motion(ir::Builder& builder, const ir::Values& factors, const ir::Values& tangents);
+
+/// The same value, as a constant.
+inline ir::Value stop_gradient(ir::Builder& builder, ir::Value value) {
+  return builder.compute(Op::stand_in, {value, builder.constant(builder.type(value), 0)});
+}
 
 /// Either may be none, which stands for zero.
 ir::Value sum(ir::Builder& builder, ir::Value left, ir::Value right);

@@ -90,6 +90,11 @@ void Reverser::reverse_arithmetic(const Instruction& instruction) {
   for (int index = 0; index < std::ssize(operands); ++index) {
     if (!activity_(instruction.operands[index]) || !has_partial(instruction.op, index)) continue;
     terms[index] = times_partial(builder_, instruction.op, operands, mapped(instruction.result()), index, adjoint);
+    if (!is_in_forward_mode_ || !has_corner(instruction.op)) continue;
+    Values motion;
+    for (const Value operand : operands) motion.push_back(builder_.compute(Op::tangent_of, {operand}));
+    const Value one_sided = times_one_sided_partial(builder_, instruction.op, operands, motion, index, adjoint);
+    terms[index] = builder_.compute(Op::stand_in, {terms[index], one_sided});
   }
   accumulate(instruction.operands, terms);
 }

@@ -42,6 +42,8 @@ class Reverser : public Replayer {
   ir::Values or_zeros(ir::Values adjoints, std::span<const ir::Value> like);
 
   Activity activity_;
+  /// Whether `forward_mode` will differentiate the adjoints. At a tie they then change as on the side that it moves to.
+  bool is_in_forward_mode_ = false;
 
  private:
   [[nodiscard]] bool matters(const ir::Instruction& instruction) const;

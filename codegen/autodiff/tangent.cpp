@@ -28,7 +28,9 @@ class TangentBuilder : public Forwarder {
       : Forwarder(kernel, kernel.body, builder, {}, find_activity(kernel, bindings, options.is_constant), 1,
                   options.order),
         bindings_(bindings),
-        memory_(builder, bindings.resources()) {}
+        memory_(builder, bindings.resources()) {
+    is_forward_mode_ = true;
+  }
 
  private:
   Values rewrite_effect(const Instruction& instruction) override {

@@ -29,6 +29,10 @@ class Builder {
   [[nodiscard]] Type type(Value value) const { return function_.type(value); }
   [[nodiscard]] std::vector<Type> types_of(std::span<const Value> values) const { return function_.types_of(values); }
   [[nodiscard]] std::optional<Word> constant_of(Value value) const;
+  /// The operands of the pure operation that gave the value, if that operation is `op`. Otherwise none.
+  [[nodiscard]] Values operands_if(Op op, Value value) const {
+    return origins_[value.id].key.op == op ? origins_[value.id].key.operands : Values{};
+  }
 
   /// Instructions made from now on carry this location. Returns the one before.
   int set_location(int location) { return std::exchange(location_, location); }

@@ -45,6 +45,7 @@ T float_operation(Op op, T a, T b, T c) {
     case Op::trunc: return std::trunc(a);
     case Op::scale: return a == 0 || b == 0 ? 0 : a * b;
     case Op::stand_in: return a;
+    case Op::tangent_of: return 0;
     case Op::sin: return std::sin(a);
     case Op::cos: return std::cos(a);
     case Op::tan: return std::tan(a);

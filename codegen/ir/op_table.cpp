@@ -51,6 +51,7 @@ constexpr OpInfo table[] = {
     {Op::scale, "scale", 2,
      floats},  // a product that is 0 if either factor is, even where the other is NaN or infinite
     {Op::stand_in, "stand_in", 2, floats, none, abstract},  // the value of the first, with the derivative of the second
+    {Op::tangent_of, "tangent_of", 1, floats, none, abstract},  // as a constant; 0 outside forward mode
     {Op::sin, "sin", 1, floats},
     {Op::cos, "cos", 1, floats},
     {Op::tan, "tan", 1, floats},
@@ -115,8 +116,9 @@ constexpr OpInfo table[] = {
     // nearby at which their derivative is well defined. [immediate: a Nudge]
     {Op::with_rule, "with_rule", -1, special, regions, abstract},
     // The region takes the inputs, has no effects, and yields values. The results are those and then their derivatives.
-    // No pass meets these two, as `expand_local_derivatives` comes first. [passive: see Products::hasty]
-    {Op::gradient, "gradient", -1, special, regions, abstract},  // inputs... It yields one value.
+    // No pass meets these two, as `expand_local_derivatives` comes first. [passive: see Care::hasty]
+    // inputs..., then for Care::ties_settled an integer that identifies each. It yields one value.
+    {Op::gradient, "gradient", -1, special, regions, abstract},
     {Op::tangents, "tangents", -1, special, regions, abstract},  // inputs..., then as many for each direction
     // A table that each iteration of a parallel loop has to itself. [immediate: a column]
     {Op::save, "save", 2, special, writes, abstract},       // row, value

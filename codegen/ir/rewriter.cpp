@@ -84,4 +84,12 @@ Values Rewriter::mapped(std::span<const Value> values) {
   return result;
 }
 
+Extracted extract(const Function& source, const Region& region) {
+  const Values captures = free_values({.regions = {region}});
+  const Region closed{joined(region.arguments, captures), region.body, region.yields};
+  Builder builder(Builder::Mode::optimizing, source.types_of(closed.arguments));
+  const Values yields = Rewriter(source, builder).inline_region(closed, Values(builder.arguments()));
+  return {builder.finish(yields), captures};
+}
+
 }  // namespace lacuna::detail::ir

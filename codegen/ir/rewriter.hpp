@@ -54,4 +54,17 @@ class Rewriter {
   Values copies_;
 };
 
+/// Copies the function's body to where the builder stands, and returns what it yields.
+inline Values inline_function(const Function& function, Builder& builder, std::span<const Value> arguments) {
+  return Rewriter(function, builder).inline_region(function.body, arguments);
+}
+
+/// A region as a function of its own, which takes the region's arguments and then its captures.
+struct Extracted {
+  Function function;
+  Values captures;  ///< the values from outside the region that it uses
+};
+
+Extracted extract(const Function& source, const Region& region);
+
 }  // namespace lacuna::detail::ir

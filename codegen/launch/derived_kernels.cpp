@@ -3,6 +3,9 @@
 #include <ranges>
 
 #include "codegen/autodiff/choices.hpp"
+#include "codegen/autodiff/hazards.hpp"
+#include "codegen/autodiff/kinks/find_ties.hpp"
+#include "codegen/autodiff/kinks/settle_ties.hpp"
 #include "codegen/ir/printer.hpp"
 #include "codegen/launch/changes.hpp"
 #include "codegen/passes/contention.hpp"
@@ -13,6 +16,18 @@
 namespace lacuna::detail {
 
 using autodiff::Bindings;
+
+namespace {
+
+autodiff::Inputs differentiable_resources(const Bindings& bindings) {
+  autodiff::Inputs inputs;
+  for (int index = 0; index < std::ssize(bindings.resources().list); ++index) {
+    if (bindings.has_gradient(index) || bindings.has_tangent(index)) inputs.resources.insert(index);
+  }
+  return inputs;
+}
+
+}  // namespace
 
 /// Nothing is locked while it is made, as that allocates. Two threads may then make the same, and the first one's
 /// stays.
@@ -68,6 +83,32 @@ const CompiledKernel& DerivedKernels::tangent(const CompiledKernel& kernel, Bind
   };
   return find(kernel, bindings, {of_tangent, options.is_constant, static_cast<int>(options.order)}, make)
       .kernels.front();
+}
+
+const DerivedKernels::Derived& DerivedKernels::tie_search(const CompiledKernel& stage, Bindings& bindings,
+                                                          autodiff::Order order) {
+  return find(stage, bindings, {of_ties, static_cast<int>(order)}, [&](Derived& derived) {
+    const autodiff::Kinks kinks(stage.function, differentiable_resources(bindings));
+    derived.may_need_settling = may_need_settling(kinks, order);
+    if (!derived.may_need_settling) return;
+    ir::Function search = flag_ties(kinks, order, bindings.scalar(ir::Type::i32));
+    const autodiff::Hazards hazards = autodiff::find_hazards(stage.function.body, bindings.resources());
+    const auto is_stale = [&](const ir::Instruction& read) {
+      return (read.op == Op::load || read.op == Op::is_active) && hazards.rereads_from(read.attributes.resource);
+    };
+    if (!any_instruction(search.body, is_stale)) derived.kernels.emplace_back(std::move(search), bindings.resources());
+  });
+}
+
+const CompiledKernel& DerivedKernels::with_ties_settled(const CompiledKernel& stage, Bindings& bindings,
+                                                        autodiff::Order order) {
+  const auto make = [&](Derived& derived) {
+    using autodiff::Settling;
+    const auto settling = order == autodiff::Order::first ? Settling::first_derivative : Settling::second_along_tangent;
+    ir::Function settled = settle_ties(stage.function, differentiable_resources(bindings), settling);
+    derived.kernels.emplace_back(passes::tidy(std::move(settled), bindings.resources()), bindings.resources());
+  };
+  return find(stage, bindings, {of_settled, static_cast<int>(order)}, make).kernels.front();
 }
 
 const CompiledKernel& DerivedKernels::guarded(const CompiledKernel& kernel, Bindings& bindings,

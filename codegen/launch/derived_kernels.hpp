@@ -24,7 +24,8 @@ class DerivedKernels {
   struct Derived {
     std::vector<autodiff::Binding> bindings;
     std::deque<CompiledKernel> kernels;
-    autodiff::Adjoint adjoint;  ///< whose function and survey are the kernels
+    autodiff::Adjoint adjoint;       ///< whose function and survey are the kernels
+    bool may_need_settling = false;  ///< of a search for ties
   };
 
   const std::deque<CompiledKernel>& stages(const CompiledKernel& kernel, autodiff::Bindings& bindings);
@@ -32,6 +33,10 @@ class DerivedKernels {
                          const autodiff::AdjointOptions& options);
   const CompiledKernel& tangent(const CompiledKernel& kernel, autodiff::Bindings& bindings,
                                 const autodiff::TangentOptions& options);
+  /// For a stage: see `flag_ties`. The flag is the last resource. There is no kernel if the search would tell nothing.
+  const Derived& tie_search(const CompiledKernel& stage, autodiff::Bindings& bindings, autodiff::Order order);
+  const CompiledKernel& with_ties_settled(const CompiledKernel& stage, autodiff::Bindings& bindings,
+                                          autodiff::Order order);
   /// The kernel itself if it needs no guard.
   const CompiledKernel& guarded(const CompiledKernel& kernel, autodiff::Bindings& bindings,
                                 std::optional<autodiff::RaceChecks> checks, bool in_order);
@@ -44,7 +49,16 @@ class DerivedKernels {
 
  private:
   using Options = std::vector<std::int32_t>;
-  enum Kind : std::int32_t { of_stages, of_adjoint, of_tangent, of_guarded, of_checked, of_choices };
+  enum Kind : std::int32_t {
+    of_stages,
+    of_adjoint,
+    of_tangent,
+    of_guarded,
+    of_checked,
+    of_choices,
+    of_ties,
+    of_settled
+  };
 
   const Derived& find(const CompiledKernel& parent, autodiff::Bindings& bindings, Options options,
                       const std::function<void(Derived&)>& make);

@@ -341,7 +341,8 @@ class Promoter {
     const Values inputs(operands.begin(), operands.begin() + record.flag);
     const Values outputs = add_pure_region(result, inputs, assigned);
     Values like = record.op == Op::gradient ? joined(outputs, inputs) : outputs;
-    for (std::size_t next = inputs.size(); next < operands.size(); next += inputs.size()) like = joined(like, outputs);
+    const std::size_t directions = record.op == Op::tangents ? operands.size() / inputs.size() - 1 : 0;
+    for (std::size_t direction = 0; direction < directions; ++direction) like = joined(like, outputs);
     define(builder_.add(std::move(result), types(like)));
     promote_until_marker();
   }

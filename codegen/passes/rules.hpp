@@ -4,18 +4,19 @@
 
 namespace lacuna::detail::passes {
 
-/// Takes out what only says how to differentiate: a `with_rule` becomes its first region, and a `stand_in` its first
-/// operand.
+/// Takes out what only says how to differentiate: a `with_rule` becomes its first region, a `stand_in` its first
+/// operand, and a `tangent_of` zero.
 inline ir::Function remove_rules(const ir::Function& kernel) {
   class Remover : public ir::Rewriter {
     using Rewriter::Rewriter;
 
     ir::Values rewrite(const ir::Instruction& instruction) override {
       if (instruction.op == Op::with_rule) return inline_region(instruction.regions[0], mapped(instruction.operands));
+      if (instruction.op == Op::tangent_of) return {builder_.constant(source_.type(instruction.result()), 0)};
       return instruction.op == Op::stand_in ? ir::Values{mapped(instruction.operands[0])} : copy(instruction);
     }
   };
-  return Remover(kernel).run();
+  return Remover(kernel, kernel.types_of(kernel.body.arguments)).run();
 }
 
 }  // namespace lacuna::detail::passes

@@ -5,6 +5,7 @@
 
 #include "codegen/tape/forward_run.hpp"
 #include "codegen/tape/tape_state.hpp"
+#include "codegen/tape/ties.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
 #include "snode/changes.hpp"
@@ -152,12 +153,21 @@ void Differentiation::run_with_choices_hashed(const CompiledKernel& kernel, cons
 
 void Differentiation::run_kernel(const CompiledKernel& kernel, const Trace& trace, bool is_open_to_host) const {
   if (settings_.tape != nullptr) return settings_.tape->record_launch(kernel, trace, settings_, is_open_to_host);
-  Trace own = trace.outline();
-  autodiff::Bindings bindings(own);
-  const CompiledKernel& ordered =
-      settings_.is_repeated ? launcher_of(trace).derived().guarded(kernel, bindings, std::nullopt, true) : kernel;
   const auto order = settings_.is_repeated ? autodiff::Order::second : autodiff::Order::first;
-  execute(ordered, std::move(own), settings_.forward, {settings_.is_constant, order});
+  DerivedKernels& derived = launcher_of(trace).derived();
+  const auto run = [&](const CompiledKernel& chosen, Trace own) {
+    autodiff::Bindings bindings(own);
+    const CompiledKernel& ordered =
+        settings_.is_repeated ? derived.guarded(chosen, bindings, std::nullopt, true) : chosen;
+    execute(ordered, std::move(own), settings_.forward, {settings_.is_constant, order});
+  };
+  if (settings_.forward == nullptr || settings_.is_constant || !may_meet_ties(kernel, trace, order))
+    return run(kernel, trace.outline());
+  // Each stage's ties depend on what the stages before it wrote.
+  Trace whole = trace.outline();
+  autodiff::Bindings bindings(whole);
+  for (const CompiledKernel& stage : derived.stages(kernel, bindings))
+    run(differentiable_form(stage, whole, order), whole.outline());
 }
 
 void Differentiation::note(const HostOperation& operation) {

@@ -1,6 +1,7 @@
 // Kernel::adjoint.
 #include "codegen/tape/backward_pass.hpp"
 #include "codegen/tape/tape_state.hpp"
+#include "codegen/tape/ties.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
 
@@ -17,11 +18,13 @@ bool try_directly(const CompiledKernel& kernel, const Trace& trace, ForwardRun* 
       std::ranges::any_of(derived.flow(kernel, trace.resources()).edges, &autodiff::Flow::Edge::is_reread))
     return false;
 
+  const CompiledKernel& stage =
+      differentiable_form(stages.front(), own, forward != nullptr ? autodiff::Order::second : autodiff::Order::first);
   const std::string name = trace.kernel() + " (adjoint)";
   own.rename(name);
   autodiff::Bindings bindings(own, gradients_of(own.resources()));
   const DerivedKernels::Derived& adjoint =
-      derived.adjoint(stages.front(), bindings, {.is_differentiated_again = forward != nullptr});
+      derived.adjoint(stage, bindings, {.is_differentiated_again = forward != nullptr});
   if (adjoint.adjoint.needs_order) return false;
   own.set_saved_rows(adjoint.adjoint.fewest_rows);
   execute(adjoint.kernels.front(), std::move(own), forward, {.order = autodiff::Order::second});

@@ -10,6 +10,7 @@
 #include "codegen/tape/host_step.hpp"
 #include "codegen/tape/launch_step.hpp"
 #include "codegen/tape/rule_step.hpp"
+#include "codegen/tape/ties.hpp"
 #include "core/fail.hpp"
 #include "snode/changes.hpp"
 
@@ -104,7 +105,10 @@ void TapeState::record_launch(const CompiledKernel& kernel, const Trace& trace,
     for (int index = 0; index < std::ssize(whole.resources().list); ++index) meet({datum_of(whole.resources(), index)});
     for (const CompiledKernel& stage : stages) {
       next_takes_host_floats_ = takes_host_floats;
-      record_stage(stage, stages.size() == 1 ? kernel : stage, whole, settings);
+      const auto order = settings.forward != nullptr ? autodiff::Order::second : autodiff::Order::first;
+      const CompiledKernel& form = settings.is_constant ? stage : differentiable_form(stage, whole, order);
+      const CompiledKernel& plain = stages.size() == 1 ? kernel : stage;
+      record_stage(form, &form != &stage && settings.forward != nullptr ? form : plain, whole, settings);
     }
   });
 }

@@ -6,11 +6,11 @@
 namespace lacuna::detail {
 namespace {
 
-std::vector<Variable> record_derivative(Record::Step step, Op op, Variables inputs, Variables directions,
+std::vector<Variable> record_derivative(Record::Step step, Op op, Variables inputs, Variables further,
                                         const LocalFunction& function) {
   const auto count = static_cast<int>(inputs.size());
   std::vector<Variable> operands(inputs.begin(), inputs.end());
-  operands.insert(operands.end(), directions.begin(), directions.end());
+  operands.insert(operands.end(), further.begin(), further.end());
   const Record record{.step = step, .op = op, .flag = static_cast<std::uint8_t>(count)};
   const Variable arguments = active_trace()->open(record, operands, count, std::source_location::current());
 
@@ -23,9 +23,10 @@ std::vector<Variable> record_derivative(Record::Step step, Op op, Variables inpu
 
 }  // namespace
 
-std::vector<Variable> record_gradient(Variables inputs, Products products, const LocalFunction& function) {
-  const auto step = products == Products::hasty ? Record::Step::hasty_derivative : Record::Step::derivative;
-  return record_derivative(step, Op::gradient, inputs, {}, function);
+std::vector<Variable> record_gradient(Variables inputs, Care care, Variables identities,
+                                      const LocalFunction& function) {
+  const auto step = care == Care::hasty ? Record::Step::hasty_derivative : Record::Step::derivative;
+  return record_derivative(step, Op::gradient, inputs, care == Care::ties_settled ? identities : Variables{}, function);
 }
 
 std::vector<Variable> record_tangents(Variables inputs, Variables directions, const LocalFunction& function) {

@@ -42,7 +42,7 @@ struct Record {
     for_each,
     with_rule,         // it makes the arguments of its first region
     derivative,        // the same; the operation says which, and the flag counts the inputs
-    hasty_derivative,  // the same, with Products::hasty
+    hasty_derivative,  // the same, with Care::hasty
     yield,             // ends a region of those, and makes the arguments of the next or else the results
     end,
   };

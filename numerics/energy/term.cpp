@@ -146,9 +146,13 @@ Survey Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const Arra
   };
   if (found[3] != no_element) survey.infinity = fmt::format("the energy of {} is infinite", element(found[3]));
   if (found[2] != no_element) {
-    survey.fault = subject == "energy"
-                       ? fmt::format("the energy of {} is NaN or minus infinity", element(found[2]))
-                       : fmt::format("the energy or the {} of {} is NaN or infinite", subject, element(found[2]));
+    survey.fault =
+        subject == "energy"
+            ? fmt::format("the energy of {} is NaN or minus infinity", element(found[2]))
+            : fmt::format(
+                  "the energy or the {} of {} is NaN or infinite; if it takes norm() or sqrt of zero, or acos "
+                  "of 1, write it with squaredNorm() or atan2, or guard that point with select",
+                  subject, element(found[2]));
   }
   return survey;
 }
@@ -156,21 +160,28 @@ Survey Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const Arra
 template <class T>
 template <class Body>
 Survey Term<T>::sweep_derivatives(std::string_view subject, const ArrayHandle& x, const Body& body) {
-  const auto with = [&](Products products) {
-    return sweep(subject, x, nullptr,
-                 [&](Variable element, Variables inputs) { return body(element, inputs, products); });
+  const auto with = [&](Care care) {
+    return sweep(subject, x, nullptr, [&](Variable element, Variables inputs) { return body(element, inputs, care); });
   };
-  if (needs_care_ || is_differentiating()) return with(Products::careful);
-  Survey hasty = with(Products::hasty);
-  if (hasty.fault.empty()) return hasty;
-  Survey careful = with(Products::careful);
-  needs_care_ = careful.fault.empty();
-  return careful;
+  if (needs_settling_) return with(Care::ties_settled);
+  Survey quick = with(is_differentiating() ? Care::zeros_kept : Care::hasty);
+  if (quick.fault.empty()) return quick;
+  Survey settled = with(Care::ties_settled);
+  needs_settling_ = settled.fault.empty();
+  return settled;
 }
 
 template <class T>
-std::vector<Variable> Term<T>::trace_gradient(Variable element, Variables inputs, Products products) const {
-  return record_gradient(inputs, products, [&](Variables nodes) { return std::vector{function_(element, nodes)}; });
+std::vector<Variable> Term<T>::trace_gradient(Variable element, Variables inputs, Care care) const {
+  std::vector<Variable> identities;
+  if (care == Care::ties_settled) {
+    for (const Variable node : load(connectivity_->nodes(), var_of<int>(element))) {
+      for (int component = 0; component < size_; ++component)
+        identities.push_back(variable_as<int>(var_of<int>(node) * size_ + component));
+    }
+  }
+  return record_gradient(inputs, care, identities,
+                         [&](Variables nodes) { return std::vector{function_(element, nodes)}; });
 }
 
 template <class T>
@@ -189,8 +200,8 @@ Survey Term<T>::find_value(const ArrayHandle& x, const ArrayHandle* total) const
 template <class T>
 Survey Term<T>::find_gradient(const ArrayHandle& x) {
   prepare(vectors_, connectivity_->corners(), size_);
-  return sweep_derivatives("gradient", x, [&](Variable element, Variables inputs, Products products) {
-    std::vector<Variable> results = trace_gradient(element, inputs, products);
+  return sweep_derivatives("gradient", x, [&](Variable element, Variables inputs, Care care) {
+    std::vector<Variable> results = trace_gradient(element, inputs, care);
     store_vectors(element, std::span(results).subspan(1));
     return results;
   });
@@ -199,9 +210,9 @@ Survey Term<T>::find_gradient(const ArrayHandle& x) {
 template <class T>
 Survey Term<T>::find_hessian_times(const ArrayHandle& x, const ArrayHandle& vector) {
   prepare(vectors_, connectivity_->corners(), size_);
-  return sweep_derivatives("Hessian's product", x, [&](Variable element, Variables inputs, Products products) {
+  return sweep_derivatives("Hessian's product", x, [&](Variable element, Variables inputs, Care care) {
     std::vector<Variable> results = record_tangents(
-        inputs, gather(vector, element), [&](Variables nodes) { return trace_gradient(element, nodes, products); });
+        inputs, gather(vector, element), [&](Variables nodes) { return trace_gradient(element, nodes, care); });
     results.erase(results.begin() + 1, results.end() - std::ssize(inputs));
     store_vectors(element, std::span(results).subspan(1));
     return results;
@@ -212,11 +223,13 @@ template <class T>
 Survey Term<T>::find_hessian(const ArrayHandle& x, bool project) {
   prepare(vectors_, connectivity_->corners(), size_);
   prepare(blocks_, connectivity_->blocks(), size_ * size_);
-  const Survey survey = sweep_derivatives("Hessian", x, [&](Variable element, Variables inputs, Products products) {
+  const Survey survey = sweep_derivatives("Hessian", x, [&](Variable element, Variables inputs, Care care) {
     const auto count = static_cast<int>(inputs.size());
     const std::vector<Variable> all = record_tangents(
-        inputs, unit_directions<T>(count), [&](Variables nodes) { return trace_gradient(element, nodes, products); });
-    std::vector<Variable> used(all.begin(), all.begin() + 1 + count);
+        inputs, unit_directions<T>(count), [&](Variables nodes) { return trace_gradient(element, nodes, care); });
+    // At a true kink, the Hessian is that of one side, while the gradient is the mean of both.
+    std::vector<Variable> used = care == Care::ties_settled ? trace_gradient(element, inputs, care)
+                                                            : std::vector(all.begin(), all.begin() + 1 + count);
     store_vectors(element, std::span(used).subspan(1));
     // One triangle serves for both, which makes the matrix exactly symmetric and leaves half of the code dead.
     const auto entry = [&](int row, int column) {

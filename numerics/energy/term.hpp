@@ -56,11 +56,11 @@ class Term {
   /// `body(element, the components of its nodes)` returns the element's energy and then whatever must be finite.
   template <class Body>
   Survey sweep(std::string_view subject, const ArrayHandle& x, const ArrayHandle* total, const Body& body) const;
-  /// The same for `body(element, components, products)`, with hasty products for as long as they serve.
+  /// The same for `body(element, components, care)`, with the least care that serves.
   template <class Body>
   Survey sweep_derivatives(std::string_view subject, const ArrayHandle& x, const Body& body);
   [[nodiscard]] std::vector<Variable> gather(const ArrayHandle& nodes, Variable element) const;
-  [[nodiscard]] std::vector<Variable> trace_gradient(Variable element, Variables inputs, Products products) const;
+  [[nodiscard]] std::vector<Variable> trace_gradient(Variable element, Variables inputs, Care care) const;
   void store_vectors(Variable element, Variables components) const;
   void prepare(std::optional<ArrayHandle>& array, int rows, int components) const;
 
@@ -69,7 +69,7 @@ class Term {
   TermFunction function_;
   ArrayHandle unknowns_;
   int size_;  // of a node
-  bool needs_care_ = false;
+  bool needs_settling_ = false;
   std::unique_ptr<Connectivity> connectivity_;
   std::optional<ArrayHandle> vectors_;
   std::optional<ArrayHandle> blocks_;

@@ -102,16 +102,15 @@ TEST_F(Functions, TheSquareOfAnAbsoluteValueKeepsItsCurvatureAtZero) {
   EXPECT_THAT(x.grad().to_vector(), are_near({0, 0}));
 }
 
-TEST_F(Functions, CurvatureThatAnInfiniteSlopeHidesIsNotANumber) {
+TEST_F(Functions, CurvatureBehindAnInfiniteSlopeIsRightOrNotANumber) {
   const auto is_lost = ::testing::Contains(::testing::IsNan());
   const auto square = [](const Double& value) { return value * value; };
   const auto length = [&] { return Vector<double, 2>(x[0], x[1]).norm(); };
   set_input({0, 0});
   const auto along_first = [&](auto body) { return hessian_times(launching(body), {1, 0}); };
-  EXPECT_THAT(along_first([&] { loss += square(length()); }), is_lost);
-  EXPECT_THAT(along_first([&] { loss += square(hypot(x[0], x[1])); }), is_lost);
+  EXPECT_THAT(along_first([&] { loss += square(length()); }), are_near({2, 0}));
+  EXPECT_THAT(along_first([&] { loss += length(); }), is_lost);
   EXPECT_THAT(along_first([&] { loss += square(acos(cos(x[0]))); }), is_lost);
-  EXPECT_THAT(along_first([&] { loss += square(pow(square(x[0]), 0.5)); }), is_lost);
   EXPECT_THAT(along_first([&] { loss += square(asin(cos(x[0])) - asin(Double(1.0))); }), is_lost);
   EXPECT_THAT(along_first([&] { loss += square(acosh(cosh(x[0]))); }), is_lost);
   const Array<double> stored = differentiable({0});

@@ -1,5 +1,6 @@
 #include "tests/codegen/autodiff/fixture.hpp"
 #include "tests/support/random_layout.hpp"
+#include "tests/support/seeds.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -129,8 +130,7 @@ class RandomProgram : public Gradients {
 };
 
 TEST_F(RandomProgram, AgreesWithDifferencesInBothModes) {
-  const char* wanted = std::getenv("LACUNA_TEST_SEEDS");
-  const int seeds = wanted != nullptr ? std::stoi(wanted) : on_simulator() ? 4 : 12;
+  const int seeds = seed_count(on_simulator() ? 4 : 12);
   for (int seed = 1; seed <= seeds && !HasFailure(); ++seed)
     seed % 3 == 0 ? check<3>(seed) : seed % 3 == 1 ? check<1>(seed) : check<2>(seed);
 }

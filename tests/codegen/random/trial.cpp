@@ -10,6 +10,7 @@
 #include "tests/codegen/random/guard_page_watch.hpp"
 #include "tests/codegen/random/shrink.hpp"
 #include "tests/support/device.hpp"
+#include "tests/support/seeds.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -31,11 +32,6 @@ Complaint first_difference(const std::vector<Observation>& actual, const std::ve
   return std::nullopt;
 }
 
-std::optional<unsigned> wanted_seeds() {
-  const char* const wanted = std::getenv("LACUNA_TEST_SEEDS");
-  return wanted != nullptr ? std::optional<unsigned>(std::stoul(wanted)) : std::nullopt;
-}
-
 /// One way of compiling kernels.
 struct Candidate {
   Candidate(std::string name, const ContextOptions& options) : name(std::move(name)), context(options) {}
@@ -49,7 +45,7 @@ class Comparison {
   explicit Comparison(const TrialPlan& plan) : plan_(plan) {
     candidates_.emplace_back("compiled", ContextOptions{.self_checks = {.guard_pages = true}});
     // Assertions make a kernel several times as long, which the simulator has time for only in a long run.
-    if (on_simulator() && !wanted_seeds()) return;
+    if (on_simulator() && seed_count(0) == 0) return;
     candidates_.emplace_back("with assertions",
                              ContextOptions{.self_checks = {.guard_pages = true, .assertions = true}});
     if (on_cuda()) return;
@@ -135,7 +131,7 @@ void Trial::launch(const std::function<void()>& body) {
 }
 
 void run_trials(const TrialPlan& plan) {
-  const unsigned end = plan.first_seed + wanted_seeds().value_or(plan.seeds);
+  const unsigned end = plan.first_seed + seed_count(static_cast<int>(plan.seeds));
   Comparison comparison(plan);
   for (unsigned seed = plan.first_seed; seed < end && !::testing::Test::HasFailure(); ++seed) comparison.check(seed);
 }

@@ -1,3 +1,3 @@
 lacuna_test(energies EVERY_DEVICE
-  SOURCES assembly_test.cpp convergence_test.cpp derivatives_test.cpp minimize_test.cpp sensitivity_test.cpp
+  SOURCES assembly_test.cpp convergence_test.cpp derivatives_test.cpp kinks_test.cpp minimize_test.cpp sensitivity_test.cpp
   LIBRARIES Lacuna::lacuna)

@@ -206,16 +206,17 @@ TEST(SmallEnergies, CurvatureAtASmoothedKinkIsRightOrRefused) {
     for_range(0, 2, [&](Int) { product *= value; });
     return product;
   };
-  const std::vector<Function> lengths{
-      [](const Point& p) { return p.norm(); }, [](const Point& p) { return hypot(p.x(), p.y()); },
-      [](const Point& p) { return acos(cos(p.x())); }, [](const Point& p) { return pow(p.x() * p.x(), 0.5); }};
+  const std::vector<std::pair<Function, Eigen::Vector3d>> lengths{
+      {[](const Point& p) { return p.norm(); }, {2, 2, 2}},
+      {[](const Point& p) { return hypot(p.x(), p.y()); }, {2, 2, 0}},
+      {[](const Point& p) { return pow(p.x() * p.x(), 0.5); }, {2, 0, 0}}};
   for (const auto& squared : std::vector<std::function<Double(const Double&)>>{square, square_by_loop}) {
-    for (const Function& length : lengths) {
-      const auto alone = [&](const Point& p) { return squared(length(p)); };
-      const auto beside_abs = [&](const Point& p) { return alone(p) + abs(p.z()); };
-      EXPECT_TRUE(throws<NumericalError>([&] { hessian_of(alone); }, "spring"));
-      EXPECT_TRUE(throws<NumericalError>([&] { hessian_of(beside_abs); }, "spring"));
+    for (const auto& length : lengths) {
+      const auto beside_abs = [&](const Point& p) { return squared(length.first(p)) + abs(p.z()); };
+      EXPECT_TRUE(hessian_of(beside_abs).isApprox(Eigen::Matrix3d(length.second.asDiagonal())));
     }
+    const auto angle = [&](const Point& p) { return squared(acos(cos(p.x()))); };
+    EXPECT_TRUE(throws<NumericalError>([&] { hessian_of(angle); }, "atan2"));
     const auto guarded = [&](const Point& p) {
       return select(p.norm() > 1, squared(p.norm()), p.squaredNorm()) + squared(abs(p.y()));
     };

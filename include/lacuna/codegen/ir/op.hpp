@@ -14,7 +14,7 @@ enum class Op : std::uint8_t {
   negate, abs, add, subtract, multiply, divide, remainder, min, max,
   bit_not, bit_and, bit_or, bit_xor, shift_left, shift_right, popcount, leading_zeros, trailing_zeros,
   equal, not_equal, less, less_equal,
-  fma, copysign, sqrt, floor, ceil, round, trunc, scale, stand_in,
+  fma, copysign, sqrt, floor, ceil, round, trunc, scale, stand_in, tangent_of,
   sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
   exp, exp2, expm1, log, log2, log10, log1p, pow, cbrt, erf, hypot,
 

@@ -1,0 +1,66 @@
+// Evaluates code at x + t d, where x is its input, d a direction, and t far too small to change any number but a zero.
+//
+// A tie is broken by the sign of the first derivative along d, and of the second where that vanishes. So all the ties
+// of an evaluation choose one real smooth piece of the formula. This is lexicographic differentiation (Nesterov 2005;
+// Khan and Barton 2015).
+#pragma once
+
+#include <array>
+
+#include "codegen/ir/builder.hpp"
+
+namespace lacuna::detail::autodiff {
+
+/// A number along the line. All members are constants to any derivative, and all but `value` are doubles.
+struct Jet {
+  /// At t = 0 on the chosen piece, in the number's own type. A boolean has nothing else.
+  ir::Value value;
+  /// At t. It differs from `value` only where that is zero or infinite, which takes sqrt(0) off its singularity.
+  ir::Value point;
+  ir::Value slope;
+  ir::Value curvature;
+  /// The sums of the sizes of the terms of those two. They bound the rounding errors. And as nothing cancels in them,
+  /// they grow as t shrinks if a derivative is unbounded in any direction.
+  ir::Value slope_bound;
+  ir::Value curvature_bound;
+
+  static constexpr std::array members{&Jet::value,     &Jet::point,       &Jet::slope,
+                                      &Jet::curvature, &Jet::slope_bound, &Jet::curvature_bound};
+};
+
+/// Arithmetic on jets, for one t.
+class JetArithmetic {
+ public:
+  JetArithmetic(ir::Builder& builder, double t) : builder_(builder), t_(t) {}
+
+  Jet constant(ir::Value value);
+  Jet input(ir::Value value, ir::Value direction);
+  /// The result of an operation with Effect::none, whose type is `type`.
+  Jet apply(Op op, ir::Type type, std::span<const Jet> operands);
+  /// A jet with the given derivatives, which come from elsewhere.
+  Jet with_derivatives(ir::Value value, ir::Value slope, ir::Value curvature);
+
+  /// Whether the operation only picks an operand, or its negative.
+  static bool picks_operand(Op op);
+  /// For such an operation: its derivative by each operand, on the chosen piece. A tie that stays one is shared.
+  ir::Values weights(Op op, std::span<const Jet> operands);
+
+  /// The largest rounding error to expect of a derivative, given its bound.
+  ir::Value noise(const Jet& jet, ir::Value bound);
+
+ private:
+  ir::Value number(double value) { return builder_.real(ir::Type::f64, value); }
+  ir::Value product(ir::Value a, ir::Value b);
+  ir::Value size_of(ir::Value value) { return value ? builder_.compute(Op::abs, {value}) : value; }
+  ir::Value without_noise(const Jet& jet, ir::Value derivative, ir::Value bound);
+
+  ir::Values break_tie(const Jet& a, const Jet& b);
+  Jet chain(ir::Value value, ir::Value point, std::span<const Jet> operands, const ir::Values& partials);
+  Jet apply_smooth(Op op, ir::Value value, std::span<const Jet> operands);
+  Jet settle_point(Jet jet);
+
+  ir::Builder& builder_;
+  double t_;
+};
+
+}  // namespace lacuna::detail::autodiff

@@ -1,0 +1,107 @@
+#include "codegen/autodiff/kinks/kinks.hpp"
+
+#include <ranges>
+
+#include "codegen/autodiff/kinks/flatten_branches.hpp"
+#include "codegen/autodiff/partials.hpp"
+#include "codegen/ir/expression.hpp"
+
+namespace lacuna::detail::autodiff {
+namespace {
+
+using namespace ir;
+
+Activity follow_inputs(const Function& function, const Inputs& inputs, Activity::Through through) {
+  const auto loads_input = [resources = inputs.resources](const Instruction& each) {
+    return each.op == Op::load && resources.contains(each.attributes.resource);
+  };
+  return {function, function.body, loads_input, std::span(function.body.arguments).first(inputs.arguments), through};
+}
+
+/// Walks backward from what a function writes and yields, to find the kinks that a derivative passes through. That
+/// leaves out those that only serve a check, an index or a constant.
+class KinkSearch {
+ public:
+  KinkSearch(const Function& function, const Activity& moving) : function_(function), moving_(moving) {
+    mark_floats(function.body.yields);
+    visit(function.body);
+  }
+
+  std::set<const Instruction*> found;
+
+ private:
+  void mark_floats(std::span<const Value> values) {
+    for (const Value value : values) {
+      if (is_float(function_.type(value))) matters_.insert(value);
+    }
+  }
+
+  void visit(const Region& region) {
+    for (const Instruction& instruction : std::views::reverse(region.body)) {
+      if (info(instruction.op).effect == Effect::none) {
+        visit_arithmetic(instruction);
+      } else if (instruction.op == Op::reduce) {
+        if (matters_.contains(parallel_loop_->results[instruction.attributes.immediate]))
+          mark_floats(instruction.operands);
+      } else if (instruction.op != Op::print) {
+        mark_floats(instruction.operands);
+      }
+      if (instruction.op == Op::with_rule) continue;
+      if (is_parallel_loop(instruction.op)) parallel_loop_ = &instruction;
+      if (instruction.op == Op::if_ && can_flatten(instruction, function_)) matters_.insert(instruction.operands[0]);
+      for (const Region& inner : instruction.regions) {
+        mark_floats(inner.yields);
+        visit(inner);
+      }
+    }
+  }
+
+  void visit_arithmetic(const Instruction& instruction) {
+    const Op op = instruction.op;
+    const Values& operands = instruction.operands;
+    if (!matters_.contains(instruction.result()) || !moving_(instruction.result())) return;
+    if (is_comparison(op) && is_float(function_.type(operands[0]))) {
+      const bool tests_for_nan = operands[0] == operands[1];
+      if (!tests_for_nan) found.insert(&instruction);
+      return;
+    }
+    if (is_float(function_.type(instruction.result())) && (has_corner(op) || is_steep(op))) found.insert(&instruction);
+    matters_.insert(operands.begin() + (op == Op::stand_in ? 1 : 0), operands.end());
+  }
+
+  const Function& function_;
+  const Activity& moving_;
+  std::set<Value> matters_;
+  const Instruction* parallel_loop_ = nullptr;
+};
+
+}  // namespace
+
+Kinks::Kinks(const Function& function, const Inputs& inputs)
+    : function(function),
+      active(follow_inputs(function, inputs, Activity::Through::derivatives)),
+      moving(follow_inputs(function, inputs, Activity::Through::comparisons)),
+      instructions(KinkSearch(function, moving).found),
+      downstream(
+          function, function.body, [this](const Instruction& each) { return contains(each); }, {},
+          Activity::Through::comparisons) {}
+
+Value is_tie(Builder& builder, Op op, const Values& operands) {
+  const Expression a(builder, operands.front());
+  const Expression b(builder, operands.back());
+  switch (op) {
+    case Op::abs:
+    case Op::sqrt:
+    case Op::cbrt: return a.equals(0);
+    case Op::copysign: return a.equals(0) | b.equals(0);
+    case Op::hypot:
+    case Op::atan2: return a.equals(0) & b.equals(0);
+    case Op::pow: return a.equals(0) & !b.equals(builder.compute(Op::floor, {b}));
+    case Op::asin:
+    case Op::acos:
+    case Op::acosh: return Expression(builder, builder.compute(Op::abs, {a})).equals(builder.real(a.type(), 1));
+    default: return (a - b).equals(0);  // which leaves out two infinities
+  }
+}
+
+}  // namespace lacuna::detail::autodiff

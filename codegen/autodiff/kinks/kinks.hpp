@@ -1,0 +1,48 @@
+// Where the chain rule alone goes wrong.
+//
+// A *kink* is an operation with no derivative at some points, and a *tie* is an evaluation at such a point. Each
+// operation by itself takes a convention there, such as a slope of 1/2 for max(x, 0). A smooth formula that is built
+// from kinked parts then gets a wrong derivative: max(x, 0)^2 + min(x, 0)^2 is x^2, but its curvature comes out as 1.
+//
+// So code is differentiated in two versions. `find_ties` tells whether the conventions can have gone wrong, and only
+// then does the version from `settle_ties` run.
+#pragma once
+
+#include <set>
+
+#include "codegen/autodiff/activity.hpp"
+#include "codegen/ir/builder.hpp"
+
+namespace lacuna::detail::autodiff {
+
+/// What a function is differentiated by.
+struct Inputs {
+  int arguments = 0;          ///< this many of its own, from the first
+  std::set<int> resources{};  ///< and whatever it loads from these
+};
+
+/// The kinks of a function that lie between its inputs and what it writes or yields.
+struct Kinks {
+  /// The function must outlive this.
+  Kinks(const ir::Function& function, const Inputs& inputs);
+
+  [[nodiscard]] bool contains(const ir::Instruction& instruction) const { return instructions.contains(&instruction); }
+  /// Whether any is this instruction, or inside it.
+  [[nodiscard]] bool lie_in(const ir::Instruction& outer) const {
+    return any_instruction(outer, [&](const ir::Instruction& each) { return contains(each); });
+  }
+
+  const ir::Function& function;
+  /// The floats that have a derivative.
+  const Activity active;
+  /// The floats and booleans that can change when the inputs move a little.
+  const Activity moving;
+  const std::set<const ir::Instruction*> instructions;
+  /// The floats and booleans that are computed from a kink.
+  const Activity downstream;
+};
+
+/// Whether a kink's operands tie. For `copysign`, that is whether either is zero.
+ir::Value is_tie(ir::Builder& builder, Op op, const ir::Values& operands);
+
+}  // namespace lacuna::detail::autodiff

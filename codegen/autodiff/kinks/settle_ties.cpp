@@ -1,0 +1,327 @@
+#include "codegen/autodiff/kinks/settle_ties.hpp"
+
+#include <optional>
+
+#include "codegen/autodiff/forwarder.hpp"
+#include "codegen/autodiff/kinks/flatten_branches.hpp"
+#include "codegen/autodiff/kinks/jets.hpp"
+#include "codegen/ir/expression.hpp"
+#include "codegen/passes/dead_code.hpp"
+#include "codegen/passes/rules.hpp"
+
+namespace lacuna::detail::autodiff {
+namespace {
+
+using namespace ir;
+
+/// The three places where the code is evaluated. Comparing `ahead` with `closer` shows whether derivatives are bounded,
+/// and comparing it with `behind` whether both sides agree.
+enum Place : std::uint8_t { ahead, closer, behind };
+constexpr std::array places{ahead, closer, behind};
+
+/// How far `ahead` is, and the other two. Their fourth powers, and the derivatives of a root of those, fit a double.
+constexpr double far = 0x1p-100;
+constexpr double near = 0x1p-110;
+
+/// What runs beside a value.
+struct Shadow {
+  std::array<Jet, places.size()> jets;
+  Value piece;        ///< the point `ahead`, with the derivatives of the chosen piece
+  Value follows_tie;  ///< a boolean
+
+  /// For a branch or a loop to carry.
+  std::vector<Value*> members() {
+    std::vector<Value*> all{&piece, &follows_tie};
+    for (Jet& jet : jets) {
+      for (const auto member : Jet::members) all.push_back(&(jet.*member));
+    }
+    return all;
+  }
+};
+
+/// A number between -1 and 1 with no pattern, which depends only on these integers.
+Value generic_number(Builder& builder, std::int64_t seed, const Values& integers) {
+  Expression hash(builder, builder.constant(Type::u64, seed + 1));
+  const auto mix = [&] {
+    for (const std::uint64_t odd : {0x9e3779b97f4a7c15, 0xbf58476d1ce4e5b9}) {
+      hash = hash * builder.constant(Type::u64, odd);
+      hash = hash ^ (hash >> 31);
+    }
+  };
+  mix();
+  for (const Value integer : integers) {
+    hash = hash + builder.cast(Type::u64, integer);
+    mix();
+  }
+  return (hash >> 32).as(Type::i32).as(Type::f64) * builder.real(Type::f64, 0x1p-31);
+}
+
+/// A `with_rule`, differentiated twice. The function takes the operands' curvatures, their slopes twice, their values,
+/// and the captures. It yields the results' values, their slopes twice, and their curvatures.
+Function jets_of_rule(const Extracted& rule, int operands) {
+  const auto differentiate = [](const Function& function, int inputs) {
+    const Values& given = function.body.arguments;
+    Builder builder(Builder::Mode::optimizing,
+                    function.types_of(joined(Values(given.begin(), given.begin() + inputs), given)));
+    const Values all = builder.arguments();
+    return builder.finish(forward_derivatives(function, inputs, builder, {all.begin() + inputs, all.end()},
+                                              {all.begin(), all.begin() + inputs}, Order::first));
+  };
+  return passes::remove_rules(differentiate(differentiate(rule.function, operands), 2 * operands));
+}
+
+class Settler : public Rewriter {
+ public:
+  Settler(const Kinks& kinks, Builder& builder, Settling settling)
+      : Rewriter(kinks.function, builder),
+        kinks_(kinks),
+        settling_(settling),
+        // Only a steep operation needs the zeros moved, and without that, zeros in the derivatives stay exact.
+        moves_zeros_(std::ranges::any_of(kinks.instructions, is_steep, &Instruction::op)),
+        shadows_(kinks.function.types.size()) {}
+
+  Values run(const Values& arguments, const Values& identities) {
+    for (std::size_t index = 0; index < identities.size(); ++index)
+      add_input(source_.body.arguments[index], arguments[index], generic_number(builder_, 0, {identities[index]}));
+    return inline_region(source_.body, arguments);
+  }
+
+ private:
+  Expression number(double value) { return {builder_, builder_.real(Type::f64, value)}; }
+  Expression expression(Value value) { return {builder_, value}; }
+  JetArithmetic at(Place place) { return {builder_, !moves_zeros_ ? 0 : place == ahead ? far : near}; }
+
+  Values rewrite(const Instruction& instruction) override {
+    if (is_in_rule_) return copy(instruction);
+    switch (instruction.op) {
+      case Op::if_:
+      case Op::for_:
+      case Op::while_: return rewrite_control(instruction);
+      case Op::with_rule: return rewrite_with_rule(instruction);
+      default:
+        if (info(instruction.op).effect == Effect::none) return {rewrite_arithmetic(instruction)};
+        return add_inputs(instruction, copy(instruction));
+    }
+  }
+
+  /// Makes the results move on their own. Two loads of one element move alike.
+  Values add_inputs(const Instruction& instruction, Values results) {
+    const bool is_load = instruction.op == Op::load;
+    for (int index = 0; index < std::ssize(results); ++index) {
+      const Value result = instruction.results[index];
+      if (!kinks_.active(result)) continue;
+      const Values element = joined({builder_.constant(Type::i32, index)}, mapped(instruction.operands));
+      const Value direction = is_load ? generic_number(builder_, instruction.attributes.resource, element)
+                                      : generic_number(builder_, -2 - result.id, {});
+      add_input(result, results[index], direction);
+    }
+    return results;
+  }
+
+  void add_input(Value input, Value value, Value generic) {
+    Expression direction = expression(generic);
+    if (settling_ == Settling::second_along_tangent) {
+      // A little of the generic direction breaks the ties that the tangent leaves.
+      const Expression tangent = expression(builder_.compute(Op::tangent_of, {value})).as(Type::f64);
+      direction = tangent + direction * (tangent * Value(number(0x1p-30)) + Value(number(0x1p-60)));
+    }
+    Shadow shadow = constant_shadow(value);
+    for (const Place place : places)
+      shadow.jets[place] = at(place).input(value, place == behind ? direction * Value(number(-1)) : direction);
+    shadow.piece = builder_.compute(Op::stand_in, {shadow.jets[ahead].point, builder_.cast(Type::f64, value)});
+    shadows_[input.id] = shadow;
+  }
+
+  Shadow constant_shadow(Value value) {
+    const Jet jet = at(ahead).constant(value);
+    return {{jet, jet, jet}, jet.point, builder_.constant(Type::boolean, 0)};
+  }
+
+  Shadow shadow_of(Value value) { return shadows_[value.id].value_or(constant_shadow(mapped(value))); }
+
+  Value rewrite_arithmetic(const Instruction& instruction) {
+    const Value value = copy(instruction)[0];
+    const Value result = instruction.result();
+    if (!kinks_.moving(result)) return value;
+    Shadow shadow;
+    Expression follows_tie = expression(builder_.constant(Type::boolean, 0));
+    std::array<std::vector<Jet>, places.size()> operands;
+    Values pieces;
+    for (const Value operand : instruction.operands) {
+      const Shadow own = shadow_of(operand);
+      for (const Place place : places) operands[place].push_back(own.jets[place]);
+      pieces.push_back(own.piece);
+      follows_tie = follows_tie | own.follows_tie;
+    }
+    for (const Place place : places)
+      shadow.jets[place] = at(place).apply(instruction.op, source_.type(result), operands[place]);
+    if (kinks_.contains(instruction)) {
+      Values values;
+      for (const Jet& operand : operands[ahead]) values.push_back(operand.value);
+      follows_tie = follows_tie | is_tie(builder_, instruction.op, values);
+    }
+    shadow.follows_tie = follows_tie;
+    shadow.piece = shadow.jets[ahead].point;
+    if (kinks_.active(result))
+      shadow.piece = builder_.compute(Op::stand_in, {shadow.piece, on_piece(instruction.op, operands[ahead], pieces)});
+    shadows_[result.id] = shadow;
+    if (!kinks_.active(result) || !kinks_.downstream(result)) return value;
+    return with_settled_derivative(value, shadow, kinks_.contains(instruction) && is_steep(instruction.op));
+  }
+
+  /// The operation, as it is on the chosen piece.
+  Value on_piece(Op op, std::span<const Jet> operands, const Values& pieces) {
+    if (!JetArithmetic::picks_operand(op)) return builder_.compute(op, pieces);
+    const Values weights = at(ahead).weights(op, operands);
+    Value total;
+    for (std::size_t index = 0; index < pieces.size(); ++index)
+      total = sum(builder_, total, builder_.compute(Op::scale, {weights[index], pieces[index]}));
+    return total;
+  }
+
+  Value with_settled_derivative(Value value, const Shadow& shadow, bool is_steep) {
+    const Expression fixed = expression(stop_gradient(builder_, value));
+    const Expression is_on_piece = expression(shadow.follows_tie) & fixed.equals(shadow.jets[ahead].value);
+    const Expression is_bounded = has_growth_under(shadow, 1.01);
+    Expression is_settled = is_on_piece & is_bounded;
+    if (settling_ != Settling::hessian)
+      is_settled = is_settled & fixed.equals(shadow.jets[behind].value) & has_one_slope(shadow);
+
+    Expression derivative = expression(value);
+    if (is_steep && settling_ != Settling::first_derivative)
+      derivative = derivative + Value(lost_curvature(shadow.piece, is_on_piece & !is_bounded).as(fixed.type()));
+    // A power such as x^2.1 approaches its limit too slowly for the piece to give that. But the limit is zero.
+    if (moves_zeros_) derivative = (is_settled & has_growth_under(shadow, 0.99)).select(fixed, derivative);
+    derivative = (is_settled & has_converged(shadow)).select(builder_.cast(fixed.type(), shadow.piece), derivative);
+    return builder_.compute(Op::stand_in, {value, derivative});
+  }
+
+  /// Whether the derivatives that are wanted are finite, and grow by at most `factor` as the tie is approached.
+  Expression has_growth_under(const Shadow& shadow, double factor) {
+    const auto holds_for = [&](Value Jet::* bound) {
+      const Expression limit = expression(shadow.jets[ahead].*bound) * Value(number(factor));
+      return (limit < Value(number(INFINITY))) &
+             expression(shadow.jets[closer].*bound).apply(Op::less_equal, Value(limit));
+    };
+    if (settling_ == Settling::first_derivative) return holds_for(&Jet::slope_bound);
+    return holds_for(&Jet::slope_bound) & holds_for(&Jet::curvature_bound);
+  }
+
+  /// Whether the highest derivative that is wanted has stopped shrinking.
+  Expression has_converged(const Shadow& shadow) {
+    const auto bound = settling_ == Settling::first_derivative ? &Jet::slope_bound : &Jet::curvature_bound;
+    const Expression least = expression(shadow.jets[ahead].*bound) * Value(number(1 - 1e-12));
+    return least.apply(Op::less_equal, shadow.jets[closer].*bound);
+  }
+
+  Expression has_one_slope(const Shadow& shadow) {
+    const auto both = [&](Value Jet::* member) {
+      return expression(shadow.jets[ahead].*member) + shadow.jets[behind].*member;
+    };
+    Expression tolerance = expression(at(ahead).noise(shadow.jets[ahead], both(&Jet::slope_bound)));
+    // The slope of x^2 is not quite zero at t. A first derivative then keeps its conventional, exact zero.
+    if (settling_ != Settling::first_derivative)
+      tolerance = tolerance + both(&Jet::curvature_bound) * Value(number(4 * far));
+    return expression(builder_.compute(Op::abs, {both(&Jet::slope)})).apply(Op::less_equal, Value(tolerance));
+  }
+
+  /// A term whose value and gradient are zero, and whose second derivative is NaN where `is_lost`.
+  Expression lost_curvature(Value piece, Expression is_lost) {
+    const Value change = builder_.compute(Op::stand_in, {number(0), piece});
+    return is_lost.select(number(NAN), number(0)).apply(Op::scale, change).apply(Op::scale, change);
+  }
+
+  Values rewrite_control(const Instruction& control) {
+    const auto pack = [&](std::span<const Value> values) {
+      Values carried;
+      for (std::size_t index = 0; index < control.results.size(); ++index) {
+        if (!kinks_.moving(control.results[index])) continue;
+        Shadow shadow = shadow_of(values[index]);
+        for (const Value* member : shadow.members()) carried.push_back(*member);
+      }
+      return carried;
+    };
+    const auto unpack = [&](std::span<const Value> values, std::span<const Value> carried) {
+      auto next = carried.begin();
+      for (std::size_t index = 0; index < control.results.size(); ++index) {
+        if (!kinks_.moving(control.results[index])) continue;
+        for (Value* member : shadows_[values[index].id].emplace().members()) *member = *next++;
+      }
+    };
+    const std::size_t count = control.results.size();
+    const bool repeats = control.op != Op::if_;
+    const Values initial = repeats ? pack(std::span(control.operands).last(count)) : Values{};
+    Values results =
+        copy_carrying(control, initial, [&](const Region& region, const Values& arguments, Values& carried) {
+          if (repeats) unpack(std::span(region.arguments).last(count), carried);
+          Values yields = inline_region(region, arguments);
+          carried = pack(region.yields);
+          return yields;
+        });
+    unpack(control.results, std::span(results).subspan(count));
+    return results;
+  }
+
+  /// The rule says how the results move. Their derivatives are its own, from operands that are already settled.
+  Values rewrite_with_rule(const Instruction& instruction) {
+    is_in_rule_ = true;
+    const Values results = copy(instruction);
+    is_in_rule_ = false;
+    if (!kinks_.active.any_of(instruction.operands)) return results;
+    const bool has_loop = any_instruction(instruction.regions[1], [](const auto& each) { return is_loop(each.op); });
+    if (has_loop) return add_inputs(instruction, results);  // forward mode cannot use such a rule
+
+    const Values moving = kinks_.active.among(instruction.operands);
+    const Extracted rule = extract(source_, {moving, {instruction}, instruction.results});
+    const Function jets = jets_of_rule(rule, static_cast<int>(moving.size()));
+    for (std::size_t index = 0; index < results.size(); ++index) {
+      Shadow& shadow = shadows_[instruction.results[index].id].emplace(constant_shadow(results[index]));
+      shadow.piece = builder_.cast(Type::f64, results[index]);
+    }
+    for (const Place place : places) {
+      const auto of_operands = [&](Value Jet::* member) {
+        Values values;
+        for (const Value each : moving)
+          values.push_back(builder_.cast(source_.type(each), shadow_of(each).jets[place].*member));
+        return values;
+      };
+      const Values slopes = of_operands(&Jet::slope);
+      Values arguments = joined(joined(joined(of_operands(&Jet::curvature), slopes), slopes), of_operands(&Jet::value));
+      const Values all = inline_function(jets, builder_, joined(std::move(arguments), mapped(rule.captures)));
+      for (std::size_t index = 0; index < results.size(); ++index) {
+        const Value slope = builder_.cast(Type::f64, all[results.size() + index]);
+        // A decomposition has no curvature where its values repeat, and its slopes are enough to break ties.
+        const Expression curvature = expression(all[3 * results.size() + index]).as(Type::f64);
+        const Expression is_finite = expression(builder_.compute(Op::abs, {curvature})) < Value(number(INFINITY));
+        shadows_[instruction.results[index].id]->jets[place] =
+            at(place).with_derivatives(results[index], slope, is_finite.select(curvature, number(0)));
+      }
+    }
+    return results;
+  }
+
+  const Kinks& kinks_;
+  Settling settling_;
+  bool moves_zeros_;
+  std::vector<std::optional<Shadow>> shadows_;  // none for a constant
+  bool is_in_rule_ = false;
+};
+
+}  // namespace
+
+Function settle_ties(const Function& function, const Inputs& inputs, Settling settling) {
+  Function flat = flatten_branches(function, Kinks(function, inputs).moving);
+  passes::remove_dead_code(flat);
+  std::vector<Type> types = flat.types_of(flat.body.arguments);
+  types.resize(types.size() + inputs.arguments, Type::i32);
+  Builder builder(Builder::Mode::optimizing, types);
+  const Values all = builder.arguments();
+  const auto identities = all.end() - inputs.arguments;
+  const Kinks kinks(flat, inputs);
+  Function settled =
+      builder.finish(Settler(kinks, builder, settling).run({all.begin(), identities}, {identities, all.end()}));
+  passes::remove_dead_code(settled);
+  return settled;
+}
+
+}  // namespace lacuna::detail::autodiff

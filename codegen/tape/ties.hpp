@@ -1,0 +1,14 @@
+// Chooses, launch by launch, whether a kernel is differentiated as it is or with its ties settled.
+#pragma once
+
+#include "codegen/launch/derived_kernels.hpp"
+
+namespace lacuna::detail {
+
+/// Whether any data could make the kernel's derivatives need settling.
+bool may_meet_ties(const CompiledKernel& kernel, const Trace& trace, autodiff::Order order);
+
+/// The form of a stage to differentiate, given the data as it is now. Both forms compute the same values.
+const CompiledKernel& differentiable_form(const CompiledKernel& stage, const Trace& trace, autodiff::Order order);
+
+}  // namespace lacuna::detail

@@ -1,0 +1,165 @@
+// Smooth formulas that are built from kinked parts, exactly on their kinks.
+#include <lacuna/codegen/trace/more_math.hpp>
+#include <lacuna/numerics/decompositions.hpp>
+
+#include "tests/codegen/autodiff/fixture.hpp"
+#include "tests/support/kinked_formulas.hpp"
+#include "tests/support/seeds.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+Double square(const Double& value) { return value * value; }
+
+class Kinks : public Gradients {
+ protected:
+  using Formula = std::function<Double(const Double&)>;
+
+  Program adding(const Formula& formula) {
+    return launching([this, formula] { loss += formula(x[0]); });
+  }
+};
+
+TEST_F(Kinks, RandomIdentitiesChangeNoDerivative) {
+  set_input({KinkedFormula<double>::ties.begin(), KinkedFormula<double>::ties.end()});
+  for (int seed = 0; seed < seed_count(6); ++seed) {
+    SCOPED_TRACE(seed);
+    const auto program = [&](bool is_kinked) {
+      return launching([=, this] { loss += KinkedFormula<double>(seed, is_kinked, {x[0], x[1], x[2]}).value(); });
+    };
+    expect_gradient(program(true), gradient(program(false)));
+    EXPECT_THAT(hessian(program(true)), are_near(hessian(program(false))));
+    EXPECT_THAT(hessian_times(program(true), {-1, 2, 0.5}), are_near(hessian_times(program(false), {-1, 2, 0.5})));
+  }
+}
+
+TEST_F(Kinks, SmoothedAwayLeaveTheRightCurvature) {
+  set_input({0});
+  const std::vector<std::pair<Formula, double>> formulas{
+      {[](const Double& x) { return square(max(x, -x)); }, 2},
+      {[](const Double& x) { return max(x * x, 0.0); }, 2},
+      {[](const Double& x) { return abs(x) * abs(-x); }, 2},
+      {[](const Double& x) { return abs(cos(x) - 1); }, 1},
+      {[](const Double& x) { return sqrt(x * x * x * x); }, 2},
+      {[](const Double& x) { return square(hypot(x, 2 * x)); }, 10},
+      {[](const Double& x) { return square(pow(x * x, 0.5)); }, 2},
+      {[](const Double& x) { return x * x + pow(abs(x), 2.1); }, 2},
+      {[](const Double& x) { return 1 - clamp(cos(x), -1.0, 1.0); }, 1},
+      {[](const Double& x) { return select(sqrt(x * x) > 0, square(sqrt(x * x)), 0.0); }, 2}};
+  for (const auto& [formula, curvature] : formulas) {
+    EXPECT_THAT(hessian_times(adding(formula), {-1}), are_near({-curvature}));
+    EXPECT_THAT(x.grad().to_vector(), are_near({0}));
+  }
+}
+
+TEST_F(Kinks, SmoothedAwayLeaveTheRightSlope) {
+  set_input({0});
+  const std::vector<Formula> identities{
+      [](const Double& x) { return copysign(x, x); }, [](const Double& x) { return copysign(sqrt(x * x), x); },
+      [](const Double& x) { return cbrt(x) * cbrt(x) * cbrt(x); },
+      [](const Double& x) { return select(x == 0, 0.0, x); }, [](const Double& x) { return clamp(x, 0.0, 0.0) + x; }};
+  for (const Formula& formula : identities) expect_gradient(adding(formula), {1});
+}
+
+TEST_F(Kinks, TrueOnesKeepTheirConventions) {
+  set_input({0, 0, 0, 0, 0, 0});
+  const Program program = launching([&] {
+    loss += max(max(x[0], x[1]), x[2]) + max(max(x[3], 0.0), 0.0) + select(x[4] > 0, 3 * x[4], x[4]) +
+            select(x[5] > 0, 1.0, 0.0) * (1 + x[5]);
+  });
+  expect_gradient(program, {0.25, 0.25, 0.5, 0.25, 1, 0});
+  (void)hessian_times(program, {1, 2, 3, 4, 5, 6});
+  EXPECT_THAT(x.grad().to_vector(), are_near({0.25, 0.25, 0.5, 0.25, 1, 0}));
+}
+
+TEST_F(Kinks, PartsInSeveralKernelsChooseOnePiece) {
+  set_input({0, 0, 1});
+  const Array<double> negated = differentiable({0, 0, 0});
+  const Array<double> tension = differentiable({0, 0, 0});
+  const Array<double> compression = differentiable({0, 0, 0});
+  const Program program = [&] {
+    run([&] { for_each(x, [&](Int i) { negated[i] = -x[i]; }); });
+    run([&] { for_each(x, [&](Int i) { tension[i] = max(x[i], 0.0); }); });
+    run([&] {
+      for_each(x, [&](Int i) { compression[i] = max(negated[i], 0.0); });
+      for_each(x, [&](Int i) { loss += square(tension[i]) + square(compression[i]); });
+    });
+  };
+  EXPECT_THAT(hessian_times(program, {1, -3, 2}), are_near({2, -6, 4}));
+}
+
+TEST_F(Kinks, ALaterLoopOfAKernelMeetsTheTiesThatAnEarlierOneMade) {
+  set_input({3});
+  const Array<double> moved = differentiable({1});
+  const Program program = [&] {
+    moved.write(0, 1);
+    run([&] {
+      for_each(x, [&](Int i) { moved[i] = x[i] - 3; });
+      for_each(x, [&](Int i) { loss += copysign(moved[i], moved[i]); });
+    });
+  };
+  expect_gradient(program, {1});
+}
+
+TEST_F(Kinks, AnIterationMeetsTheTiesThatItWrote) {
+  set_input({3});
+  const Array<double> moved = differentiable({1});
+  const Program program = [&] {
+    moved.write(0, 1);
+    run([&] {
+      for_each(x, [&](Int i) {
+        moved[i] = x[i] - 3;
+        loss += copysign(moved[i], moved[i]);
+      });
+    });
+  };
+  expect_gradient(program, {1});
+}
+
+TEST_F(Kinks, BranchesThatAddToTheLossAreSettledToo) {
+  set_input({0, 0});
+  const Program program = launching([&] {
+    for_each(x, [&](Int i) {
+      if_(x[i] > 0, [&] { loss += square(x[i]); });
+      if_(x[i] < 0, [&] { loss += square(x[i]); });
+    });
+  });
+  EXPECT_THAT(hessian_times(program, {1, -3}), are_near({2, -6}));
+}
+
+TEST_F(Kinks, ACustomRuleSaysHowItsResultMoves) {
+  set_input({0});
+  const auto cosine = [](const Double& angle) {
+    return custom_gradient([](const Double& a) { return cos(a); },
+                           [](const Double& a, const Double&, const Double& dy) { return -sin(a) * dy; }, angle);
+  };
+  EXPECT_THAT(hessian(adding([&](const Double& angle) { return 1 - min(cosine(angle), 1.0); })), are_near({1}));
+}
+
+TEST_F(Kinks, UnboundedCurvatureIsNotANumber) {
+  set_input({0});
+  const std::vector<Formula> formulas{[](const Double& x) { return sqrt(abs(x * x * x)); },
+                                      [](const Double& x) { return pow(x * x, 0.95); },
+                                      [](const Double& x) { return square(acos(cos(x))); }};
+  for (const Formula& formula : formulas) EXPECT_TRUE(std::isnan(hessian(adding(formula))[0]));
+}
+
+TEST_F(Kinks, AKernelsOwnAdjointSettlesThem) {
+  set_input({0});
+  loss.grad().write(1);
+  kernel(context, "identity", [&] { loss += copysign(x[0], x[0]); }).adjoint();
+  EXPECT_EQ(x.grad().read(0), 1);
+}
+
+TEST_F(Kinks, ANormThatUnderflowsHasNoSlope) {
+  const Array<Eigen::Vector3f> v(context, std::vector<Eigen::Vector3f>{{1e-23F, 0, 0}, {0, 1e-18F, 0}},
+                                 {.differentiable = true});
+  Tape tape(context);
+  tape.record(launching([&] { for_each(v, [&](Int i) { loss += v[i].norm(); }); }));
+  tape.backward(loss);
+  EXPECT_EQ(v.grad().read(0), Eigen::Vector3f::Zero());
+  EXPECT_TRUE(v.grad().read(1).isApprox(Eigen::Vector3f::UnitY()));
+}
+
+}  // namespace
+}  // namespace lacuna::testing
