@@ -127,7 +127,7 @@ VolumeTransform::VolumeTransform(double voxel_size) {
 }
 
 void VolumeTransform::set_affine(std::span<const double, 12> columns) {
-  const DefaultFloatingPoint mode;
+  const detail::DefaultFloatingPoint mode;
   if (!std::ranges::all_of(columns, [](double entry) { return std::isfinite(entry); })) {
     detail::fail("a volume's transform must be finite");
   }
@@ -147,12 +147,12 @@ void VolumeTransform::set_affine(std::span<const double, 12> columns) {
 }
 
 void VolumeTransform::find_world(const double* index, double* world) const {
-  const DefaultFloatingPoint mode;
+  const detail::DefaultFloatingPoint mode;
   std::copy_n(detail::transform_of(*this).indexToWorld(openvdb::Vec3d(index)).asPointer(), 3, world);
 }
 
 void VolumeTransform::find_voxel_size(double* size) const {
-  const DefaultFloatingPoint mode;
+  const detail::DefaultFloatingPoint mode;
   std::copy_n(detail::transform_of(*this).voxelSize().asPointer(), 3, size);
 }
 
