@@ -13,6 +13,7 @@ lacuna_folder(codegen
   passes/list_lengths.cpp passes/lower.cpp passes/lower_array.cpp passes/lower_field.cpp passes/lower_log.cpp
   passes/lower_range.cpp passes/lower_scatter.cpp passes/lower_sweep.cpp passes/pipeline.cpp passes/promote.cpp
   passes/races.cpp passes/race_checks.cpp passes/race_rehearsal.cpp passes/index_analysis.cpp passes/index_form.cpp
+  passes/conditions.cpp passes/contests.cpp passes/index_guards.cpp passes/proof_checks.cpp passes/race_stamps.cpp
   passes/share_loads.cpp passes/sweep_prefetch.cpp passes/tiling.cpp passes/tree_walk.cpp
   passes/assumptions.cpp passes/footprint.cpp passes/gpu_effects.cpp passes/shared_tiles.cpp
   autodiff/activity.cpp autodiff/adjoint.cpp autodiff/adjoint_builder.cpp autodiff/bindings.cpp autodiff/extrema.cpp
@@ -20,7 +21,7 @@ lacuna_folder(codegen
   autodiff/reverser.cpp autodiff/stages.cpp autodiff/stencils.cpp autodiff/tangent.cpp
   autodiff/forwarder.cpp autodiff/local_derivatives.cpp autodiff/choices.cpp autodiff/written_ranges.cpp
   launch/changes.cpp launch/compiler_thread.cpp launch/derived_kernels.cpp
-  launch/requests.cpp launch/scatter_memory.cpp
+  launch/race_note_loan.cpp launch/requests.cpp launch/scatter_memory.cpp
   llvm/emit_arithmetic.cpp llvm/emit_control.cpp llvm/emit_memory.cpp llvm/emitter.cpp llvm/jit.cpp llvm/runtime.cpp
   llvm/emit_atomics.cpp llvm/lasting_statics.cpp llvm/disk_cache.cpp llvm/inline_math.cpp
   llvm/code_generator.cpp llvm/cpu_emitter.cpp llvm/gpu_emitter.cpp llvm/gpu_totals.cpp llvm/ptx_compiler.cpp

@@ -1,6 +1,6 @@
 lacuna_library(lacuna_core core array.cpp array_borrow.cpp array_copy.cpp array_state.cpp context.cpp derivative.cpp
-  dlpack.cpp entry_batch.cpp entry_log.cpp error.cpp memory.cpp other_threads.cpp output_file.cpp recorder.cpp tracing.cpp
-  gpu/algorithms.cpp gpu/block_cache.cpp gpu/copy.cpp gpu/gpu.cpp)
+  dlpack.cpp entry_batch.cpp entry_log.cpp error.cpp handle_watch.cpp memory.cpp other_threads.cpp output_file.cpp
+  recorder.cpp tracing.cpp gpu/algorithms.cpp gpu/block_cache.cpp gpu/copy.cpp gpu/gpu.cpp)
 target_include_directories(lacuna_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                               $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(lacuna_core PUBLIC Eigen3::Eigen PRIVATE TBB::tbb fmt::fmt)

@@ -17,6 +17,8 @@
 
 namespace lacuna::detail {
 
+struct KeptRaceNotes;
+
 /// The value of an array that has yet to be computed.
 class PendingValue {
  public:
@@ -172,12 +174,7 @@ class LACUNA_EXPORT ArrayState {
   [[nodiscard]] bool is_stand_in() const { return is_stand_in_; }
 
   /// What loops that write this array, and are checked for races, keep from launch to launch.
-  struct RaceNotes {
-    std::shared_ptr<ArrayState> stamps;
-    std::shared_ptr<ArrayState> marks;
-    std::uint32_t loops_so_far = 0;
-  };
-  std::map<int, RaceNotes> race_notes;  ///< by member
+  std::atomic<std::shared_ptr<KeptRaceNotes>> race_notes;
 
  private:
   ArrayState(std::shared_ptr<ContextState> context, ElementLayout element, std::span<const int> extents,

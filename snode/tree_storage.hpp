@@ -18,6 +18,7 @@
 namespace lacuna::detail {
 
 class GpuTree;
+struct KeptRaceNotes;
 
 /// A tree's memory, and the walks over it. Cells are given by their coordinates from the node's origin.
 ///
@@ -78,6 +79,9 @@ class LACUNA_EXPORT TreeStorage {
   /// cells at once, except those of a hash node.
   void reset_cells(int node_index, Place first, std::int64_t count, Inactive fill);
 
+  /// As those of an array.
+  [[nodiscard]] std::atomic<std::shared_ptr<KeptRaceNotes>>& race_notes() { return race_notes_; }
+
   /// Whoever activates or deactivates a cell that has children sets this. It makes the block lists stale.
   [[nodiscard]] std::atomic<bool>& topology_changed() { return topology_changed_; }
 
@@ -104,6 +108,7 @@ class LACUNA_EXPORT TreeStorage {
   std::deque<Pool> pools_;
   std::map<int, HashTable> tables_;  // by node
   std::atomic<bool> topology_changed_ = false;
+  std::atomic<std::shared_ptr<KeptRaceNotes>> race_notes_;
   BlockLists lists_{*this};
   std::unique_ptr<GpuTree> gpu_;
 };

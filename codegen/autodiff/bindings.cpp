@@ -30,8 +30,8 @@ int Bindings::add(const Binding& binding) {
         return bind_like(binding.of, {{}, resources().trees[primal.tree], resources().field(binding.of).tangent});
       }
       case Binding::Kind::shadow: return add_shadow(binding);
-      case Binding::Kind::race_stamps:
-      case Binding::Kind::race_marks: return add_race_notes(binding);
+      case Binding::Kind::race_stamps: return race_notes_.bind_stamps(binding.of, binding.subject, binding.loops);
+      case Binding::Kind::race_marks: return race_notes_.bind_marks(binding.of);
       case Binding::Kind::entry_gradients:
         return trace_.bind(ArrayHandle(resources()[binding.of].log->batch()->gradient()[binding.part]));
       default: {
@@ -73,35 +73,14 @@ int Bindings::add_shadow(const Binding& binding) {
                              field);
 }
 
-Bindings::Stamps Bindings::stamps(int resource, int loops) {
-  const int stamps =
-      add({.kind = Binding::Kind::race_stamps, .of = resource, .element = {ScalarType::u64, 1}, .loops = loops});
+Bindings::Stamps Bindings::stamps(int resource, Subject subject, int loops) {
+  const int stamps = add({.kind = Binding::Kind::race_stamps, .of = resource, .loops = loops, .subject = subject});
   return {stamps, static_cast<int>(trace_.numbers().size()) - 1};
 }
 
-/// An array keeps its notes from launch to launch. A field gets new ones each time, as its cells come and go.
-int Bindings::add_race_notes(const Binding& binding) {
-  const auto add_first_loop = [&](std::uint32_t first) {
-    trace_.add_number(ScalarType::u32, first, NumberKind::argument);
-  };
-  const ir::Resource checked = resources()[binding.of];
-  if (checked.is_in_tree()) {
-    add_first_loop(1);
-    return add_shadow(binding);
-  }
-  ArrayState::RaceNotes& notes = checked.array->race_notes[checked.member];
-  const auto bind = [&](std::shared_ptr<ArrayState>& array, ScalarType type) {
-    if (!array) {
-      array = std::make_shared<ArrayState>(checked.array->context(), ElementType{type, 1}, checked.array->extents(),
-                                           "the check for races, which {.independent = true} turns off");
-    }
-    return trace_.bind(ArrayHandle(array));
-  };
-  if (binding.kind == Binding::Kind::race_marks) return bind(notes.marks, ScalarType::u8);
-  if (notes.loops_so_far + binding.loops >= 1U << loop_bits) notes = {};
-  add_first_loop(notes.loops_so_far + 1);
-  notes.loops_so_far += binding.loops;
-  return bind(notes.stamps, ScalarType::u64);
+Bindings::Marks Bindings::marks(int resource) {
+  const int marks = add({Binding::Kind::race_marks, resource});
+  return {marks, static_cast<int>(trace_.numbers().size()) - 1};
 }
 
 std::vector<std::int32_t> Bindings::signature() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codegen/launch/race_note_loan.hpp"
 #include "codegen/passes/race_checks.hpp"
 #include "codegen/trace/trace.hpp"
 #include "core/entry_batch.hpp"
@@ -17,6 +18,7 @@ struct Binding {
   ir::Word background = 0;  ///< of each component of a shadow
   EntryBatch::Part part{};  ///< of the gradients of entries
   int loops = 0;            ///< that use the stamps
+  passes::RaceNotes::Subject subject{};
 };
 
 /// Adds resources to a trace as a transformation asks for them, and notes how, so that later launches of the same code
@@ -45,8 +47,9 @@ class Bindings final : public passes::RaceNotes {
     return add({Binding::Kind::shadow, resource, element, background});
   }
 
-  Stamps stamps(int resource, int loops) override;
-  int marks(int array) override { return add({Binding::Kind::race_marks, array}); }
+  Stamps stamps(int resource, Subject subject, int loops) override;
+  Marks marks(int resource) override;
+  [[nodiscard]] RaceNoteLoan& race_notes() { return race_notes_; }
 
   int add(const Binding& binding);
   [[nodiscard]] const std::vector<Binding>& added() const { return added_; }
@@ -57,11 +60,11 @@ class Bindings final : public passes::RaceNotes {
  private:
   int bind_like(int resource, const Datum& datum);
   int add_shadow(const Binding& binding);
-  int add_race_notes(const Binding& binding);
 
   Trace& trace_;
   std::vector<Datum> gradients_;
   std::vector<Binding> added_;
+  RaceNoteLoan race_notes_{trace_};
 };
 
 }  // namespace lacuna::detail::autodiff

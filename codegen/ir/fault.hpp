@@ -17,14 +17,15 @@ enum class FaultKind {
   assertion,
   too_many_iterations,
   race,
+  wrapped_index,
   no_derivative,
   wrong_proof,  ///< what the compiler took for granted does not hold
   exception
 };
 
 /// What the printed IR calls a check for each kind.
-inline constexpr std::string_view check_names[] = {"in_range", "divisor", "conversion", "room",  "assertion",
-                                                   "count",    "race",    "derivative", "proof", "memory"};
+inline constexpr std::string_view check_names[] = {"in_range", "divisor", "conversion", "room",  "assertion", "count",
+                                                   "race",     "index",   "derivative", "proof", "memory"};
 
 struct Fault {
   FaultKind kind = FaultKind::exception;

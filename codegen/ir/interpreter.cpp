@@ -159,10 +159,15 @@ class Interpreter {
     return cells;
   }
 
-  Words access(const Instruction& instruction, const Words& in) {
+  Words access(const Instruction& instruction, Words in) {
     const int index = instruction.attributes.resource;
     const std::vector<int> cell(in.begin(), in.begin() + resources_[index].axes);
-    if (!is_inside(index, cell)) return access_outside(instruction, cell);
+    if (instruction.attributes.is_guarded) {
+      const auto guards = in.end() - std::ssize(cell);
+      if (std::count(guards, in.end(), 0) > 0) return access_outside(instruction, cell, FaultKind::wrapped_index);
+      in.erase(guards, in.end());
+    }
+    if (!is_inside(index, cell)) return access_outside(instruction, cell, FaultKind::out_of_range);
     const bool needs_activity =
         instruction.attributes.passive && is_write(instruction.op) && resources_[index].is_in_tree();
     if (needs_activity && !resources_.tree(index).is_active(resources_[index].node, *from_origin(index, cell)))
@@ -175,14 +180,13 @@ class Interpreter {
     }
   }
 
-  Words access_outside(const Instruction& instruction, std::span<const int> cell) {
+  Words access_outside(const Instruction& instruction, std::span<const int> cell, FaultKind fault) {
     const int index = instruction.attributes.resource;
     if (instruction.op == Op::is_active) return {0};
     if (instruction.op == Op::load && resources_[index].is_in_tree()) {
       return unpack(resources_[index].element, resources_.field(index).constant(Inactive::background));
     }
-    return instruction.attributes.passive ? result_of_fault(instruction)
-                                          : report(FaultKind::out_of_range, instruction, cell);
+    return instruction.attributes.passive ? result_of_fault(instruction) : report(fault, instruction, cell);
   }
 
   Words access_inside(const Instruction& instruction, const std::vector<int>& cell, const Words& components) {
@@ -217,7 +221,7 @@ class Interpreter {
     const Type stored = to_type(resources_[access.attributes.resource].element.scalar);
     for (int index = 0; index < std::ssize(element); ++index) {
       if (!access.changes(index)) continue;
-      const Type wide = kernel_.type(access.operands.back());
+      const Type wide = kernel_.type(access.operands[resources_[access.attributes.resource].axes]);
       const Word old = wide == stored ? element[index] : evaluate_cast(stored, wide, element[index]);
       const Word result = combiner == Op::select ? terms[index] : evaluate(combiner, wide, old, terms[index]);
       element[index] = wide == stored ? result : evaluate_cast(wide, stored, result);

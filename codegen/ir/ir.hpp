@@ -52,6 +52,11 @@ struct Attributes {
   bool in_order = false;     ///< the iterations run one at a time, so that lists get the same order on every run
   bool passive = false;
   bool is_exclusive = false;  ///< of a write: even another of its kind, by another iteration, would be a race
+  /// Of a load or a fetch: the iterations may make it in any order, or all make it again, with a result that is as
+  /// good.
+  bool is_idempotent = false;
+  /// Of an access: it ends with one more operand for each axis, and is outside the layout unless all those are true.
+  bool is_guarded = false;
   /// Of an atomic: the only component that it changes, or -1. In a sum or an extremum, the other terms are neutral.
   int component = -1;
   std::vector<std::int64_t> offsets{};

@@ -1,9 +1,31 @@
 // The Builder's rewriting rules. None changes a single bit of any result, so a kernel gives the same answer whether a
 // captured number is compiled in or passed as a parameter.
+#include <cstdlib>
+
 #include "codegen/ir/builder.hpp"
 #include "codegen/ir/evaluate.hpp"
 
 namespace lacuna::detail::ir {
+
+namespace {
+
+/// Whether this is a sum of two `int`s that wraps around. Such sums stay as they are, for `guard_indices` to see.
+bool overflows_int(Op op, Type type, Word left, Word right) {
+  if (type != Type::i32 || (op != Op::add && op != Op::subtract)) return false;
+  const Word exact = op == Op::add ? left + right : left - right;
+  return exact != normalize(type, exact);
+}
+
+/// Whether folding would hide from that pass that a sum wraps around, or that a term of it is part of a hash.
+bool matters_to_guards(Op op, Type type, std::span<const Word> operands) {
+  constexpr std::int64_t least_hash = 1 << 24;
+  if (op == Op::negate) return overflows_int(Op::subtract, type, 0, operands[0]);
+  if (type == Type::i32 && (op == Op::multiply || op == Op::shift_left || op == Op::bit_xor))
+    return std::abs(static_cast<std::int64_t>(evaluate(op, type, operands))) >= least_hash;
+  return operands.size() == 2 && overflows_int(op, type, operands[0], operands[1]);
+}
+
+}  // namespace
 
 Value Builder::simplify(Key& key) {
   if (key.op == Op::select) return simplify_select(key);
@@ -23,6 +45,7 @@ Value Builder::fold(const Key& key) {
     words.push_back(*word);
   }
   const Type from = type(key.operands[0]);
+  if (matters_to_guards(key.op, from, words)) return {};
   return constant(key.type,
                   key.op == Op::cast ? evaluate_cast(from, key.type, words[0]) : evaluate(key.op, from, words));
 }
@@ -48,9 +71,9 @@ Value Builder::simplify_with_constant(Op op, Value left, Word right) {
       if (right == 0) return left;
       const Key inner = origins_[left.id].key;
       const std::optional<Word> term = inner.op == Op::add ? constant_of(inner.operands[1]) : std::nullopt;
-      return term ? add_constant(inner.operands[0], *term + right) : Value{};
+      return term && !overflows_int(op, of, *term, right) ? add_constant(inner.operands[0], *term + right) : Value{};
     }
-    case Op::subtract: return add_constant(left, -right);
+    case Op::subtract: return overflows_int(op, of, 0, right) ? Value{} : add_constant(left, -right);
     case Op::multiply: return right == 1 ? left : right == 0 ? constant(of, 0) : Value{};
     case Op::divide: return right == 1 ? left : Value{};
     case Op::remainder: return right == 1 ? constant(of, 0) : Value{};

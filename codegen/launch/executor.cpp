@@ -24,6 +24,14 @@ std::int64_t group_cells(std::int64_t cells) {
 /// The work, in units of Task::cost, that is worth handing to another thread.
 constexpr std::int64_t work_a_thread = 1 << 17;
 
+/// Each group of a reduction costs as much as dozens of cells. Integer totals have the same bits however the cells are
+/// grouped, so their groups can be as large as the least that a thread takes.
+std::int64_t group_cells(std::int64_t cells, const Task& task) {
+  const auto is_exact = [](const Output& output) { return !ir::is_float(output.type); };
+  const bool may_regroup = !task.outputs.empty() && task.logs.empty() && std::ranges::all_of(task.outputs, is_exact);
+  return std::max(group_cells(cells), may_regroup ? work_a_thread / task.cost : 0);
+}
+
 /// Combines every `stride`th word. Sums of floats are taken in double.
 Word reduce(const Output& output, std::span<const Word> words, std::size_t stride) {
   const ir::Type type = output.type == ir::Type::f32 ? ir::Type::f64 : output.type;
@@ -112,10 +120,11 @@ Executor::Schedule Executor::schedule_range(const Task& task) {
       static_cast<std::int64_t>(bound(task.bounds.back()) - bound(task.bounds[task.bounds.size() / 2 - 1]));
 
   constexpr std::int64_t longest_segment = 1 << 30;
+  const std::int64_t cells_a_group = group_cells(cells, task);
   segment_length_ =
-      round_up(std::min({row_length, group_cells(cells), longest_segment}), std::max(task.lanes, Jit::simd_lanes));
-  const std::int64_t items_a_group = divide_up(group_cells(cells), std::min(segment_length_, row_length));
-  return {cells / row_length * divide_up(row_length, segment_length_), items_a_group, group_cells(cells)};
+      round_up(std::min({row_length, cells_a_group, longest_segment}), std::max(task.lanes, Jit::simd_lanes));
+  const std::int64_t items_a_group = divide_up(cells_a_group, std::min(segment_length_, row_length));
+  return {cells / row_length * divide_up(row_length, segment_length_), items_a_group, cells_a_group};
 }
 
 Executor::Schedule Executor::schedule_sweep(const Task& task) {

@@ -65,6 +65,7 @@ void FaultNames::throw_for(const ir::Fault& fault) const {
       fail<InternalError>("{}: the compiler left out a check that is needed at ({}); please report this", where,
                           fmt::join(fault.coordinates, ", "));
     case ir::FaultKind::race:
+    case ir::FaultKind::wrapped_index:
     case ir::FaultKind::list_full:
     case ir::FaultKind::out_of_range: break;
     case ir::FaultKind::exception:
@@ -81,6 +82,12 @@ void FaultNames::throw_for(const ir::Fault& fault) const {
     fail<KernelError>(
         "{}: one iteration writes {} at ({}) and another iteration uses it, so the result depends on their order; use "
         "an atomic such as += or fetch_add, a second field or array, or a second loop",
+        where, subject.description, fmt::join(coordinates, ", "));
+  }
+  if (fault.kind == ir::FaultKind::wrapped_index) {
+    fail<KernelError>(
+        "{}: an index of {} left the range of int, and wrapped around to ({}); keep it in range or, if it is meant to "
+        "wrap, compute it in `unsigned` and cast<int> the result",
         where, subject.description, fmt::join(coordinates, ", "));
   }
   if (fault.kind == ir::FaultKind::list_full) {

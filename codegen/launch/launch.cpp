@@ -5,6 +5,7 @@
 #include "codegen/launch/fault_names.hpp"
 #include "codegen/launch/graph_recorder.hpp"
 #include "codegen/launch/launcher.hpp"
+#include "codegen/passes/index_guards.hpp"
 #include "core/fail.hpp"
 #include "core/floating_point.hpp"
 #include "core/other_threads.hpp"
@@ -72,15 +73,8 @@ void Launcher::run(const CompiledKernel& kernel, const Trace& trace, Executor& e
 void Launcher::execute_checked(const CompiledKernel& kernel, const Trace& trace, Executor& executor) {
   Trace with_notes = trace.outline();
   autodiff::Bindings bindings(with_notes);
-  try {
-    execute(derived_.checked(kernel, bindings), with_notes, executor);
-  } catch (...) {
-    // The launch may have stopped before it cleared its marks.
-    for (const ir::Resource& resource : trace.resources().list) {
-      if (resource.array && resource.written) resource.array->race_notes.clear();
-    }
-    throw;
-  }
+  execute(derived_.checked(kernel, bindings), with_notes, executor);
+  bindings.race_notes().give_back();
 }
 
 void Launcher::execute(const CompiledKernel& kernel, const Trace& trace, Executor& executor) {
@@ -94,7 +88,9 @@ void Launcher::execute(const CompiledKernel& kernel, const Trace& trace, Executo
   const auto start = Profiler::Clock::now();
   ir::FaultSlot faults;
   if (trace.context().options().execution == Execution::interpreter) {
-    interpret(kernel.literal ? *kernel.literal : kernel.function, trace.resources(), trace.numbers(), faults);
+    const ir::Function& function = kernel.literal ? *kernel.literal : kernel.function;
+    const auto guarded = passes::guard_indices(function, trace.resources(), ir::Builder::Mode::literal);
+    interpret(guarded ? *guarded : function, trace.resources(), trace.numbers(), faults);
   } else {
     executor.run(kernel.program, kernel.functions, trace, faults);
   }
@@ -111,10 +107,12 @@ Launch::Launch(const std::shared_ptr<ContextState>& context, const std::string& 
   if (GraphRecorder* recorder = active_recorder()) recorder->begin_launch(*context, name);
   state_ = context->service<Launcher>().begin(*context, name);
   active_trace() = &state_->trace;
+  state_->outer_watch = std::exchange(HandleWatch::current(), &state_->trace.handles());
 }
 
 Launch::~Launch() {
   active_trace() = nullptr;
+  HandleWatch::current() = state_->outer_watch;
   state_->launcher->end(state_);
 }
 

@@ -19,7 +19,8 @@ struct LaunchState {
   Launcher* launcher = nullptr;
   Trace trace;
   Executor executor;
-  std::vector<ArrayHandle> results;  ///< a scalar for each type that a kernel has returned
+  std::vector<ArrayHandle> results;    ///< a scalar for each type that a kernel has returned
+  HandleWatch* outer_watch = nullptr;  ///< of a kernel whose tracing waits while this launch computes a lazy array
 };
 
 /// The Recorder of any thread that has one.

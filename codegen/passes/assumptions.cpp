@@ -6,9 +6,9 @@ namespace lacuna::detail::passes {
 namespace {
 
 /// A `load` or an `is_active` with `count` results, by the general path and with nothing remembered.
-Values by_walk(TaskBuilder& code, Op op, int resource, const Point& coordinates, std::size_t count) {
+Values by_walk(TaskBuilder& code, Op op, int resource, const Point& coordinates, std::size_t count, Value fits = {}) {
   const ir::Instruction access{.op = op, .attributes = {.resource = resource}, .results = Values(count)};
-  return lower_field_access(code, access, coordinates, {}, {.may_activate = true, .along_row = false});
+  return lower_field_access(code, access, coordinates, {}, {.may_activate = true, .along_row = false, .fits = fits});
 }
 
 Expression is_in_box(TaskBuilder& code, const Point& coordinates) {
@@ -34,10 +34,11 @@ void assume_in_loop(TaskBuilder& code, const ir::Instruction& loop, const Point&
 }
 
 void assume_same_as_walk(TaskBuilder& code, const ir::Instruction& access, const Point& coordinates,
-                         const Values& values) {
+                         const Values& values, const Values& guards) {
   const auto is_same = [&]() -> Value {
     const Op question = access.op == Op::is_active ? Op::is_active : Op::load;
-    const Values walked = by_walk(code, question, access.attributes.resource, coordinates, values.size());
+    const Values walked =
+        by_walk(code, question, access.attributes.resource, coordinates, values.size(), all_hold(code, guards));
     Expression same = code.always();
     for (std::size_t index = 0; index < values.size(); ++index)
       same = same & are_equal_or_both_nan(code(values[index]), code(walked[index]));

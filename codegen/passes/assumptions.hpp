@@ -13,6 +13,6 @@ void assume_in_loop(TaskBuilder& code, const ir::Instruction& loop, const Point&
 /// A sweep reaches cells through its tables of neighbours, with no check of bounds. `values` are what such an access
 /// has just loaded or stored, and a walk down the tree, with all its checks, finds the same.
 void assume_same_as_walk(TaskBuilder& code, const ir::Instruction& access, const Point& coordinates,
-                         const Values& values);
+                         const Values& values, const Values& guards);
 
 }  // namespace lacuna::detail::passes

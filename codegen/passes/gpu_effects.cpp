@@ -51,7 +51,9 @@ class Survey {
     const int resource = instruction.attributes.resource;
     switch (instruction.op) {
       case Op::while_: effects_.has_while_loop = true; return;
-      case Op::load: read_.insert(resource); return;
+      case Op::load:
+        if (!instruction.attributes.is_idempotent) read_.insert(resource);
+        return;
       case Op::is_active: tested_trees_.insert(resources_[resource].tree); return;
       case Op::append: return count(effects_.entries, resource, times);
       case Op::print:
@@ -73,8 +75,8 @@ class Survey {
     const Op combiner = write.attributes.combiner;
     const bool is_idempotent = combiner == Op::min || combiner == Op::max || combiner == Op::bit_and ||
                                combiner == Op::bit_or || combiner == Op::select;
-    effects_.is_repeatable &=
-        write.op == Op::store || resource.element.components == 0 || (write.op == Op::atomic && is_idempotent);
+    effects_.is_repeatable &= write.op == Op::store || write.attributes.is_idempotent ||
+                              resource.element.components == 0 || (write.op == Op::atomic && is_idempotent);
     written_.insert(index);
     if (!resource.is_in_tree()) return;
     position_in(effects_.changed_trees, resource.tree);

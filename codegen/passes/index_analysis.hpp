@@ -8,8 +8,7 @@
 //
 // the index is `i * width + k` with k in [0, width - 1], and two iterations never meet, whatever the width is.
 //
-// Arithmetic on indices is taken not to wrap around. An index that does so leaves every array on the way, which is a
-// fault.
+// The forms are of whole numbers. proof_checks.hpp makes it a fault for an index to wrap around where that matters.
 #pragma once
 
 #include "codegen/passes/index_form.hpp"
@@ -27,6 +26,10 @@ class IndexAnalysis {
   [[nodiscard]] const ir::Instruction* definition(ir::Value value) const { return defined_by_[value.id]; }
   [[nodiscard]] bool is_invariant(ir::Value value) const { return !is_varying_[value.id]; }
   [[nodiscard]] bool is_invariant(const IndexForm& form) const;
+  /// The `for` inside the loop that has this counter, or null.
+  [[nodiscard]] const ir::Instruction* inner_loop(ir::Value counter) const {
+    return inner_loops_.contains(counter) ? inner_loops_.at(counter) : nullptr;
+  }
   /// Of an i32.
   [[nodiscard]] const IndexForm& form_of(ir::Value value) const;
 

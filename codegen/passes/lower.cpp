@@ -161,24 +161,26 @@ class TaskLowering : public Rewriter {
     const int resource = access.attributes.resource;
     const std::span<const Value> operands = access.operands;
     const Point coordinates = code_.point(mapped(operands.first(code_.resources[resource].axes)));
-    const Values components = mapped(operands.subspan(coordinates.size()));
+    const Values guards = mapped(operands.last(access.attributes.is_guarded ? coordinates.size() : 0));
+    const Values components = mapped(operands.first(operands.size() - guards.size()).subspan(coordinates.size()));
     if (access.op == Op::append) {
       lower_append(code_, resource, coordinates, components);
       return {};
     }
     if (!code_.resources[resource].is_in_tree()) return lower_array_access(code_, access, coordinates, components);
     if (scatters_ && scatters_->covers(access)) {
-      scatters_->lower(accesses_->of(access), coordinates, components);
+      scatters_->lower(accesses_->of(access), coordinates, components, guards);
       return {};
     }
+    // The tables of neighbours end where the layout does, so a sweep needs no guards.
     if (sweep_ && access.op != Op::deactivate && sweep_->covers(accesses_->of(access))) {
       Values results = sweep_->lower(accesses_->of(access), components);
-      assume_same_as_walk(code_, access, coordinates, access.op == Op::store ? components : results);
+      assume_same_as_walk(code_, access, coordinates, access.op == Op::store ? components : results, guards);
       return results;
     }
     const bool along_row = access.op == Op::load && accesses_ && accesses_->is_along_row(accesses_->of(access));
     return lower_field_access(code_, access, coordinates, components,
-                              {may_activate(code_.resources[resource].tree), along_row});
+                              {may_activate(code_.resources[resource].tree), along_row, all_hold(code_, guards)});
   }
 
   [[nodiscard]] bool may_activate(int tree) const { return !accesses_ || accesses_->may_activate_tree(tree); }

@@ -21,6 +21,7 @@ class FieldAccess {
         changes_(access.op != Op::load && access.op != Op::is_active && !access.attributes.passive),
         remember_(node_.pool != 0 && (changes_ || !hints.may_activate)),
         along_row_(hints.along_row),
+        fits_(hints.fits ? code(hints.fits) : code.always()),
         walk_(code, resource_, changes_, changes_ || hints.may_activate) {}
 
   Values lower(const Values& components) {
@@ -30,8 +31,10 @@ class FieldAccess {
       cell.push_back(coordinates_[axis] - node_.origin[axis]);
       inside = inside & is_inside(node_, axis, cell.back(), code_);
     }
+    if (changes_) code_.check(ir::FaultKind::wrapped_index, fits_, resource_, coordinates_);
     if (changes_) code_.check(ir::FaultKind::out_of_range, inside, resource_, coordinates_);
-    return code_.builder.if_(inside, [&] { return access_cell(cell, components); }, [&] { return result_outside(); });
+    return code_.builder.if_(
+        inside & fits_, [&] { return access_cell(cell, components); }, [&] { return result_outside(); });
   }
 
  private:
@@ -175,10 +178,17 @@ class FieldAccess {
   bool changes_;
   bool remember_;
   bool along_row_;
+  Expression fits_;
   TreeWalk walk_;
 };
 
 }  // namespace
+
+Expression all_hold(TaskBuilder& code, std::span<const Value> guards) {
+  Expression all = code.always();
+  for (const Value guard : guards) all = all & guard;
+  return all;
+}
 
 Values lower_field_access(TaskBuilder& code, const ir::Instruction& access, const Point& coordinates,
                           const Values& components, AccessHints hints) {

@@ -7,7 +7,11 @@ namespace lacuna::detail::passes {
 struct AccessHints {
   bool may_activate;  ///< the task can change the outcome of a walk, so a read cannot remember one
   bool along_row;     ///< the lanes probably go to consecutive cells
+  Value fits{};       ///< if set, the cell counts as outside the layout unless this holds
 };
+
+/// Whether all the guards of an access hold (see index_guards.hpp).
+Expression all_hold(TaskBuilder& code, std::span<const Value> guards);
 
 /// Lowers an access to a field or a node at any coordinates. The lanes are grouped by container and the tree is
 /// walked once for each group, activating on the way if the access writes. Returns its results.

@@ -123,11 +123,30 @@ Values Scatters::terms(const Group& group, const ScatterPlan& plan) const {
   return cells;
 }
 
-void Scatters::lower(const MemoryAccess& access, const Point& coordinates, const Values& components) {
+void Scatters::lower(const MemoryAccess& access, const Point& coordinates, const Values& components,
+                     const Values& guards) {
   Group& group = groups_[group_of_.at(access.instruction)];
-  if (group.tiles) return add_on_gpu(group, access, coordinates, components);
-  group.terms[&access] = components;
-  if (&access == group.members.back()) accumulate(group, base_of(group, access, coordinates));
+  if (group.tiles) return add_on_gpu(group, access, coordinates, components, all_hold(code_, guards));
+  Values& terms = group.terms[&access] = components;
+  if (access.instruction->attributes.passive) {
+    for (Value& term : terms) term = all_hold(code_, guards).select(term, code_.constant(code_(term).type(), 0));
+  } else {
+    for (int axis = 0; axis < std::ssize(guards); ++axis) group.guards[{axis, guards[axis]}] = coordinates[axis];
+  }
+  if (&access != group.members.back()) return;
+  code_.builder.when(check_guards(group, coordinates), [&] { accumulate(group, base_of(group, access, coordinates)); });
+}
+
+/// One test for the whole scatter. Gives whether no index has wrapped around.
+Expression Scatters::check_guards(const Group& group, Point cell) {
+  Expression all = code_.always();
+  for (const auto& [guard, coordinate] : group.guards) all = all & guard.second;
+  code_.builder.when(!all, [&] {
+    for (const auto& [guard, coordinate] : group.guards)
+      cell[guard.first] = code_(guard.second).select(cell[guard.first], coordinate);
+    code_.check(ir::FaultKind::wrapped_index, all, group.members.front()->resource(), cell);
+  });
+  return all;
 }
 
 Point Scatters::base_of(const Group& group, const MemoryAccess& access, Point cell) const {
@@ -138,11 +157,16 @@ Point Scatters::base_of(const Group& group, const MemoryAccess& access, Point ce
 }
 
 /// Each addition is made where it stands, as holding them all until the last would take a register apiece.
-void Scatters::add_on_gpu(Group& group, const MemoryAccess& access, const Point& coordinates, const Values& terms) {
+void Scatters::add_on_gpu(Group& group, const MemoryAccess& access, const Point& coordinates, const Values& terms,
+                          Expression fits) {
   if (&access == group.members.front()) group.tiles->find_tile(base_of(group, access, coordinates));
-  const Expression added =
-      group.tiles->try_to_add(offset_from(group.low, access), code_.resources[access.resource()].field, terms);
-  code_.builder.when(!added, [&] { add_to_tree(access, coordinates, terms); });
+  if (!access.instruction->attributes.passive)
+    code_.check(ir::FaultKind::wrapped_index, fits, access.resource(), coordinates);
+  code_.builder.when(fits, [&] {
+    const Expression added =
+        group.tiles->try_to_add(offset_from(group.low, access), code_.resources[access.resource()].field, terms);
+    code_.builder.when(!added, [&] { add_to_tree(access, coordinates, terms); });
+  });
 }
 
 void Scatters::flush_shared_tiles() {

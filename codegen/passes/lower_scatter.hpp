@@ -18,7 +18,7 @@ class Scatters {
   [[nodiscard]] bool covers(const ir::Instruction& access) const { return group_of_.contains(&access); }
 
   /// On the CPU, the code for a whole scatter comes with its last addition.
-  void lower(const MemoryAccess& access, const Point& coordinates, const Values& components);
+  void lower(const MemoryAccess& access, const Point& coordinates, const Values& components, const Values& guards);
   /// On a GPU, this ends each step.
   void flush_shared_tiles();
 
@@ -29,6 +29,7 @@ class Scatters {
     Cell high{};
     std::map<const MemoryAccess*, Values> terms{};
     std::optional<SharedTiles> tiles{};
+    std::map<std::pair<int, Value>, Value> guards{};  ///< by axis, each with the coordinate that it is for
   };
 
   void find_groups(const ir::Region& region);
@@ -37,7 +38,9 @@ class Scatters {
   [[nodiscard]] ScatterPlan plan(const Group& group) const;
   [[nodiscard]] Values terms(const Group& group, const ScatterPlan& plan) const;
   void give_shared_tiles();
-  void add_on_gpu(Group& group, const MemoryAccess& access, const Point& coordinates, const Values& terms);
+  void add_on_gpu(Group& group, const MemoryAccess& access, const Point& coordinates, const Values& terms,
+                  Expression fits);
+  Expression check_guards(const Group& group, Point cell);
   void add_to_tree(const MemoryAccess& access, const Point& coordinates, const Values& terms);
   /// From the origin, given the cell of one of the group's additions.
   [[nodiscard]] Point base_of(const Group& group, const MemoryAccess& access, Point cell) const;

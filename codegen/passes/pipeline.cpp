@@ -4,8 +4,10 @@
 #include "codegen/ir/verifier.hpp"
 #include "codegen/passes/contention.hpp"
 #include "codegen/passes/dead_code.hpp"
+#include "codegen/passes/index_guards.hpp"
 #include "codegen/passes/list_lengths.hpp"
 #include "codegen/passes/lower.hpp"
+#include "codegen/passes/proof_checks.hpp"
 #include "codegen/passes/races.hpp"
 #include "codegen/passes/rules.hpp"
 
@@ -32,8 +34,10 @@ Source run_front_end(ir::Function promoted, const Trace& trace) {
 Lowered run_back_end(const ir::Function& kernel, const ir::Resources& resources, const Target& target) {
   Lowered lowered;
   lowered.optimized = tidy(remove_rules(kernel), resources);
+  lowered.optimized = check_index_proofs(std::move(lowered.optimized), resources);
   lowered.optimized = tidy(remove_contention(lowered.optimized, resources), resources);
-  lowered.program = lower(lowered.optimized, resources, target);
+  const auto guarded = guard_indices(lowered.optimized, resources, ir::Builder::Mode::optimizing);
+  lowered.program = lower(guarded ? *guarded : lowered.optimized, resources, target);
   for (const Task& task : lowered.program.tasks) ir::verify(task.function, ir::Level::lowered, resources);
   return lowered;
 }

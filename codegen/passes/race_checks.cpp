@@ -2,8 +2,10 @@
 
 #include "codegen/ir/fault.hpp"
 #include "codegen/ir/rewriter.hpp"
+#include "codegen/passes/contests.hpp"
 #include "codegen/passes/pipeline.hpp"
 #include "codegen/passes/race_rehearsal.hpp"
+#include "codegen/passes/race_stamps.hpp"
 #include "codegen/passes/races.hpp"
 #include "codegen/passes/rules.hpp"
 #include "codegen/passes/share_loads.hpp"
@@ -14,68 +16,102 @@ namespace {
 
 using namespace ir;
 
-/// The parts of a stamp, from its lowest bit: a bit for each kind of access that was made, whether several iterations
-/// came, the first of those, and the loop.
-namespace stamp {
-constexpr int kind_count = 7;
-constexpr std::int64_t kinds = (1 << kind_count) - 1;
-constexpr std::int64_t is_shared = 1 << kind_count;
-constexpr int owner_shift = kind_count + 1;
-constexpr int loop_shift = 64 - RaceNotes::loop_bits;
-static_assert(loop_shift - owner_shift == 32);
-}  // namespace stamp
-
 class RaceChecker : public Rewriter {
  public:
   RaceChecker(const Function& kernel, const Resources& resources, RaceNotes& notes, bool may_rehearse)
       : Rewriter(kernel), resources_(resources), notes_(notes), may_rehearse_(may_rehearse) {}
 
  private:
+  using Subject = RaceNotes::Subject;
+  using Accesses = std::set<const Instruction*>;
+
   /// A resource that the current loop is checked on.
   struct Suspect {
     Expression may_race;  ///< known before the loop begins
-    std::set<const Instruction*> accesses{};
+    Accesses accesses{};
     std::vector<AccessKind> kinds{};
+  };
+
+  /// A store that has to win a contest. The first of an entry makes the claim, and the others follow that.
+  struct Contestant {
+    int resource;
+    Expression may_meet;  ///< known before the loop begins
+    const Instruction* first;
+    Value has_won{};
   };
 
   Values rewrite(const Instruction& instruction) override {
     if (is_parallel_loop(instruction.op) && instruction.attributes.is_checked) return rewrite_loop(instruction);
+    if (!is_access(instruction.op)) return copy(instruction);
     const auto found = suspects_.find(instruction.attributes.resource);
     if (found != suspects_.end() && found->second.accesses.contains(&instruction)) {
-      builder_.when(found->second.may_race, [&] { update_stamp(instruction, found->second); });
+      builder_.when(found->second.may_race, [&] { stamp_element(instruction, found->second); });
     }
-    return copy(instruction);
+    for (const auto& [node, accesses] : asked_nodes_) {
+      if (accesses.contains(&instruction)) stamp_activity(instruction, node);
+    }
+    if (!contestants_.contains(&instruction)) return copy(instruction);
+    builder_.when(compete(instruction), [&] { copy(instruction); });
+    return {};
   }
 
   Values rewrite_loop(const Instruction& loop) {
     const LoopAccesses accesses(source_, loop, resources_);
-    for (const Conflict& conflict : find_conflicts(accesses)) {
-      Suspect& suspect = suspects_.try_emplace(conflict.write->resource(), Suspect{boolean(false)}).first->second;
-      suspect.may_race = suspect.may_race | may_meet(accesses.indices(), conflict);
-      suspect.accesses.insert({conflict.write->instruction, conflict.other->instruction});
-    }
-    for (auto& [resource, suspect] : suspects_) {
-      if (!stamps_.contains(resource)) stamps_[resource] = notes_.stamps(resource, checked_loops());
-      if (may_rehearse_ && resources_[resource].array && resources_[resource].axes > 0)
-        rehearse(accesses, resource, suspect);
+    find_suspects(accesses);
+    // A tape checks loops that were declared independent too, but only for what would spoil a gradient.
+    if (!loop.attributes.independent) {
+      for (const Contest& contest : find_contests(accesses)) prepare(accesses, contest);
+      for (const auto& [write, question] : find_activity_conflicts(accesses))
+        asked_nodes_[question->resource()].insert({write->instruction, question->instruction});
     }
     Instruction checked{loop.op, mapped(loop.operands), loop.attributes};
     checked.attributes.is_checked = false;
     checked.regions.push_back(
         builder_.region(loop.op, source_.types_of(loop.regions[0].arguments), [&](const Values& cell) {
-          owner_ = name_of_iteration(cell);
+          stamper_.emplace(builder_, resources_, loops_done_, cell);
           return inline_region(loop.regions[0], cell);
         }));
     suspects_.clear();
+    contestants_.clear();
+    asked_nodes_.clear();
     ++loops_done_;
     return builder_.add(std::move(checked), source_.types_of(loop.results));
   }
 
-  void rehearse(const LoopAccesses& accesses, int array, Suspect& suspect) {
-    const Rehearsal rehearsal(source_, accesses, suspect.accesses);
-    if (!rehearsal.is_possible()) return;
+  void find_suspects(const LoopAccesses& accesses) {
+    for (const Conflict& conflict : find_conflicts(accesses)) {
+      Suspect& suspect = suspects_.try_emplace(conflict.write->resource(), Suspect{boolean(false)}).first->second;
+      suspect.may_race = suspect.may_race | may_meet(accesses.indices(), conflict);
+      suspect.accesses.insert({conflict.write->instruction, conflict.other->instruction});
+    }
+    for (auto& [resource, suspect] : suspects_)
+      suspect.may_race = rehearse(accesses, resource, suspect.accesses, suspect.may_race);
+  }
+
+  void prepare(const LoopAccesses& accesses, const Contest& contest) {
+    Accesses firsts;
+    for (const Contest::Entry& entry : contest.entries) firsts.insert(entry[0]->instruction);
+    const Expression may_meet = rehearse(accesses, contest.resource, firsts, boolean(true));
+    for (const Contest::Entry& entry : contest.entries) {
+      for (const MemoryAccess* store : entry)
+        contestants_[store->instruction] = {contest.resource, may_meet, entry[0]->instruction};
+    }
+  }
+
+  /// Gives whether the accesses may still meet.
+  Expression rehearse(const LoopAccesses& loop, int resource, const Accesses& accesses, Expression may_meet) {
+    if (!may_rehearse_ || resources_[resource].axes == 0) return may_meet;
+    const Rehearsal rehearsal(source_, loop, accesses);
+    if (!rehearsal.is_possible()) return may_meet;
+    if (!marks_.contains(resource)) marks_[resource] = notes_.marks(resource);
     const auto outer = [&](Value value) { return mapped(value); };
-    suspect.may_race = suspect.may_race & !rehearsal.build(builder_, outer, notes_.marks(array), suspect.may_race);
+    return may_meet & !rehearsal.build(builder_, outer, marks_[resource], may_meet);
+  }
+
+  RaceNotes::Stamps stamps(int resource, Subject subject) {
+    const std::pair key(resource, subject);
+    if (!stamps_.contains(key)) stamps_[key] = notes_.stamps(resource, subject, checked_loops());
+    return stamps_[key];
   }
 
   [[nodiscard]] int checked_loops() const {
@@ -111,63 +147,75 @@ class RaceChecker : public Rewriter {
     return !(are_apart | are_same_and_safe);
   }
 
-  /// 32 bits, which differ for all the iterations of a loop over one axis, and for all but the rarest pair otherwise.
-  Expression name_of_iteration(const Values& coordinates) {
-    constexpr std::int64_t odd_multiplier = 0x9e37'79b1;
-    Expression name(builder_, builder_.constant(Type::u32, 0));
-    for (const Value coordinate : coordinates) name = name * odd_multiplier + builder_.cast(Type::u32, coordinate);
-    return name.as(Type::u64);
+  Values index_of(const Instruction& access) {
+    return mapped(std::span(access.operands).first(resources_[access.attributes.resource].axes));
+  }
+
+  void require(Value is_safe, int resource, const Values& index) {
+    builder_.add(
+        {Op::check, joined({is_safe}, index), {.immediate = static_cast<int>(FaultKind::race), .resource = resource}});
   }
 
   /// An access that conflicts even with its own kind counts as all kinds. So do those that no bit is left for.
-  static std::int64_t kind_bits(const Instruction& access, Suspect& suspect) {
+  void stamp_element(const Instruction& access, Suspect& suspect) {
     const std::int64_t position = position_in(suspect.kinds, kind_of(access));
-    return access.attributes.is_exclusive || position >= stamp::kind_count ? stamp::kinds : 1 << position;
+    const bool is_all = access.attributes.is_exclusive || position >= Stamper::kind_count;
+    const int resource = access.attributes.resource;
+    const Values index = index_of(access);
+    require(stamper_->update(stamps(resource, Subject::uses), index, is_all ? Stamper::all_kinds : 1 << position),
+            resource, index);
   }
 
-  void update_stamp(const Instruction& access, Suspect& suspect) {
-    const int resource = access.attributes.resource;
-    const RaceNotes::Stamps stamps = stamps_.at(resource);
-    const Values index = mapped(std::span(access.operands).first(resources_[resource].axes));
-    const Expression first_loop(builder_,
-                                builder_.pure(Op::parameter, Type::u32, {}, {.immediate = stamps.first_loop}));
-    const Expression loop = first_loop.as(Type::u64) + loops_done_;
-    const Expression own = (loop << stamp::loop_shift) | (owner_ << stamp::owner_shift) | kind_bits(access, suspect);
-    const auto merged_with = [&](Expression old) {
-      const Expression is_same_owner = (old >> stamp::owner_shift).equals(own >> stamp::owner_shift);
-      const Expression both = old | (own & stamp::kinds);
-      return (old >> stamp::loop_shift).equals(loop).select(is_same_owner.select(both, both | stamp::is_shared), own);
-    };
+  /// The first cell of the asked node in that cell of its decider which holds the access's cell.
+  Values deciding_cell(const Instruction& access, int asked) {
+    const Structure& structure = resources_.structure(asked);
+    const NodeInfo& decider = structure.nodes[structure.decider_of(resources_[asked].node)];
+    const NodeInfo& from = resources_.node(access.attributes.resource);
+    const NodeInfo& to = resources_.node(asked);
+    Values cell = index_of(access);
+    for (int axis = 0; axis < structure.axes; ++axis) {
+      const Expression local = Expression(builder_, cell[axis]).as(Type::i64) - from.origin[axis];
+      const int ratio = from.size[axis] / decider.size[axis];
+      const Expression coarse = (local < 0).select(local - (ratio - 1), local).apply(Op::divide, ratio);
+      cell[axis] = (coarse * (to.size[axis] / decider.size[axis]) + to.origin[axis]).as(Type::i32);
+    }
+    return cell;
+  }
 
-    // Outside an array the load and the swap both give 0, which ends the attempts.
-    const Attributes place{
-        .resource = stamps.resource, .combiner = Op::equal, .passive = !resources_[resource].is_in_tree()};
-    const std::array word{Type::u64};
-    const auto try_to_swap = [&](const Values& guess) {
-      const Expression old(builder_, guess[0]);
-      const Expression wanted = merged_with(old);
-      const auto swap = [&] { return builder_.add({Op::fetch, joined(index, Values{wanted, old}), place}, word); };
-      const Expression seen(builder_, builder_.if_(!wanted.equals(old), swap, [&] { return guess; })[0]);
-      return Values{seen, !seen.equals(old)};
-    };
-    const Values first_guess = builder_.add({Op::load, index, {.resource = stamps.resource, .passive = true}}, word);
-    const Expression now = merged_with({builder_, builder_.while_(first_guess, try_to_swap, std::identity())[0]});
+  /// A write changes no answer if its cell was active when the loop began. Whoever activates a cell stamps it first.
+  void stamp_activity(const Instruction& access, int asked) {
+    constexpr std::int64_t question = 1;
+    constexpr std::int64_t activation = 2;
+    const RaceNotes::Stamps notes = stamps(asked, Subject::uses);
+    const Values cell = deciding_cell(access, asked);
+    if (access.op == Op::is_active) return require(stamper_->update(notes, cell, question), asked, cell);
+    const Expression is_active(builder_,
+                               builder_.add({Op::is_active, cell, {.resource = asked}}, std::array{Type::boolean})[0]);
+    builder_.when((!is_active) | stamper_->has_any(notes, cell, activation),
+                  [&] { require(stamper_->update(notes, cell, activation), asked, cell); });
+  }
 
-    const Expression has_one_kind = (now & stamp::kinds & (now - 1)).equals(0);
-    const Expression is_safe = (now & stamp::is_shared).equals(0) | has_one_kind;
-    builder_.add(
-        {Op::check, joined({is_safe}, index), {.immediate = static_cast<int>(FaultKind::race), .resource = resource}});
+  Value compete(const Instruction& store) {
+    Contestant& first = contestants_.at(contestants_.at(&store).first);
+    if (first.has_won) return first.has_won;
+    const auto claim = [&] {
+      return Values{stamper_->claim(stamps(first.resource, Subject::winners), index_of(store))};
+    };
+    return first.has_won = builder_.if_(first.may_meet, claim, [&] { return Values{boolean(true)}; })[0];
   }
 
   const Resources& resources_;
   RaceNotes& notes_;
   bool may_rehearse_;
-  std::map<int, RaceNotes::Stamps> stamps_;
+  std::map<std::pair<int, Subject>, RaceNotes::Stamps> stamps_;
+  std::map<int, RaceNotes::Marks> marks_;
   int loops_done_ = 0;
 
   // Of the loop that is being rewritten.
   std::map<int, Suspect> suspects_;
-  Expression owner_;
+  std::map<const Instruction*, Contestant> contestants_;
+  std::map<int, Accesses> asked_nodes_;  // each with its `is_active` and the writes that could change their answers
+  std::optional<Stamper> stamper_;
 };
 
 }  // namespace

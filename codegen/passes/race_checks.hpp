@@ -11,31 +11,16 @@
 //
 // If the counts agree and no load met a byte, no element is shared, and the real loop skips its stamps. It also skips
 // them, and the rehearsal, when the launch's numbers keep the indices apart, as in `x(next, i) = x(now, i - 1)`.
+//
+// The stores of a contest (contests.hpp) are rehearsed in the same way, and claim their elements only if that fails. A
+// cell whose activity is in question has a stamp too, with one kind for `is_active` and one for activating the cell.
 #pragma once
 
 #include "codegen/ir/ir.hpp"
 #include "codegen/ir/resources.hpp"
+#include "codegen/passes/race_notes.hpp"
 
 namespace lacuna::detail::passes {
-
-/// Where the checks keep their notes. Each call adds a resource with the coordinates of the one that is given.
-class RaceNotes {
- public:
-  /// The upper bits of a stamp say which loop wrote it. Loops are numbered from 1, so that stamps need no clearing.
-  static constexpr int loop_bits = 24;
-
-  struct Stamps {
-    int resource;    ///< of u64
-    int first_loop;  ///< the parameter, a u32, that has the first of `loops` numbers which no stamp has yet
-  };
-
-  virtual Stamps stamps(int resource, int loops) = 0;
-  /// Bytes that are 0, and must be left so. Only for arrays.
-  virtual int marks(int array) = 0;
-
- protected:
-  ~RaceNotes() = default;
-};
 
 bool has_checked_loop(const ir::Function& kernel);
 

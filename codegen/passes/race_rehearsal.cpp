@@ -2,6 +2,7 @@
 
 #include "codegen/ir/rewriter.hpp"
 #include "codegen/passes/dead_code.hpp"
+#include "codegen/passes/race_stamps.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -73,7 +74,7 @@ class Rehearsal::Copier : public Rewriter {
 };
 
 Rehearsal::Rehearsal(const Function& source, const LoopAccesses& loop, const std::set<const Instruction*>& accesses)
-    : source_(source), loop_(loop), array_((*accesses.begin())->attributes.resource) {
+    : source_(source), loop_(loop) {
   find_sites(loop.loop().regions[0], accesses, {});
 }
 
@@ -113,8 +114,8 @@ bool Rehearsal::is_possible() const {
   });
 }
 
-/// Counting the marks takes a pass over the whole array, which a short loop would not repay.
-Expression Rehearsal::is_worthwhile(Builder& builder, const Outer& outer) const {
+/// Counting the marks takes a pass over all of them, which a short loop would not repay.
+Expression Rehearsal::is_worthwhile(Builder& builder, const Outer& outer, RaceNotes::Marks marks) const {
   constexpr double most_elements_an_iteration = 64;
   const Values& bounds = loop_.loop().operands;
   const bool has_inner_loop =
@@ -124,10 +125,7 @@ Expression Rehearsal::is_worthwhile(Builder& builder, const Outer& outer) const 
   Expression budget(builder, builder.real(Type::f64, most_elements_an_iteration));
   for (std::size_t axis = 0, axes = bounds.size() / 2; axis < axes; ++axis)
     budget = budget * (real(outer(bounds[axes + axis])) - real(outer(bounds[axis])));
-  Expression elements(builder, builder.real(Type::f64, 1));
-  for (int axis = 0; axis < loop_.resources()[array_].axes; ++axis)
-    elements = elements * real(builder.pure(Op::extent, Type::i32, {}, {.immediate = axis, .resource = array_}));
-  return elements < budget;
+  return real(builder.pure(Op::parameter, Type::i64, {}, {.immediate = marks.count})) < budget;
 }
 
 Expression Rehearsal::sum_over_sites(Builder& builder, const Outer& outer, bool writing, Value is_wanted,
@@ -149,31 +147,39 @@ Expression Rehearsal::sum_over_sites(Builder& builder, const Outer& outer, bool 
 
 Expression Rehearsal::count_and_clear(Builder& builder, int marks, Expression is_wanted) const {
   const int axes = loop_.resources()[marks].axes;
+  const Attributes place{.resource = marks, .passive = true};
+  const auto take_mark = [&](const Values& index) {
+    add_to_sum(builder, builder.add({Op::load, index, place}, std::array{Type::u8})[0]);
+    builder.add({Op::store, joined(index, Values{builder.constant(Type::u8, 0)}), place});
+    return Values{};
+  };
+  if (loop_.resources()[marks].is_in_tree()) {
+    return add_summing_loop(builder, Op::for_each, {}, marks, axes, [&](const Values& cell) {
+      builder.when(is_wanted, [&] { take_mark(cell); });
+      return Values{};
+    });
+  }
   const Value zero = builder.constant(Type::i32, 0);
   Values bounds(axes, zero);
   for (int axis = 0; axis < axes; ++axis)
     bounds.push_back(
         is_wanted.select(builder.pure(Op::extent, Type::i32, {}, {.immediate = axis, .resource = marks}), zero));
-  const Attributes place{.resource = marks, .passive = true};
-  return add_summing_loop(builder, Op::parallel_for, bounds, -1, axes, [&](const Values& index) {
-    add_to_sum(builder, builder.add({Op::load, index, place}, std::array{Type::u8})[0]);
-    builder.add({Op::store, joined(index, Values{builder.constant(Type::u8, 0)}), place});
-    return Values{};
-  });
+  return add_summing_loop(builder, Op::parallel_for, bounds, -1, axes, take_mark);
 }
 
-Expression Rehearsal::build(Builder& builder, const Outer& outer, int marks, Expression is_wanted) const {
-  is_wanted = is_wanted & is_worthwhile(builder, outer);
-  const Attributes place{.resource = marks, .passive = true};
+Expression Rehearsal::build(Builder& builder, const Outer& outer, RaceNotes::Marks marks, Expression is_wanted) const {
+  is_wanted = is_wanted & is_worthwhile(builder, outer, marks);
+  const Resource& notes = loop_.resources()[marks.resource];
+  const Attributes place{.resource = marks.resource, .passive = !notes.is_in_tree()};
   const Expression writes = sum_over_sites(builder, outer, true, is_wanted, [&](const Values& index) {
     const Value one = builder.constant(Type::u8, 1);
-    builder.add({Op::store, joined(index, {&one, 1}), place});
+    builder.add({Op::store, joined(index_of_note(builder, notes, index), {&one, 1}), place});
     return one;
   });
   const Expression marks_met = sum_over_sites(builder, outer, false, is_wanted, [&](const Values& index) {
-    return builder.add({Op::load, index, place}, std::array{Type::u8})[0];
+    return builder.add({Op::load, index_of_note(builder, notes, index), place}, std::array{Type::u8})[0];
   });
-  const Expression marks_set = count_and_clear(builder, marks, is_wanted);
+  const Expression marks_set = count_and_clear(builder, marks.resource, is_wanted);
   return is_wanted & marks_met.equals(0) & marks_set.equals(writes);
 }
 

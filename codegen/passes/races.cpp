@@ -1,5 +1,7 @@
 #include "codegen/passes/races.hpp"
 
+#include "codegen/passes/conditions.hpp"
+#include "codegen/passes/contests.hpp"
 #include "core/fail.hpp"
 
 namespace lacuna::detail::passes {
@@ -71,10 +73,7 @@ void refuse_overlaps(const LoopAccesses& loop, const Trace& trace) {
   for (const MemoryAccess& write : loop.all()) {
     if (!write.writes()) continue;
     for (const MemoryAccess& other : loop.all()) {
-      const bool is_race = other.op() == Op::is_active
-                               ? changes_answer(loop, write, other) && (is_anchored(write) || is_anchored(other))
-                               : are_overlapping_stores(loop, write, other);
-      if (is_race) refuse(loop, {&write, &other}, trace);
+      if (are_overlapping_stores(loop, write, other)) refuse(loop, {&write, &other}, trace);
     }
   }
 }
@@ -118,6 +117,7 @@ AccessKind kind_of(const ir::Instruction& access) {
 
 std::vector<Conflict> find_conflicts(const LoopAccesses& loop) {
   const auto is_plain = [](const MemoryAccess& access) { return kind_of(*access.instruction).second != Op::equal; };
+  const Conditions conditions(loop);
   std::vector<Conflict> conflicts;
   for (const MemoryAccess& write : loop.all()) {
     const int resource = write.resource();
@@ -127,7 +127,21 @@ std::vector<Conflict> find_conflicts(const LoopAccesses& loop) {
       const bool commute =
           kind_of(*write.instruction) == kind_of(*other.instruction) && !write.instruction->attributes.is_exclusive;
       if (other.resource() != resource || other.op() == Op::is_active || commute) continue;
-      if (!loop.meet_only_within_an_iteration(write, other)) conflicts.push_back({&write, &other});
+      if (!loop.meet_only_within_an_iteration(write, other) && !conditions.keep_apart(write, other))
+        conflicts.push_back({&write, &other});
+    }
+  }
+  return conflicts;
+}
+
+std::vector<Conflict> find_activity_conflicts(const LoopAccesses& loop) {
+  const Conditions conditions(loop);
+  std::vector<Conflict> conflicts;
+  for (const MemoryAccess& question : loop.all()) {
+    if (question.op() != Op::is_active) continue;
+    for (const MemoryAccess& write : loop.all()) {
+      if (write.writes() && changes_answer(loop, write, question) && !conditions.finds_cell_active(write))
+        conflicts.push_back({&write, &question});
     }
   }
   return conflicts;
@@ -139,6 +153,11 @@ void classify_races(ir::Function& kernel, const Trace& trace) {
     if (!ir::is_parallel_loop(loop.op) || loop.attributes.independent) continue;
     const LoopAccesses accesses(kernel, loop, trace.resources());
     refuse_overlaps(accesses, trace);
+    for (const Conflict& conflict : find_activity_conflicts(accesses)) {
+      if (is_anchored(*conflict.write) || is_anchored(*conflict.other)) refuse(accesses, conflict, trace);
+      loop.attributes.is_checked = true;
+    }
+    if (!find_contests(accesses).empty()) loop.attributes.is_checked = true;
     for (const Conflict& conflict : find_conflicts(accesses)) {
       if (is_certain(accesses, conflict)) refuse(accesses, conflict, trace);
       loop.attributes.is_checked = true;

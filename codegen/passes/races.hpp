@@ -22,6 +22,9 @@ AccessKind kind_of(const ir::Instruction& access);
 /// how iterations settle among themselves who uses what.
 std::vector<Conflict> find_conflicts(const LoopAccesses& loop);
 
+/// Each has an `is_active`, and a write by which another iteration may change its answer.
+std::vector<Conflict> find_activity_conflicts(const LoopAccesses& loop);
+
 /// Throws UsageError for a loop that is proved racy, and sets `is_checked` on those that are not proved safe. It leaves
 /// alone the loops that the user has declared independent.
 void classify_races(ir::Function& kernel, const Trace& trace);

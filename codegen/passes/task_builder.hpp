@@ -110,7 +110,7 @@ class TaskBuilder {
 
   /// Lowers a `fetch`.
   Values fetch(const ir::Instruction& access, Value address, Value condition, const Values& terms) {
-    task.order_matters = true;
+    task.order_matters |= !access.attributes.is_idempotent;
     const Type type = builder.type(terms[0]);
     return builder.add(
         {Op::fetch_update, ir::joined({address, condition, lane()}, terms), {.combiner = access.attributes.combiner}},

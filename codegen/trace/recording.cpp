@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <lacuna/codegen/trace/lasting.hpp>
+
 #include "codegen/ir/fault.hpp"
 #include "codegen/trace/trace.hpp"
 #include "core/fail.hpp"
@@ -51,6 +53,8 @@ Variable write(Step step, Op combiner, Variable place, Variables operands, int c
 }
 
 }  // namespace
+
+void* trace_memory(std::size_t bytes, std::size_t alignment) { return current().memory().allocate(bytes, alignment); }
 
 Variable record_zero(ScalarType type) { return current().add({.step = Step::zero, .type = type}, {}, 1); }
 

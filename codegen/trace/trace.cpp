@@ -15,6 +15,17 @@ int position_of(const Items& items, Predicate matches) {
   return static_cast<int>(std::ranges::find_if(items, matches) - items.begin());
 }
 
+HandleWatch::Runs how_often(Record::Step construct) {
+  switch (construct) {
+    case Record::Step::if_: return HandleWatch::Runs::at_most_once;
+    case Record::Step::while_:
+    case Record::Step::for_:
+    case Record::Step::parallel_for:
+    case Record::Step::for_each: return HandleWatch::Runs::any_number_of_times;
+    default: return HandleWatch::Runs::once;
+  }
+}
+
 }  // namespace
 
 void Trace::begin(ContextState& context, const std::string& kernel, std::uint32_t identity) {
@@ -30,10 +41,19 @@ void Trace::begin(ContextState& context, const std::string& kernel, std::uint32_
   open_constructs_.clear();
   loads_.clear();
   resources_.messages.clear();
+  handles_.reset();
+  memory_.reset();
 }
 
 void Trace::seal() {
   if (!is_at_top_level()) fail("{}: an exception left a branch or loop and was caught inside the kernel", describe());
+  if (const std::optional<int> location = handles_.refusal()) {
+    fail(
+        "{}: this loop or branch swaps or assigns a handle from outside it, such as an Array or a Field, which would "
+        "happen once while tracing and not each time the body runs; use a native `for` or `if`, swap back before the "
+        "body ends (two steps an iteration), or make the accesses in each branch",
+        describe(*location));
+  }
   signature_.clear();
   for (const ir::Resource& resource : resources_.list) {
     signature_.insert(signature_.end(), {static_cast<int>(resource.element.scalar), resource.element.components,
@@ -87,6 +107,7 @@ Variable Trace::add_number(ScalarType type, ir::Word word, NumberKind kind) {
 
 Variable Trace::open(Record record, Variables operands, int results, std::source_location where, Construct construct) {
   const Variable first = add(record, operands, results);
+  handles_.open(how_often(record.step), static_cast<int>(locations_.size()));
   locations_.push_back(where);
   open_constructs_.push_back(construct);
   return first;
@@ -94,16 +115,18 @@ Variable Trace::open(Record record, Variables operands, int results, std::source
 
 Variable Trace::divide(Record::Step marker, Variables operands, int results) {
   close_guards();
+  if (marker == Record::Step::else_) handles_.switch_sides();
+  if (marker == Record::Step::while_condition) {
+    handles_.open(HandleWatch::Runs::at_most_once, handles_.innermost_location());
+    ++open_constructs_.back().watched_regions;
+  }
   return add({.step = marker}, operands, results);
 }
 
 void Trace::close() {
   close_guards();
   const bool held_jump = open_constructs_.back().holds_jump;
-  for (bool more = true; more; open_constructs_.pop_back()) {
-    add({.step = Record::Step::end}, {}, 0);
-    more = open_constructs_.back().continued;
-  }
+  for (bool more = true; more; close_innermost()) more = open_constructs_.back().continued;
   if (held_jump) open_guard();
 }
 
@@ -130,7 +153,13 @@ void Trace::open_guard() {
 }
 
 void Trace::close_guards() {
-  for (; open_constructs_.back().is_guard; open_constructs_.pop_back()) add({.step = Record::Step::end}, {}, 0);
+  while (open_constructs_.back().is_guard) close_innermost();
+}
+
+void Trace::close_innermost() {
+  add({.step = Record::Step::end}, {}, 0);
+  for (int region = 0; region < open_constructs_.back().watched_regions; ++region) handles_.close();
+  open_constructs_.pop_back();
 }
 
 int Trace::add_resource(ir::Resource resource, const ContextState& owner) {

@@ -10,6 +10,8 @@
 
 #include "codegen/ir/resources.hpp"
 #include "codegen/ir/type.hpp"
+#include "codegen/trace/trace_memory.hpp"
+#include "core/handle_watch.hpp"
 
 namespace lacuna::detail {
 
@@ -69,6 +71,7 @@ struct Construct {
   bool continued = false;  ///< it closes together with the one before it
   bool is_guard = false;
   bool holds_jump = false;
+  int watched_regions = 1;             ///< a `while_` has one more for its body, once it comes to that
   std::optional<Variable> stopped{};   ///< of a serial loop
   std::optional<Variable> skipping{};  ///< of a loop's body
 };
@@ -78,7 +81,8 @@ class Trace {
   /// `identity` must differ from that of recent traces: it exposes a Var that has outlived its own.
   void begin(ContextState& context, const std::string& kernel, std::uint32_t identity);
 
-  /// Ends the recording, and adds to `signature` what the compiler needs to know of the resources.
+  /// Ends the recording, and adds to `signature` what the compiler needs to know of the resources. Throws UsageError
+  /// if a loop or a branch has rebound a handle.
   void seal();
 
   /// Lets go of the resources.
@@ -93,6 +97,9 @@ class Trace {
   Variable divide(Record::Step marker, Variables operands, int results = 0);
   void close();
   [[nodiscard]] bool is_at_top_level() const { return open_constructs_.empty(); }
+
+  [[nodiscard]] HandleWatch& handles() { return handles_; }
+  [[nodiscard]] TraceMemory& memory() { return memory_; }
 
   /// A new Bool that is false.
   Variable add_flag() { return add({.step = Record::Step::zero}, {}, 1); }
@@ -150,6 +157,7 @@ class Trace {
   void require_own(Variable variable) const;
   void open_guard();
   void close_guards();
+  void close_innermost();
   int add_resource(ir::Resource resource, const ContextState& owner);
 
   ContextState* context_ = nullptr;
@@ -166,6 +174,8 @@ class Trace {
   std::vector<Construct> open_constructs_;
   std::vector<Load> loads_;
   ir::Resources resources_;
+  HandleWatch handles_;
+  TraceMemory memory_;
 };
 
 /// For messages: "file.cpp:12".

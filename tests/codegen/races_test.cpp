@@ -1,6 +1,18 @@
 // Loops whose indices prove nothing give the serial result, or a fault.
+#include <thread>
+
+#include <lacuna/lacuna.hpp>
+
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/random_layout.hpp"
+
+namespace lacuna::testing {
+struct Hit {
+  int ray;
+  double distance;
+};
+}  // namespace lacuna::testing
+LACUNA_STRUCT(lacuna::testing::Hit, ray, distance);
 
 namespace lacuna::testing {
 namespace {
@@ -95,6 +107,148 @@ TEST_P(Races, ACapturedStepOfAHistoryBecomesAParameter) {
   EXPECT_EQ(x.read({40, 19}), 19);
   EXPECT_LE(context.statistics().kernels_compiled, 4);
   EXPECT_TRUE(throws<KernelError>([&] { step(30, 30); }, "another iteration"));
+}
+
+TEST_P(Races, AFieldKeepsItsNotesFromLaunchToLaunch) {
+  Layout<1> layout;
+  const auto u = layout.root().pointer(64).dense(64).place<int>("u");
+  const Tree<1> tree = layout.finalize(context);
+  const Array<int> to = array_of(multiples(1000, 7, 4000));
+  const auto count = [&] { run([&] { for_each(to, [&](Int n) { u[to[n]] = u[to[n]] + 1; }); }); };
+  for (int round = 1; round <= 3; ++round) {
+    u.fill(0);
+    count();
+    count();
+    EXPECT_EQ(u.read(7), 2);
+    to.write(999, 7);
+    EXPECT_TRUE(throws<KernelError>(count, "field 'u'", "at (7)"));
+    to.write(999, 999 * 7 % 4000);
+  }
+}
+
+TEST_P(Races, ThreadsMayCheckLoopsOnOneArrayTogether) {
+  const Array<int> x(context, 200);
+  const auto count =
+      kernel(context, "count", [&](Array<int> to) { for_each(to, [&](Int n) { x[to[n]] = x[to[n]] + 1; }); });
+  const auto repeat = [&](int first) {
+    std::vector<int> own = multiples(100, 2);
+    for (int& index : own) index += first;
+    const Array<int> to = array_of(own);
+    for (int round = 0; round < 20; ++round) count(to);
+  };
+  x.fill(0);
+  std::thread other(repeat, 1);
+  repeat(0);
+  other.join();
+  EXPECT_EQ(x.to_vector(), std::vector(200, 20));
+}
+
+TEST_P(Races, AskingAboutACellThatAnotherIterationActivatesIsAFault) {
+  Layout<1> layout({.origin = -64});
+  const auto cells = layout.root().pointer(16).bitmasked(8);
+  const auto u = cells.place<int>("u");
+  Tree<1> tree = layout.finalize(context);
+  const Array<int> to = array_of<int>({-3, -2, 40, 9});
+  const Scalar<int> fresh(context);
+  const auto count_fresh = [&] {
+    fresh.write(0);
+    run([&] {
+      for_each(to, [&](Int n) {
+        fresh += select(is_active(cells, to[n]), 0, 1);
+        u[to[n]] += 1;
+      });
+    });
+    return fresh.read();
+  };
+  EXPECT_EQ(count_fresh(), 4);
+  to.write(3, -3);
+  EXPECT_EQ(count_fresh(), 0) << "writing an active cell changes no answer";
+  tree.clear();
+  EXPECT_TRUE(throws<KernelError>(count_fresh, "field 'u'", "at (-3)", "another iteration"));
+}
+
+TEST_P(Races, AWriteActivatesItsWholeBlock) {
+  Layout<1> layout;
+  const auto blocks = layout.root().hash();
+  const auto u = blocks.dense(4).place<int>("u");
+  Tree<1> tree = layout.finalize(context);
+  const Array<int> answers(context, 2);
+  const auto ask_and_write = [&](const Node<1>& node, int asked, int written) {
+    tree.clear();
+    const Array<int> at = array_of<int>({asked, written});
+    const auto body = [&](Int n) { if_(n == 0, [&] { answers[n] = is_active(node, at[n]); }, [&] { u[at[n]] = 1; }); };
+    return static_cast<bool>(throws<KernelError>([&] { run([&] { for_each(at, body); }); }, "another iteration"));
+  };
+  EXPECT_TRUE(ask_and_write(u.node(), -4, -1));
+  EXPECT_FALSE(ask_and_write(u.node(), -1, 0));
+  EXPECT_TRUE(ask_and_write(blocks, -2, -5));
+  EXPECT_FALSE(ask_and_write(blocks, -2, -4));
+}
+
+TEST_P(Races, AnElementThatManyIterationsStoreToIsOneOfTheirValues) {
+  using Wide = Eigen::Matrix<int, 12, 1>;
+  const int count = on_simulator() || GetParam() == Execution::interpreter ? 600 : 200'000;
+  const Array<int> to = array_of(multiples(count, 1, 3));
+  const Array<Wide> x(context, 3, {.storage = Storage::separate});
+  const Array<Hit> hits(context, 3);
+  const Scalar<Wide> last(context);
+  Layout<1> layout;
+  const auto u = layout.root().hash().bitmasked(4).place<Wide>("u");
+  const Tree<1> tree = layout.finalize(context);
+  for (int round = 1; round <= 4; ++round) {
+    const Array<int> shift = array_of<int>({3 * round * count});
+    run([&] {
+      for_each(to, [&](Int n) {
+        const Int mine = n + shift[0];
+        const Vector<int, 12> value = Vector<int, 12>::Constant(mine);
+        x[to[n]] = value, u[to[n]] = value, last.value() = value;
+        hits[to[n]] = Struct<Hit>{mine, mine};
+      });
+    });
+    const auto is_whole = [&](const Wide& value) {
+      return value == Wide::Constant(value[0]) && value[0] >= shift.read(0);
+    };
+    EXPECT_TRUE(is_whole(last.read()));
+    for (int place = 0; place < 3; ++place) {
+      EXPECT_TRUE(is_whole(x.read(place)) && is_whole(u.read(place)));
+      EXPECT_EQ(x.read(place)[0] % 3, place);
+      EXPECT_EQ(hits.read(place).distance, hits.read(place).ray);
+      EXPECT_GE(hits.read(place).ray, shift.read(0));
+    }
+  }
+}
+
+TEST_P(Races, IterationsMayStoreDifferentMembersOfOneElement) {
+  const Array<int> to = array_of<int>({1, 1});
+  const Array<Hit> hits(context, 2);
+  run([&] {
+    for_each(to, [&](Int n) { if_(n == 0, [&] { hits[to[n]].ray = n + 3; }, [&] { hits[to[n]].distance = n; }); });
+  });
+  EXPECT_EQ(hits.read(1).ray, 3);
+  EXPECT_EQ(hits.read(1).distance, 1);
+}
+
+TEST_P(Races, IndicesThatMeetByWrappingAroundAreAFault) {
+  if (GetParam() == Execution::interpreter) GTEST_SKIP() << "the interpreter relies on no proof";
+  Layout<1> layout;
+  const auto u = layout.root().hash().bitmasked(4).place<int>("u");
+  const Tree<1> tree = layout.finalize(context);
+  const Array<int> x(context, 8);
+  const auto in_field =
+      kernel(context, "field", [&](Int count) { parallel_for(count, [&](Int i) { u[i << 30] = u[i << 30] + 1; }); });
+  in_field(2);
+  EXPECT_EQ(u.read(1 << 30), 1);
+  EXPECT_TRUE(throws<KernelError>([&] { in_field(5), context.synchronize(); }, "field 'u'", "wrapped around"));
+  const auto every_fourth = [&](int count) {
+    run([&] { parallel_for(count, [&](Int i) { if_(i % 4 == 0, [&] { x[i << 30] += 1; }); }); });
+  };
+  every_fourth(4);
+  EXPECT_EQ(x.read(0), 1);
+  EXPECT_TRUE(throws<KernelError>([&] { every_fourth(5); }, "wrapped around"));
+
+  // An odd factor keeps all indices apart.
+  run([&] { parallel_for(100, [&](Int i) { u[i * 73856093] = u[i * 73856093] + i; }); });
+  EXPECT_EQ(u.read(static_cast<int>(99 * 73856093U)), 99);
 }
 
 /// Each iteration loads from some elements and stores to others. The host finds out whether two of them meet.

@@ -26,7 +26,7 @@ class Array {
 
   /// An array of zeros. Throws UsageError for a negative extent and MemoryError past the memory limit.
   Array(Context& context, const Extents<Axes>& extents, const ArrayOptions& options = {})
-      : state_(context, detail::layout_of<T>(), extents, options) {}
+      : state_(detail::ArrayHandle(context, detail::layout_of<T>(), extents, options)) {}
 
   /// A copy of `values`.
   template <std::ranges::sized_range Range>
@@ -50,27 +50,27 @@ class Array {
   }
 
   /// The number of elements, in all or along one axis.
-  [[nodiscard]] std::int64_t size() const { return state_.size(); }
-  [[nodiscard]] int size(int axis) const { return state_.size(axis); }
+  [[nodiscard]] std::int64_t size() const { return state_->size(); }
+  [[nodiscard]] int size(int axis) const { return state_->size(axis); }
 
   [[nodiscard]] T read(const Coordinates<Axes>& index) const {
     T value;
-    state_.read(index, Traits::data(value));
+    state_->read(index, Traits::data(value));
     return value;
   }
 
-  void write(const Coordinates<Axes>& index, const T& value) const { state_.write(index, Traits::data(value)); }
-  void fill(const T& value) const { state_.fill(Traits::data(value)); }
+  void write(const Coordinates<Axes>& index, const T& value) const { state_->write(index, Traits::data(value)); }
+  void fill(const T& value) const { state_->fill(Traits::data(value)); }
 
   /// Every element, with the last axis running fastest.
   [[nodiscard]] std::vector<T> to_vector() const {
     if constexpr (std::same_as<T, bool>) {
       std::vector<unsigned char> bytes(size());
-      state_.read_all(bytes.data(), size());
+      state_->read_all(bytes.data(), size());
       return {bytes.begin(), bytes.end()};
     } else {
       std::vector<T> values(size());
-      state_.read_all(values.data(), size());
+      state_->read_all(values.data(), size());
       return values;
     }
   }
@@ -81,43 +81,43 @@ class Array {
   void assign(const Range& values) const {
     const auto count = static_cast<std::int64_t>(std::ranges::size(values));
     if constexpr (std::ranges::contiguous_range<Range>) {
-      state_.write_all(std::ranges::data(values), count);
+      state_->write_all(std::ranges::data(values), count);
     } else {
       const auto packed = std::make_unique<T[]>(count);
       std::ranges::copy(values, packed.get());
-      state_.write_all(packed.get(), count);
+      state_->write_all(packed.get(), count);
     }
   }
 
   /// Overwrites every element. Throws UsageError if the extents or the contexts differ.
-  void assign(const Array& source) const { state_.assign(source.state_); }
+  void assign(const Array& source) const { state_->assign(*source.state_); }
   /// The copy owns its memory, and is differentiable if this is.
-  [[nodiscard]] Array clone() const { return Array(state_.clone()); }
+  [[nodiscard]] Array clone() const { return Array(state_->clone()); }
 
   /// Where Tape::backward leaves the gradient, and where `forward_mode` takes its seed and leaves its result. Both
   /// throw UsageError unless the array is differentiable. A gradient has a tangent too, for second derivatives.
-  [[nodiscard]] Array grad() const { return Array(state_.gradient()); }
-  [[nodiscard]] Array tangent() const { return Array(state_.tangent()); }
+  [[nodiscard]] Array grad() const { return Array(state_->gradient()); }
+  [[nodiscard]] Array tangent() const { return Array(state_->tangent()); }
 
   /// In a kernel: the extent along `axis` as an `Int`, so that a new size needs no new compile.
-  [[nodiscard]] auto extent(int axis) const { return detail::Access<T>::extent(state_, axis); }
+  [[nodiscard]] auto extent(int axis) const { return detail::Access<T>::extent(*state_, axis); }
 
   /// In a kernel: the element at an `Index`, or at one integer for each axis.
   template <class Index>
   decltype(auto) operator[](const Index& index) const {
-    return detail::Access<T>::template at<Axes>(state_, index);
+    return detail::Access<T>::template at<Axes>(*state_, index);
   }
 
   template <class... Index>
   decltype(auto) operator()(const Index&... index) const {
-    return detail::Access<T>::template at<Axes>(state_, index...);
+    return detail::Access<T>::template at<Axes>(*state_, index...);
   }
 
  private:
   friend detail::Internals;
   explicit Array(detail::ArrayHandle handle) : state_(std::move(handle)) {}
 
-  detail::ArrayHandle state_;
+  detail::Watched<detail::ArrayHandle> state_;
 };
 
 }  // namespace lacuna

@@ -7,6 +7,7 @@
 
 #include <lacuna/core/context.hpp>
 #include <lacuna/core/element.hpp>
+#include <lacuna/core/watched_handle.hpp>
 
 namespace lacuna {
 
@@ -36,6 +37,8 @@ class LACUNA_EXPORT ArrayHandle {
   ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options);
   ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options,
               BorrowedMemory memory);
+
+  [[nodiscard]] HandleTarget target() const { return state_; }
 
   /// These throw UsageError if the handle is empty or its context is gone. All but the first compute a pending value.
   [[nodiscard]] const std::shared_ptr<ArrayState>& unevaluated() const;

@@ -26,24 +26,24 @@ class Scalar {
 
   /// A scalar that holds zero.
   explicit Scalar(Context& context, const ArrayOptions& options = {})
-      : state_(context, detail::layout_of<T>(), {}, options) {}
+      : state_(detail::ArrayHandle(context, detail::layout_of<T>(), {}, options)) {}
 
   [[nodiscard]] T read() const {
     T result;
-    state_.read({}, Traits::data(result));
+    state_->read({}, Traits::data(result));
     return result;
   }
 
-  void write(const T& new_value) const { state_.write({}, Traits::data(new_value)); }
-  void assign(const Scalar& source) const { state_.assign(source.state_); }
-  [[nodiscard]] Scalar clone() const { return Scalar(state_.clone()); }
+  void write(const T& new_value) const { state_->write({}, Traits::data(new_value)); }
+  void assign(const Scalar& source) const { state_->assign(*source.state_); }
+  [[nodiscard]] Scalar clone() const { return Scalar(state_->clone()); }
 
   /// As those of Array.
-  [[nodiscard]] Scalar grad() const { return Scalar(state_.gradient()); }
-  [[nodiscard]] Scalar tangent() const { return Scalar(state_.tangent()); }
+  [[nodiscard]] Scalar grad() const { return Scalar(state_->gradient()); }
+  [[nodiscard]] Scalar tangent() const { return Scalar(state_->tangent()); }
 
   /// In a kernel: the value, to read or to assign to.
-  decltype(auto) value() const { return detail::Access<T>::template at<0>(state_); }
+  decltype(auto) value() const { return detail::Access<T>::template at<0>(*state_); }
 
   /// In a kernel: adds to the value. In a parallel loop this is a reduction, with the same bits on every run.
   template <class Term>
@@ -62,7 +62,7 @@ class Scalar {
   friend detail::Internals;
   explicit Scalar(detail::ArrayHandle handle) : state_(std::move(handle)) {}
 
-  detail::ArrayHandle state_;
+  detail::Watched<detail::ArrayHandle> state_;
 };
 
 }  // namespace lacuna

@@ -59,37 +59,37 @@ LACUNA_EXPORT void normalize(std::span<Var<T>> coefficients);
 /// The singular value decomposition: `const auto [u, sigma, v] = svd(f);`
 template <detail::Decomposable Derived, class T = detail::CoefficientType<Derived>,
           int Size = Derived::RowsAtCompileTime>
-[[nodiscard]] Svd<T, Size> svd(const Eigen::MatrixBase<Derived>& matrix) {
-  Svd<T, Size> result;
+[[nodiscard]] Svd<T, Size>&& svd(const Eigen::MatrixBase<Derived>& matrix) {
+  auto&& result = detail::lasting([] { return Svd<T, Size>(); });
   detail::Decompose<T, Size>::svd(cast<T>(matrix).data(), result.u.data(), result.sigma.data(), result.v.data());
-  return result;
+  return std::move(result);
 }
 
 /// The polar decomposition: `const auto [r, s] = polar(f);`
 template <detail::Decomposable Derived, class T = detail::CoefficientType<Derived>,
           int Size = Derived::RowsAtCompileTime>
-[[nodiscard]] Polar<T, Size> polar(const Eigen::MatrixBase<Derived>& matrix) {
-  Polar<T, Size> result;
+[[nodiscard]] Polar<T, Size>&& polar(const Eigen::MatrixBase<Derived>& matrix) {
+  auto&& result = detail::lasting([] { return Polar<T, Size>(); });
   detail::Decompose<T, Size>::polar(cast<T>(matrix).data(), result.rotation.data(), result.stretch.data());
-  return result;
+  return std::move(result);
 }
 
 /// The eigenvalues and eigenvectors of the symmetric part, `(matrix + matrix.transpose()) / 2`.
 template <detail::Decomposable Derived, class T = detail::CoefficientType<Derived>,
           int Size = Derived::RowsAtCompileTime>
-[[nodiscard]] SymmetricEigen<T, Size> symmetric_eigen(const Eigen::MatrixBase<Derived>& matrix) {
-  SymmetricEigen<T, Size> result;
+[[nodiscard]] SymmetricEigen<T, Size>&& symmetric_eigen(const Eigen::MatrixBase<Derived>& matrix) {
+  auto&& result = detail::lasting([] { return SymmetricEigen<T, Size>(); });
   detail::Decompose<T, Size>::symmetric_eigen(cast<T>(matrix).data(), result.values.data(), result.vectors.data());
-  return result;
+  return std::move(result);
 }
 
 /// A vector of any fixed size, divided by its norm, even if the squared norm would overflow or underflow. Zero stays
 /// zero. If a coefficient is NaN or infinite, all become NaN.
 template <detail::RealMatrix Derived, class T = detail::CoefficientType<Derived>>
-[[nodiscard]] auto normalized(const Eigen::MatrixBase<Derived>& vector) {
-  auto result = cast<T>(vector);
+[[nodiscard]] auto&& normalized(const Eigen::MatrixBase<Derived>& vector) {
+  auto&& result = cast<T>(vector);
   detail::normalize(std::span<Var<T>>(result.data(), result.size()));
-  return result;
+  return std::move(result);
 }
 
 }  // namespace lacuna

@@ -11,42 +11,45 @@ namespace lacuna {
 /// The value of the nearest cell. Halfway between two, it is that of the higher. A cell that is inactive or outside the
 /// layout reads as it always does.
 template <class T, int Axes, detail::RealMatrix Derived>
-[[nodiscard]] auto sample_nearest(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position) {
-  return detail::nearest_sample(detail::BorderedField(field), position);
+[[nodiscard]] decltype(auto) sample_nearest(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position) {
+  return detail::lasting([&] { return detail::nearest_sample(detail::BorderedField(field), position); });
 }
 
 /// The same, clamped or wrapped at the border of `box`. Throws UsageError for an empty box or Border::background.
 template <class T, int Axes, detail::RealMatrix Derived>
-[[nodiscard]] auto sample_nearest(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position,
-                                  Border border, const Box<Axes>& box) {
-  return detail::nearest_sample(detail::BorderedField(field, border, box), position);
+[[nodiscard]] decltype(auto) sample_nearest(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position,
+                                            Border border, const Box<Axes>& box) {
+  return detail::lasting([&] { return detail::nearest_sample(detail::BorderedField(field, border, box), position); });
 }
 
 /// The same for an array. Clamping or wrapping an empty one is a KernelError.
 template <class T, int Axes, detail::RealMatrix Derived>
-[[nodiscard]] auto sample_nearest(const Array<T, Axes>& array, const Eigen::MatrixBase<Derived>& position,
-                                  Border border,
-                                  const std::type_identity_t<T>& background = detail::ElementTraits<T>::zero()) {
-  return detail::nearest_sample(detail::BorderedArray<T, Axes>{array, border, background}, position);
+[[nodiscard]] decltype(auto) sample_nearest(
+    const Array<T, Axes>& array, const Eigen::MatrixBase<Derived>& position, Border border,
+    const std::type_identity_t<T>& background = detail::ElementTraits<T>::zero()) {
+  return detail::lasting(
+      [&] { return detail::nearest_sample(detail::BorderedArray<T, Axes>{array, border, background}, position); });
 }
 
 /// Like `sample_nearest`, but linear along each axis between the cells around the position. Integers are blended in
 /// the position's type. If a cell that has some weight is NaN or infinite, so is the result.
 template <class T, int Axes, detail::RealMatrix Derived>
-[[nodiscard]] auto sample_linear(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position) {
-  return detail::linear_sample(detail::BorderedField(field), position);
+[[nodiscard]] decltype(auto) sample_linear(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position) {
+  return detail::lasting([&] { return detail::linear_sample(detail::BorderedField(field), position); });
 }
 
 template <class T, int Axes, detail::RealMatrix Derived>
-[[nodiscard]] auto sample_linear(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position, Border border,
-                                 const Box<Axes>& box) {
-  return detail::linear_sample(detail::BorderedField(field, border, box), position);
+[[nodiscard]] decltype(auto) sample_linear(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position,
+                                           Border border, const Box<Axes>& box) {
+  return detail::lasting([&] { return detail::linear_sample(detail::BorderedField(field, border, box), position); });
 }
 
 template <class T, int Axes, detail::RealMatrix Derived>
-[[nodiscard]] auto sample_linear(const Array<T, Axes>& array, const Eigen::MatrixBase<Derived>& position, Border border,
-                                 const std::type_identity_t<T>& background = detail::ElementTraits<T>::zero()) {
-  return detail::linear_sample(detail::BorderedArray<T, Axes>{array, border, background}, position);
+[[nodiscard]] decltype(auto) sample_linear(
+    const Array<T, Axes>& array, const Eigen::MatrixBase<Derived>& position, Border border,
+    const std::type_identity_t<T>& background = detail::ElementTraits<T>::zero()) {
+  return detail::lasting(
+      [&] { return detail::linear_sample(detail::BorderedArray<T, Axes>{array, border, background}, position); });
 }
 
 }  // namespace lacuna

@@ -91,43 +91,43 @@ class Stencil {
   template <std::convertible_to<Stencil<typename Form::Number, Axes>>... Components>
     requires(sizeof...(Components) == shape.element.components)
   [[nodiscard]] static Stencil from_components(const Components&... components) {
-    return Stencil(detail::differences::of_components({Stencil<typename Form::Number, Axes>(components).state_...}));
+    return Stencil(detail::differences::of_components({*Stencil<typename Form::Number, Axes>(components).state_...}));
   }
 
   /// Throws UsageError if there is no such component.
   [[nodiscard]] Stencil<typename Form::Number, Axes> component(int row, int column = 0) const {
-    return Stencil<typename Form::Number, Axes>(detail::differences::component(state_, Form::rows, row, column));
+    return Stencil<typename Form::Number, Axes>(detail::differences::component(*state_, Form::rows, row, column));
   }
 
   [[nodiscard]] auto transpose() const
     requires(!detail::Number<T>)
   {
     using Transposed = Eigen::Matrix<typename Form::Number, Form::columns, Form::rows>;
-    return Stencil<Transposed, Axes>(detail::differences::transpose(state_, Form::rows));
+    return Stencil<Transposed, Axes>(detail::differences::transpose(*state_, Form::rows));
   }
 
   /// The stencil whose value at p is that of this one at p + offset. Throws UsageError past 500,000 cells.
   [[nodiscard]] Stencil shifted(const Coordinates<Axes>& offset) const {
-    return Stencil(detail::differences::shift(state_, offset));
+    return Stencil(detail::differences::shift(*state_, offset));
   }
 
-  [[nodiscard]] Stencil operator-() const { return Stencil(detail::differences::negate(state_)); }
+  [[nodiscard]] Stencil operator-() const { return Stencil(detail::differences::negate(*state_)); }
 
   /// In a kernel: the value at an `Index`, or at one integer for each axis. It is const since a write would be lost.
   template <class Index>
-  const Traced operator[](const Index& index) const {
+  decltype(auto) operator[](const Index& index) const {
     return (*this)(index);
   }
 
   template <class... Index>
-  const Traced operator()(const Index&... index) const {
-    detail::Variable first = detail::differences::value_at(state_, detail::index_variables<Axes>(index...));
-    return detail::whole_of<Traced>(first);
+  decltype(auto) operator()(const Index&... index) const {
+    detail::Variable first = detail::differences::value_at(*state_, detail::index_variables<Axes>(index...));
+    return detail::lasting([&]() -> const Traced { return detail::whole_of<Traced>(first); });
   }
 
   /// The cells that lie inside each of its arrays and boxes, as do all their reads. Throws UsageError if it has none.
   [[nodiscard]] Box<Axes> interior() const {
-    const detail::differences::Bounds bounds = detail::differences::interior(state_);
+    const detail::differences::Bounds bounds = detail::differences::interior(*state_);
     Box<Axes> box;
     std::copy_n(bounds.begin.begin(), Axes, box.begin.begin());
     std::copy_n(bounds.end.begin(), Axes, box.end.begin());
@@ -137,7 +137,7 @@ class Stencil {
   /// In a kernel: whether that holds for this cell, and every cell of a field that it reads is active.
   template <class... Index>
   [[nodiscard]] Bool is_interior(const Index&... index) const {
-    return detail::differences::is_interior(state_, detail::index_variables<Axes>(index...));
+    return detail::differences::is_interior(*state_, detail::index_variables<Axes>(index...));
   }
 
  private:
@@ -146,7 +146,7 @@ class Stencil {
   friend class Stencil;
   explicit Stencil(detail::differences::Handle handle) : state_(std::move(handle)) {}
 
-  detail::differences::Handle state_;
+  detail::Watched<detail::differences::Handle> state_;
 };
 
 namespace detail::differences {
@@ -183,7 +183,7 @@ lacuna::Stencil<T, Axes> typed(Handle handle) {
 /// The same at every cell: `trace()`, in numbers of type S.
 template <class S, int Axes, class Trace>
 auto uniform(Trace trace) {
-  using Value = decltype(cast<S>(trace()));
+  using Value = std::remove_cvref_t<decltype(cast<S>(trace()))>;
   using T = typename Form<Value>::Plain;
   const auto formula = [trace](Variable) { return components_as<T>(trace()); };
   return typed<T, Axes>(of_values({ElementTraits<T>::type, Axes}, {}, formula));
@@ -204,7 +204,7 @@ auto operand(const A& value) {
     return uniform<S, Axes>([matrix = value.eval()] { return matrix; });
   } else {
     // A copy of the Var itself would be recorded, and a stencil may be copied outside its kernel.
-    using T = typename Form<decltype(cast<S>(value))>::Plain;
+    using T = typename Form<std::remove_cvref_t<decltype(cast<S>(value))>>::Plain;
     const auto formula = [variables = components_as<T>(cast<S>(value))](Variable) { return variables; };
     return typed<T, Axes>(of_values({ElementTraits<T>::type, Axes}, {}, formula));
   }

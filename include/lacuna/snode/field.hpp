@@ -38,75 +38,75 @@ class Field {
   /// A handle to nothing. Using it throws UsageError.
   Field() = default;
 
-  [[nodiscard]] const std::string& name() const { return state_.name(); }
+  [[nodiscard]] const std::string& name() const { return state_->name(); }
   /// The node that it was placed on.
-  [[nodiscard]] Node<Axes> node() const { return detail::Internals::make<Node<Axes>>(state_.node()); }
+  [[nodiscard]] Node<Axes> node() const { return detail::Internals::make<Node<Axes>>(state_->node()); }
   [[nodiscard]] T background() const { return constant(Inactive::background); }
   /// The background, if the field has no second constant.
   [[nodiscard]] T interior() const { return constant(Inactive::interior); }
 
   /// As those of Array. They share this field's node, and so are zero at its inactive cells.
-  [[nodiscard]] Field grad() const { return Field(state_.gradient()); }
-  [[nodiscard]] Field tangent() const { return Field(state_.tangent()); }
+  [[nodiscard]] Field grad() const { return Field(state_->gradient()); }
+  [[nodiscard]] Field tangent() const { return Field(state_->tangent()); }
 
   /// Activates nothing.
   [[nodiscard]] T read(const Coordinates<Axes>& cell) const {
     T value;
-    state_.read(cell, Traits::data(value));
+    state_->read(cell, Traits::data(value));
     return value;
   }
 
   /// Activates the cell and the path to it. Throws UsageError outside the layout, and MemoryError past the limit.
-  void write(const Coordinates<Axes>& cell, const T& value) const { state_.write(cell, Traits::data(value)); }
+  void write(const Coordinates<Axes>& cell, const T& value) const { state_->write(cell, Traits::data(value)); }
 
   /// For a field of a dynamic node: adds a cell to the end of the list with these coordinates on the other axes, writes
   /// the value there and returns its position. Throws UsageError if the list is full.
   int append(const Coordinates<Axes - 1>& list, const T& value) const {
-    return state_.append(list, Traits::data(value));
+    return state_->append(list, Traits::data(value));
   }
 
   // The operations from here to `write_cells` run in parallel, and those that write need the tree to themselves. A
   // UsageError leaves it unchanged. After a MemoryError it is valid, but may have only some of the changes.
 
   /// Writes the value to every active cell.
-  void fill(const T& value) const { state_.fill(Traits::data(value)); }
+  void fill(const T& value) const { state_->fill(Traits::data(value)); }
 
   /// Copies a field of any layout. Its active cells are activated here, every active cell takes what `source` reads as
   /// there, and the inactive ones become interior or background as they are in `source`. Nothing is deactivated.
   ///
   /// Throws UsageError if the contexts differ, if an active or interior cell of `source` is outside this layout, or if
   /// it has interior cells and this field has no constant for them.
-  void assign(const Field& source) const { state_.assign(source.state_); }
+  void assign(const Field& source) const { state_->assign(*source.state_); }
 
   /// `read` or `write` for each cell of the box, with the last axis running fastest in `values`. Throws UsageError
   /// unless there is one value for each cell.
   void read_box(const Box<Axes>& box, std::span<T> values) const {
-    state_.read_box(box.begin, box.end, {values.data(), values.size(), sizeof(T)});
+    state_->read_box(box.begin, box.end, {values.data(), values.size(), sizeof(T)});
   }
 
   void write_box(const Box<Axes>& box, std::span<const T> values) const {
-    state_.write_box(box.begin, box.end, {values.data(), values.size(), sizeof(T)});
+    state_->write_box(box.begin, box.end, {values.data(), values.size(), sizeof(T)});
   }
 
   /// `read` or `write` for each cell of the list. A cell that is written twice keeps the later value. Throws UsageError
   /// unless there is one value for each cell.
   void read_cells(std::span<const Coordinates<Axes>> cells, std::span<T> values) const {
-    state_.read_cells(list_of(cells), {values.data(), values.size(), sizeof(T)});
+    state_->read_cells(list_of(cells), {values.data(), values.size(), sizeof(T)});
   }
 
   void write_cells(std::span<const Coordinates<Axes>> cells, std::span<const T> values) const {
-    state_.write_cells(list_of(cells), {values.data(), values.size(), sizeof(T)});
+    state_->write_cells(list_of(cells), {values.data(), values.size(), sizeof(T)});
   }
 
   /// In a kernel: the cell at an `Index`, or at one integer for each axis.
   template <class Index>
   decltype(auto) operator[](const Index& index) const {
-    return detail::Access<T>::template at<Axes>(state_, index);
+    return detail::Access<T>::template at<Axes>(*state_, index);
   }
 
   template <class... Index>
   decltype(auto) operator()(const Index&... index) const {
-    return detail::Access<T>::template at<Axes>(state_, index...);
+    return detail::Access<T>::template at<Axes>(*state_, index...);
   }
 
  private:
@@ -115,7 +115,7 @@ class Field {
 
   [[nodiscard]] T constant(Inactive which) const {
     T value;
-    state_.constant(which, Traits::data(value));
+    state_->constant(which, Traits::data(value));
     return value;
   }
 
@@ -124,7 +124,7 @@ class Field {
     return {reinterpret_cast<const int*>(cells.data()), cells.size()};
   }
 
-  detail::FieldHandle state_;
+  detail::Watched<detail::FieldHandle> state_;
 };
 
 /// Writes 0, 1, 2, ... to the active cells of `numbers`, block by block, and returns how many there are. The order

@@ -11,6 +11,7 @@
 
 #include <lacuna/core/context.hpp>
 #include <lacuna/core/element.hpp>
+#include <lacuna/core/watched_handle.hpp>
 #include <lacuna/snode/kinds.hpp>
 
 namespace lacuna::detail {
@@ -39,6 +40,8 @@ struct HostElements {
 struct LACUNA_EXPORT FieldHandle {
   std::shared_ptr<LayoutState> layout;
   int index = 0;
+
+  [[nodiscard]] HandleTarget target() const { return {layout, index}; }
 
   /// Throws UsageError unless the field's tree and context are alive.
   [[nodiscard]] const std::shared_ptr<TreeStorage>& tree() const;
@@ -74,6 +77,8 @@ struct LACUNA_EXPORT NodeHandle {
   std::shared_ptr<LayoutState> layout;
   int index = 0;
 
+  [[nodiscard]] HandleTarget target() const { return {layout, index}; }
+
   static NodeHandle new_root(std::span<const int> origin);
   [[nodiscard]] NodeHandle add_child(NodeKind kind, std::span<const int> extents) const;
   [[nodiscard]] NodeHandle add_list(int capacity) const;
@@ -100,6 +105,8 @@ class LACUNA_EXPORT TreeHandle {
   TreeHandle(TreeHandle&& other) noexcept = default;
   TreeHandle& operator=(TreeHandle&& other) noexcept;
   ~TreeHandle();
+
+  [[nodiscard]] HandleTarget target() const { return layout_; }
 
   void activate(const NodeHandle& node, std::span<const int> cell) const;
   void deactivate(const NodeHandle& node, std::span<const int> cell, Inactive fill) const;

@@ -36,7 +36,7 @@ class Node {
   /// last axis, from 0, so no node above may divide that axis, and it can have no children.
   ///
   /// Activating a cell past a list's end makes that its last cell; those between stay inactive.
-  [[nodiscard]] Node dynamic(int capacity) const { return Node(state_.add_list(capacity)); }
+  [[nodiscard]] Node dynamic(int capacity) const { return Node(state_->add_list(capacity)); }
 
   /// Adds a value to every cell. Fields of one node share its activity. The name appears in error messages.
   template <Element T>
@@ -47,8 +47,8 @@ class Node {
     constexpr detail::ElementLayout element = detail::layout_of<T>();
     return detail::Internals::make<Field<T, Axes>>(
         options.differentiable
-            ? state_.place_differentiable(name, element, options.storage, background, interior, options.tangents)
-            : state_.place(name, element, options.storage, background, interior));
+            ? state_->place_differentiable(name, element, options.storage, background, interior, options.tangents)
+            : state_->place(name, element, options.storage, background, interior));
   }
 
  private:
@@ -56,10 +56,10 @@ class Node {
   explicit Node(detail::NodeHandle handle) : state_(std::move(handle)) {}
 
   [[nodiscard]] Node child(detail::NodeKind kind, const Extents<Axes>& extents) const {
-    return Node(state_.add_child(kind, extents));
+    return Node(state_->add_child(kind, extents));
   }
 
-  detail::NodeHandle state_;
+  detail::Watched<detail::NodeHandle> state_;
 };
 
 /// The cell of `to` that holds the given cell of `from` or, if `to` is finer, the first of those that it holds. Throws

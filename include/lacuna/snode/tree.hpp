@@ -21,36 +21,36 @@ class Tree {
 
   /// Activates the cell and the path to it. Its values stay what they read as before. Throws UsageError outside the
   /// layout, and MemoryError past the limit.
-  void activate(const Node<Axes>& node, const Coordinates<Axes>& cell) { state_.activate(handle(node), cell); }
+  void activate(const Node<Axes>& node, const Coordinates<Axes>& cell) { state_->activate(handle(node), cell); }
 
   /// Deactivates the cell and all below it, and resets their values. A dense cell is reset but stays active.
   ///
   /// With `Inactive::interior` they take their fields' second constant, at no cost in memory below a pointer. That
   /// activates the cell's parent, unless it already reads so. Throws UsageError outside the layout.
   void deactivate(const Node<Axes>& node, const Coordinates<Axes>& cell, Inactive fill = Inactive::background) {
-    state_.deactivate(handle(node), cell, fill);
+    state_->deactivate(handle(node), cell, fill);
   }
 
   /// False outside the layout.
   [[nodiscard]] bool is_active(const Node<Axes>& node, const Coordinates<Axes>& cell) const {
-    return state_.is_active(handle(node), cell);
+    return state_->is_active(handle(node), cell);
   }
 
-  [[nodiscard]] std::int64_t active_count(const Node<Axes>& node) const { return state_.active_count(handle(node)); }
+  [[nodiscard]] std::int64_t active_count(const Node<Axes>& node) const { return state_->active_count(handle(node)); }
 
   /// One more than the last position that was appended to or activated in a list of a dynamic node. A list is named by
   /// its coordinates on the other axes, and is empty outside the layout.
   [[nodiscard]] int length(const Node<Axes>& node, const Coordinates<Axes - 1>& list) const {
-    return state_.length(handle(node), list);
+    return state_->length(handle(node), list);
   }
 
   /// Deactivates every cell of the list, and makes its length 0. Throws UsageError outside the layout.
-  void clear_list(const Node<Axes>& node, const Coordinates<Axes - 1>& list) { state_.clear_list(handle(node), list); }
+  void clear_list(const Node<Axes>& node, const Coordinates<Axes - 1>& list) { state_->clear_list(handle(node), list); }
 
   /// The coordinates of the active cells, in the order of `for_each` and `number_cells`.
   [[nodiscard]] std::vector<Coordinates<Axes>> active_cells(const Node<Axes>& node) const {
     std::vector<Coordinates<Axes>> cells;
-    state_.active_cells(handle(node), [&](std::size_t count) {
+    state_->active_cells(handle(node), [&](std::size_t count) {
       cells.resize(count);
       return cells.data();
     });
@@ -70,55 +70,55 @@ class Tree {
 
   /// Activates the neighbours of the active cells, `steps` times over, and stops at the layout's border.
   void dilate(const Node<Axes>& node, int steps = 1, Neighbors neighbors = Neighbors::faces) {
-    state_.dilate(handle(node), steps, neighbors);
+    state_->dilate(handle(node), steps, neighbors);
   }
 
   /// Deactivates the cells that have a neighbour which is inactive or outside the layout, `steps` times over.
   void erode(const Node<Axes>& node, int steps = 1, Neighbors neighbors = Neighbors::faces,
              std::optional<Inactive> fill = {}) {
-    state_.erode(handle(node), steps, neighbors, fill);
+    state_->erode(handle(node), steps, neighbors, fill);
   }
 
   /// Activates the cells that are active in `other`. Throws UsageError if one is outside this layout.
-  void unite(const Node<Axes>& node, const Node<Axes>& other) { state_.unite(handle(node), handle(other)); }
+  void unite(const Node<Axes>& node, const Node<Axes>& other) { state_->unite(handle(node), handle(other)); }
 
   /// Deactivates the active cells that are not active in `other`.
   void intersect(const Node<Axes>& node, const Node<Axes>& other, std::optional<Inactive> fill = {}) {
-    state_.intersect(handle(node), handle(other), fill);
+    state_->intersect(handle(node), handle(other), fill);
   }
 
   /// `intersect` and `unite` in one. It copies no values and no interior: Field::assign does.
   void copy_topology(const Node<Axes>& node, const Node<Axes>& other) {
-    state_.copy_topology(handle(node), handle(other));
+    state_->copy_topology(handle(node), handle(other));
   }
 
   /// Activates cell `floor(p / factor)` for each active cell `p` of `fine`. Throws UsageError if one is outside this
   /// layout.
   void coarsen(const Node<Axes>& node, const Node<Axes>& fine, const Extents<Axes>& factor) {
-    state_.coarsen(handle(node), handle(fine), factor);
+    state_->coarsen(handle(node), handle(fine), factor);
   }
 
   /// The same for a finer node of this tree, whose cells are matched as `convert_index` does.
-  void coarsen(const Node<Axes>& node, const Node<Axes>& fine) { state_.coarsen(handle(node), handle(fine), {}); }
+  void coarsen(const Node<Axes>& node, const Node<Axes>& fine) { state_->coarsen(handle(node), handle(fine), {}); }
 
   /// Deactivates the cells of inner nodes that have no active cell of a childless node below them, and frees their
   /// blocks. What a field reads as never changes: a cell stays unless all in it is background, or all interior.
-  void prune() { state_.prune(); }
+  void prune() { state_->prune(); }
 
   /// Deactivates everything. The memory is kept for the next cells.
-  void clear() { state_.clear(); }
+  void clear() { state_->clear(); }
 
   /// On CUDA, where a pool cannot grow during a launch: lets each pointer, hash or dynamic node hold at least this many
   /// bytes of blocks in all, or else all that it can ever have. On the CPU it has no effect. Throws UsageError for a
   /// negative number, and MemoryError.
-  void reserve(std::int64_t bytes) { state_.reserve(bytes); }
+  void reserve(std::int64_t bytes) { state_->reserve(bytes); }
 
   /// All the memory of the tree, on the host and the card: its blocks, in use or free, and its cached block lists and
   /// neighbour tables.
-  [[nodiscard]] std::int64_t bytes_held() const { return state_.bytes_held(); }
+  [[nodiscard]] std::int64_t bytes_held() const { return state_->bytes_held(); }
 
   /// Frees the storage now. Doing so twice is harmless.
-  void destroy() { state_.destroy(); }
+  void destroy() { state_->destroy(); }
 
  private:
   friend detail::Internals;
@@ -126,7 +126,7 @@ class Tree {
 
   static const detail::NodeHandle& handle(const Node<Axes>& node) { return detail::Internals::of(node); }
 
-  detail::TreeHandle state_;
+  detail::Watched<detail::TreeHandle> state_;
 };
 
 }  // namespace lacuna

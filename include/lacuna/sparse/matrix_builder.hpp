@@ -57,25 +57,25 @@ class MatrixBuilder {
 
   /// Throws UsageError if the position is outside the matrix.
   void add(int row, int column, const Entry& entry) const {
-    detail::add_to_log(state_, row, column, Traits::data(entry));
+    detail::add_to_log(*state_, row, column, Traits::data(entry));
   }
 
   /// Makes room for `count` more calls of `add`, which only saves time. In a CUDA context, where a builder cannot grow
   /// inside a launch, it asks instead for room for `count` entries in each launch.
-  void reserve(std::int64_t count) const { detail::reserve_in_log(state_, count); }
+  void reserve(std::int64_t count) const { detail::reserve_in_log(*state_, count); }
 
   /// How many entries have been added since the builder was last emptied.
-  [[nodiscard]] std::int64_t size() const { return detail::size_of_log(state_); }
+  [[nodiscard]] std::int64_t size() const { return detail::size_of_log(*state_); }
 
   /// Sums the entries into a matrix and empties the builder. After an error the builder is unchanged.
-  [[nodiscard]] Matrix build() const { return detail::build_from_log(state_, static_cast<const Matrix*>(nullptr)); }
+  [[nodiscard]] Matrix build() const { return detail::build_from_log(*state_, static_cast<const Matrix*>(nullptr)); }
 
   /// As `matrix = build()`, but keeps the pattern of `matrix`, and is faster, if every entry lies within it.
-  void refill(Matrix& matrix) const { matrix = detail::build_from_log(state_, &matrix); }
+  void refill(Matrix& matrix) const { matrix = detail::build_from_log(*state_, &matrix); }
 
  private:
   friend detail::Internals;
-  std::shared_ptr<detail::EntryLog> state_;
+  detail::Watched<std::shared_ptr<detail::EntryLog>> state_;
 };
 
 }  // namespace lacuna

@@ -138,14 +138,51 @@ TEST_F(RacePass, GatheredIndicesAndConditionsAreLeftToTheRun) {
     %to: i32 = add %from, 0)")),
             "checked");
   EXPECT_EQ(verdict(R"(
-    %parity: i32 = and %i, 1
-    %is_red: bool = equal %parity, 0
+    %colour: i32 = load @1 %i
+    %is_red: bool = equal %colour, 0
     if %is_red {
       %next: i32 = add %i, 1
       %x: i32 = load @0 %next
       store @0 %i, %x
     })"),
             "checked");
+}
+
+TEST_F(RacePass, ATestOfParityKeepsNeighboursApart) {
+  const auto under = [&](std::string_view remainder, std::string_view test, int step, int begin = 0) {
+    return verdict(fmt::format(R"(
+      %sum: i32 = add %i, %m
+      %rest: i32 = {}
+      %is_red: bool = {}
+      if %is_red {{
+        %next: i32 = add %i, {}
+        %x: i32 = load @0 %next
+        store @0 %i, %x
+      }})",
+                               remainder, test, step),
+                   fmt::format(" {}, %n (%i: i32)", begin));
+  };
+  EXPECT_EQ(under("and %sum, 1", "equal %rest, 0", 1), "safe");
+  EXPECT_EQ(under("remainder %i, 2", "equal %m, %rest", -3), "safe");
+  EXPECT_EQ(under("remainder %sum, 2", "not_equal %rest, 0", 1), "safe");
+  EXPECT_EQ(under("remainder %i, 2", "not_equal %rest, 1", 1), "safe");
+  EXPECT_EQ(under("remainder %i, 4", "equal %rest, 1", 2), "safe");
+
+  EXPECT_EQ(under("and %i, 1", "equal %rest, 0", 2), "checked");
+  EXPECT_EQ(under("and %i, 2", "equal %rest, 0", 1), "checked");
+  EXPECT_EQ(under("and %i, 1", "not_equal %rest, %m", 1), "checked");
+  EXPECT_EQ(under("remainder %i, 4", "not_equal %rest, 0", 1), "checked");
+  EXPECT_EQ(under("remainder %i, 2", "not_equal %rest, 1", 1, -5), "checked");
+}
+
+TEST_F(RacePass, AVectorThatTwoIterationsMayStoreIsChecked) {
+  bind(Array<Eigen::Vector2i>(context, 9));
+  const auto storing = [&](std::string_view index_and_value) {
+    return verdict(fmt::format("\n%to: i32 = load @1 %i\nstore @2 {}", index_and_value));
+  };
+  EXPECT_EQ(storing("%to, %i, %i"), "checked");
+  EXPECT_EQ(storing("%i, %to, %to"), "safe");
+  EXPECT_EQ(storing("%to, %m, 0"), "safe");
 }
 
 }  // namespace

@@ -23,12 +23,13 @@ template <Element T>
 class Argument {
  public:
   /// In a kernel that has captured the argument: its value, as a Var or a matrix of them.
-  [[nodiscard]] auto value() const {
+  [[nodiscard]] decltype(auto) value() const {
     if constexpr (detail::Number<T>) {
-      return detail::var_of<T>(detail::record_argument(state_, 0));
+      return detail::var_of<T>(detail::record_argument(*state_, 0));
     } else {
-      return detail::tabulate<T::RowsAtCompileTime, T::ColsAtCompileTime>([&](int row, int column) {
-        return detail::var_of<typename T::Scalar>(detail::record_argument(state_, row + column * T::RowsAtCompileTime));
+      return detail::lasting_matrix<T::RowsAtCompileTime, T::ColsAtCompileTime>([&](int row, int column) {
+        return detail::var_of<typename T::Scalar>(
+            detail::record_argument(*state_, row + column * T::RowsAtCompileTime));
       });
     }
   }
@@ -37,7 +38,7 @@ class Argument {
   friend detail::Internals;
   explicit Argument(detail::ParameterHandle parameter) : state_(std::move(parameter)) {}
 
-  detail::ParameterHandle state_;
+  detail::Watched<detail::ParameterHandle> state_;
 };
 
 namespace detail {

@@ -34,7 +34,7 @@ constexpr std::pair<int, int> rows_and_columns() {
 }
 
 template <class Function, class... A>
-auto coefficientwise(const Function& function, const A&... operands) {
+decltype(auto) coefficientwise(const Function& function, const A&... operands) {
   constexpr std::pair<int, int> shape = std::max({rows_and_columns<A>()...});
   static_assert(((Operand<A> || rows_and_columns<A>() == shape) && ...), "the vectors or matrices differ in shape");
   const auto coefficient = []<class X>(const X& operand, [[maybe_unused]] int row, [[maybe_unused]] int column) {
@@ -44,7 +44,7 @@ auto coefficientwise(const Function& function, const A&... operands) {
       return evaluated(as_matrix(&operand)(row, column));
     }
   };
-  return tabulate<shape.first, shape.second>(
+  return lasting_matrix<shape.first, shape.second>(
       [&](int row, int column) { return function(coefficient(operands, row, column)...); });
 }
 
@@ -54,7 +54,7 @@ auto coefficientwise(const Function& function, const A&... operands) {
 #define LACUNA_OF(arity, name)                                                                        \
   template <class... A>                                                                               \
     requires(sizeof...(A) == (arity) && detail::CoefficientwiseOperands<A...>)                        \
-  auto name(const A&... operands) {                                                                   \
+  decltype(auto) name(const A&... operands) {                                                         \
     return detail::coefficientwise([](const auto&... x) { return lacuna::name(x...); }, operands...); \
   }
 // NOLINTEND(bugprone-macro-parentheses)

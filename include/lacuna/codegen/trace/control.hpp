@@ -30,7 +30,7 @@ Var<ValueType<A>> evaluated(const A& value) {
 
 template <class Derived>
 auto evaluated(const Eigen::MatrixBase<Derived>& matrix) {
-  return cast<ValueType<typename Derived::Scalar>>(matrix);
+  return map_coefficients(matrix, [](const auto& x) { return evaluated(x); });
 }
 
 }  // namespace detail
@@ -80,12 +80,15 @@ inline void continue_() { detail::record_jump(detail::Jump::continue_); }
 
 /// Runs only one of the two lambdas, and gives its result.
 template <detail::Operand Condition, std::invocable Then, std::invocable Otherwise>
-auto select(const Condition& condition, Then&& then, Otherwise&& otherwise,
-            std::source_location where = std::source_location::current()) {
-  decltype(select(condition, detail::evaluated(then()), detail::evaluated(otherwise()))) result;
-  const auto keep = [&](auto& branch) { return [&] { result = detail::evaluated(branch()); }; };
-  if_(condition, keep(then), keep(otherwise), where);
-  return result;
+decltype(auto) select(const Condition& condition, Then&& then, Otherwise&& otherwise,
+                      std::source_location where = std::source_location::current()) {
+  using Result = decltype(select(condition, detail::evaluated(then()), detail::evaluated(otherwise())));
+  return detail::lasting([&] {
+    std::remove_cvref_t<Result> result;
+    const auto keep = [&](auto& branch) { return [&] { result = detail::evaluated(branch()); }; };
+    if_(condition, keep(then), keep(otherwise), where);
+    return result;
+  });
 }
 
 /// `first && second()`, where `second` runs only if `first` holds.

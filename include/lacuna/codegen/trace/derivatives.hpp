@@ -16,8 +16,8 @@ template <detail::Traced A>
 }
 
 template <class Derived>
-[[nodiscard]] auto stop_gradient(const Eigen::MatrixBase<Derived>& matrix) {
-  return detail::map_coefficients(matrix, [](const auto& x) { return stop_gradient(x); });
+[[nodiscard]] decltype(auto) stop_gradient(const Eigen::MatrixBase<Derived>& matrix) {
+  return detail::lasting_map(matrix, [](const auto& x) { return stop_gradient(x); });
 }
 
 namespace detail {
@@ -85,15 +85,18 @@ using Evaluated = decltype(evaluated(std::declval<const A&>()));
 /// but its arguments: both are UsageErrors.
 template <class Function, class Gradient, class... Arguments>
   requires(sizeof...(Arguments) > 0) && std::invocable<Function&, detail::Evaluated<Arguments>...>
-[[nodiscard]] auto custom_gradient(Function&& function, Gradient&& gradient, const Arguments&... arguments) {
+[[nodiscard]] decltype(auto) custom_gradient(Function&& function, Gradient&& gradient, const Arguments&... arguments) {
   using X = std::tuple<detail::Evaluated<Arguments>...>;
   using Y = detail::Evaluated<std::invoke_result_t<Function&, detail::Evaluated<Arguments>...>>;
   const auto rule = [&](const X& x, const Y& y, const Y& adjoint) {
     return std::apply([&](const auto&... each) { return X(gradient(each..., y, adjoint)); }, x);
   };
-  return detail::with_rule<Y>(
-      X(detail::evaluated(arguments)...), [&](const X& x) { return Y(std::apply(function, x)); }, rule, [](Y&) {},
-      std::source_location::current());
+  const std::source_location where = std::source_location::current();
+  return detail::lasting([&] {
+    return detail::with_rule<Y>(
+        X(detail::evaluated(arguments)...), [&](const X& x) { return Y(std::apply(function, x)); }, rule, [](Y&) {},
+        where);
+  });
 }
 
 }  // namespace lacuna

@@ -64,8 +64,13 @@ class LocalArray {
   [[nodiscard]] static constexpr int size() { return Size; }
 
   // The const is what stops Eigen's own mutating members, whose writes would be lost, from compiling.
-  const ElementReference operator[](const detail::Integer auto& index) { return {*this, checked(index)}; }
-  const Local operator[](const detail::Integer auto& index) const { return load(checked(index)); }
+  decltype(auto) operator[](const detail::Integer auto& index) {
+    return detail::lasting([&]() -> const ElementReference { return {*this, checked(index)}; });
+  }
+
+  decltype(auto) operator[](const detail::Integer auto& index) const {
+    return detail::lasting([&]() -> const Local { return load(checked(index)); });
+  }
 
  private:
   [[nodiscard]] Int checked(const detail::Integer auto& index) const {

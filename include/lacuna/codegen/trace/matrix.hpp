@@ -6,6 +6,7 @@
 
 #include <cstdint>
 
+#include <lacuna/codegen/trace/lasting.hpp>
 #include <lacuna/codegen/trace/math.hpp>
 
 namespace lacuna {
@@ -40,6 +41,17 @@ auto map_coefficients(const Eigen::MatrixBase<Derived>& matrix, const Function& 
       [&](int row, int column) { return function(values(row, column)); });
 }
 
+/// The same two for results that the kernel's own code receives.
+template <int Rows, int Columns, class Coefficient>
+decltype(auto) lasting_matrix(const Coefficient& coefficient) {
+  return lasting([&] { return tabulate<Rows, Columns>(coefficient); });
+}
+
+template <class Derived, class Function>
+decltype(auto) lasting_map(const Eigen::MatrixBase<Derived>& matrix, const Function& function) {
+  return lasting([&] { return map_coefficients(matrix, function); });
+}
+
 template <class A, class B>
 concept SameShape =
     int{A::RowsAtCompileTime} == int{B::RowsAtCompileTime} && int{A::ColsAtCompileTime} == int{B::ColsAtCompileTime};
@@ -47,20 +59,21 @@ concept SameShape =
 }  // namespace detail
 
 template <detail::Number T, class Derived>
-auto cast(const Eigen::MatrixBase<Derived>& matrix) {
-  return detail::map_coefficients(matrix, [](const auto& x) { return cast<T>(x); });
+decltype(auto) cast(const Eigen::MatrixBase<Derived>& matrix) {
+  return detail::lasting_map(matrix, [](const auto& x) { return cast<T>(x); });
 }
 
 template <class Derived>
-auto floor_to_int(const Eigen::MatrixBase<Derived>& position) {
-  return detail::map_coefficients(position, [](const auto& x) { return floor_to_int(x); });
+decltype(auto) floor_to_int(const Eigen::MatrixBase<Derived>& position) {
+  return detail::lasting_map(position, [](const auto& x) { return floor_to_int(x); });
 }
 
 template <class A, detail::SameShape<A> B>
-auto select(const Bool& condition, const Eigen::MatrixBase<A>& if_true, const Eigen::MatrixBase<B>& if_false) {
+decltype(auto) select(const Bool& condition, const Eigen::MatrixBase<A>& if_true,
+                      const Eigen::MatrixBase<B>& if_false) {
   const auto& a = if_true.eval();
   const auto& b = if_false.eval();
-  return detail::tabulate<A::RowsAtCompileTime, A::ColsAtCompileTime>(
+  return detail::lasting_matrix<A::RowsAtCompileTime, A::ColsAtCompileTime>(
       [&](int row, int column) { return select(condition, a(row, column), b(row, column)); });
 }
 

@@ -220,16 +220,19 @@ template <class T>
 struct Access {
   // The const is what stops Eigen's own mutating members from compiling on a Reference.
   template <class Handle>
-  static const Reference<T> at_variables(const Handle& handle, Variables index) {
-    if constexpr (UserStruct<T>) {
-      return Internals::make<Reference<T>>(handle, index, std::make_index_sequence<ElementTraits<T>::members.size()>());
-    } else {
-      return Internals::make<Reference<T>>(record_load(handle, index));
-    }
+  static decltype(auto) at_variables(const Handle& handle, Variables index) {
+    return lasting([&]() -> const Reference<T> {
+      if constexpr (UserStruct<T>) {
+        return Internals::make<Reference<T>>(handle, index,
+                                             std::make_index_sequence<ElementTraits<T>::members.size()>());
+      } else {
+        return Internals::make<Reference<T>>(record_load(handle, index));
+      }
+    });
   }
 
   template <int Axes, class Handle, class... I>
-  static const Reference<T> at(const Handle& handle, const I&... index) {
+  static decltype(auto) at(const Handle& handle, const I&... index) {
     return at_variables(handle, index_variables<Axes>(index...));
   }
 

@@ -57,9 +57,9 @@ void deactivate(const Node<Axes>& node, const auto& cell, Inactive fill = Inacti
 /// As on the host. A result that does not fit an `int` is a KernelError.
 template <int Axes, class Derived>
   requires detail::Traced<typename Derived::Scalar>
-Index<Axes> convert_index(const Node<Axes>& from, const Node<Axes>& to, const Eigen::MatrixBase<Derived>& cell) {
+Index<Axes>&& convert_index(const Node<Axes>& from, const Node<Axes>& to, const Eigen::MatrixBase<Derived>& cell) {
   const auto maps = detail::Internals::of(from).map_to(detail::Internals::of(to));
-  Index<Axes> result = cell;
+  Index<Axes>&& result = detail::lasting([&] { return Index<Axes>(cell); });
   for (int axis = 0; axis < Axes; ++axis) {
     const auto [from_origin, divisor, multiplier, to_origin] = maps[axis];
     const Var<std::int64_t> local = cast<std::int64_t>(result[axis]) - from_origin;
@@ -67,7 +67,7 @@ Index<Axes> convert_index(const Node<Axes>& from, const Node<Axes>& to, const Ei
                                                                : local / divisor - (local % divisor < 0);
     result[axis] = detail::var_of<int>(detail::index_variable(coarse * multiplier + to_origin));
   }
-  return result;
+  return std::move(result);
 }
 
 /// Adds a cell to the end of a list of the field's dynamic node, writes the value there, and returns its position, at

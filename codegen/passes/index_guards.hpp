@@ -1,0 +1,18 @@
+// A hash node has cells at both ends of the range of `int`, so `u[i + 1]` at the largest `i` would wrap around to a
+// real cell. This pass follows the sums that lead to each index in 64 bits too, and marks the access as outside the
+// layout where the two disagree: a load then gives the background, and a write is a fault.
+//
+// A product wraps as any integer does, and so does a large term that is added to one: that is a hash, and not a step.
+#pragma once
+
+#include "codegen/ir/builder.hpp"
+#include "codegen/ir/resources.hpp"
+
+namespace lacuna::detail::passes {
+
+/// Sets `is_guarded` on the accesses that need it, or gives nothing if none does. Only lowering and the interpreter
+/// know that attribute, so no other pass may follow.
+std::optional<ir::Function> guard_indices(const ir::Function& kernel, const ir::Resources& resources,
+                                          ir::Builder::Mode mode);
+
+}  // namespace lacuna::detail::passes
