@@ -69,6 +69,23 @@ bool has_numbers_to_mix(const LoopAccesses& loop, const Contest& contest) {
   return numbers > 1 && values_differ;
 }
 
+/// Whether the index has a number that no other iteration is given: a new place in a list, or the count of one counter.
+bool has_ticket(const LoopAccesses& loop, const MemoryAccess& store) {
+  return std::ranges::any_of(store.index(), [&](ir::Value coordinate) {
+    const ir::Instruction* const ticket = loop.indices().definition(coordinate);
+    if (ticket == nullptr || loop.indices().is_invariant(coordinate) || !ir::takes_turns(ticket->op)) return false;
+    const MemoryAccess& draw = loop.of(*ticket);
+    if (ticket->op == Op::claim)
+      return std::ranges::equal(draw.index().first(draw.index().size() - 1),
+                                store.index().first(store.index().size() - 1));
+    const auto counts_up = [&](const MemoryAccess& use) {
+      return use.op() == Op::fetch && use.instruction->attributes.combiner == Op::add &&
+             loop.indices().form_of(use.instruction->operands.back()).constant() > 0;
+    };
+    return draw.is_invariant() && loop.every(draw.resource(), counts_up);
+  });
+}
+
 bool may_tear(const LoopAccesses& loop, const Conditions& conditions, const Contest& contest) {
   // An iteration that also loads the element cannot share it without a fault.
   const auto is_loaded_too = [&](const MemoryAccess* store) {
@@ -84,6 +101,7 @@ bool may_tear(const LoopAccesses& loop, const Conditions& conditions, const Cont
              return !loop.meet_only_within_an_iteration(*entry[0], rival) && !conditions.keep_apart(*entry[0], rival);
            });
   };
+  if (contest.entries.size() == 1 && has_ticket(loop, *contest.entries[0][0])) return false;
   return has_numbers_to_mix(loop, contest) && std::ranges::any_of(contest.entries, may_meet_another);
 }
 

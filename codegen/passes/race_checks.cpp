@@ -60,7 +60,9 @@ class RaceChecker : public Rewriter {
     find_suspects(accesses);
     // A tape checks loops that were declared independent too, but only for what would spoil a gradient.
     if (!loop.attributes.independent) {
-      for (const Contest& contest : find_contests(accesses)) prepare(accesses, contest);
+      for (const Contest& contest : find_contests(accesses)) {
+        if (!loop.attributes.in_order) prepare(accesses, contest);
+      }
       for (const auto& [write, question] : find_activity_conflicts(accesses))
         asked_nodes_[question->resource()].insert({write->instruction, question->instruction});
     }

@@ -78,6 +78,13 @@ void refuse_overlaps(const LoopAccesses& loop, const Trace& trace) {
   }
 }
 
+/// A depth test, `if_(fetch_min(depth[p], d) > d, ...)`, needs its last store to stay. A contest would keep the first.
+bool ranks_iterations(const ir::Instruction& loop) {
+  return any_instruction(loop, [](const ir::Instruction& each) {
+    return each.op == Op::fetch && (each.attributes.combiner == Op::min || each.attributes.combiner == Op::max);
+  });
+}
+
 /// A deactivation happens late, so the statements after it would not see what they seem to.
 void refuse_use_after_deactivation(const ir::Region& region, const Trace& trace) {
   const ir::Resources& resources = trace.resources();
@@ -157,7 +164,8 @@ void classify_races(ir::Function& kernel, const Trace& trace) {
       if (is_anchored(*conflict.write) || is_anchored(*conflict.other)) refuse(accesses, conflict, trace);
       loop.attributes.is_checked = true;
     }
-    if (!find_contests(accesses).empty()) loop.attributes.is_checked = true;
+    if (!find_contests(accesses).empty())
+      (ranks_iterations(loop) ? loop.attributes.in_order : loop.attributes.is_checked) = true;
     for (const Conflict& conflict : find_conflicts(accesses)) {
       if (is_certain(accesses, conflict)) refuse(accesses, conflict, trace);
       loop.attributes.is_checked = true;

@@ -119,11 +119,11 @@ void store_term(const Term& term, const ArrayHandle& target, const std::string& 
   });
 }
 
-void for_each_index(std::span<const int> extents, const std::function<void(Variables index)>& body) {
+void for_each_index(std::span<const int> extents, const std::function<void(Variables index)>& body, bool independent) {
   if (extents.empty()) return body({});
   Components bounds(extents.size(), variable_as<int>(0));
   for (const int extent : extents) bounds.push_back(variable_as<int>(number_argument<int>(extent)));
-  const Variable first = begin_parallel_for(bounds, /*independent=*/false, std::source_location::current());
+  const Variable first = begin_parallel_for(bounds, independent, std::source_location::current());
   Components index(extents.size());
   for (int axis = 0; axis < std::ssize(index); ++axis) index[axis] = first + axis;
   body(index);

@@ -49,7 +49,8 @@ void store_term(const Term& term, const ArrayHandle& target, const std::string& 
 // In a kernel, for elements of any type.
 
 /// A parallel loop, unless there are no axes.
-void for_each_index(std::span<const int> extents, const std::function<void(Variables index)>& body);
+void for_each_index(std::span<const int> extents, const std::function<void(Variables index)>& body,
+                    bool independent = false);
 [[nodiscard]] Components load(const ArrayHandle& array, Variables index);
 void store(const ArrayHandle& array, Variables index, Variables components);
 [[nodiscard]] Components zeros_like(ElementLayout element);

@@ -58,11 +58,12 @@ void scatter_last(const ArrayHandle& target, const Moves& moves) {
       moves.visit(index,
                   [&](const Int& place, const Components&) { atomic_max(last[place], rank_of(index, extents)); });
     });
-    for_each_index(extents, [&](Variables index) {
+    const auto store_if_last = [&](Variables index) {
       moves.visit(index, [&](const Int& place, const Components& value) {
         if_(last[place] == rank_of(index, extents), [&] { store(target, at(place), value); });
       });
-    });
+    };
+    for_each_index(extents, store_if_last, /*independent=*/true);
   });
 }
 

@@ -96,8 +96,8 @@ class Aggregates {
   }
 
   /// Launches `body(aggregate)` for each aggregate.
-  void sweep(const char* name, const auto& body) const {
-    kernel(context_, name, [&] { for_each(node_, [&](Index<Axes> aggregate) { body(aggregate); }); })();
+  void sweep(const char* name, const auto& body, const LoopOptions& options = {}) const {
+    kernel(context_, name, [&] { for_each(node_, [&](Index<Axes> aggregate) { body(aggregate); }, options); })();
   }
 
   /// Launches `body(site)` for each site.

@@ -68,7 +68,7 @@ void Hierarchy<T, Axes>::coarsen(int depth) {
   constexpr int mass = Axes + 1;
   using Row = Vector<T, Axes + 2>;
   const Array<Eigen::Vector<T, Axes + 2>> rows(fine.grid.context(), coarse.grid.slots());
-  fine.grid.sweep("poisson_merge", [&](const Index<Axes>& aggregate) {
+  const auto merge = [&](const Index<Axes>& aggregate) {
     Row row = Row::Zero();
     each_site(aggregate, [&](const Site<Axes>& site) {
       for (int axis = 0; axis < Axes; ++axis) {
@@ -78,7 +78,8 @@ void Hierarchy<T, Axes>::coarsen(int depth) {
       row[mass] += fine.stencil.mass(site);
     });
     rows[fine.coarse_slot[aggregate]] = row;
-  });
+  };
+  fine.grid.sweep("poisson_merge", merge, {.independent = true});  // each aggregate has a slot of its own
   coarse.grid.sweep_sites("poisson_coarsen", [&](const Site<Axes>& site) {
     const Row row = rows[coarse.grid.slot(site)];
     const Var<T> share = parameter<T>(surface_share(depth));

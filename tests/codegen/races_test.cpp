@@ -218,6 +218,18 @@ TEST_P(Races, AnElementThatManyIterationsStoreToIsOneOfTheirValues) {
   }
 }
 
+TEST_P(Races, ADepthTestKeepsTheNearestVector) {
+  const Array<int> pixel(context, 100);
+  const Array<int> depth = array_of<int>({1000});
+  const Array<Eigen::Vector2i> colour(context, 1);
+  run([&] {
+    for_each(pixel, [&](Int n) {
+      if_(fetch_min(depth[pixel[n]], 100 - n) > 100 - n, [&] { colour[pixel[n]] = Vector<int, 2>(n, -n); });
+    });
+  });
+  EXPECT_EQ(colour.read(0), Eigen::Vector2i(99, -99));
+}
+
 TEST_P(Races, IterationsMayStoreDifferentMembersOfOneElement) {
   const Array<int> to = array_of<int>({1, 1});
   const Array<Hit> hits(context, 2);

@@ -183,6 +183,8 @@ TEST_F(RacePass, AVectorThatTwoIterationsMayStoreIsChecked) {
   EXPECT_EQ(storing("%to, %i, %i"), "checked");
   EXPECT_EQ(storing("%i, %to, %to"), "safe");
   EXPECT_EQ(storing("%to, %m, 0"), "safe");
+  EXPECT_EQ(verdict("\n%slot: i32 = fetch.add @1 0, 1\nstore @2 %slot, %i, %i"), "safe");
+  EXPECT_EQ(verdict("\n%slot: i32 = fetch.add @1 %i, 1\nstore @2 %slot, %i, %i"), "checked");
 }
 
 }  // namespace
