@@ -70,7 +70,9 @@ class Survey {
     const int resource = instruction.attributes.resource;
     switch (instruction.op) {
       case Op::while_: effects_.has_while_loop = true; return;
-      case Op::load: read_.insert(resource); return;
+      case Op::load:
+        if (!instruction.attributes.is_idempotent) read_.insert(resource);
+        return;
       case Op::is_active: tested_trees_.insert(resources_[resource].tree); return;
       case Op::append: return count(effects_.entries, resource, times);
       case Op::print:
@@ -93,7 +95,7 @@ class Survey {
     const bool is_idempotent = combiner == Op::min || combiner == Op::max || combiner == Op::bit_and ||
                                combiner == Op::bit_or || combiner == Op::select;
     const bool may_happen_twice =
-        write.op == Op::store || resource.element.components == 0 || (write.op == Op::atomic && is_idempotent);
+        write.op == Op::store || write.attributes.is_idempotent || resource.element.components == 0 || (write.op == Op::atomic && is_idempotent);
     if (!may_happen_twice) effects_.to_undo.insert(index);
     uses_old_values_ |= write.op == Op::fetch || write.op == Op::claim;
     written_.insert(index);

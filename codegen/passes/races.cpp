@@ -1,5 +1,7 @@
 #include "codegen/passes/races.hpp"
 
+#include "codegen/passes/conditions.hpp"
+#include "codegen/passes/contests.hpp"
 #include "core/fail.hpp"
 
 namespace lacuna::detail::passes {
@@ -71,12 +73,16 @@ void refuse_overlaps(const LoopAccesses& loop, const Trace& trace) {
   for (const MemoryAccess& write : loop.all()) {
     if (!write.writes()) continue;
     for (const MemoryAccess& other : loop.all()) {
-      const bool is_race = other.op() == Op::is_active
-                               ? changes_answer(loop, write, other) && (is_anchored(write) || is_anchored(other))
-                               : are_overlapping_stores(loop, write, other);
-      if (is_race) refuse(loop, {&write, &other}, trace);
+      if (are_overlapping_stores(loop, write, other)) refuse(loop, {&write, &other}, trace);
     }
   }
+}
+
+/// A depth test, `if_(fetch_min(depth[p], d) > d, ...)`, needs its last store to stay. A contest would keep the first.
+bool ranks_iterations(const ir::Instruction& loop) {
+  return any_instruction(loop, [](const ir::Instruction& each) {
+    return each.op == Op::fetch && (each.attributes.combiner == Op::min || each.attributes.combiner == Op::max);
+  });
 }
 
 /// A deactivation happens late, so the statements after it would not see what they seem to.
@@ -118,6 +124,7 @@ AccessKind kind_of(const ir::Instruction& access) {
 
 std::vector<Conflict> find_conflicts(const LoopAccesses& loop) {
   const auto is_plain = [](const MemoryAccess& access) { return kind_of(*access.instruction).second != Op::equal; };
+  const Conditions conditions(loop);
   std::vector<Conflict> conflicts;
   for (const MemoryAccess& write : loop.all()) {
     const int resource = write.resource();
@@ -127,7 +134,21 @@ std::vector<Conflict> find_conflicts(const LoopAccesses& loop) {
       const bool commute =
           kind_of(*write.instruction) == kind_of(*other.instruction) && !write.instruction->attributes.is_exclusive;
       if (other.resource() != resource || other.op() == Op::is_active || commute) continue;
-      if (!loop.meet_only_within_an_iteration(write, other)) conflicts.push_back({&write, &other});
+      if (!loop.meet_only_within_an_iteration(write, other) && !conditions.keep_apart(write, other))
+        conflicts.push_back({&write, &other});
+    }
+  }
+  return conflicts;
+}
+
+std::vector<Conflict> find_activity_conflicts(const LoopAccesses& loop) {
+  const Conditions conditions(loop);
+  std::vector<Conflict> conflicts;
+  for (const MemoryAccess& question : loop.all()) {
+    if (question.op() != Op::is_active) continue;
+    for (const MemoryAccess& write : loop.all()) {
+      if (write.writes() && changes_answer(loop, write, question) && !conditions.finds_cell_active(write))
+        conflicts.push_back({&write, &question});
     }
   }
   return conflicts;
@@ -139,6 +160,12 @@ void classify_races(ir::Function& kernel, const Trace& trace) {
     if (!ir::is_parallel_loop(loop.op) || loop.attributes.independent) continue;
     const LoopAccesses accesses(kernel, loop, trace.resources());
     refuse_overlaps(accesses, trace);
+    for (const Conflict& conflict : find_activity_conflicts(accesses)) {
+      if (is_anchored(*conflict.write) || is_anchored(*conflict.other)) refuse(accesses, conflict, trace);
+      loop.attributes.is_checked = true;
+    }
+    if (!find_contests(accesses).empty())
+      (ranks_iterations(loop) ? loop.attributes.in_order : loop.attributes.is_checked) = true;
     for (const Conflict& conflict : find_conflicts(accesses)) {
       if (is_certain(accesses, conflict)) refuse(accesses, conflict, trace);
       loop.attributes.is_checked = true;
