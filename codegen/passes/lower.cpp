@@ -67,14 +67,22 @@ std::int64_t count_saved_columns(Segment segment) {
   return columns;
 }
 
+/// A rehearsal usually spares a loop its stamps. Counting them would share out loops that are too short for that.
+bool is_stamping(const Region& region) {
+  return !region.body.empty() && region.body.back().op == Op::check &&
+         region.body.back().attributes.immediate == static_cast<int>(FaultKind::race);
+}
+
 std::int64_t cost_of(const Region& region) {
   constexpr std::int64_t assumed_trips = 32;
   constexpr std::int64_t slow_operation = 8;
   std::int64_t cost = 1;
   for (const Instruction& instruction : region.body) {
     cost += is_transcendental(instruction.op) || info(instruction.op).effect == Effect::writes ? slow_operation : 1;
-    for (const Region& inner : instruction.regions)
+    for (const Region& inner : instruction.regions) {
+      if (instruction.op == Op::if_ && is_stamping(inner)) continue;
       cost += cost_of(inner) * (is_loop(instruction.op) ? assumed_trips : 1);
+    }
   }
   return std::min<std::int64_t>(cost, 1 << 20);
 }
