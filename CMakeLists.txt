@@ -36,11 +36,13 @@ add_subdirectory(solvers)
 
 if(LACUNA_KERNELS)
   add_subdirectory(snode)
+  add_subdirectory(runtime)
   add_subdirectory(codegen)
+  add_subdirectory(tape)
   add_subdirectory(numerics)
   lacuna_library(lacuna lacuna)
-  target_link_libraries(lacuna PUBLIC lacuna_linalg PRIVATE lacuna_snode lacuna_codegen lacuna_numerics)
-  target_link_options(lacuna PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)  # see codegen/llvm/lasting_statics.cpp
+  target_link_libraries(lacuna PUBLIC lacuna_linalg PRIVATE lacuna_snode lacuna_runtime lacuna_codegen lacuna_tape lacuna_numerics)
+  target_link_options(lacuna PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)  # see core/platform/lasting_statics.cpp
 endif()
 
 if(LACUNA_KERNELS AND LACUNA_IO)

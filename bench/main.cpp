@@ -44,7 +44,7 @@ int main(int count, char** arguments) try {
   using namespace lacuna::bench;
   benchmark::Initialize(&count, arguments, print_help);
   read_options({arguments + 1, arguments + count});
-  // This also keeps the card open between benchmarks.
+  // This also keeps the GPU open between benchmarks.
   const BenchContext context;
   benchmark::AddCustomContext("Device", context.device_name());
   benchmark::RunSpecifiedBenchmarks();

@@ -2,15 +2,18 @@ find_package(CLI11 2.1 REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED)
 
 # The benchmarks use this too.
-add_library(lacuna_layout_trials OBJECT layout_candidates.cpp layout_sample.cpp layout_trial.cpp)
+add_library(lacuna_layout_trials OBJECT layouts/layout_candidates.cpp layouts/layout_sample.cpp layouts/layout_trial.cpp)
 lacuna_configure(lacuna_layout_trials common)
 target_link_libraries(lacuna_layout_trials PUBLIC lacuna fmt::fmt)
 
 add_executable(lacuna_cli
-  main.cpp console.cpp outputs.cpp progress_bar.cpp
-  diffuse.cpp cholesky_flow.cpp explicit_flow.cpp implicit_flow.cpp multigrid_flow.cpp slice_image.cpp torus.cpp
-  info.cpp layouts.cpp pattern_image.cpp solve.cpp solve_directly.cpp solve_iteratively.cpp
-  input_kind.cpp mesh_info.cpp volume_info.cpp volume_input.cpp)
+  main.cpp
+  common/console.cpp common/input_kind.cpp common/outputs.cpp common/progress_bar.cpp common/volume_input.cpp
+  diffuse/cholesky_flow.cpp diffuse/diffuse.cpp diffuse/explicit_flow.cpp diffuse/implicit_flow.cpp
+  diffuse/multigrid_flow.cpp diffuse/slice_image.cpp diffuse/torus.cpp
+  info/info.cpp info/mesh_info.cpp info/pattern_image.cpp info/volume_info.cpp
+  layouts/layouts.cpp
+  solve/solve.cpp solve/solve_directly.cpp solve/solve_iteratively.cpp)
 lacuna_configure(lacuna_cli common)
 target_link_libraries(lacuna_cli PRIVATE lacuna_layout_trials lacuna_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Parsing takes no time, and optimizing CLI11 takes a lot.

@@ -5,16 +5,16 @@
 #include <string>
 #include <variant>
 
-#include <lacuna/codegen/launch/launch.hpp>
 #include <lacuna/core/context.hpp>
 #include <lacuna/io/volume.hpp>
+#include <lacuna/runtime/launch/launch.hpp>
 #include <lacuna/solvers/direct_options.hpp>
 #include <lacuna/solvers/krylov_options.hpp>
 
 namespace lacuna::cli {
 
 struct VolumeInput {
-  std::string path;  ///< if empty, what is built in
+  std::string path;  ///< if empty, the built-in shape is used
   std::string grid;
   std::optional<double> voxel_size;
   bool allow_holes = false;
@@ -49,12 +49,12 @@ struct InfoOptions {
 
 void run(Context& context, const InfoOptions& options);
 
-/// With neither, a factorization is chosen to suit the matrix.
+/// The first alternative means that a factorization is chosen to suit the matrix.
 using Method = std::variant<std::monostate, Factorization, KrylovMethod>;
 
 struct SolveOptions {
   std::string input;
-  std::string rhs;  ///< if empty, the matrix times ones
+  std::string rhs;  ///< if empty, the right-hand side is the matrix times a vector of ones
   Method method;
   Ordering ordering = Ordering::automatic;
   Preconditioner preconditioner = Preconditioner::jacobi;

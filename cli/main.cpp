@@ -1,13 +1,13 @@
 // The command line. To add a subcommand, declare its options and its `run` in commands.hpp, and describe them here.
 #include <CLI/CLI.hpp>
 
-#include <csignal>
 #include <cstdlib>
 #include <map>
 
 #include "cli/commands.hpp"
-#include "cli/console.hpp"
-#include "cli/solver_names.hpp"
+#include "cli/common/console.hpp"
+#include "cli/solve/solver_names.hpp"
+#include "core/platform/process.hpp"
 
 namespace lacuna::cli {
 namespace {
@@ -90,7 +90,7 @@ void describe(CLI::App& command, InfoOptions& options) {
   command.add_flag("--json", options.json, "Print JSON");
 }
 
-/// An option that the method would ignore is more likely a mistake than a wish.
+/// An option that the method would ignore is probably a mistake, so it is refused.
 void require_fitting_options(const CLI::App& command, const SolveOptions& options) {
   const auto only_with = [&](const char* name, bool fits, const char* what) {
     if (command.count(name) > 0 && !fits) throw CLI::ValidationError(fmt::format("{} needs {}", name, what));
@@ -184,8 +184,7 @@ int parse_and_run(int count, char** arguments) {
 }  // namespace lacuna::cli
 
 int main(int count, char** arguments) {
-  // Past a limit on file size, a write should fail like any other and not end the process.
-  std::signal(SIGXFSZ, SIG_IGN);
+  lacuna::detail::survive_file_size_limit();
   try {
     return lacuna::cli::parse_and_run(count, arguments);
   } catch (const std::bad_alloc&) {

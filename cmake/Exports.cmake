@@ -6,15 +6,16 @@
 # What the installed headers declare has the symbol version LACUNA. The libraries also need these of each other. They get
 # a private version that names the release, so that the loader refuses to mix two.
 set(private_names
-  Allocation ArrayState ContextState Derivative Derivatives EntryBatch EntryLog EntryWriter MemoryBudget OutputFile Recorder
-  active_differentiation active_recorder active_trace format_bytes note_arguments note_elements note_read note_rule
+  ArrayDerivatives ArrayIdentity ArrayShape ArraySharing ArrayState ArrayStorage PendingSlot can_map_pages
+  Allocation ContextState Derivative Derivatives EntryBatch EntryLog EntryWriter HandleWatch MemoryBudget OutputFile Recorder
+  active_differentiation active_recorder active_tracer format_bytes note_arguments note_elements note_read note_rule
   ThreadListener has_listeners is_going_backward note_host_value tell_listeners
   note_scan require_host require_no_recorder require_same_context suspended_host_mode
   Gpu SharedLibrary copy_on_gpu gather_on_gpu objection_on_host scan_on_gpu sort_on_gpu
   LineReader LineWriter MatrixShape WordReader lower_case shown
   LinearSystem check_options iterate vector_count
-  BlockLists GpuLists GpuTree OnCard Structure TreeAccess TreeStorage make_private_tree
-  identify_file)
+  BlockLists GpuLists GpuTree OnGpu Structure TreeAccess TreeStorage make_private_tree
+  identify_file find_symbol_beside on_compiler_thread)
 
 set(private_symbols "")
 foreach(name IN LISTS private_names)

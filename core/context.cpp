@@ -9,8 +9,8 @@
 
 #include "core/context_state.hpp"
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
 #include "core/gpu/gpu.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/tracing.hpp"
 
 namespace lacuna {
@@ -69,8 +69,8 @@ int ContextState::threads() const {
 }
 
 void ContextState::execute(const std::function<void()>& work) {
-  // A group of its own keeps the work from being cancelled along with a task of the host that called it, and passes
-  // this floating-point mode on to the other threads.
+  // A task group of its own keeps the work from being cancelled along with the host's task that called it. The group
+  // also passes this floating-point mode on to the other threads.
   const auto in_own_group = [&] {
     const DefaultFloatingPoint mode;
     tbb::task_group_context own(tbb::task_group_context::isolated, tbb::task_group_context::fp_settings);

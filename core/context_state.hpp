@@ -14,7 +14,7 @@
 
 namespace lacuna::detail {
 
-/// What a Context owns. Handles share it, so that one which outlives the Context can see that and say so.
+/// What a Context owns. Handles share this state, so that a handle which outlives the Context can throw an error.
 class LACUNA_EXPORT ContextState : public std::enable_shared_from_this<ContextState> {
  public:
   struct Counters {
@@ -27,7 +27,7 @@ class LACUNA_EXPORT ContextState : public std::enable_shared_from_this<ContextSt
   ContextState(Context& owner, const ContextOptions& options);
   ~ContextState();
 
-  /// Releases the threads, the services and the card. From then on `require_alive` throws.
+  /// Releases the threads, the services and the GPU. From then on `require_alive` throws.
   void close();
   [[nodiscard]] bool is_alive() const { return alive_; }
   void require_alive(std::string_view user) const;
@@ -52,7 +52,7 @@ class LACUNA_EXPORT ContextState : public std::enable_shared_from_this<ContextSt
                     const std::function<void(std::int64_t, std::int64_t)>& body);
 
   /// This context's one instance of a service from a higher folder, such as the kernel cache. Made on first use, under
-  /// a lock, so its constructor must use neither the card nor another service.
+  /// a lock, so its constructor must use neither the GPU nor another service.
   template <class Service>
   Service& service() {
     const std::scoped_lock lock(services_mutex_);
@@ -79,7 +79,7 @@ class LACUNA_EXPORT ContextState : public std::enable_shared_from_this<ContextSt
   std::vector<std::pair<std::type_index, std::shared_ptr<void>>> services_;
 };
 
-/// Throws UsageError unless `a` and `b` are one context. `what` names the two things that met.
+/// Throws UsageError unless `a` and `b` are one context. `what` names their two owners, for the message.
 LACUNA_EXPORT void require_same_context(const ContextState& a, const ContextState& b, std::string_view what);
 
 }  // namespace lacuna::detail

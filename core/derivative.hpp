@@ -23,8 +23,8 @@ class LACUNA_EXPORT Derivative {
   enum class State : std::uint8_t {
     zero,
     live,
-    spent,    ///< a tangent that a finished forward run left, which is no seed for the next
-    partial,  ///< a gradient, or its tangent, of which some belongs to cells that are no longer active
+    spent,    ///< a tangent left by a finished forward run; the next run does not take it as a seed
+    partial,  ///< a gradient, or its tangent, that lacks the part for cells that are no longer active
   };
 
   Derivative(Role role, std::function<void()> write_zeros) : role_(role), write_zeros_(std::move(write_zeros)) {}
@@ -33,11 +33,11 @@ class LACUNA_EXPORT Derivative {
   [[nodiscard]] State state() const { return state_; }
   void set_state(State state) { state_ = state; }
 
-  /// Of a partial one: a tree that has all of it, if that is still known.
+  /// In the state `partial`: a tree that has the whole derivative, if one is still known.
   std::shared_ptr<LayoutState> whole;
 
   void clear();
-  /// A new seed starts from zero, and not from what the last run left.
+  /// Call this before a write, so that a new seed starts from zero and not from what the last run left.
   void prepare_write() {
     if (state_ == State::zero || state_ == State::spent) revive();
   }

@@ -22,7 +22,7 @@ const std::shared_ptr<EntryLog>& EntryBatch::tangents(const EntryLog& log) {
 
 const EntryBatch::Table& EntryBatch::gradient() const {
   const bool is_live = token_->gradient()->derivative()->state() == Derivative::State::live;
-  return is_live && gradient_[blocks] ? gradient_ : no_gradient_;
+  return is_live && gradient_[static_cast<int>(EntryPart::blocks)] ? gradient_ : no_gradient_;
 }
 
 }  // namespace lacuna::detail

@@ -63,7 +63,7 @@ std::shared_ptr<EntryBatch> EntryLog::take_batch() {
   return std::exchange(batch_, nullptr);
 }
 
-std::shared_ptr<EntryLog> EntryLog::stand_in() {
+std::shared_ptr<EntryLog> EntryLog::empty_twin() {
   auto log = std::make_shared<EntryLog>(context_, element_, extents_);
   log->batch_ = batch();
   return log;
@@ -80,8 +80,8 @@ void EntryLog::add(int row, int column, const void* element) {
   EntrySegment& segment = segments_.back();
   std::byte* entry = segment.storage.data() + segment.count++ * entry_bytes();
   const std::int32_t position[] = {row, column};
-  std::memcpy(entry, position, value_offset);
-  std::memcpy(entry + value_offset, element, element_.bytes());
+  std::memcpy(entry, position, entry_value_offset);
+  std::memcpy(entry + entry_value_offset, element, element_.bytes());
 }
 
 void EntryLog::reserve(std::int64_t count) {

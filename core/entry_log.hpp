@@ -10,13 +10,14 @@
 #include <lacuna/core/scalar_type.hpp>
 
 #include "core/context_state.hpp"
+#include "core/entry_layout.hpp"
 
 namespace lacuna::detail {
 
 class EntryBatch;
 
-/// A run of packed entries. Each is an int32 row, an int32 column and the components of one element. In a
-/// CUDA context those of kernels are on the card, and those of `add` on the host.
+/// A run of packed entries. Each is an int32 row, an int32 column and the components of one element. In a CUDA context,
+/// segments that kernels wrote are on the GPU, and segments that `add` wrote are on the host.
 struct EntrySegment {
   Allocation storage;
   std::int64_t count = 0;
@@ -28,14 +29,12 @@ struct EntrySegment {
 /// order, so the order of the entries does not depend on the threads.
 class LACUNA_EXPORT EntryLog {
  public:
-  static constexpr int value_offset = 2 * sizeof(std::int32_t);
-
   EntryLog(std::shared_ptr<ContextState> context, ElementType element, std::array<int, 2> extents);
 
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
   [[nodiscard]] ElementType element() const { return element_; }
   [[nodiscard]] const std::array<int, 2>& extents() const { return extents_; }
-  [[nodiscard]] int entry_bytes() const { return value_offset + element_.bytes(); }
+  [[nodiscard]] int entry_bytes() const { return entry_bytes_for(element_); }
   [[nodiscard]] std::string describe() const;
 
   /// These three are safe from any thread.
@@ -56,7 +55,7 @@ class LACUNA_EXPORT EntryLog {
   /// Ends the batch, and returns it if anything has used it.
   [[nodiscard]] std::shared_ptr<EntryBatch> take_batch();
   /// An empty log like this one, which keeps this batch after its end.
-  [[nodiscard]] std::shared_ptr<EntryLog> stand_in();
+  [[nodiscard]] std::shared_ptr<EntryLog> empty_twin();
 
  private:
   friend class EntryWriter;
@@ -75,18 +74,12 @@ class LACUNA_EXPORT EntryLog {
 /// Collects entries for a log on one thread. Compiled code writes at `cursor.next` and advances it.
 class LACUNA_EXPORT EntryWriter {
  public:
-  struct Cursor {
-    std::byte* next = nullptr;
-    std::byte* end = nullptr;
-    EntryWriter* writer = nullptr;
-  };
-
   /// The fewest entries that `grow` makes room for.
   static constexpr std::int64_t least_room = 64;
 
   explicit EntryWriter(EntryLog& log) : log_(&log) {}
 
-  [[nodiscard]] Cursor* cursor() {
+  [[nodiscard]] EntryCursor* cursor() {
     cursor_.writer = this;
     return &cursor_;
   }
@@ -101,7 +94,7 @@ class LACUNA_EXPORT EntryWriter {
   void close_segment();
 
   EntryLog* log_;
-  Cursor cursor_;
+  EntryCursor cursor_;
   std::vector<EntrySegment> segments_;
 };
 

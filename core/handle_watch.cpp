@@ -10,7 +10,7 @@ namespace lacuna::detail {
 
 HandleWatch* active_handle_watch() noexcept {
   HandleWatch* const watch = HandleWatch::current();
-  return watch != nullptr && active_trace() != nullptr && !watch->is_idle() ? watch : nullptr;
+  return watch != nullptr && active_tracer() != nullptr && !watch->is_idle() ? watch : nullptr;
 }
 
 void note_read(HandleWatch& watch, const void* handle) noexcept {

@@ -1,63 +1,22 @@
 #include "core/memory.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstdlib>
 #include <cstring>
 
-#include "core/container_memory.hpp"
 #include "core/fail.hpp"
 #include "core/gpu/gpu.hpp"
+#include "core/platform/container_memory.hpp"
 
 namespace lacuna::detail {
 namespace {
 
-std::int64_t page_bytes() { return sysconf(_SC_PAGESIZE); }
-std::int64_t machine_memory() { return std::min(sysconf(_SC_PHYS_PAGES) * page_bytes(), container_memory_limit()); }
-
 /// Large allocations are mapped directly: they come zeroed, go back to the system when freed, and can use huge pages.
 bool is_mapped(std::int64_t bytes) { return bytes >= huge_page_bytes; }
 
-std::byte* map_on_huge_page_boundary(std::int64_t bytes) {
-  const std::int64_t length = round_up(bytes, page_bytes());
-  void* mapping = mmap(nullptr, length + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapping == MAP_FAILED) return nullptr;
-  const auto address = reinterpret_cast<std::intptr_t>(mapping);
-  const std::int64_t before = round_up(address, huge_page_bytes) - address;
-  std::byte* start = static_cast<std::byte*>(mapping) + before;
-  if (before > 0) munmap(mapping, before);
-  munmap(start + length, huge_page_bytes - before);
-  madvise(start, length, MADV_HUGEPAGE);
-  return start;
-}
-
-/// Where an allocation lies in a mapping that begins and ends with guard pages. It is as near the end as its alignment
-/// allows.
-struct GuardedMapping {
-  explicit GuardedMapping(std::int64_t bytes)
-      : usable(round_up(bytes, page_bytes())), offset(guard + usable - round_up(bytes, cache_line_bytes)) {}
-
-  [[nodiscard]] std::byte* map() const {
-    void* const mapping = mmap(nullptr, usable + 2 * guard, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (mapping == MAP_FAILED) return nullptr;
-    auto* const start = static_cast<std::byte*>(mapping);
-    if (mprotect(start + guard, usable, PROT_READ | PROT_WRITE) == 0) return start + offset;
-    unmap(start + offset);
-    return nullptr;
-  }
-
-  void unmap(std::byte* data) const { munmap(data - offset, usable + 2 * guard); }
-
-  std::int64_t guard = 64 * page_bytes();
-  std::int64_t usable;
-  std::int64_t offset;
-};
-
 std::byte* allocate(std::int64_t bytes, Contents contents, bool guard_pages) {
   if (bytes > INT64_MAX / 2) return nullptr;
-  if (guard_pages) return GuardedMapping(bytes).map();
-  if (is_mapped(bytes)) return map_on_huge_page_boundary(bytes);
+  if (guard_pages) return map_between_guard_pages(bytes);
+  if (is_mapped(bytes)) return map_huge_pages(bytes);
   void* data = std::aligned_alloc(cache_line_bytes, round_up(bytes, cache_line_bytes));
   if (data != nullptr && contents == Contents::zeros) std::memset(data, 0, bytes);
   return static_cast<std::byte*>(data);
@@ -74,8 +33,8 @@ std::string format_bytes(std::int64_t bytes) {
   return fmt::format("{:.1f} {}", amount, units[unit]);
 }
 
-MemoryBudget::MemoryBudget(std::int64_t limit, std::int64_t card_memory, bool guard_pages)
-    : limit_(limit > 0 ? limit : machine_memory() + card_memory), has_guard_pages_(guard_pages) {}
+MemoryBudget::MemoryBudget(std::int64_t limit, std::int64_t gpu_memory, bool guard_pages)
+    : limit_(limit > 0 ? limit : machine_memory() + gpu_memory), has_guard_pages_(guard_pages) {}
 
 void MemoryBudget::require(std::int64_t bytes, std::string_view purpose) const { require(bytes, held_, purpose); }
 
@@ -116,7 +75,7 @@ void Allocation::shrink(std::int64_t bytes, std::string_view purpose) {
   if (bytes >= bytes_) return;
   if (is_mapped(bytes) && !budget_->has_guard_pages()) {
     const std::int64_t kept = round_up(bytes, page_bytes());
-    if (kept < bytes_) munmap(data_ + kept, bytes_ - kept);
+    if (kept < bytes_) unmap_pages(data_ + kept, bytes_ - kept);
     budget_->refund(std::exchange(bytes_, bytes) - bytes);
     return;
   }
@@ -125,11 +84,7 @@ void Allocation::shrink(std::int64_t bytes, std::string_view purpose) {
   swap(smaller);
 }
 
-void Allocation::supply([[maybe_unused]] std::int64_t first, [[maybe_unused]] std::int64_t bytes) const {
-#ifdef MADV_POPULATE_WRITE
-  madvise(data_ + first, bytes, MADV_POPULATE_WRITE);
-#endif
-}
+void Allocation::supply(std::int64_t first, std::int64_t bytes) const { populate_pages(data_ + first, bytes); }
 
 Allocation::~Allocation() {
   if (bytes_ > 0) budget_->refund(bytes_);
@@ -137,9 +92,9 @@ Allocation::~Allocation() {
   if (gpu_) {
     gpu_->release(data_, bytes_);
   } else if (budget_->has_guard_pages()) {
-    GuardedMapping(bytes_).unmap(data_);
+    unmap_with_guard_pages(data_, bytes_);
   } else if (is_mapped(bytes_)) {
-    munmap(data_, bytes_);
+    unmap_pages(data_, bytes_);
   } else {
     std::free(data_);
   }

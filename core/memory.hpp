@@ -13,12 +13,13 @@
 
 #include <lacuna/core/export.hpp>
 
+#include "core/platform/virtual_memory.hpp"
+
 namespace lacuna::detail {
 
 class Gpu;
 
 inline constexpr std::int64_t cache_line_bytes = 64;
-inline constexpr std::int64_t huge_page_bytes = std::int64_t{2} << 20;
 
 constexpr std::int64_t divide_up(std::int64_t value, std::int64_t divisor) { return (value + divisor - 1) / divisor; }
 constexpr std::int64_t round_up(std::int64_t value, std::int64_t step) { return divide_up(value, step) * step; }
@@ -35,8 +36,8 @@ LACUNA_EXPORT std::string format_bytes(std::int64_t bytes);
 /// Counts the bytes that one context holds. Safe from any thread.
 class LACUNA_EXPORT MemoryBudget {
  public:
-  /// A limit of 0 means the machine's memory and the card's.
-  explicit MemoryBudget(std::int64_t limit, std::int64_t card_memory = 0, bool guard_pages = false);
+  /// A limit of 0 means the machine's memory and the GPU's.
+  explicit MemoryBudget(std::int64_t limit, std::int64_t gpu_memory = 0, bool guard_pages = false);
 
   /// Throws MemoryError, naming `purpose`, if `bytes` more would pass the limit.
   void charge(std::int64_t bytes, std::string_view purpose);
@@ -66,7 +67,7 @@ enum class Contents { undefined, zeros };
 class LACUNA_EXPORT Allocation {
  public:
   Allocation() = default;
-  /// They are on the card, if one is given. Throws MemoryError, naming `purpose`.
+  /// The bytes are on `gpu` if it is given, and otherwise on the host. Throws MemoryError, naming `purpose`.
   Allocation(std::shared_ptr<MemoryBudget> budget, std::int64_t bytes, std::string_view purpose, Contents contents,
              std::shared_ptr<Gpu> gpu = {});
   Allocation(Allocation&& other) noexcept { swap(other); }
@@ -83,8 +84,8 @@ class LACUNA_EXPORT Allocation {
   [[nodiscard]] Gpu* gpu() const { return gpu_.get(); }
   /// On the host: keeps only the first `bytes`, which may move. Throws MemoryError.
   void shrink(std::int64_t bytes, std::string_view purpose);
-  /// On the host: has the system supply some of the pages now, if it can. `first` is a multiple of a huge page.
-  /// What they hold stays as it is, so other threads may be using them.
+  /// On the host: has the system supply some of the pages now, if it can. `first` is a multiple of a huge page. The
+  /// contents do not change, so other threads may be using the pages.
   void supply(std::int64_t first, std::int64_t bytes) const;
 
  private:

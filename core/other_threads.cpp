@@ -10,7 +10,7 @@
 namespace lacuna::detail {
 namespace {
 
-/// Those of all contexts. While there are none, reading or writing one element takes no lock to find that out.
+/// Counts the listeners of all contexts. While there are none, reading or writing an element needs no lock to check.
 std::atomic<int> listener_count = 0;
 
 /// A context's service.

@@ -12,13 +12,13 @@ namespace lacuna::detail {
 struct ThreadWork {
   std::string_view name;
   std::vector<Datum> outputs{};
-  /// Each input with an output that has a derivative by it.
+  /// Pairs of an input and an output that has a derivative with respect to that input.
   std::vector<std::pair<Datum, Datum>> flows{};
   std::optional<Datum> read_by_host{};
   bool replaces_outputs = false;
 };
 
-/// While this lives, every thread but the one that made it calls `hear` with its work in the context, one at a time.
+/// While a listener lives, all other threads report their work in the context to `hear`, one at a time.
 class LACUNA_EXPORT ThreadListener {
  public:
   ThreadListener(ContextState& context, std::function<void(const ThreadWork&)> hear);

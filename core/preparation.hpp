@@ -6,8 +6,8 @@
 
 namespace lacuna::detail {
 
-/// Tells one `factorize` or `prepare` of a solver from the next. A checkpoint's copies of its state hold no solver, so
-/// it must know that a step which runs again solves with what it did the first time.
+/// Tells one `factorize` or `prepare` of a solver from the next. A checkpoint saves no solver with its state. So when
+/// it runs a step again, it must check that the step solves with the same preparation as the first time.
 class Preparation {
  public:
   /// Call this when the solver is prepared.

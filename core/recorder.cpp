@@ -1,6 +1,6 @@
 #include "core/recorder.hpp"
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "core/other_threads.hpp"
 
 namespace lacuna::detail {

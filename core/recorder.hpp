@@ -15,15 +15,15 @@ namespace lacuna::detail {
 class ContextState;
 class TreeStorage;
 
-/// An array, a field, or a tree's topology. With neither an array nor a tree, it stands for all that lies between the
-/// input and the output of a scan, which has no derivative.
+/// An array, a field, or a tree's topology. A Datum with neither an array nor a tree stands for the inside of a scan:
+/// the work between the scan's input and its output, which has no derivative.
 struct Datum {
   std::shared_ptr<ArrayState> array{};
   std::shared_ptr<TreeStorage> tree{};
-  int field = -1;  ///< of a struct, its first member
+  int field = -1;  ///< for a field of structs, the first member
 };
 
-/// Each includes those before it.
+/// How much an operation may change. Each level includes the levels before it.
 enum class Change {
   none,
   values,
@@ -44,20 +44,20 @@ struct HostOperation {
   Change change = Change::values;
   Datum source{};
   bool replaces_all = false;
-  /// Of an overwrite of part of an array: the positions from `first` on.
+  /// For an overwrite of part of an array: the first position, and how many follow.
   std::int64_t first = 0;
   std::int64_t count = 0;
-  /// Of an overwrite: zeroes the same places of a derivative of the target. For a topology, it is given the tree.
+  /// For an overwrite: zeroes the same places in a derivative of the target. For a topology, the argument is the tree.
   std::function<void(const Datum&)> erase{};
 };
 
-/// How the output of a Rule follows one input. Both maps are linear, and leave their argument as it is.
+/// The derivative of a Rule's output with respect to one input. Both maps are linear, and do not modify their argument.
 struct Partial {
   using Map = std::function<ArrayHandle(const ArrayHandle&)>;
 
   std::shared_ptr<ArrayState> input;  ///< Null for a constant.
-  Map forward = std::identity();      ///< From a tangent of the input to its share in that of the output.
-  Map backward = std::identity();     ///< The transpose of that.
+  Map forward = std::identity();      ///< From the input's tangent to its term in the output's tangent.
+  Map backward = std::identity();     ///< The transpose of `forward`.
 };
 
 /// An operation of the host that brings its own first derivatives. Tokens stand for matrices among its data.
@@ -65,7 +65,7 @@ struct Rule {
   std::string_view name;
   std::shared_ptr<ArrayState> output;  ///< New. It becomes differentiable if an input is.
   std::vector<Partial> partials;
-  /// If the maps call functions of the user, this calls them once, so that a tape can keep what they read.
+  /// If the maps call the user's functions, `probe` calls each once, so that a tape can keep the data that they read.
   std::function<void()> probe{};
 };
 
@@ -79,7 +79,7 @@ class LACUNA_EXPORT Recorder {
   virtual void note_rule(Rule rule) = 0;
   /// Lets something, such as a private tree that a launch has used, live as long as the recording.
   virtual void keep(std::shared_ptr<const void> object) = 0;
-  /// Returns a share in the object, through which a tape counts these bytes once nothing else has the object.
+  /// Returns a pointer that shares the object. A tape counts `bytes` once such pointers are the object's only owners.
   virtual std::shared_ptr<const void> hold(std::shared_ptr<const void> object, std::string_view what,
                                            std::int64_t bytes) = 0;
   /// Called after a copy between fields.
@@ -88,13 +88,13 @@ class LACUNA_EXPORT Recorder {
   virtual void note_read(const Datum& datum) = 0;
   /// Called as well if the values go to the caller, who may compute with them.
   virtual void note_host_value(const Datum& datum) = 0;
-  /// Called before a solve, with the number that its Preparation has.
+  /// Called before a solve, with the serial number of the solver's Preparation.
   virtual void note_preparation(std::uint64_t serial, std::string_view solver) = 0;
   /// Whether this is a step of a checkpoint.
   [[nodiscard]] virtual bool is_repeated() const = 0;
-  /// Some of an operation's arguments, which tell one run of it from another.
+  /// Called with the arguments of an operation that tell one run of the operation from another.
   virtual void note_arguments(std::span<const std::byte> bytes) = 0;
-  /// Throws UsageError if an operation whose result turns on rounding errors must give the same one again.
+  /// For an operation whose result depends on rounding errors. Throws UsageError if the result must be repeatable.
   virtual void require_unrepeated(std::string_view operation) const = 0;
 
  protected:
@@ -115,14 +115,14 @@ LACUNA_EXPORT Recorder*& active_differentiation();
 /// Whether this thread is in Tape::backward.
 LACUNA_EXPORT bool& is_going_backward();
 
-/// What a Rule's maps capture in place of a large object, so that `bytes_held` can count it.
+/// A Rule's maps capture the result instead of a large object, so that Tape::bytes_held can count the object.
 template <class T>
 std::shared_ptr<T> held_by_tape(std::shared_ptr<T> object, std::string_view what, std::int64_t bytes) {
   if (!object || !is_differentiating()) return object;
   return {active_differentiation()->hold(object, what, bytes), object.get()};
 }
 
-/// While this lives, whatever is differentiating on this thread hears of nothing.
+/// While an Unrecorded lives, this thread's operations are hidden from whatever is differentiating.
 class Unrecorded {
  public:
   Unrecorded() : outer_(std::exchange(active_differentiation(), nullptr)) {}
@@ -132,7 +132,7 @@ class Unrecorded {
 
   [[nodiscard]] bool hides_anything() const { return outer_ != nullptr; }
 
-  /// Calls `work` in plain sight.
+  /// Calls `work` with recording turned back on.
   template <class Work>
   auto openly(const Work& work) const {
     const Unrecorded hide_again;
@@ -152,7 +152,7 @@ LACUNA_EXPORT void note_host_value(ContextState& context, const Datum& datum);
 LACUNA_EXPORT void note_read(const Datum& datum);
 LACUNA_EXPORT void note_arguments(std::span<const int> numbers);
 inline void note_arguments(std::initializer_list<int> numbers) { note_arguments(std::span(numbers)); }
-/// `count` elements of the host that are about to be written, without their padding.
+/// Notes `count` elements of the host that are about to be written, without their padding.
 LACUNA_EXPORT void note_elements(const void* elements, std::int64_t count, ElementLayout layout);
 
 /// Before a scan reads one array and replaces the other.

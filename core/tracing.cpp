@@ -4,8 +4,8 @@
 
 namespace lacuna::detail {
 
-Trace*& active_trace() {
-  thread_local Trace* trace = nullptr;
+Tracer*& active_tracer() {
+  thread_local Tracer* trace = nullptr;
   return trace;
 }
 
@@ -20,7 +20,7 @@ void require_no_recorder(std::string_view operation) {
 }
 
 void require_host(std::string_view operation) {
-  if (active_trace() == nullptr) return require_no_recorder(operation);
+  if (active_tracer() == nullptr) return require_no_recorder(operation);
   fail("{} is a host operation and cannot run inside a kernel; move it before or after the launch", operation);
 }
 

@@ -9,12 +9,12 @@
 namespace lacuna::detail {
 
 class GraphRecorder;
-class Trace;
+class Tracer;
 
-/// The trace that this thread is recording, or null.
-LACUNA_EXPORT Trace*& active_trace();
+/// What records the kernel whose lambda this thread is in, or null.
+LACUNA_EXPORT Tracer*& active_tracer();
 
-/// What receives this thread's launches instead of their being run, or null.
+/// The graph that records this thread's launches, which then do not run; or null.
 LACUNA_EXPORT GraphRecorder*& active_recorder();
 
 /// Throws UsageError inside a graph's lambda, where `operation` would take effect once and not on each run.

@@ -19,8 +19,9 @@ lacuna_library(lacuna_io io file_format.cpp image.cpp input_file.cpp
   meshes/triangulate.cpp
   restart/description.cpp restart/format.cpp restart/matching.cpp restart/restore.cpp restart/save.cpp
   restart/transfer.cpp
-  vdb/archive.cpp vdb/band_nodes.cpp vdb/footprint.cpp vdb/forked_exit.cpp vdb/from_grid.cpp vdb/grid_parts.cpp
-  vdb/header.cpp vdb/level_set.cpp vdb/reservation.cpp vdb/to_grid.cpp vdb/vdb.cpp)
+  vdb/archive.cpp vdb/band_nodes.cpp vdb/footprint.cpp vdb/from_grid.cpp vdb/grid_parts.cpp
+  vdb/header.cpp vdb/level_set.cpp vdb/reservation.cpp vdb/to_grid.cpp vdb/vdb.cpp
+  ../core/platform/forked_exit.cpp)
 # A forked child calls one of its functions in `exit`, even after a `dlclose`.
 target_link_options(lacuna_io PRIVATE LINKER:-z,nodelete)
 target_include_directories(lacuna_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS} ${LACUNA_GLU_INCLUDE})

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-#include "sparse/text/word_reader.hpp"
+#include "core/text/word_reader.hpp"
 
 namespace lacuna::detail {
 namespace {

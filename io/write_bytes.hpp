@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
-#include "core/output_file.hpp"
+#include "core/platform/output_file.hpp"
 
 namespace lacuna::detail {
 

@@ -3,9 +3,9 @@ lacuna_folder(numerics
   arrays/order_by_cell.cpp arrays/permute.cpp arrays/radix_sort.cpp arrays/reorder_on_gpu.cpp arrays/scan.cpp
   arrays/scan_on_gpu.cpp
   decompositions/decompositions.cpp
-  differences/assemble.cpp differences/captures.cpp differences/discretize.cpp differences/formula.cpp
-  differences/linear_form.cpp differences/polynomial.cpp differences/scheme.cpp differences/source.cpp
-  differences/stencil.cpp differences/steps.cpp
+  differences/assemble.cpp differences/captures.cpp differences/discretize.cpp differences/evaluate.cpp
+  differences/formula.cpp differences/linear_form.cpp differences/scheme.cpp differences/source.cpp
+  differences/stencil.cpp
   energy/connectivity.cpp energy/energy_handle.cpp energy/energy_state.cpp energy/pattern.cpp energy/projection.cpp
   energy/term.cpp
   newton/bodies.cpp newton/convergence.cpp newton/hidden_force.cpp newton/minimize.cpp

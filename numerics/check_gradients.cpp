@@ -1,13 +1,13 @@
 #include <cmath>
 
-#include <lacuna/codegen/trace/control.hpp>
 #include <lacuna/numerics/check_gradients.hpp>
 #include <lacuna/numerics/random.hpp>
+#include <lacuna/runtime/trace/control.hpp>
+#include <lacuna/tape/tape.hpp>
 
-#include "codegen/tape/erased_kernels.hpp"
-#include "codegen/tape/tape_state.hpp"
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna {
 namespace detail {
@@ -52,17 +52,15 @@ class Checker {
   /// For each input, its gradient along each direction.
   std::vector<std::vector<Projection>> differentiate(std::span<const Datum> inputs) {
     std::vector<std::vector<Projection>> slopes;
-    undoing([&](Rollback& rollback) {
+    undoing([&](const KeepGradients& keep_gradients) {
       Tape tape(context_);
       tape.record(function_);
-      for (const auto& [key, node] : Internals::of(tape)->nodes()) {
-        if (node.has_gradient) rollback.before({gradient_of(node.datum.lock()), false, Change::values});
-      }
+      keep_gradients(tape);
       // That calls the host's rules and steps. The loss's type plays no part.
       call_host([&] { tape.backward(Internals::make<Scalar<double>>(loss_)); });
       for (const Datum& input : inputs) {
         std::vector<Projection>& own = slopes.emplace_back(options_.directions);
-        if (!Internals::of(tape)->nodes().contains(key_of(input))) continue;
+        if (!has_recorded(tape, input)) continue;
         for (int direction = 0; direction < options_.directions; ++direction)
           own[direction] = project(gradient_of(input), direction);
       }
@@ -85,15 +83,8 @@ class Checker {
   }
 
  private:
-  void undoing(const std::function<void(Rollback&)>& work) {
-    Rollback rollback;
-    Differentiation::Settings settings = Differentiation::inherit(*Internals::of(context_), "check_gradients");
-    if (settings.tape != nullptr || settings.forward != nullptr)
-      fail("check_gradients cannot be recorded, nor run in forward mode");
-    settings.observers.push_back(&rollback);
-    const Differentiation scope(std::move(settings));
-    work(rollback);
-    rollback.restore();
+  void undoing(const std::function<void(const KeepGradients&)>& work) {
+    with_changes_undone(*Internals::of(context_), "check_gradients", work);
   }
 
   [[nodiscard]] std::uint64_t seed_of(int direction) const { return options_.seed * 1'000'003 + direction; }
@@ -113,8 +104,8 @@ class Checker {
   }
 
   double loss_at(const Datum& input, int direction, double step) {
-    ir::Word loss = 0;
-    undoing([&](Rollback&) {
+    Word loss = 0;
+    undoing([&](const KeepGradients&) {
       for_each_element(input, "check_gradients", [&](Variables index) {
         const ErasedElement element(input, index);
         std::vector<Double> terms = direction_at(seed_of(direction), index, element.floats().size());
@@ -124,7 +115,7 @@ class Checker {
       function_();
       loss_.read({}, &loss);
     });
-    return ir::float_value(ir::to_type(loss_.get().element().scalar), loss);
+    return float_value(to_type(loss_.get().element().scalar), loss);
   }
 
   /// Long steps err by curvature and short ones by rounding. A slope that the longest could not see counts as zero.

@@ -1,9 +1,9 @@
 #include <limits>
 #include <numbers>
 
-#include <lacuna/codegen/trace/control.hpp>
-#include <lacuna/codegen/trace/debug.hpp>
 #include <lacuna/numerics/random.hpp>
+#include <lacuna/runtime/trace/control.hpp>
+#include <lacuna/runtime/trace/debug.hpp>
 
 namespace lacuna {
 namespace {

@@ -30,7 +30,7 @@ choose_tests() {
 
 # The key of a compiled kernel covers its LLVM module. The name of this folder covers the code that takes it from there.
 kernel_cache_folder() {
-  local stage=(codegen/llvm/{code_generator,disk_cache,jit,ptx_compiler}.[ch]pp)
+  local stage=(codegen/llvm/{code_generator,jit,ptx_compiler}.[ch]pp core/platform/disk_cache.[ch]pp)
   echo "$cache_folder/kernels-$({ cat "${stage[@]}" && dpkg-query -W llvm-19-dev 2>&1 || true; } | digest)"
 }
 

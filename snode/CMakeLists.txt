@@ -1,6 +1,8 @@
 lacuna_folder(snode
-  arrange.cpp block_lists.cpp changes.cpp field.cpp hash_table.cpp layout.cpp node.cpp pool.cpp scatter_tiles.cpp
-  structure.cpp tree.cpp tree_image.cpp tree_storage.cpp)
+  field.cpp layout.cpp node.cpp tree.cpp
+  storage/block_lists.cpp storage/changes.cpp storage/hash_table.cpp storage/pool.cpp storage/scatter_tiles.cpp
+  storage/tree_image.cpp storage/tree_storage.cpp
+  structure/arrange.cpp structure/scatter_plan.cpp structure/structure.cpp)
 add_subdirectory(bulk)
 add_subdirectory(gpu)
 foreach(topic cell list pool set)

@@ -5,9 +5,9 @@
 
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
-#include "snode/active_cells.hpp"
-#include "snode/changes.hpp"
 #include "snode/gpu/gpu_cells.hpp"
+#include "snode/storage/active_cells.hpp"
+#include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -42,16 +42,16 @@ HostElements<Void> one_element(const FieldHandle& field, Void* value) {
 void read_cell(const FieldHandle& field, const Cell& cell, void* value) {
   const TreeStorage& storage = *field.layout->tree;
   const TreeAccess access(storage, Use::read);
-  if (access.card() != nullptr)
-    return read_on_card(*access.card(), field.index, Region::of(cell), one_element(field, value));
+  if (access.gpu_tree() != nullptr)
+    return read_on_gpu(*access.gpu_tree(), field.index, Region::of(cell), one_element(field, value));
   const Place place = storage.find(info_of(field).node, cell);
   for_each_member(
       field, [&](int member, int offset) { storage.read(member, place, static_cast<std::byte*>(value) + offset); });
 }
 
 void write_cell(const FieldHandle& field, const TreeAccess& access, const Cell& cell, const void* value) {
-  if (access.card() != nullptr)
-    return write_on_card(*access.card(), field.index, Region::of(cell), one_element(field, value));
+  if (access.gpu_tree() != nullptr)
+    return write_on_gpu(*access.gpu_tree(), field.index, Region::of(cell), one_element(field, value));
   TreeStorage& storage = *field.layout->tree;
   const Place place = storage.activate(info_of(field).node, cell);
   for_each_member(field, [&](int member, int offset) {
@@ -79,7 +79,7 @@ const std::string& FieldHandle::name() const { return info_of(*this).name; }
 const std::shared_ptr<TreeStorage>& FieldHandle::tree() const {
   const std::string& field = name();
   if (!layout->finalized) fail("field '{}' was used before its layout was finalized", field);
-  if (!layout->tree && layout->is_stand_in)
+  if (!layout->tree && layout->is_placeholder)
     fail("argument '{}' of a graph was used outside that graph's lambda", field);
   if (!layout->tree) fail("field '{}' was used after its tree was destroyed", field);
   if (!layout->tree->context()->is_alive()) layout->tree->context()->require_alive(fmt::format("field '{}'", field));
@@ -93,14 +93,14 @@ NodeHandle FieldHandle::node() const {
 
 FieldHandle FieldHandle::gradient() const {
   const FieldInfo& info = info_of(*this);
-  layout->refuse_stand_in("gradient");
+  layout->refuse_placeholder("gradient");
   if (info.gradient < 0) fail("field '{}' has no gradient; place it with {{.differentiable = true}}", info.name);
   return {layout, info.gradient};
 }
 
 FieldHandle FieldHandle::tangent() const {
   const FieldInfo& info = info_of(*this);
-  layout->refuse_stand_in("tangent");
+  layout->refuse_placeholder("tangent");
   if (info.tangent < 0) {
     fail("field '{}' has no tangent; place it with {{.differentiable = true, .tangents = true}}", info.name);
   }
@@ -108,7 +108,7 @@ FieldHandle FieldHandle::tangent() const {
 }
 
 void FieldHandle::constant(Inactive which, void* value) const {
-  if (layout) layout->refuse_stand_in("constants");
+  if (layout) layout->refuse_placeholder("constants");
   for_each_member(*this, [&](int member, int offset) {
     const FieldInfo& info = layout->structure.fields[member];
     std::memcpy(static_cast<std::byte*>(value) + offset, info.constant(which), info.element.bytes());
@@ -156,10 +156,10 @@ int FieldHandle::append(std::span<const int> list, const void* value) const {
     announce({.name = "Field::append", .target = {.tree = tree(), .field = index}, .change = Change::anything});
   }
 
-  // On the card no other thread has a turn before the write, which makes the list longer.
+  // On the GPU, the lock keeps other threads out until the write, which makes the list longer.
   const TreeAccess access(storage, Use::write);
-  const int position = access.card() != nullptr ? length_on_card(*access.card(), list_node, cell)
-                                                : claim_position(storage, list_node, cell);
+  const int position = access.gpu_tree() != nullptr ? length_on_gpu(*access.gpu_tree(), list_node, cell)
+                                                    : claim_position(storage, list_node, cell);
   if (position >= storage.node(list_node).capacity) {
     fail("list ({}) of field '{}' is full, with {} cells; give the dynamic node a larger capacity",
          fmt::join(list, ", "), name(), position);
@@ -175,8 +175,8 @@ int number_cells(const FieldHandle& field) {
   const int node = info_of(field).node;
   if (is_followed(tree)) announce({.name = "number_cells", .target = {.tree = field.tree(), .field = field.index}});
   if (tree.gpu() != nullptr) {
-    const OnCard card(tree, Use::write);
-    const ActiveOrder order(*card, node);
+    const OnGpu gpu_tree(tree, Use::write);
+    const ActiveOrder order(*gpu_tree, node);
     require_few_enough(field, order.count());
     order.number(field.index);
     return static_cast<int>(order.count());

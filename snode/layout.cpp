@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -84,8 +84,8 @@ std::shared_ptr<LayoutState> make_private_tree(Structure arranged, const std::sh
   return layout;
 }
 
-void LayoutState::refuse_stand_in(std::string_view property) const {
-  if (!is_stand_in) return;
+void LayoutState::refuse_placeholder(std::string_view property) const {
+  if (!is_placeholder) return;
   fail("argument '{}' of a graph has no {} until the graph runs; capture the field instead", structure.fields[0].name,
        property);
 }

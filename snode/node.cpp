@@ -2,7 +2,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 
@@ -16,7 +16,7 @@ const std::shared_ptr<TreeStorage>& NodeHandle::tree() const {
 
 FieldHandle NodeHandle::lengths() const {
   const Structure& structure = tree()->structure();
-  layout->refuse_stand_in("lists");
+  layout->refuse_placeholder("lists");
   if (!structure.nodes[index].is_list())
     fail("{} has no lists: it is not a dynamic node", structure.describe_node(index));
   return {layout, structure.nodes[index].lengths};

@@ -2,9 +2,9 @@
 
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
-#include "snode/active_cells.hpp"
-#include "snode/changes.hpp"
 #include "snode/gpu/gpu_cells.hpp"
+#include "snode/storage/active_cells.hpp"
+#include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -25,19 +25,19 @@ Cell first_of_list(const NodeHandle& node, std::span<const int> list) {
 
 void deactivate_cell(TreeStorage& tree, int node, const Cell& cell, Inactive fill) {
   const TreeAccess access(tree, Use::write);
-  if (access.card() != nullptr) return deactivate_on_card(*access.card(), node, ChosenCells::of(cell), fill);
+  if (access.gpu_tree() != nullptr) return deactivate_on_gpu(*access.gpu_tree(), node, ChosenCells::of(cell), fill);
   tree.deactivate(node, cell, fill);
 }
 
 void empty_list(TreeStorage& tree, int node, const Cell& cell) {
   const TreeAccess access(tree, Use::write);
-  if (access.card() != nullptr) return clear_lists_on_card(*access.card(), node, ChosenCells::of(cell));
+  if (access.gpu_tree() != nullptr) return clear_lists_on_gpu(*access.gpu_tree(), node, ChosenCells::of(cell));
   tree.clear_list(node, cell);
 }
 
 void clear_tree(TreeStorage& tree) {
   if (tree.gpu() == nullptr) return tree.clear();
-  const Gpu::Turn turn(tree.gpu()->card());
+  const Gpu::Lock gpu_lock(tree.gpu()->gpu());
   tree.gpu()->clear();
 }
 
@@ -85,7 +85,7 @@ void TreeHandle::activate(const NodeHandle& node, std::span<const int> cell) con
   const Cell local = inside_layout(tree, node.index, cell, "activate");
   announce_topology("Tree::activate", layout_->tree);
   const TreeAccess access(tree, Use::write);
-  if (access.card() != nullptr) return activate_on_card(*access.card(), node.index, local);
+  if (access.gpu_tree() != nullptr) return activate_on_gpu(*access.gpu_tree(), node.index, local);
   tree.activate(node.index, local);
 }
 
@@ -103,13 +103,13 @@ bool TreeHandle::is_active(const NodeHandle& node, std::span<const int> cell) co
   const std::optional<Cell> local = tree.node(node.index).from_origin(cell);
   if (!local) return false;
   const TreeAccess access(tree, Use::read);
-  return access.card() != nullptr ? is_active_on_card(*access.card(), node.index, *local)
-                                  : tree.is_active(node.index, *local);
+  return access.gpu_tree() != nullptr ? is_active_on_gpu(*access.gpu_tree(), node.index, *local)
+                                      : tree.is_active(node.index, *local);
 }
 
 std::int64_t TreeHandle::active_count(const NodeHandle& node) const {
   TreeStorage& tree = storage("Tree::active_count", node);
-  if (tree.gpu() != nullptr) return count_active(*OnCard(tree, Use::read), node.index);
+  if (tree.gpu() != nullptr) return count_active(*OnGpu(tree, Use::read), node.index);
   return active_offsets(tree, node.index, tree.lists().containers(node.index)).back();
 }
 
@@ -120,8 +120,8 @@ int TreeHandle::length(const NodeHandle& node, std::span<const int> list) const 
   const std::optional<Cell> local = tree.node(node.index).from_origin(std::span(first).first(list.size() + 1));
   if (!local) return 0;
   const TreeAccess access(tree, Use::read);
-  return access.card() != nullptr ? length_on_card(*access.card(), node.index, *local)
-                                  : tree.length(node.index, *local);
+  return access.gpu_tree() != nullptr ? length_on_gpu(*access.gpu_tree(), node.index, *local)
+                                      : tree.length(node.index, *local);
 }
 
 void TreeHandle::clear_list(const NodeHandle& node, std::span<const int> list) const {
@@ -141,14 +141,14 @@ void TreeHandle::reserve(std::int64_t bytes) const {
   const TreeStorage& tree = storage("Tree::reserve");
   if (bytes < 0) fail("Tree::reserve takes 0 or more bytes, not {}", bytes);
   if (tree.gpu() == nullptr) return;
-  const Gpu::Turn turn(tree.gpu()->card());
+  const Gpu::Lock gpu_lock(tree.gpu()->gpu());
   tree.gpu()->reserve(bytes);
 }
 
 std::int64_t TreeHandle::bytes_held() const {
   const TreeStorage& tree = storage("Tree::bytes_held");
   if (tree.gpu() == nullptr) return tree.bytes_held();
-  const Gpu::Turn turn(tree.gpu()->card());
+  const Gpu::Lock gpu_lock(tree.gpu()->gpu());
   return tree.bytes_held() + tree.gpu()->bytes_held();
 }
 

@@ -23,10 +23,10 @@ lacuna_folder(solvers
   direct/dense/apply_pivots.cpp direct/dense/eliminate.cpp direct/dense/kernels.cpp direct/dense/pivot_search.cpp
   direct/native/factorize.cpp direct/native/native_backend.cpp direct/native/plan.cpp direct/native/schedule.cpp
   direct/native/substitute.cpp direct/native/unpack.cpp
-  iterative/array_engine.cpp iterative/array_system.cpp iterative/bicgstab.cpp iterative/cg.cpp iterative/cycle.cpp
+  iterative/array_engine.cpp iterative/array_system.cpp iterative/bicgstab.cpp iterative/cg.cpp iterative/restart.cpp
   iterative/gmres.cpp iterative/host_arithmetic.cpp iterative/krylov.cpp iterative/linear_map.cpp iterative/maps.cpp
   iterative/minres.cpp iterative/solution_rule.cpp
-  iterative/gpu/card_arithmetic.cpp
+  iterative/gpu/gpu_arithmetic.cpp
   iterative/preconditioners/incomplete.cpp iterative/preconditioners/jacobi.cpp
   iterative/preconditioners/triangular.cpp)
 lacuna_embed_ptx(lacuna_solvers lacuna_krylov_ptx iterative/gpu/routines.cu)

@@ -3,7 +3,7 @@
 
 #include <lacuna/sparse/operands.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "core/fail.hpp"
 #include "core/gpu/buffer.hpp"
 #include "core/gpu/copy.hpp"
@@ -26,7 +26,7 @@ void transpose_dense(ContextState& context, const T* source, std::int64_t rows, 
                        });
 }
 
-/// An array that stands for vectors, and a new one like it for what they are mapped to. In both, the vectors are the
+/// An array that stands for vectors, and a new array for their images under a map. In both arrays, the vectors are the
 /// columns of a row-major matrix.
 template <class T>
 class ArrayMapping {
@@ -65,9 +65,9 @@ class ArrayMapping {
     return ArrayHandle(output_);
   }
 
-  /// Calls `map(column of x, column of the result)` for each column with the card's memory, and returns the result.
+  /// Calls `map(column of x, column of the result)` for each column with the GPU's memory, and returns the result.
   template <class Map>
-  ArrayHandle on_card(const Map& map) {
+  ArrayHandle on_gpu(const Map& map) {
     if (count_ == 1) {
       map(source(), target());
       return ArrayHandle(output_);

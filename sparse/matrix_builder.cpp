@@ -4,7 +4,7 @@
 #include <lacuna/sparse/matrix_builder.hpp>
 
 #include "core/entry_log.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
 #include "sparse/rules.hpp"
@@ -22,7 +22,7 @@ EntryLog& on_host(const std::shared_ptr<EntryLog>& log, std::string_view operati
 }
 
 EntryRun entry_run(const EntryLog& log, const std::byte* first, std::int64_t count) {
-  return {first, first + sizeof(int), first + EntryLog::value_offset, log.entry_bytes(), log.entry_bytes(), count};
+  return {first, first + sizeof(int), first + entry_value_offset, log.entry_bytes(), log.entry_bytes(), count};
 }
 
 Entries entries_of(const EntryLog& log, std::span<const EntryRun> runs) {
@@ -40,8 +40,8 @@ SparseMatrix<T> build_on_host(const EntryLog& log, std::span<const EntrySegment>
                      previous);
 }
 
-/// The entries of all the segments, wherever each is, as one on the card.
-EntrySegment join_on_card(const EntryLog& log, std::span<const EntrySegment> segments) {
+/// The entries of all the segments, wherever each is, as one on the GPU.
+EntrySegment join_on_gpu(const EntryLog& log, std::span<const EntrySegment> segments) {
   const ContextState& context = *log.context();
   std::int64_t count = 0;
   for (const EntrySegment& segment : segments) count += segment.count;
@@ -61,25 +61,25 @@ EntrySegment join_on_card(const EntryLog& log, std::span<const EntrySegment> seg
 }
 
 template <class T>
-SparseMatrix<T> build_on_card(const EntryLog& log, const EntrySegment& segment, const MatrixState<T>* previous) {
+SparseMatrix<T> build_on_gpu(const EntryLog& log, const EntrySegment& segment, const MatrixState<T>* previous) {
   const EntryRun run = entry_run(log, segment.storage.data(), segment.count);
   const Entries entries = entries_of(log, {&run, 1});
-  return make_matrix(previous != nullptr ? reassemble(previous->card(), entries)
+  return make_matrix(previous != nullptr ? reassemble(previous->device(), entries)
                                          : assemble(log.context(), scalar_type_of<T>(), entries),
                      previous);
 }
 
-/// Entries are summed where they are, and on the card if any is there.
+/// Entries are summed where they are, and on the GPU if any is there.
 template <class T>
 SparseMatrix<T> build(const EntryLog& log, std::span<const EntrySegment> segments, const MatrixState<T>* previous) {
   // Entries from before a checkpoint would be missing when its first step runs again.
   std::int64_t count = 0;
   for (const EntrySegment& segment : segments) count += segment.count;
   note_numbers(std::span<const std::int64_t>(&count, 1));
-  const auto is_on_card = [](const EntrySegment& segment) { return segment.storage.gpu() != nullptr; };
-  if (std::ranges::none_of(segments, is_on_card)) return build_on_host(log, segments, previous);
-  if (segments.size() == 1) return build_on_card(log, segments.front(), previous);
-  return build_on_card(log, join_on_card(log, segments), previous);
+  const auto is_on_gpu = [](const EntrySegment& segment) { return segment.storage.gpu() != nullptr; };
+  if (std::ranges::none_of(segments, is_on_gpu)) return build_on_host(log, segments, previous);
+  if (segments.size() == 1) return build_on_gpu(log, segments.front(), previous);
+  return build_on_gpu(log, join_on_gpu(log, segments), previous);
 }
 
 template <class T>

@@ -1,7 +1,7 @@
 #include "sparse/matrix_shape.hpp"
 
-#include "core/floating_point.hpp"
-#include "sparse/algebra.hpp"
+#include "core/platform/floating_point.hpp"
+#include "sparse/algebra/algebra.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
 
@@ -76,7 +76,7 @@ ArrayHandle MatrixShape<T>::blocks_of(const SparseMatrix<T>& other) const {
           : other.with_block_size(state_->block()).elementwise_product(filled(1)) + filled(0);
   const MatrixState<T>& a = state_of(fitted);
   const ArrayHandle blocks = allocate();
-  const void* values = a.has_card() ? static_cast<const void*>(a.card().values.get()) : a.host().values.get();
+  const void* values = a.has_gpu() ? static_cast<const void*>(a.device().values.get()) : a.host().values.get();
   blocks.get().copy_in(0, blocks.size(), values, block_type(a).bytes());
   return blocks;
 }
@@ -87,8 +87,8 @@ ArrayHandle MatrixShape<T>::blocks_of_outer_product(T factor, const ArrayHandle&
   const ArrayHandle blocks = allocate();
   const MatrixState<T> target(*state_, blocks.get().pin());
   const int count = x.get().extents().size() == 1 ? 1 : x.size(1);
-  if (target.has_card()) {
-    set_to_outer_product(target.card(), factor, numbers_in<T>(y), numbers_in<T>(x), count);
+  if (target.has_gpu()) {
+    set_to_outer_product(target.device(), factor, numbers_in<T>(y), numbers_in<T>(x), count);
   } else {
     set_to_outer_product(target.host(), factor, numbers_in<T>(y), numbers_in<T>(x), count);
   }

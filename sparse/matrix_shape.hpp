@@ -13,20 +13,20 @@ class ContextState;
 template <class T>
 class LACUNA_EXPORT MatrixShape {
  public:
-  /// Of a matrix that does not borrow.
+  /// The shape of a matrix that does not borrow its memory.
   explicit MatrixShape(const SparseMatrix<T>& like);
-  /// Of a square matrix with these compressed rows of blocks.
+  /// The shape of a square matrix with these compressed rows of blocks.
   MatrixShape(const std::shared_ptr<ContextState>& context, std::span<const int> offsets, std::span<const int> indices,
               int block);
 
   /// A new array, whose contents are undefined.
   [[nodiscard]] ArrayHandle allocate() const;
-  /// The matrix that has these blocks as they are now. A tape hears nothing of it.
+  /// A matrix with the present values of `blocks`. Nothing is recorded on a tape.
   [[nodiscard]] SparseMatrix<T> matrix(const ArrayHandle& blocks) const;
-  /// The same, with their derivatives.
+  /// Like `matrix`, but recorded, so that derivatives pass between the blocks and the matrix.
   [[nodiscard]] SparseMatrix<T> recorded_matrix(std::string_view operation, const ArrayHandle& blocks) const;
 
-  /// What another matrix of the same extents has at these blocks.
+  /// The values that another matrix of the same extents has at this shape's blocks.
   [[nodiscard]] ArrayHandle blocks_of(const SparseMatrix<T>& other) const;
   /// The same for `factor` y x^T, where y and x are packed arrays of one or more vectors.
   [[nodiscard]] ArrayHandle blocks_of_outer_product(T factor, const ArrayHandle& y, const ArrayHandle& x) const;
@@ -46,7 +46,7 @@ SparseMatrix<T> held_by_tape(const SparseMatrix<T>& matrix) {
   return Internals::make<SparseMatrix<T>>(held_by_tape(Internals::of(matrix), "a matrix", bytes));
 }
 
-/// Gives a new matrix its token, and returns that.
+/// Gives a new matrix its token, and returns the token.
 template <class T>
 std::shared_ptr<ArrayState> give_token(SparseMatrix<T>& matrix);
 

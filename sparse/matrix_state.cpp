@@ -33,13 +33,13 @@ MatrixState<T>::MatrixState(Csr<T> a, const MatrixState* origin)
 template <class T>
 MatrixState<T>::MatrixState(GpuCsr a, const MatrixState* origin)
     : context_(a.context), rows_(a.rows()), columns_(a.columns()), block_(a.block), size_(a.size()) {
-  if (origin != nullptr && holds(origin->patterns_->card, a.pattern)) {
+  if (origin != nullptr && holds(origin->patterns_->device, a.pattern)) {
     patterns_ = origin->patterns_;
   } else {
     patterns_ = std::make_shared<Patterns>();
-    patterns_->card.set(a.pattern);
+    patterns_->device.set(a.pattern);
   }
-  card_.set(std::move(a));
+  device_.set(std::move(a));
 }
 
 template <class T>
@@ -51,35 +51,35 @@ MatrixState<T>::MatrixState(const MatrixState& like, const std::shared_ptr<const
       size_(like.size_),
       patterns_(like.patterns_) {
   if (!values) return;
-  if (has_card()) {
-    require_fit_for_card(size_);
-    card_.set({context_, card_pattern(), block_, scalar_type_of<T>(), {values, values->data()}});
+  if (has_gpu()) {
+    require_fit_for_gpu(size_);
+    device_.set({context_, device_pattern(), block_, scalar_type_of<T>(), {values, values->data()}});
   } else {
     host_.set({context_, host_pattern(), block_, {values, reinterpret_cast<T*>(values->data())}});
   }
 }
 
 template <class T>
-const std::shared_ptr<const GpuPattern>& MatrixState<T>::card_pattern() const {
-  return patterns_->card.get([&] { return upload_pattern(*context_, *host_pattern()); });
+const std::shared_ptr<const GpuPattern>& MatrixState<T>::device_pattern() const {
+  return patterns_->device.get([&] { return upload_pattern(*context_, *host_pattern()); });
 }
 
 template <class T>
 const std::shared_ptr<const Pattern>& MatrixState<T>::host_pattern() const {
-  return patterns_->host.get([&] { return download_pattern(*context_, **patterns_->card.peek()); });
+  return patterns_->host.get([&] { return download_pattern(*context_, **patterns_->device.peek()); });
 }
 
 template <class T>
 Csr<T> MatrixState<T>::download() const {
   auto a = Csr<T>::allocate(context_, host_pattern(), block_);
-  context_->gpu()->download(a.values.get(), card().values.get(), size_ * sizeof(T));
+  context_->gpu()->download(a.values.get(), device().values.get(), size_ * sizeof(T));
   return a;
 }
 
 template <class T>
 const Csr<T>& MatrixState<T>::host() const {
-  if (!borrows_from_card()) return host_.get([&] { return download(); });
-  // The old snapshot stays while it is true, since the user may hold spans of it.
+  if (!borrows_from_gpu()) return host_.get([&] { return download(); });
+  // The old snapshot is kept while its values are still right, since the user may hold spans of it.
   const std::scoped_lock lock(snapshot_mutex_);
   Csr<T> fresh = download();
   if (!snapshot_.pattern || !std::ranges::equal(bytes_of(fresh), bytes_of(snapshot_))) snapshot_ = std::move(fresh);
@@ -88,31 +88,31 @@ const Csr<T>& MatrixState<T>::host() const {
 
 template <class T>
 T MatrixState<T>::coeff(int row, int column) const {
-  if (!borrows_from_card()) return host().coeff(row, column);
+  if (!borrows_from_gpu()) return host().coeff(row, column);
   const std::int64_t slot = host_pattern()->find(row / block_, column / block_);
   if (slot < 0) return 0;
   const std::int64_t number = (slot * block_ + column % block_) * block_ + row % block_;
   T value;
-  context_->gpu()->download(&value, card().values.get() + number * sizeof(T), sizeof(T));
+  context_->gpu()->download(&value, device().values.get() + number * sizeof(T), sizeof(T));
   return value;
 }
 
 template <class T>
-const GpuCsr& MatrixState<T>::card() const {
-  return card_.get([&] { return upload(host(), card_pattern()); });
+const GpuCsr& MatrixState<T>::device() const {
+  return device_.get([&] { return upload(host(), device_pattern()); });
 }
 
 template <class T>
-GpuCsr MatrixState<T>::card(Side side) const {
-  if (side == Side::plain) return card();
-  if (borrows_from_card()) return transpose(card());
-  return transposed_.get([&] { return transpose(card()); });
+GpuCsr MatrixState<T>::device(Side side) const {
+  if (side == Side::plain) return device();
+  if (borrows_from_gpu()) return transpose(device());
+  return transposed_.get([&] { return transpose(device()); });
 }
 
 template <class T>
 const Csr<T>& MatrixState<T>::edit() {
   const Csr<T>& a = host_.get([&] { return download(); });
-  card_.reset();
+  device_.reset();
   transposed_.reset();
   snapshot_ = {};
   return a;

@@ -1,43 +1,43 @@
 #pragma once
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "core/recorder.hpp"
-#include "sparse/csr.hpp"
-#include "sparse/eliminated_unknowns.hpp"
+#include "sparse/algebra/eliminated_unknowns.hpp"
 #include "sparse/gpu/gpu_csr.hpp"
+#include "sparse/storage/csr.hpp"
 
 namespace lacuna::detail {
 
-/// One version of a SparseMatrix. It starts on the host or on the card, wherever it was computed, and is copied to the
+/// One version of a SparseMatrix. It starts on the host or on the GPU, wherever it was computed, and is copied to the
 /// other when it is first needed there. The const functions are safe from any thread.
 template <class T>
 class MatrixState {
  public:
-  /// If the pattern is that of `origin`, the two share its copy as well.
+  /// If `a` has the pattern of `origin`, the two matrices also share the pattern's copy on the other device.
   explicit MatrixState(Csr<T> a, const MatrixState* origin = nullptr);
   explicit MatrixState(GpuCsr a, const MatrixState* origin = nullptr);
-  /// The pattern of `like` with other values, which are on the context's device. With none, it is only a shape.
+  /// The pattern of `like` with other values, on the context's device. With null values, the state is only a shape.
   MatrixState(const MatrixState& like, const std::shared_ptr<const Allocation>& values);
 
-  /// What stands for it on a tape, with an element for each block. Null for a constant. Set only while it is new.
+  /// Stands for the matrix on a tape, with an element for each block. Null for a constant. Set only in a new matrix.
   std::shared_ptr<ArrayState> token;
-  /// From this matrix, or from one that it was computed from. Set only while it is new.
+  /// The unknowns eliminated from this matrix, or from one that it was computed from. Set only in a new matrix.
   EliminatedUnknowns eliminated;
 
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
-  [[nodiscard]] bool has_card() const { return context_->gpu() != nullptr; }
+  [[nodiscard]] bool has_gpu() const { return context_->gpu() != nullptr; }
   [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] int columns() const { return columns_; }
   [[nodiscard]] int block() const { return block_; }
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] std::string describe() const { return fmt::format("a {} x {} matrix", rows_, columns_); }
 
-  /// Whether the two are known to match without a comparison.
+  /// Whether the two patterns are known to match without a comparison.
   [[nodiscard]] bool shares_pattern(const MatrixState& other) const {
     return patterns_ == other.patterns_ && block_ == other.block_;
   }
   [[nodiscard]] bool is_borrowed() const {
-    return borrows_from_card() || (host_.peek() != nullptr && host_.peek()->is_borrowed());
+    return borrows_from_gpu() || (host_.peek() != nullptr && host_.peek()->is_borrowed());
   }
 
   /// For a new shape that a Rule's maps will capture.
@@ -50,23 +50,23 @@ class MatrixState {
   [[nodiscard]] const Csr<T>& host() const;
   [[nodiscard]] T coeff(int row, int column) const;
 
-  [[nodiscard]] const GpuCsr& card() const;
+  [[nodiscard]] const GpuCsr& device() const;
   /// The matrix or its transpose.
-  [[nodiscard]] GpuCsr card(Side side) const;
+  [[nodiscard]] GpuCsr device(Side side) const;
 
-  /// The values on the host, to be written. What is on the card is dropped.
+  /// The values on the host, to be written. The GPU's copy is dropped.
   [[nodiscard]] const Csr<T>& edit();
 
  private:
   struct Patterns {
     Lazy<std::shared_ptr<const Pattern>> host;
-    Lazy<std::shared_ptr<const GpuPattern>> card;
+    Lazy<std::shared_ptr<const GpuPattern>> device;
   };
 
   /// The values of such a matrix may change unseen, so no copy of them can be trusted.
-  [[nodiscard]] bool borrows_from_card() const { return card_.peek() != nullptr && card_.peek()->is_borrowed(); }
+  [[nodiscard]] bool borrows_from_gpu() const { return device_.peek() != nullptr && device_.peek()->is_borrowed(); }
   [[nodiscard]] Csr<T> download() const;
-  [[nodiscard]] const std::shared_ptr<const GpuPattern>& card_pattern() const;
+  [[nodiscard]] const std::shared_ptr<const GpuPattern>& device_pattern() const;
 
   std::shared_ptr<ContextState> context_;
   int rows_;
@@ -75,7 +75,7 @@ class MatrixState {
   std::int64_t size_;
   std::shared_ptr<Patterns> patterns_;
   Lazy<Csr<T>> host_;
-  Lazy<GpuCsr> card_;
+  Lazy<GpuCsr> device_;
   Lazy<GpuCsr> transposed_;
   mutable std::mutex snapshot_mutex_;
   mutable Csr<T> snapshot_;  // of borrowed values, when the host last looked

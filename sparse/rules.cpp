@@ -6,7 +6,7 @@
 
 #include "core/entry_batch.hpp"
 #include "core/other_threads.hpp"
-#include "sparse/algebra.hpp"
+#include "sparse/algebra/algebra.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
 
@@ -107,7 +107,7 @@ Partial triplet_partial(const SparseMatrix<T>& matrix, const Array<int>& rows, c
     const auto from = [&](const auto& a) {
       look_up(a, indices(rows), indices(columns), rows.size(), reinterpret_cast<T*>(values->mutable_data()));
     };
-    state_of(gradient).has_card() ? from(state_of(gradient).card()) : from(state_of(gradient).host());
+    state_of(gradient).has_gpu() ? from(state_of(gradient).device()) : from(state_of(gradient).host());
     return ArrayHandle(values);
   };
   return {{}, assemble, take_apart};

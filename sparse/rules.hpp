@@ -18,19 +18,19 @@ SparseMatrix<T> kept(const SparseMatrix<T>& matrix);
 template <class T>
 void note_operand(const SparseMatrix<T>& matrix);
 
-/// The same for numbers of the host that go into a matrix.
+/// Like `note_operand`, for numbers of the host that go into a matrix.
 template <class T>
 void note_numbers(std::span<const T> numbers) {
   if (is_repeating()) active_differentiation()->note_arguments(std::as_bytes(numbers));
 }
 
-/// What it takes to differentiate by a matrix that is not a constant.
+/// What is needed to differentiate with respect to a matrix that is not a constant.
 template <class T>
 struct Varying {
   /// Nothing for a constant.
   static std::optional<Varying> of(const SparseMatrix<T>& matrix);
 
-  /// The part of A in the derivative of `factor` A x, or of `factor` A^T x.
+  /// The partial derivative, with respect to A, of `factor` A x or of `factor` A^T x.
   [[nodiscard]] Partial in_product(T factor, Side side, const ArrayHandle& x) const;
 
   std::shared_ptr<ArrayState> token;
@@ -52,7 +52,7 @@ struct MatrixRules {
   static Matrix from_triplets(Matrix result, const ArrayHandle& rows, const ArrayHandle& columns,
                               const ArrayHandle& values);
 
-  /// `factor` a + `other_factor` b, in any blocks. There may be no b.
+  /// `factor` a + `other_factor` b, with any block sizes. `b` may be absent.
   static Matrix combination(Matrix result, T factor, const Matrix& a, T other_factor = 0, const Matrix& b = {});
   static Matrix transpose(Matrix result, const Matrix& a);
   static Matrix elementwise_product(Matrix result, const Matrix& a, const Matrix& b);

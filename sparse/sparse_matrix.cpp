@@ -1,17 +1,17 @@
-// The public face of a matrix: checks each call's arguments and hands the work to the host or to the card.
+// The public face of a matrix: checks each call's arguments and hands the work to the host or to the GPU.
 #include <climits>
 #include <ostream>
 
-#include "core/floating_point.hpp"
-#include "sparse/algebra.hpp"
+#include "core/platform/floating_point.hpp"
+#include "sparse/algebra/algebra.hpp"
+#include "sparse/algebra/convert.hpp"
 #include "sparse/array_columns.hpp"
-#include "sparse/borrow.hpp"
-#include "sparse/convert.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/gpu/transfer.hpp"
 #include "sparse/matrix_state.hpp"
 #include "sparse/print.hpp"
 #include "sparse/rules.hpp"
+#include "sparse/storage/borrow.hpp"
 
 namespace lacuna {
 
@@ -43,7 +43,7 @@ template <class T, class Offset>
 SparseMatrix<T> borrow_from(Context& context, int rows, int columns, std::span<const Offset> offsets,
                             std::span<const int> indices, std::span<const T> values, int block) {
   const auto& state = Internals::of(context);
-  if (state->gpu()) return make_matrix<T>(borrow_on_card(state, rows, columns, offsets, indices, values, block));
+  if (state->gpu()) return make_matrix<T>(borrow_on_gpu(state, rows, columns, offsets, indices, values, block));
   return make_matrix<T>(borrow(state, rows, columns, offsets, indices, values, block));
 }
 
@@ -65,7 +65,7 @@ void require_operand(const MatrixState<T>& a, Side side, std::int64_t numbers) {
 template <class Operation, class T, class... Others>
 auto on_device(const Operation& operation, const MatrixState<T>& a, const Others&... others) {
   const DefaultFloatingPoint mode;
-  return a.has_card() ? operation(a.card(), others.card()...) : operation(a.host(), others.host()...);
+  return a.has_gpu() ? operation(a.device(), others.device()...) : operation(a.host(), others.host()...);
 }
 
 /// The same for an operation that gives a matrix.
@@ -107,9 +107,9 @@ template <class T>
 void require_no_lost_column(const MatrixState<T>& a, std::span<const int> fixed, std::span<const T> values,
                             std::span<const T> b) {
   if (!a.eliminated.has_any_of(fixed)) return;
-  std::vector<T> on_host(a.has_card() ? b.size() : 0);
-  if (a.has_card()) a.context()->gpu()->download(on_host.data(), b.data(), b.size_bytes());
-  a.eliminated.require_no_lost_column(fixed, values, a.has_card() ? std::span<const T>(on_host) : b);
+  std::vector<T> on_host(a.has_gpu() ? b.size() : 0);
+  if (a.has_gpu()) a.context()->gpu()->download(on_host.data(), b.data(), b.size_bytes());
+  a.eliminated.require_no_lost_column(fixed, values, a.has_gpu() ? std::span<const T>(on_host) : b);
 }
 
 /// `b` is null, or a vector in the memory of the context's device.
@@ -125,10 +125,10 @@ SparseMatrix<T> eliminated(const MatrixState<T>& a, std::span<const int> fixed, 
   }
   const std::span<T> numbers = b != nullptr ? *b : std::span<T>();
   if (b != nullptr) require_no_lost_column<T>(a, fixed, values, numbers);
-  if (a.has_card()) mark_fixed(*a.context(), a.rows(), fixed, values);  // for its checks
+  if (a.has_gpu()) mark_fixed(*a.context(), a.rows(), fixed, values);  // for its checks
   EliminatedUnknowns all = a.eliminated.with(fixed, values);
-  SparseMatrix<T> result = a.has_card()
-                               ? make_matrix(eliminate(a.card(), fixed, std::as_bytes(values), numbers.data()), &a)
+  SparseMatrix<T> result = a.has_gpu()
+                               ? make_matrix(eliminate(a.device(), fixed, std::as_bytes(values), numbers.data()), &a)
                                : make_matrix(eliminate(a.host(), fixed, values, numbers), &a);
   Internals::of(result)->eliminated = std::move(all);
   return result;
@@ -338,9 +338,9 @@ void SparseMatrix<T>::multiply(Side side, Columns<const T> x, Columns<T> y) cons
   const DefaultFloatingPoint mode;
   const MatrixState<T>& a = state_for_host(*this);
   require_operand(a, side, x.rows);
-  if (!a.has_card()) return detail::multiply(a.host(), side, x, y);
-  const GpuCsr matrix = a.card(side);
-  map_columns_on_card(*a.context(), x, y, [&](const T* in, T* out) { detail::multiply(matrix, in, out); });
+  if (!a.has_gpu()) return detail::multiply(a.host(), side, x, y);
+  const GpuCsr matrix = a.device(side);
+  map_columns_on_gpu(*a.context(), x, y, [&](const T* in, T* out) { detail::multiply(matrix, in, out); });
 }
 
 template <Real T>
@@ -352,23 +352,23 @@ ArrayHandle SparseMatrix<T>::multiply(Side side, const ArrayHandle& x) const {
   const auto on_host = [&] {
     return mapping.on_host([&](auto in, auto out) { detail::multiply(a.host(), side, in, out); });
   };
-  const auto on_card = [&](const GpuCsr& matrix) {
-    return mapping.on_card([&](const T* in, T* out) { detail::multiply(matrix, in, out); });
+  const auto on_gpu = [&](const GpuCsr& matrix) {
+    return mapping.on_gpu([&](const T* in, T* out) { detail::multiply(matrix, in, out); });
   };
-  return MatrixRules<T>::times(a.has_card() ? on_card(a.card(side)) : on_host(), *this, side, mapping.input());
+  return MatrixRules<T>::times(a.has_gpu() ? on_gpu(a.device(side)) : on_host(), *this, side, mapping.input());
 }
 
 template <Real T>
 void SparseMatrix<T>::eliminate_from(std::span<const int> fixed, std::span<const T> values, const std::span<T>* b) {
   const MatrixState<T>& a = b != nullptr ? state_for_host(*this) : state_of(*this);
-  if (b == nullptr || !a.has_card()) {
+  if (b == nullptr || !a.has_gpu()) {
     *this = MatrixRules<T>::eliminated(eliminated(a, fixed, values, b), *this, fixed);
     return;
   }
-  const GpuBuffer<T> on_card(*a.context(), std::span<const T>(*b), "a vector");
-  const std::span numbers(on_card.data(), b->size());
+  const GpuBuffer<T> on_gpu(*a.context(), std::span<const T>(*b), "a vector");
+  const std::span numbers(on_gpu.data(), b->size());
   SparseMatrix result = eliminated(a, fixed, values, &numbers);
-  on_card.download(*b);
+  on_gpu.download(*b);
   *this = MatrixRules<T>::eliminated(std::move(result), *this, fixed);
 }
 

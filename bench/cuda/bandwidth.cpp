@@ -21,7 +21,7 @@ struct Copy {
   Array<float> target{context, source.size()};
 };
 
-/// The best of several rounds, as the first ones bring the card's clocks up.
+/// The best of several rounds, as the first ones bring the GPU's clocks up.
 double measure_bandwidth() {
   constexpr int rounds = 10;
   constexpr int copies = 10;
@@ -38,13 +38,13 @@ double measure_bandwidth() {
   return best;
 }
 
-void copy_within_card(benchmark::State& state) {
+void copy_within_gpu(benchmark::State& state) {
   state.SetLabel(fmt::format("{:.0f} GB/s read and written, at best", copy_bandwidth() / 1e9));
   Copy copy;
   seconds_each(state, copy.context, copy);
 }
 
-const Workloads workloads{{"copy", copy_within_card, benchmark::kMicrosecond}};
+const Workloads workloads{{"copy", copy_within_gpu, benchmark::kMicrosecond}};
 
 }  // namespace
 

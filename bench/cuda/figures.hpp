@@ -1,4 +1,4 @@
-// A benchmark of the card gives its figure as its label, which a bundle's table shows.
+// A benchmark of the GPU gives its figure as its label, which a bundle's table shows.
 #pragma once
 
 #include <fmt/format.h>
@@ -11,7 +11,7 @@
 
 namespace lacuna::bench {
 
-/// The bytes that a plain copy within the card reads and writes in a second. It is measured once.
+/// The bytes that a plain copy within the GPU reads and writes in a second. It is measured once.
 double copy_bandwidth();
 
 /// Runs the benchmark's loop after one run that is not timed, and returns the seconds of one run.

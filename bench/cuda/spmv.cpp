@@ -59,7 +59,7 @@ class DirectProduct {
         values_(context_, a.values(), purpose),
         x_(context_, x, purpose),
         y_(context_, a.rows(), purpose) {
-    const detail::Gpu::Turn turn(*context_.gpu());
+    const detail::Gpu::Lock gpu_lock(*context_.gpu());
     check(api_.cusparseCreate(&handle_));
     check(api_.cusparseSetStream(handle_, static_cast<cudaStream_t>(context_.gpu()->stream_handle())));
     describe_matrix(a.block_size());
@@ -73,7 +73,7 @@ class DirectProduct {
   DirectProduct(const DirectProduct&) = delete;
   DirectProduct& operator=(const DirectProduct&) = delete;
   ~DirectProduct() {
-    const detail::Gpu::Turn turn(*context_.gpu());
+    const detail::Gpu::Lock gpu_lock(*context_.gpu());
     api_.cusparseDestroyDnVec(input_);
     api_.cusparseDestroyDnVec(output_);
     api_.cusparseDestroySpMat(matrix_);
@@ -81,7 +81,7 @@ class DirectProduct {
   }
 
   void repeat(int times) const {
-    const detail::Gpu::Turn turn(*context_.gpu());
+    const detail::Gpu::Lock gpu_lock(*context_.gpu());
     for (int time = 0; time < times; ++time) call(api_.cusparseSpMV, workspace_.data());
   }
 

@@ -30,7 +30,7 @@ double seconds_of(Context& context, const auto& action) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-/// By the driver on a card, and by all the threads on the CPU.
+/// By the driver on a GPU, and by all the threads on the CPU.
 template <class T>
 std::function<void()> plain_copy(Context& context, std::int64_t count) {
   if (context.device() == Device::cuda) {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "cli/layout_trial.hpp"
+#include "cli/layouts/layout_trial.hpp"
 
 namespace lacuna::bench {
 

@@ -3,9 +3,9 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/SVD>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
 #include <lacuna/numerics/decompositions.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
 
 #include "bench/workloads.hpp"
 

@@ -6,23 +6,24 @@
 
 namespace lacuna::detail::autodiff {
 
-/// Which floats depend on some others in a way that has a derivative. Nothing flows through an integer, a comparison or
-/// a rounding, nor through memory.
+/// Activity analysis: which floats depend differentiably on given sources. Only these *active* values need tangents or
+/// adjoints. Activity does not flow through an integer, a comparison, a rounding or memory. With `x` as the source,
+/// `x * y` is active, but `y` and `floor(x)` are not.
 class Activity {
  public:
   using IsSource = std::function<bool(const ir::Instruction&)>;
 
   enum class Through : std::uint8_t {
     derivatives,
-    comparisons,  ///< too: booleans can be active, and so can the floats that they choose
-    values,       ///< the same, and also through `stop_gradient` and roundings
+    comparisons,  ///< also through comparisons: booleans can be active, and so can the floats that they select
+    values,       ///< also through comparisons, `stop_gradient` and roundings
   };
 
-  /// The sources are the results of the region's instructions that `is_source` picks, and the `seeds`.
+  /// The sources are the `seeds`, and the results of the region's instructions for which `is_source` is true.
   Activity(const ir::Function& function, const ir::Region& region, IsSource is_source,
            std::span<const ir::Value> seeds = {}, Through through = Through::derivatives);
 
-  /// Of a kernel, from its loads of the resources that `picks` does.
+  /// The sources are the kernel's loads from the resources for which `picks` is true.
   static Activity of_loads(const ir::Function& kernel, const std::function<bool(int resource)>& picks);
 
   [[nodiscard]] bool operator()(ir::Value value) const { return active_[value.id]; }

@@ -3,22 +3,22 @@
 #include "codegen/autodiff/adjoint_builder.hpp"
 #include "codegen/autodiff/extrema.hpp"
 #include "codegen/autodiff/guards.hpp"
-#include "codegen/autodiff/nudges.hpp"
+#include "codegen/autodiff/perturbations.hpp"
 #include "codegen/autodiff/stencils.hpp"
 #include "codegen/ir/expression.hpp"
 #include "codegen/ir/verifier.hpp"
-#include "codegen/passes/pipeline.hpp"
+#include "codegen/passes/tidy.hpp"
 
 namespace lacuna::detail::autodiff {
 namespace {
 
 using namespace ir;
 
-/// Builds Adjoint::survey.
-class Surveyor : public Replayer {
+/// Builds Adjoint::prelude.
+class RowCounter : public Replayer {
  public:
-  Surveyor(const Function& stage, Bindings& bindings, std::set<const Instruction*> loops, bool counts_rereads,
-           Adjoint& adjoint)
+  RowCounter(const Function& stage, Bindings& bindings, std::set<const Instruction*> loops, bool counts_rereads,
+             Adjoint& adjoint)
       : Replayer(stage),
         bindings_(bindings),
         loops_(std::move(loops)),
@@ -89,9 +89,9 @@ Activity find_activity(const Function& stage, const Bindings& bindings, const Ad
 }
 
 Function prepare(Function stage, Bindings& bindings, const AdjointOptions& options) {
-  choose_nudges(stage.body, options.is_differentiated_again);
+  choose_perturbations(stage.body, options.is_differentiated_again);
   walk(stage.body, [](Instruction& instruction) { instruction.attributes.passive |= instruction.op == Op::while_; });
-  order_turns(stage);
+  order_claims_and_fetches(stage);
   refuse_active_fetches(stage, bindings, find_activity(stage, bindings, options), &Bindings::has_gradient);
   stage = restate_extrema(stage, bindings, find_activity(stage, bindings, options),
                           [&](int resource) { return bindings.has_gradient(resource); });
@@ -108,9 +108,9 @@ Adjoint make_adjoint(const Function& stage, Bindings& bindings, const AdjointOpt
   Logged logged;
   Adjoint adjoint;
   std::set<const Instruction*> saved_loops;
-  // Returns whether the value of any reread is needed.
+  // Returns whether the adjoint needs the value of any reread.
   const auto build = [&](bool performs) {
-    logged = log_rereads(prepared, bindings.resources(), performs);
+    logged = log_rereads(prepared, bindings.signature(), performs);
     saved_loops.clear();
     Builder builder;
     AdjointBuilder reverser(logged, builder, find_activity(logged.kernel, bindings, options), bindings, options,
@@ -128,11 +128,11 @@ Adjoint make_adjoint(const Function& stage, Bindings& bindings, const AdjointOpt
   const bool performs = build(false);
   if (performs) build(true);
 
-  Surveyor surveyor(logged.kernel, bindings, std::move(saved_loops), performs, adjoint);
-  Function survey = surveyor.run();
-  if (surveyor.has_work) adjoint.survey = passes::tidy(std::move(survey), bindings.resources());
-  adjoint.needs_order = performs || surveyor.has_work;
-  ir::verify(adjoint.function, Level::abstract, bindings.resources());
+  RowCounter row_counter(logged.kernel, bindings, std::move(saved_loops), performs, adjoint);
+  Function prelude = row_counter.run();
+  if (row_counter.has_work) adjoint.prelude = passes::tidy(std::move(prelude), bindings.signature());
+  adjoint.needs_order = performs || row_counter.has_work;
+  ir::verify(adjoint.function, Level::abstract, bindings.signature());
   return adjoint;
 }
 

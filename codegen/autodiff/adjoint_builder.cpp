@@ -12,13 +12,13 @@ AdjointBuilder::AdjointBuilder(const Logged& stage, Builder& builder, Activity a
                                const AdjointOptions& options, bool performs)
     : Reverser(stage.kernel, builder, {}, std::move(activity), stage.columns),
       bindings_(bindings),
-      resources_(bindings.resources()),
+      signature_(bindings.signature()),
       options_(options),
       performs_(performs),
-      memory_(builder, bindings.resources()) {
+      memory_(builder, bindings.signature()) {
   is_in_forward_mode_ = options.is_differentiated_again;
   walk(source_.body, [&](const Instruction& instruction) {
-    if (instruction.op == Op::deactivate) deactivated_trees_.insert(resources_[instruction.attributes.resource].tree);
+    if (instruction.op == Op::deactivate) deactivated_trees_.insert(signature_[instruction.attributes.resource].tree);
   });
 }
 
@@ -37,7 +37,7 @@ void AdjointBuilder::reverse_iteration(const Region& body, const Values& coordin
   reverse(body, coordinates, {});
 }
 
-/// A stage ends with its real loop, so only the passive ones have results that the adjoint needs.
+/// A stage ends with the user's loop, so only the passive loops before it have results that the adjoint needs.
 Values AdjointBuilder::rewrite(const Instruction& instruction) {
   if (!is_parallel_loop(instruction.op)) return Reverser::rewrite(instruction);
   if (!instruction.attributes.passive) return zeros(instruction.results);
@@ -70,8 +70,8 @@ void AdjointBuilder::reverse_load(const Instruction& load) {
   if (const std::optional<Cell> offset = stencil_offset(load)) {
     if (offset == collected_) sums_[resource] = or_zeros(adjoints, load.results);
   } else if (!is_gathering_ && adjoints != Values(adjoints.size())) {
-    const Values cell = mapped(coordinates_of(load, resources_));
-    const bool revives = resources_[resource].is_in_tree() && deactivated_trees_.contains(resources_[resource].tree);
+    const Values cell = mapped(coordinates_of(load, signature_));
+    const bool revives = signature_[resource].is_in_tree() && deactivated_trees_.contains(signature_[resource].tree);
     builder_.when(revives ? is_in_layout(resource, cell) : builder_.constant(Type::boolean, 1), [&] {
       memory_.write(Op::atomic, {.resource = bindings_.gradient(resource), .passive = !revives}, cell, adjoints);
     });
@@ -79,7 +79,7 @@ void AdjointBuilder::reverse_load(const Instruction& load) {
 }
 
 Value AdjointBuilder::is_in_layout(int field, const Values& cell) {
-  const NodeInfo& node = resources_.node(field);
+  const NodeInfo& node = signature_.node(field);
   Expression inside(builder_, builder_.constant(Type::boolean, 1));
   for (std::size_t axis = 0; axis < cell.size(); ++axis) {
     const Expression local = Expression(builder_, cell[axis]).as(Type::i64) - node.origin[axis];
@@ -92,8 +92,8 @@ void AdjointBuilder::reverse_write(const Instruction& write) {
   const int resource = write.attributes.resource;
   if (!bindings_.has_gradient(resource) || (write.op == Op::atomic && write.attributes.combiner != Op::add)) return;
   const int gradient = bindings_.gradient(resource);
-  const Values coordinates = mapped(coordinates_of(write, resources_));
-  accumulate(components_of(write, resources_), memory_.load(gradient, coordinates));
+  const Values coordinates = mapped(coordinates_of(write, signature_));
+  accumulate(components_of(write, signature_), memory_.load(gradient, coordinates));
   if (write.op != Op::store || is_gathering_ || left_to_clear.contains(resource)) return;
   memory_.write(Op::store, {.resource = gradient, .passive = true}, coordinates, {});
 }
@@ -102,25 +102,25 @@ void AdjointBuilder::reverse_write(const Instruction& write) {
 void AdjointBuilder::reverse_append(const Instruction& append) {
   const int log = append.attributes.resource;
   if (!bindings_.has_gradient(log)) return;
-  const auto load = [&](EntryBatch::Part part, Value index) {
+  const auto load = [&](EntryPart part, Value index) {
     return memory_.load(bindings_.entry_gradients(log, part), {index});
   };
-  const auto number = [&](EntryBatch::Part part, Value index) {
+  const auto number = [&](EntryPart part, Value index) {
     return Expression(builder_, load(part, index)[0]).as(Type::i32);
   };
-  const Values position = mapped(coordinates_of(append, resources_));
-  const Values row{number(EntryBatch::offsets, position[0]),
-                   number(EntryBatch::offsets, Expression(builder_, position[0]) + 1)};
+  const Values position = mapped(coordinates_of(append, signature_));
+  const Values row{number(EntryPart::offsets, position[0]),
+                   number(EntryPart::offsets, Expression(builder_, position[0]) + 1)};
   const auto has_several = [&](const Values& range) {
     return Values{range[0], range[1], Expression(builder_, range[0]) + 1 < range[1]};
   };
   const auto halve = [&](const Values& range) {
     const Expression middle = ((Expression(builder_, range[1]) - range[0]) >> 1) + range[0];
-    const Expression is_before = Expression(builder_, position[1]) < number(EntryBatch::columns, middle);
+    const Expression is_before = Expression(builder_, position[1]) < number(EntryPart::columns, middle);
     return Values{is_before.select(range[0], middle), is_before.select(middle, range[1])};
   };
-  const Values gradient = load(EntryBatch::blocks, builder_.while_(row, has_several, halve)[0]);
-  accumulate(components_of(append, resources_), gradient);
+  const Values gradient = load(EntryPart::blocks, builder_.while_(row, has_several, halve)[0]);
+  accumulate(components_of(append, signature_), gradient);
 }
 
 void AdjointBuilder::reverse_parallel(const Instruction& loop) {
@@ -157,14 +157,14 @@ bool AdjointBuilder::has_gradient_at_own_cell(const passes::LoopAccesses& access
   const int resource = access.attributes.resource;
   if (!accesses.stencil_offset(accesses.of(access))) return false;
   const int gradient = bindings_.gradient(resource);
-  return resources_[gradient].tree == resources_[resource].tree &&
+  return signature_[gradient].tree == signature_[resource].tree &&
          (access.op == Op::load || accesses.is_to_own_cell(accesses.of(access)));
 }
 
-/// A sweep reaches every active cell of its node. So it can store to a gradient that is zero without reading it, and
-/// can leave the clearing of one to whoever next needs that.
+/// A sweep visits every active cell of its node. So the sweep can store to a logically zero gradient without reading
+/// it, and can leave the clearing of a gradient to its next user.
 void AdjointBuilder::find_shortcuts(const Instruction& loop) {
-  const passes::LoopAccesses accesses(source_, loop, resources_);
+  const passes::LoopAccesses accesses(source_, loop, signature_);
   for (const Instruction& access : loop.regions[0].body) {
     const int resource = access.attributes.resource;
     const bool is_stencil = stencil_offset(access).has_value();
@@ -173,7 +173,7 @@ void AdjointBuilder::find_shortcuts(const Instruction& loop) {
       return is_access(other.op) && other.attributes.resource == resource &&
              (is_stencil ? !stencil_offset(other) : &other != &access);
     };
-    if (!has_gradient_at_own_cell(accesses, access) || resources_.field(resource).members != 1 ||
+    if (!has_gradient_at_own_cell(accesses, access) || signature_.field(resource).members != 1 ||
         any_instruction(source_.body, is_another_use))
       continue;
     if (!is_stencil) left_to_clear.insert(resource);
@@ -181,13 +181,13 @@ void AdjointBuilder::find_shortcuts(const Instruction& loop) {
   }
 }
 
-/// At an inactive cell the gradients are zero. If the iteration gets all its adjoints from there, and can neither fault
-/// nor hang, it can be reversed there too, and adds nothing.
+/// Gradients are zero at inactive cells. If an iteration takes all its adjoints from its own cell, and can neither
+/// fault nor hang, then reversing it at an inactive cell is safe and adds nothing.
 bool AdjointBuilder::is_harmless_where_inactive(const Instruction& loop) const {
-  const passes::LoopAccesses accesses(source_, loop, resources_);
+  const passes::LoopAccesses accesses(source_, loop, signature_);
   return loop.op == Op::for_each && !any_instruction(loop.regions[0], [&](const Instruction& each) {
            const int resource = each.attributes.resource;
-           if (each.op == Op::load) return !resources_[resource].is_in_tree() && resources_[resource].axes > 0;
+           if (each.op == Op::load) return !signature_[resource].is_in_tree() && signature_[resource].axes > 0;
            if (is_write(each.op)) return bindings_.has_gradient(resource) && !has_gradient_at_own_cell(accesses, each);
            return is_loop(each.op) || each.op == Op::with_rule || each.op == Op::append ||
                   (each.op == Op::reduce && activity_.any_of(each.operands));
@@ -207,8 +207,8 @@ Value AdjointBuilder::is_visited(const Instruction& loop, const Values& cell) {
   return inside;
 }
 
-/// A loop in which each cell collects its own gradient from the iterations that loaded it. For each offset it reverses
-/// that iteration, and dead code removal leaves only what leads to the one load.
+/// Builds a loop in which each cell collects its own gradient from the iterations that loaded the cell. The loop
+/// reverses one iteration for each offset, and dead code removal keeps only what leads to the load at that offset.
 void AdjointBuilder::gather(const Instruction& loop, const std::set<Cell>& offsets) {
   const Region& body = loop.regions[0];
   const Values outer = activity_.among(free_values(loop));

@@ -1,26 +1,26 @@
 #pragma once
 
+#include "codegen/analysis/accesses.hpp"
 #include "codegen/autodiff/adjoint.hpp"
 #include "codegen/autodiff/hazards.hpp"
 #include "codegen/autodiff/reverser.hpp"
 #include "codegen/autodiff/vocabulary.hpp"
-#include "codegen/passes/accesses.hpp"
 
 namespace lacuna::detail::autodiff {
 
 /// Reverse mode for a whole stage of a kernel, once its extrema, rereads and stencils have been prepared.
 ///
-/// The adjoint of a load adds to the gradient, that of an addition reads it, and that of a store reads and then zeroes
-/// it. All these are passive, so inactive cells get no gradient.
+/// The adjoint of a load adds to the gradient. The adjoint of an atomic addition reads the gradient, and the adjoint of
+/// a store reads and then zeroes it. All these accesses are passive, so inactive cells get no gradient.
 class AdjointBuilder : public Reverser {
  public:
-  /// If it `performs`, each iteration first performs its writes and saves its rereads.
+  /// If `performs` is set, each iteration first performs its writes and saves its rereads; see hazards.hpp.
   AdjointBuilder(const Logged& stage, ir::Builder& builder, Activity activity, Bindings& bindings,
                  const AdjointOptions& options, bool performs);
 
   void build();
 
-  /// As in Adjoint.
+  /// See the members of Adjoint with the same names.
   std::set<int> overwritten;
   std::set<int> left_to_clear;
 
@@ -46,16 +46,17 @@ class AdjointBuilder : public Reverser {
   void add_sums(const ir::Values& cell);
 
   Bindings& bindings_;
-  const ir::Resources& resources_;
+  const Signature& signature_;
   const AdjointOptions& options_;
   bool performs_;
   Memory memory_;
-  /// Their gradients are in a spare tree, where a cell that the stage read and then deactivated is activated again.
+  /// The gradients of these trees are in a spare tree, in which the adjoint reactivates each cell that the stage read
+  /// and then deactivated.
   std::set<int> deactivated_trees_;
 
-  // Of the parallel loop that is being reversed.
+  // The state of the parallel loop that is being reversed.
   ir::Values seeds_;
-  bool is_gathering_ = false;      // the iteration is another cell's, so it must change nothing
+  bool is_gathering_ = false;      // reversing another cell's iteration, which must change nothing
   std::optional<Cell> collected_;  // the offset of the loads whose adjoints go to `sums_`
   Sums sums_;
 };

@@ -13,8 +13,8 @@ using namespace ir;
 
 class ChoiceFinder {
  public:
-  ChoiceFinder(const Function& kernel, const Resources& resources)
-      : kernel_(kernel), resources_(resources), definitions_(definitions(kernel)) {
+  ChoiceFinder(const Function& kernel, const Signature& signature)
+      : kernel_(kernel), signature_(signature), definitions_(definitions(kernel)) {
     walk(kernel.body, [&](const Instruction& each) {
       const bool is_serial_loop = each.op == Op::for_ || each.op == Op::while_;
       for (const Region& region : each.regions) {
@@ -46,7 +46,7 @@ class ChoiceFinder {
     });
     std::set<Value> choices = decisions_behind(placing);
     for (const Value cell : decisions_behind(subtracted)) choices.erase(cell);
-    // A comparison that only tests whether a conversion fits is true, or else the launch fails.
+    // A comparison that only tests whether a conversion fits is no choice: if it is false, the launch fails.
     for (const Value test : decisions_behind(checked)) {
       if (is_comparison(definitions_[test.id]->op) && only_guards(test, checked)) choices.erase(test);
     }
@@ -63,28 +63,28 @@ class ChoiceFinder {
   /// The coordinates of an access, and any integers that it stores.
   [[nodiscard]] std::span<const Value> places_of(const Instruction& access) const {
     return is_write(access.op) || access.op == Op::append ? std::span(access.operands)
-                                                          : coordinates_of(access, resources_);
+                                                          : coordinates_of(access, signature_);
   }
 
   /// Whether the stored value was loaded from another place.
   [[nodiscard]] bool is_from_elsewhere(Value value, const Instruction& store) const {
     const Instruction* const source = definitions_[value.id];
     return source != nullptr && source->op == Op::load && !source->operands.empty() &&
-           !std::ranges::equal(source->operands, coordinates_of(store, resources_));
+           !std::ranges::equal(source->operands, coordinates_of(store, signature_));
   }
 
-  /// Whether it gives an element a new place, as a sort's exchange or an append to a list does.
+  /// Whether the write moves an element, as a sort's exchange or an append to a list does.
   [[nodiscard]] bool moves(const Instruction& write) const {
     const auto is_moved = [&](Value value) { return is_from_elsewhere(value, write); };
     return write.op == Op::claim ||
-           (write.op == Op::store && std::ranges::any_of(components_of(write, resources_), is_moved));
+           (write.op == Op::store && std::ranges::any_of(components_of(write, signature_), is_moved));
   }
 
   /// The conditions by which a store picks the element that it moves.
   [[nodiscard]] Values selections_of(const Instruction& store) const {
     const auto is_moved = [&](Value value) { return is_from_elsewhere(value, store); };
     Values conditions;
-    for (const Value component : components_of(store, resources_)) {
+    for (const Value component : components_of(store, signature_)) {
       const Instruction* const source = definitions_[component.id];
       if (source != nullptr && source->op == Op::select && std::ranges::any_of(source->operands, is_moved))
         conditions.push_back(source->operands[0]);
@@ -101,7 +101,7 @@ class ChoiceFinder {
     });
   }
 
-  /// Whether a float is one of those, or one of them rounded or clamped.
+  /// Whether `value` is in `values`, perhaps after rounding or clamping.
   [[nodiscard]] bool is_among(Value value, const std::set<Value>& values) const {
     if (values.contains(value)) return true;
     const Instruction* const source = definitions_[value.id];
@@ -133,8 +133,8 @@ class ChoiceFinder {
   }
 
   const Function& kernel_;
-  const Resources& resources_;
-  std::vector<const Instruction*> definitions_;  // of a carried value, its loop
+  const Signature& signature_;
+  std::vector<const Instruction*> definitions_;  // for a loop-carried value, its loop
 };
 
 class ChoiceHasher : public Rewriter {
@@ -179,7 +179,7 @@ class ChoiceHasher : public Rewriter {
 }  // namespace
 
 std::optional<Function> hash_choices(const Function& kernel, Bindings& bindings) {
-  std::set<Value> choices = ChoiceFinder(kernel, bindings.resources()).find();
+  std::set<Value> choices = ChoiceFinder(kernel, bindings.signature()).find();
   if (choices.empty()) return std::nullopt;
   return ChoiceHasher(kernel, std::move(choices), bindings.scalar(Type::i64)).run();
 }

@@ -4,18 +4,18 @@
 #include "codegen/autodiff/partials.hpp"
 #include "codegen/autodiff/replayer.hpp"
 #include "codegen/autodiff/vocabulary.hpp"
-#include "codegen/ir/evaluate.hpp"
 #include "codegen/ir/expression.hpp"
 #include "codegen/passes/contention.hpp"
 #include "codegen/passes/dead_code.hpp"
 #include "core/fail.hpp"
+#include "runtime/values/evaluate.hpp"
 
 namespace lacuna::detail::autodiff {
 namespace {
 
 using namespace ir;
 
-/// Replays a loop's body, and hands over its reductions and atomics.
+/// Replays a loop's body, and passes each reduction and atomic to a callback.
 class Probe : public Replayer {
  public:
   using Visit = std::function<void(const Instruction&, const Values& operands)>;
@@ -41,16 +41,17 @@ class Restater : public Rewriter {
         bindings_(bindings),
         activity_(activity),
         has_derivative_(has_derivative),
-        memory_(builder_, bindings.resources()) {}
+        memory_(builder_, bindings.signature()) {}
 
  private:
-  /// Of a reduction.
+  /// A reduction's extremum, and the share of the derivative for each term that attains it.
   struct Total {
     Value best;
     Value share;
   };
 
-  /// Of a field or an array: its best term at each cell, the share of a term that equals it, and that of the old value.
+  /// For each cell of a field or an array: the best term, the share of a term that equals it, and the old value's
+  /// share.
   struct Shadows {
     Op combiner;
     int best;
@@ -58,7 +59,7 @@ class Restater : public Rewriter {
     int kept;
   };
 
-  [[nodiscard]] const Resources& resources() const { return bindings_.resources(); }
+  [[nodiscard]] const Signature& signature() const { return bindings_.signature(); }
   Value one_if_equal(Value a, Value b) { return Expression(builder_, a).equals(b).as(builder_.type(a)); }
   Value share_of(Value term, Value best, Value share) {
     return builder_.compute(Op::scale, {term, builder_.compute(Op::scale, {one_if_equal(term, best), share})});
@@ -72,11 +73,11 @@ class Restater : public Rewriter {
                            {share_of(mapped(instruction.operands[0]), best, share)},
                            {.immediate = instruction.attributes.immediate}});
     }
-    if (!passes::is_float_extremum(instruction, resources())) return copy(instruction);
-    const Values coordinates = mapped(coordinates_of(instruction, resources()));
-    Values terms = mapped(components_of(instruction, resources()));
+    if (!passes::is_float_extremum(instruction, signature())) return copy(instruction);
+    const Values coordinates = mapped(coordinates_of(instruction, signature()));
+    Values terms = mapped(components_of(instruction, signature()));
     if (!is_in_loop_) {
-      passes::update_in_place(builder_, resources(), instruction.attributes, coordinates, terms);
+      passes::update_in_place(builder_, signature(), instruction.attributes, coordinates, terms);
       return {};
     }
     copy(instruction);
@@ -86,7 +87,8 @@ class Restater : public Rewriter {
     const Values shares = memory_.load(shadows->second.share, coordinates);
     for (std::size_t index = 0; index < terms.size(); ++index) {
       const Value nothing = builder_.real(builder_.type(terms[index]), -0.0);
-      terms[index] = builder_.compute(Op::stand_in, {nothing, share_of(terms[index], best[index], shares[index])});
+      terms[index] =
+          builder_.compute(Op::straight_through, {nothing, share_of(terms[index], best[index], shares[index])});
     }
     memory_.write(Op::atomic, {.resource = shadows->first}, coordinates, terms);
     return {};
@@ -109,7 +111,7 @@ class Restater : public Rewriter {
     is_in_loop_ = false;
     Values results = builder_.add(std::move(restated), source_.types_of(loop.results));
     for (const auto& [index, total] : totals_)
-      results[index] = builder_.compute(Op::stand_in, {total.best, results[index]});
+      results[index] = builder_.compute(Op::straight_through, {total.best, results[index]});
     return results;
   }
 
@@ -121,19 +123,19 @@ class Restater : public Rewriter {
     }
     walk(loop, [&](const Instruction& atomic) {
       const int resource = atomic.attributes.resource;
-      if (!passes::is_float_extremum(atomic, resources()) || !has_derivative_(resource) || shadows_.contains(resource))
+      if (!passes::is_float_extremum(atomic, signature()) || !has_derivative_(resource) || shadows_.contains(resource))
         return;
       const auto does_otherwise = [&](const Instruction& other) {
         return is_access(other.op) && other.attributes.resource == resource &&
                (other.op != Op::atomic || other.attributes.combiner != atomic.attributes.combiner);
       };
-      if (any_instruction(loop, does_otherwise) || resources()[resource].axes == 0) {
+      if (any_instruction(loop, does_otherwise) || signature()[resource].axes == 0) {
         fail(
             "a loop that takes atomic minima or maxima in {} has no derivative if it does anything else with it; use a "
             "second loop",
-            resources().describe(resource));
+            signature().describe(resource));
       }
-      const ElementType element = resources()[resource].element;
+      const ElementType element = signature()[resource].element;
       const Op combiner = atomic.attributes.combiner;
       shadows_[resource] = {combiner,
                             bindings_.shadow(resource, element, identity_of(combiner, to_type(element.scalar))),
@@ -146,19 +148,20 @@ class Restater : public Rewriter {
     return each.op == Op::atomic && shadows_.contains(each.attributes.resource);
   }
 
-  /// The loops before the real one write nothing, so the terms must not depend on what it does.
+  /// The added loops perform none of the user's writes, so the terms must not depend on what the user's loop writes.
   void refuse_rereads(const Instruction& loop) const {
-    const Hazards hazards = find_hazards(loop.regions[0], resources());
+    const Hazards hazards = find_hazards(loop.regions[0], signature());
     for (const Instruction* read : hazards.rereads) {
       if (!affects(loop, *read, [&](const Instruction& each) { return is_restated(each); })) continue;
       fail(
           "a minimum or maximum over a loop has no derivative if its terms come from {}, which that loop writes; use a "
           "second loop",
-          resources().describe(read->attributes.resource));
+          signature().describe(read->attributes.resource));
     }
   }
 
-  /// Whether the read's results reach an instruction that `picks` does, as an operand or by deciding if it runs.
+  /// Whether the read's results affect an instruction for which `picks` is true, as an operand or by deciding whether
+  /// the instruction runs.
   static bool affects(const Instruction& loop, const Instruction& read,
                       const std::function<bool(const Instruction&)>& picks) {
     std::set<Value> reached(read.results.begin(), read.results.end());
@@ -183,7 +186,7 @@ class Restater : public Rewriter {
                const std::function<void(const Instruction&, const Values&, Values)>& visit) {
     const auto hand_over = [&](const Instruction& instruction, const Values& operands) {
       if (!is_restated(instruction)) return;
-      const int axes = instruction.op == Op::reduce ? 0 : resources()[instruction.attributes.resource].axes;
+      const int axes = instruction.op == Op::reduce ? 0 : signature()[instruction.attributes.resource].axes;
       Values terms(operands.begin() + axes, operands.end());
       for (Value& term : terms) term = stop_gradient(builder_, term);
       visit(instruction, {operands.begin(), operands.begin() + axes}, terms);
@@ -226,9 +229,10 @@ class Restater : public Rewriter {
     }
   }
 
-  /// Turns the counts into shares, with the old value as one more term, and scales that value's derivative by its own.
+  /// Converts the counts into shares, counting the old value as one more term, and scales the old value's derivative by
+  /// its share.
   void share_with_old_values(int resource, const Shadows& shadows) {
-    ParallelLoop sharing(builder_, resources(), shadows.share);
+    ParallelLoop sharing(builder_, signature(), shadows.share);
     sharing.attributes().passive = true;
     sharing.build([&](const Values& cell) {
       Values kept = memory_.load(resource, cell);
@@ -245,12 +249,12 @@ class Restater : public Rewriter {
       memory_.write(Op::store, {.resource = shadows.share}, cell, shares);
       memory_.write(Op::store, {.resource = shadows.kept}, cell, kept);
     });
-    ParallelLoop(builder_, resources(), shadows.kept).build([&](const Values& cell) {
+    ParallelLoop(builder_, signature(), shadows.kept).build([&](const Values& cell) {
       Values old = memory_.load(resource, cell);
       const Values kept = memory_.load(shadows.kept, cell);
       for (std::size_t index = 0; index < old.size(); ++index) {
-        old[index] =
-            builder_.compute(Op::stand_in, {old[index], builder_.compute(Op::scale, {old[index], kept[index]})});
+        old[index] = builder_.compute(Op::straight_through,
+                                      {old[index], builder_.compute(Op::scale, {old[index], kept[index]})});
       }
       memory_.write(Op::store, {.resource = resource, .passive = true}, cell, old);
     });
@@ -261,7 +265,7 @@ class Restater : public Rewriter {
   const std::function<bool(int)>& has_derivative_;
   Memory memory_;
 
-  // Of the parallel loop that is being rewritten.
+  // The state of the parallel loop that is being rewritten.
   bool is_in_loop_ = false;
   std::map<std::int64_t, Total> totals_;
   std::map<int, Shadows> shadows_;

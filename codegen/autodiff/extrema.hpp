@@ -1,15 +1,17 @@
+// Rewrites minimum and maximum reductions and atomics so that they differentiate as sums. One iteration cannot tell
+// whether its term wins, so added loops first find the extremum and count the terms that attain it. Those terms share
+// the derivative equally.
+//
+//     top = max(top, x[i])     differentiates as     top += x[i] == best ? x[i] / count : 0
 #pragma once
 
 #include "codegen/autodiff/activity.hpp"
-#include "codegen/autodiff/bindings.hpp"
+#include "runtime/module/bindings.hpp"
 
 namespace lacuna::detail::autodiff {
 
-/// Restates the minima and maxima of reductions and atomics as sums, as far as derivatives go: each term that attains
-/// the result gets an equal share of it.
-///
-/// Loops before the real one find the results and count the terms that attain them. Those loops are marked passive.
-/// `has_derivative` picks the resources that matter. Throws UsageError if the terms cannot be found ahead like that.
+/// The added loops are marked passive. Only the resources for which `has_derivative` is true are rewritten. Throws
+/// UsageError if the terms cannot be computed ahead of the user's loop.
 ir::Function restate_extrema(const ir::Function& kernel, Bindings& bindings, const Activity& activity,
                              const std::function<bool(int)>& has_derivative);
 

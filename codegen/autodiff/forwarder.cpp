@@ -1,6 +1,6 @@
 #include "codegen/autodiff/forwarder.hpp"
 
-#include "codegen/autodiff/nudges.hpp"
+#include "codegen/autodiff/perturbations.hpp"
 #include "codegen/autodiff/reverser.hpp"
 #include "core/fail.hpp"
 
@@ -10,8 +10,9 @@ using namespace ir;
 
 namespace {
 
-bool is_nudged(const Instruction& instruction) {
-  return instruction.op == Op::with_rule && static_cast<Nudge>(instruction.attributes.immediate) == Nudge::moved;
+bool is_perturbed(const Instruction& instruction) {
+  return instruction.op == Op::with_rule &&
+         static_cast<Perturbation>(instruction.attributes.immediate) == Perturbation::moved;
 }
 
 }  // namespace
@@ -23,7 +24,7 @@ Forwarder::Forwarder(const Function& source, const Region& region, Builder& buil
       region_(region),
       outer_(std::move(outer)),
       order_(order),
-      moved_(source, region, is_nudged, {}, Activity::Through::values),
+      moved_(source, region, is_perturbed, {}, Activity::Through::values),
       tangents_(directions, Values(source.types.size())),
       points_(source.types.size()),
       may_be_infinite_(source.types.size()) {}
@@ -109,7 +110,7 @@ Value Forwarder::rewrite_arithmetic(const Instruction& instruction) {
   return copied;
 }
 
-/// The tangents and points that a branch or loop must carry beside these, of which there is one for each result.
+/// The tangents and points that a branch or loop must carry along with `values`, which has one value for each result.
 Values Forwarder::companions_of(const Instruction& control, std::span<const Value> values) {
   Values companions;
   for (std::size_t index = 0; index < control.results.size(); ++index) {
@@ -146,14 +147,14 @@ Values Forwarder::rewrite_control(const Instruction& instruction) {
   return results;
 }
 
-/// The rule is linear in the adjoints that it is given, so reversing it by those transposes it.
+/// The rule is linear in the adjoints that it takes, so reversing the rule with respect to them gives its transpose.
 Values Forwarder::rewrite_with_rule(const Instruction& instruction) {
   refuse_active_captures(instruction, active_);
   is_in_rule_ = true;
   Values results = copy(instruction);
   const Values inputs = points(instruction.operands);
   const Values unmoved = moved_.any_of(instruction.operands) ? inline_region(instruction.regions[0], inputs) : results;
-  const Values outputs = active_.any_of(instruction.operands) ? nudged(*this, instruction, unmoved) : unmoved;
+  const Values outputs = active_.any_of(instruction.operands) ? perturbed(*this, instruction, unmoved) : unmoved;
   is_in_rule_ = false;
   for (std::size_t index = 0; index < outputs.size(); ++index) points_[instruction.results[index].id] = outputs[index];
   if (!active_.any_of(instruction.operands)) return results;

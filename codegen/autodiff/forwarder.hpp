@@ -6,10 +6,11 @@
 
 namespace lacuna::detail::autodiff {
 
-/// Forward mode for serial code, along several directions at once, which share its branches and loops.
+/// Forward mode for serial code, along several directions at once, which share the code's branches and loops. For
+/// example, `y = a * b` gains `dy = da * b + a * db` for each direction.
 ///
-/// Beside its copy, a value can have tangents and a *point*: the value at which to differentiate, where that is nudged
-/// from the true one.
+/// Besides its copy, a value can have tangents and a *point*: the perturbed value at which to differentiate, if that
+/// differs from the true value. See perturbations.hpp.
 class Forwarder : public ir::Rewriter {
  public:
   using Outer = std::function<ir::Value(ir::Value)>;
@@ -18,21 +19,21 @@ class Forwarder : public ir::Rewriter {
   Forwarder(const ir::Function& source, const ir::Region& region, ir::Builder& builder, Outer outer, Activity activity,
             int directions, Order order);
 
-  /// Takes the region's arguments and then their tangents along each direction, and returns the same for its yields.
+  /// Takes the region's arguments and then their tangents along each direction. Returns the yields in the same layout.
   ir::Values run_region(std::span<const ir::Value> arguments);
 
  protected:
   ir::Values rewrite(const ir::Instruction& instruction) final;
-  /// For what is neither arithmetic nor serial control flow.
+  /// Rewrites an instruction that is neither arithmetic nor serial control flow.
   virtual ir::Values rewrite_effect(const ir::Instruction& instruction) { return copy(instruction); }
 
-  /// These are about values of the source.
+  /// `values` belong to the source function.
   ir::Values tangents(std::span<const ir::Value> values, int direction = 0);
   void set_tangents(std::span<const ir::Value> values, std::span<const ir::Value> to, int direction = 0);
 
   Activity active_;
-  /// Whether the one direction is that of `forward_mode`, which `tangent_of` asks for. In a second derivative it also
-  /// breaks ties, as it is the same in every kernel.
+  /// Whether the only direction is the one of `forward_mode`, which Op::tangent_of reads. In a second derivative that
+  /// direction also breaks ties, because it is the same in every kernel.
   bool is_forward_mode_ = false;
 
  private:
@@ -54,14 +55,14 @@ class Forwarder : public ir::Rewriter {
   Outer outer_;
   Order order_;
   Activity moved_;
-  std::vector<ir::Values> tangents_;  // for each direction; none stands for zero
+  std::vector<ir::Values> tangents_;  // for each direction; an empty value means zero
   ir::Values points_;
-  std::vector<bool> may_be_infinite_;  // as the slope of a steep operation may
+  std::vector<bool> may_be_infinite_;  // the slope of a steep operation can be infinite
   bool is_in_rule_ = false;
 };
 
-/// Builds the function where the builder stands, with its derivatives by its first `inputs` arguments. `directions` has
-/// a number for each of those, once for each direction. Returns the yields, and then their derivatives along each.
+/// Emits `function` into `builder`, with its derivatives with respect to its first `inputs` arguments. `directions`
+/// holds `inputs` numbers for each direction. Returns the yields, and then their derivatives along each direction.
 ir::Values forward_derivatives(const ir::Function& function, int inputs, ir::Builder& builder,
                                const ir::Values& arguments, const ir::Values& directions, Order order);
 

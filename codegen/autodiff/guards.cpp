@@ -1,14 +1,14 @@
 #include "codegen/autodiff/guards.hpp"
 
+#include "codegen/analysis/races.hpp"
 #include "codegen/passes/contention.hpp"
-#include "codegen/passes/races.hpp"
 #include "core/fail.hpp"
 
 namespace lacuna::detail::autodiff {
 
 using namespace ir;
 
-bool order_turns(Function& kernel) {
+bool order_claims_and_fetches(Function& kernel) {
   bool found = false;
   for (Instruction& loop : kernel.body.body) {
     if (!is_parallel_loop(loop.op) ||
@@ -27,9 +27,9 @@ bool guard_stores(Function& kernel, const Bindings& bindings, RaceChecks which) 
     walk(loop.regions[0], [&](Instruction& write) {
       const bool replaces =
           (write.op == Op::store && activity.any_of(write.operands)) || passes::is_general_update(write);
-      write.attributes.is_exclusive = replaces && bindings.has_gradient(write.attributes.resource);
+      write.attributes.is_exclusive |= replaces && bindings.has_gradient(write.attributes.resource);
     });
-    if (!passes::find_conflicts({kernel, loop, bindings.resources()}).empty())
+    if (!passes::find_conflicts({kernel, loop, bindings.signature()}).empty())
       loop.attributes.is_checked = found = true;
   }
   return found;
@@ -41,7 +41,7 @@ void refuse_active_fetches(const Function& kernel, const Bindings& bindings, con
     const int resource = fetch.attributes.resource;
     if (fetch.op != Op::fetch || !((bindings.*has_derivative)(resource) || activity.any_of(fetch.operands))) return;
     fail("what fetch_add and its family take from {} has no derivative; use += or prefix_sum instead",
-         bindings.resources().describe(resource));
+         bindings.signature().describe(resource));
   });
 }
 

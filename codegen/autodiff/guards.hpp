@@ -1,19 +1,22 @@
-// What a kernel gains when it is recorded, so that its adjoint can be trusted.
+// Changes that a kernel needs when a tape records it, so that its adjoint can be trusted. An adjoint recomputes each
+// iteration, so the result must not depend on the order of iterations. In `y[index[i]] = x[i]`, for example, a repeated
+// index is a race that would give a wrong gradient.
 #pragma once
 
 #include "codegen/autodiff/activity.hpp"
-#include "codegen/autodiff/bindings.hpp"
+#include "runtime/module/bindings.hpp"
 
 namespace lacuna::detail::autodiff {
 
-/// Makes the loops that append to lists, or fetch, run in order. Returns whether there are any.
-bool order_turns(ir::Function& kernel);
+/// Makes the loops that append to lists, or that fetch, run in order. Returns whether there are any such loops.
+bool order_claims_and_fetches(ir::Function& kernel);
 
-/// In which loops to look for races.
+/// Which loops to check for races.
 enum class RaceChecks { unless_independent, all };
 
-/// If two iterations store differentiable values to one element, only one value stays, but both would get its gradient.
-/// So such stores become exclusive, and the loops in which they may meet are checked. Returns whether any are.
+/// If two iterations store differentiable values to one element, only one value stays, but both would get the element's
+/// gradient. So this marks such stores exclusive, and marks the loops in which they may collide to be checked. Returns
+/// whether it marked any loop.
 bool guard_stores(ir::Function& kernel, const Bindings& bindings, RaceChecks which);
 
 /// Throws UsageError for a `fetch` of floats that have a derivative: its result depends on the order of iterations.

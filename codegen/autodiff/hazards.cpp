@@ -11,22 +11,22 @@ namespace {
 
 using namespace ir;
 
-/// Whether a write to that resource can change what the instruction gives.
-bool can_affect(int written, const Instruction& read, const Resources& resources) {
+/// Whether a write to the resource `written` can change the result of `read`.
+bool can_affect(int written, const Instruction& read, const Signature& signature) {
   const int resource = read.attributes.resource;
-  if (read.op == Op::is_active) return resources[resource].tree == resources[written].tree;
+  if (read.op == Op::is_active) return signature[resource].tree == signature[written].tree;
   return (read.op == Op::load || takes_turns(read.op)) && resource == written;
 }
 
 /// `written` has the resources that some path to this point has written.
-void follow(const Region& region, const Resources& resources, std::set<int>& written, Hazards& hazards) {
+void follow(const Region& region, const Signature& signature, std::set<int>& written, Hazards& hazards) {
   for (const Instruction& instruction : region.body) {
     const Op op = instruction.op;
     const int resource = instruction.attributes.resource;
     if (op == Op::if_) {
       std::set<int> otherwise = written;
-      follow(instruction.regions[0], resources, written, hazards);
-      follow(instruction.regions[1], resources, otherwise, hazards);
+      follow(instruction.regions[0], signature, written, hazards);
+      follow(instruction.regions[1], signature, otherwise, hazards);
       written.merge(otherwise);
       continue;
     }
@@ -36,8 +36,8 @@ void follow(const Region& region, const Resources& resources, std::set<int>& wri
         if (is_write(inner.op)) written.insert(inner.attributes.resource);
       });
     }
-    for (const Region& inner : instruction.regions) follow(inner, resources, written, hazards);
-    const auto affects = [&](int other) { return can_affect(other, instruction, resources); };
+    for (const Region& inner : instruction.regions) follow(inner, signature, written, hazards);
+    const auto affects = [&](int other) { return can_affect(other, instruction, signature); };
     if (takes_turns(op) || std::ranges::any_of(written, affects)) hazards.rereads.insert(&instruction);
     hazards.overwrites |= op == Op::store && written.contains(resource);
     if (is_write(op)) written.insert(resource);
@@ -46,17 +46,17 @@ void follow(const Region& region, const Resources& resources, std::set<int>& wri
 
 class Logger : public Rewriter {
  public:
-  Logger(const Function& kernel, const Resources& resources, bool all_reads)
-      : Rewriter(kernel), resources_(resources), row_(builder_.constant(Type::i64, 0)) {
-    // Only the last loop of a stage is the user's, and nothing before it writes.
+  Logger(const Function& kernel, const Signature& signature, bool all_reads)
+      : Rewriter(kernel), signature_(signature), row_(builder_.constant(Type::i64, 0)) {
+    // Only the last loop of a stage is the user's, and nothing before that loop writes.
     const auto loop = std::ranges::find_if(std::views::reverse(kernel.body.body), is_parallel_loop, &Instruction::op);
     const Region& code = loop != kernel.body.body.rend() ? loop->regions[0] : kernel.body;
-    hazards_ = find_hazards(code, resources);
+    hazards_ = find_hazards(code, signature);
     walk(code, [&](const Instruction& write) {
       if (is_write(write.op) && is_seen(write.attributes.resource)) performed_.insert(write.attributes.resource);
     });
     walk(code, [&](const Instruction& read) {
-      const auto affects = [&](int written) { return can_affect(written, read, resources); };
+      const auto affects = [&](int written) { return can_affect(written, read, signature); };
       if (all_reads && std::ranges::any_of(performed_, affects)) hazards_.rereads.insert(&read);
     });
   }
@@ -66,7 +66,7 @@ class Logger : public Rewriter {
  private:
   [[nodiscard]] bool is_seen(int written) const {
     return std::ranges::any_of(hazards_.rereads,
-                               [&](const auto* read) { return can_affect(written, *read, resources_); });
+                               [&](const auto* read) { return can_affect(written, *read, signature_); });
   }
 
   Values rewrite(const Instruction& instruction) override {
@@ -99,7 +99,7 @@ class Logger : public Rewriter {
     return builder_.add(std::move(logged), source_.types_of(read.results));
   }
 
-  const Resources& resources_;
+  const Signature& signature_;
   Hazards hazards_;
   std::set<int> performed_;
   Value row_;
@@ -107,15 +107,15 @@ class Logger : public Rewriter {
 
 }  // namespace
 
-Hazards find_hazards(const Region& region, const Resources& resources) {
+Hazards find_hazards(const Region& region, const Signature& signature) {
   Hazards hazards;
   std::set<int> written;
-  follow(region, resources, written, hazards);
+  follow(region, signature, written, hazards);
   return hazards;
 }
 
-Logged log_rereads(const Function& kernel, const Resources& resources, bool all_reads) {
-  Logger logger(kernel, resources, all_reads);
+Logged log_rereads(const Function& kernel, const Signature& signature, bool all_reads) {
+  Logger logger(kernel, signature, all_reads);
   Function logged = logger.run();
   return {std::move(logged), logger.columns};
 }

@@ -1,13 +1,19 @@
+// Read-after-write hazards within one iteration. An adjoint recomputes an iteration from the data as it was before the
+// launch, which is wrong for a *reread*, such as the second `x[i]` in
+//
+//     x[i] = a * x[i];  y[i] = sin(x[i]);
+//
+// So the adjoint first *performs* the iteration's writes on a copy of the data, and saves the result of each reread.
 #pragma once
 
 #include <set>
 
 #include "codegen/ir/ir.hpp"
-#include "codegen/ir/resources.hpp"
+#include "runtime/trace/signature.hpp"
 
 namespace lacuna::detail::autodiff {
 
-/// Where some code meets what it has itself written. Each iteration of a parallel loop counts on its own.
+/// Where code accesses what it has itself written. Each iteration of a parallel loop is considered separately.
 struct Hazards {
   /// The loads and tests of activity that may come after a write, and every claim and fetch.
   std::set<const ir::Instruction*> rereads;
@@ -19,20 +25,17 @@ struct Hazards {
   }
 };
 
-Hazards find_hazards(const ir::Region& region, const ir::Resources& resources);
+Hazards find_hazards(const ir::Region& region, const Signature& signature);
 
-/// The adjoint of an iteration recomputes it from the data as it was before, which a reread would not see. So the
-/// adjoint first *performs* the iteration's writes on a copy, and saves what each reread gives.
-///
-/// In the result, a reread has its row as a further operand, and one more than its first column as its immediate. A
-/// write that must be performed has an immediate of 1. That form is only for a Replayer.
+/// A kernel that is annotated for a Replayer, and is valid for nothing else. A reread has its row of the saved table as
+/// an extra operand, and its first column plus one as its immediate. A write to perform has an immediate of 1.
 struct Logged {
   ir::Function kernel;
   std::int64_t columns = 0;
 };
 
-/// Once the writes are performed, even a read that comes before them would see them. So an adjoint that performs needs
-/// `all_reads` of those resources logged.
-Logged log_rereads(const ir::Function& kernel, const ir::Resources& resources, bool all_reads);
+/// Once the writes are performed, even a read that comes before them would see them. So an adjoint that performs writes
+/// sets `all_reads`, which logs every read of the resources that are reread.
+Logged log_rereads(const ir::Function& kernel, const Signature& signature, bool all_reads);
 
 }  // namespace lacuna::detail::autodiff

@@ -3,7 +3,7 @@
 #include "codegen/autodiff/forwarder.hpp"
 #include "codegen/autodiff/kinks/find_ties.hpp"
 #include "codegen/autodiff/kinks/settle_ties.hpp"
-#include "codegen/autodiff/nudges.hpp"
+#include "codegen/autodiff/perturbations.hpp"
 #include "codegen/autodiff/reverser.hpp"
 #include "codegen/ir/expression.hpp"
 #include "codegen/passes/dead_code.hpp"
@@ -21,7 +21,7 @@ bool is_innermost(const Instruction& instruction) {
   return is_derivative(instruction) && !any_instruction(instruction.regions[0], is_derivative);
 }
 
-/// Whether it differentiates another, or another differentiates it. `expand_local_derivatives` marks those first.
+/// Order::second if this derivative encloses another or is nested in one, as `expand_local_derivatives` has marked.
 Order order_of(const Instruction& derivative) { return static_cast<Order>(derivative.attributes.immediate); }
 
 bool has_active_loop(const Region& region, const Activity& activity) {
@@ -32,7 +32,7 @@ bool has_active_loop(const Region& region, const Activity& activity) {
                          [&](const Instruction& each) { return is_loop(each.op) && any_instruction(each, is_active); });
 }
 
-/// No other copy of the function runs, so this one keeps its checks.
+/// No other copy of the function runs, so this copy keeps its checks.
 class GradientBuilder : public Reverser {
  public:
   using Reverser::Reverser;
@@ -48,7 +48,7 @@ class GradientBuilder : public Reverser {
   }
 };
 
-/// Makes each gradient either settle its ties, if it has the identities of its inputs, or else report them by a NaN for
+/// A gradient that has the identities of its inputs settles its ties. Any other gradient reports a tie by giving NaN as
 /// the function's value.
 class TieHandler : public Rewriter {
   using Rewriter::Rewriter;
@@ -65,17 +65,14 @@ class TieHandler : public Rewriter {
     const Values identities = mapped(std::span(instruction.operands).subspan(inputs.arguments));
     return copy(instruction, [&](const Region&, const Values& own) {
       const Values arguments = joined(own, mapped(extracted.captures));
-      const Expression has_ties(builder_, inline_function(find_ties(kinks, order), builder_, arguments)[0]);
-      const auto plain = [&] { return inline_function(function, builder_, arguments); };
-      if (identities.empty()) {
-        const Value value = plain()[0];
-        const Value reported = has_ties.select(builder_.real(builder_.type(value), NAN), value);
-        return Values{builder_.compute(Op::stand_in, {reported, value})};
+      if (!identities.empty()) {
+        const auto settling = order == Order::first ? Settling::first_derivative : Settling::hessian;
+        return inline_function(settle_ties(function, inputs, settling), builder_, joined(arguments, identities));
       }
-      const Function settled =
-          settle_ties(function, inputs, order == Order::first ? Settling::first_derivative : Settling::hessian);
-      return builder_.if_(
-          has_ties, [&] { return inline_function(settled, builder_, joined(arguments, identities)); }, plain);
+      const Expression has_ties(builder_, inline_function(find_ties(kinks, order), builder_, arguments)[0]);
+      const Value value = inline_function(function, builder_, arguments)[0];
+      const Value reported = has_ties.select(builder_.real(builder_.type(value), NAN), value);
+      return Values{builder_.compute(Op::straight_through, {reported, value})};
     });
   }
 };
@@ -91,7 +88,7 @@ class Expander : public Rewriter {
     const Activity activity(source_, region, [](const Instruction&) { return false; }, region.arguments);
     if (instruction.op == Op::gradient) {
       arguments.resize(region.arguments.size());
-      // Reversing a loop takes a table of its passes, which only a tape can size.
+      // Reversing a loop needs a table of its passes, which only a tape can size.
       if (!has_active_loop(region, activity))
         return GradientBuilder(source_, builder_, outer, activity).build(region, arguments);
       arguments = joined(arguments, unit_directions(builder_, arguments));
@@ -115,13 +112,13 @@ void prepare_derivative(Instruction& instruction) {
   if (!is_innermost(instruction)) return;
   Region& region = instruction.regions[0];
   const bool takes_none = instruction.op == Op::tangents && instruction.operands.size() == region.arguments.size();
-  if (!takes_none) choose_nudges(region, /*is_differentiated_again=*/false);
+  if (!takes_none) choose_perturbations(region, /*is_differentiated_again=*/false);
   // A copy of a loop whose results are not used can then be removed.
   walk(region, [](Instruction& each) { each.attributes.passive |= each.op == Op::while_; });
 }
 
 /// A custom rule might turn a NaN into a wrong number.
-bool may_hurry(const Function& kernel) {
+bool may_drop_guards(const Function& kernel) {
   const auto asks = [](const Instruction& each) { return is_derivative(each) && each.attributes.passive; };
   const auto is_rule = [](const Instruction& each) { return each.op == Op::with_rule; };
   return any_instruction(kernel.body, asks) && !any_instruction(kernel.body, is_rule);
@@ -130,7 +127,7 @@ bool may_hurry(const Function& kernel) {
 }  // namespace
 
 Function expand_local_derivatives(Function kernel) {
-  const bool hurries = may_hurry(kernel);
+  const bool drops_guards = may_drop_guards(kernel);
   walk(kernel.body, mark_second_derivatives);
   if (any_instruction(kernel.body, [](const Instruction& each) { return each.op == Op::gradient; })) {
     passes::remove_dead_code(kernel);
@@ -141,7 +138,8 @@ Function expand_local_derivatives(Function kernel) {
     walk(kernel.body, prepare_derivative);
     kernel = Expander(kernel).run();
   }
-  if (hurries) walk(kernel.body, [](Instruction& each) { each.op = each.op == Op::scale ? Op::multiply : each.op; });
+  if (drops_guards)
+    walk(kernel.body, [](Instruction& each) { each.op = each.op == Op::scale ? Op::multiply : each.op; });
   return kernel;
 }
 

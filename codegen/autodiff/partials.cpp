@@ -36,7 +36,7 @@ class Real {
     return apply(is_plain(value_) || is_plain(right) ? Op::multiply : Op::scale, right);
   }
 
-  /// One of three numbers, as this is below, equal to or above `right`.
+  /// Selects one of three numbers, according to whether this value is below, equal to or above `right`.
   [[nodiscard]] Real compare(Value right, double below, double equal, double above) const {
     const Value rest = builder_.compute(Op::select, {apply(Op::equal, right), number(equal), number(above)});
     return {builder_, builder_.compute(Op::select, {apply(Op::less, right), number(below), rest})};
@@ -54,9 +54,9 @@ class Real {
   Value value_;
 };
 
-/// The numbers that `value` is the sum of the squares of, or none if it has another form.
+/// If `value` is a sum of squares, the numbers that are squared; otherwise empty.
 Values roots_of_squares(const Builder& builder, Value value) {
-  if (const Values parts = builder.operands_if(Op::stand_in, value); !parts.empty())
+  if (const Values parts = builder.operands_if(Op::straight_through, value); !parts.empty())
     return roots_of_squares(builder, parts[0]);
   if (const Values factors = builder.operands_if(Op::multiply, value); !factors.empty())
     return factors[0] == factors[1] ? Values{factors[0]} : Values{};
@@ -76,7 +76,7 @@ Real slope_of_sqrt(Builder& builder, Real x, Real y) {
   return x.number(0.5) / has_underflowed.select(x.number(INFINITY), y);
 }
 
-/// Of `y = op(x)`.
+/// dy/dx, where `y = op(x)`.
 Real derivative(Op op, Real x, Real y) {
   const Real one = x.number(1);
   switch (op) {
@@ -106,7 +106,7 @@ Real derivative(Op op, Real x, Real y) {
   }
 }
 
-/// Of `y = op(a, b)`, by `a` or else by `b`.
+/// dy/da if `by_first`, and otherwise dy/db, where `y = op(a, b)`.
 Real derivative(Op op, Real a, Real b, Real y, bool by_first) {
   const Real own = by_first ? a : b;
   const Real other = by_first ? b : a;
@@ -139,7 +139,7 @@ bool has_partial(Op op, int operand) {
     case Op::tangent_of: return false;
     case Op::copysign: return operand == 0;
     case Op::select:
-    case Op::stand_in: return operand > 0;
+    case Op::straight_through: return operand > 0;
     default: return info(op).effect == Effect::none && !is_comparison(op);
   }
 }
@@ -147,7 +147,7 @@ bool has_partial(Op op, int operand) {
 Value times_partial(Builder& builder, Op op, const Values& operands, Value result, int operand, Value term,
                     Order order) {
   const Real t(builder, term);
-  if (op == Op::add || op == Op::stand_in || (op == Op::fma && operand == 2)) return term;
+  if (op == Op::add || op == Op::straight_through || (op == Op::fma && operand == 2)) return term;
   if (op == Op::negate || op == Op::subtract) return op == Op::negate || operand == 1 ? -t : t;
   if (op == Op::cast)
     return builder.cast(builder.type(builder.type(term) == builder.type(result) ? operands[0] : result), term);

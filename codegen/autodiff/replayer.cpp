@@ -1,6 +1,6 @@
 #include "codegen/autodiff/replayer.hpp"
 
-#include "codegen/autodiff/nudges.hpp"
+#include "codegen/autodiff/perturbations.hpp"
 #include "codegen/passes/dead_code.hpp"
 
 namespace lacuna::detail::autodiff {
@@ -22,7 +22,7 @@ Values Replayer::rewrite(const Instruction& instruction) {
     case Op::fetch:
     case Op::load:
     case Op::is_active: return is_marked ? reread(instruction) : copy(instruction);
-    case Op::with_rule: return nudged(*this, instruction, copy(instruction));
+    case Op::with_rule: return perturbed(*this, instruction, copy(instruction));
     default: return copy(instruction);
   }
 }

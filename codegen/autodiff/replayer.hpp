@@ -4,14 +4,14 @@
 
 namespace lacuna::detail::autodiff {
 
-/// Copies code for its values alone: it leaves out the checks, reductions and writes. See `log_rereads` for what it
-/// does with those that that pass has marked.
+/// Copies code to recompute its values, leaving out checks, reductions and writes: of `t = x[i] * 2; y[i] = t`, only
+/// `t` remains. The rereads and writes that `log_rereads` has marked are treated according to the Mode.
 class Replayer : public ir::Rewriter {
  public:
   using Outer = std::function<ir::Value(ir::Value)>;
 
   explicit Replayer(const ir::Function& source) : Rewriter(source) {}
-  /// `outer` gives the copies of the values from outside the regions that this is to replay.
+  /// `outer` gives the copies of values that are defined outside the regions to replay.
   Replayer(const ir::Function& source, ir::Builder& builder, Outer outer)
       : Rewriter(source, builder), outer_(std::move(outer)) {}
 
@@ -24,12 +24,12 @@ class Replayer : public ir::Rewriter {
 
   ir::Values rewrite(const ir::Instruction& instruction) override;
   ir::Value import(ir::Value value) override { return outer_ ? outer_(value) : Rewriter::import(value); }
-  /// Called with what a reread gives when it is performed.
+  /// Called with the results of a reread when it is performed.
   virtual void note_reread(std::int64_t first_column, ir::Value row, const ir::Values& results);
 
   ir::Values restore(std::int64_t first_column, ir::Value row, std::span<const ir::Value> like);
   void save(std::int64_t first_column, ir::Value row, std::span<const ir::Value> values);
-  /// Of the types of these values of the source.
+  /// Zeros with the types of the source values `like`.
   ir::Values zeros(std::span<const ir::Value> like);
 
   Mode mode_ = Mode::recompute;
@@ -40,8 +40,8 @@ class Replayer : public ir::Rewriter {
   Outer outer_;
 };
 
-/// Removes dead code, and with it the columns that nothing restores. It numbers the rest afresh, and returns the
-/// numbers that they had.
+/// Removes dead code, and the columns of the saved table that nothing restores. Renumbers the remaining columns, and
+/// returns their old numbers.
 std::set<std::int64_t> remove_dead_columns(ir::Function& kernel);
 
 }  // namespace lacuna::detail::autodiff

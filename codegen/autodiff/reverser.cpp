@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "codegen/autodiff/nudges.hpp"
 #include "codegen/autodiff/partials.hpp"
+#include "codegen/autodiff/perturbations.hpp"
 #include "codegen/ir/expression.hpp"
 
 namespace lacuna::detail::autodiff {
@@ -94,12 +94,12 @@ void Reverser::reverse_arithmetic(const Instruction& instruction) {
     Values motion;
     for (const Value operand : operands) motion.push_back(builder_.compute(Op::tangent_of, {operand}));
     const Value one_sided = times_one_sided_partial(builder_, instruction.op, operands, motion, index, adjoint);
-    terms[index] = builder_.compute(Op::stand_in, {terms[index], one_sided});
+    terms[index] = builder_.compute(Op::straight_through, {terms[index], one_sided});
   }
   accumulate(instruction.operands, terms);
 }
 
-/// The rule's own products know nothing of zero times NaN, so its answer is dropped where it is given only zeros.
+/// The rule's plain products do not take zero times NaN as zero, so its result is dropped where all its seeds are zero.
 void Reverser::reverse_with_rule(const Instruction& instruction) {
   refuse_active_captures(instruction, activity_);
   const Values seeds = or_zeros(take(instruction.results), instruction.results);
@@ -109,7 +109,7 @@ void Reverser::reverse_with_rule(const Instruction& instruction) {
   const Values arguments = joined(joined(mapped(instruction.operands), mapped(instruction.results)), seeds);
   Values terms = inline_region(instruction.regions[1], arguments);
   for (Value& term : terms) {
-    term = builder_.compute(Op::stand_in, {any.select(term, builder_.constant(builder_.type(term), 0)), term});
+    term = builder_.compute(Op::straight_through, {any.select(term, builder_.constant(builder_.type(term), 0)), term});
   }
   accumulate(instruction.operands, terms);
 }

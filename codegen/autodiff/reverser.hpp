@@ -5,18 +5,18 @@
 
 namespace lacuna::detail::autodiff {
 
-/// Reverse mode for serial code.
+/// Reverse mode for serial code. For example, `y = a * b` reverses to `da += dy * b; db += dy * a`.
 ///
-/// To reverse a region, it recomputes the region and then goes through it backward. Branches and loop bodies are
-/// recomputed in their turn, so all that is stored is what each pass of a loop starts with. Whatever of this turns out
-/// to be needless is removed as dead code.
+/// A region is reversed by recomputing it and then visiting its instructions backward. Nested branches and loop bodies
+/// are recomputed in the same way, so only the carried values at the start of each pass of a loop are stored. Dead code
+/// removal drops whatever is not needed.
 class Reverser : public Replayer {
  public:
   /// The columns that hold a loop's carried values.
   struct SavedLoop {
     const ir::Instruction* loop;
     std::int64_t first_column;
-    ir::Value passes;  ///< of its first region
+    ir::Value passes;  ///< how many times the loop's first region ran
   };
 
   Reverser(const ir::Function& source, ir::Builder& builder, Outer outer, Activity activity,
@@ -26,23 +26,24 @@ class Reverser : public Replayer {
         adjoints_(source.types.size()),
         next_column_(first_column) {}
 
-  /// Takes the adjoints of the region's yields, and returns those of its arguments. None stands for zero.
+  /// Takes the adjoints of the region's yields, and returns the adjoints of its arguments. An empty value means zero.
   ir::Values reverse(const ir::Region& region, const ir::Values& arguments, const ir::Values& seeds);
 
   [[nodiscard]] const std::vector<SavedLoop>& saved_loops() const { return saved_loops_; }
 
  protected:
-  /// For what is neither arithmetic nor serial control flow.
+  /// Reverses an instruction that is neither arithmetic nor serial control flow.
   virtual void reverse_effect(const ir::Instruction& /*instruction*/) {}
   [[nodiscard]] virtual bool has_effect_to_reverse(const ir::Instruction& /*instruction*/) const { return false; }
 
-  /// These are about the adjoints of values of the source. `take` leaves them zero.
+  /// These access the adjoints of values of the source function. `take` resets the adjoints to zero.
   ir::Values take(std::span<const ir::Value> values);
   void accumulate(std::span<const ir::Value> values, std::span<const ir::Value> terms);
   ir::Values or_zeros(ir::Values adjoints, std::span<const ir::Value> like);
 
   Activity activity_;
-  /// Whether `forward_mode` will differentiate the adjoints. At a tie they then change as on the side that it moves to.
+  /// Whether `forward_mode` will differentiate the adjoints. If so, at a tie they change as they do on the side that
+  /// the tangent moves to.
   bool is_in_forward_mode_ = false;
 
  private:

@@ -3,10 +3,10 @@
 #include "codegen/autodiff/activity.hpp"
 #include "codegen/autodiff/hazards.hpp"
 #include "codegen/autodiff/vocabulary.hpp"
+#include "codegen/ir/position_in.hpp"
 #include "codegen/ir/rewriter.hpp"
 #include "codegen/passes/contention.hpp"
-#include "codegen/passes/pipeline.hpp"
-#include "codegen/passes/task_builder.hpp"
+#include "codegen/passes/tidy.hpp"
 
 namespace lacuna::detail::autodiff {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using namespace ir;
 using Stage = std::vector<const Instruction*>;
 
-/// The top level of a kernel, as what every stage can compute for itself and the stages proper.
+/// The top level of a kernel, divided into the stages and the code that every stage can recompute for itself.
 struct Division {
   Stage common;
   std::vector<Stage> stages{{}};
@@ -37,7 +37,7 @@ Division divide(const Function& kernel) {
     }
     if (is_parallel_loop(instruction.op) && stands_alone) begin_stage();
     division.stages.back().push_back(&instruction);
-    // What a loop saves lasts only until the next parallel one.
+    // What a serial loop saves lasts only until the next parallel loop.
     stands_alone |=
         any_instruction(instruction, [](const Instruction& each) { return is_write(each.op) || is_loop(each.op); });
     const bool deactivates =
@@ -52,9 +52,9 @@ class StageBuilder : public Rewriter {
  public:
   /// `carriers` has the Scalar of each value that passes between stages.
   static Function build(const Function& kernel, const Stage& common, const Stage& stage, const Values& inputs,
-                        const std::map<Value, int>& carriers, const Resources& resources) {
+                        const std::map<Value, int>& carriers, const Signature& signature) {
     StageBuilder self(kernel);
-    Memory memory(self.builder_, resources);
+    Memory memory(self.builder_, signature);
     for (const Instruction* instruction : common) self.visit(*instruction);
     for (const Value input : inputs) self.bind({&input, 1}, memory.load(carriers.at(input), {}, /*passive=*/false));
     for (const Instruction* instruction : stage) self.visit(*instruction);
@@ -64,7 +64,7 @@ class StageBuilder : public Rewriter {
           memory.write(Op::store, {.resource = carriers.at(result)}, {}, {self.mapped(result)});
       }
     }
-    return passes::tidy(self.builder_.finish(), resources);
+    return passes::tidy(self.builder_.finish(), signature);
   }
 
  private:
@@ -75,7 +75,7 @@ class StageBuilder : public Rewriter {
 
 std::vector<Function> split_into_stages(const Function& whole, Bindings& bindings) {
   const Function kernel = passes::tidy(
-      passes::remove_contention(whole, bindings.resources(), passes::Atomics::nonlinear), bindings.resources());
+      passes::remove_contention(whole, bindings.signature(), passes::Atomics::nonlinear), bindings.signature());
   const Division division = divide(kernel);
   std::set<Value> earlier;
   std::map<Value, int> carriers;
@@ -85,7 +85,7 @@ std::vector<Function> split_into_stages(const Function& whole, Bindings& binding
     for (const Instruction* instruction : stage) {
       for (const Value value : free_values(*instruction)) {
         if (!earlier.contains(value)) continue;
-        passes::position_in(own, value);
+        position_in(own, value);
         if (!carriers.contains(value)) carriers[value] = bindings.scalar(kernel.type(value));
       }
     }
@@ -96,16 +96,16 @@ std::vector<Function> split_into_stages(const Function& whole, Bindings& binding
   stages.reserve(inputs.size());
   for (const Stage& stage : division.stages) {
     stages.push_back(
-        StageBuilder::build(kernel, division.common, stage, inputs[stages.size()], carriers, bindings.resources()));
+        StageBuilder::build(kernel, division.common, stage, inputs[stages.size()], carriers, bindings.signature()));
   }
   return stages;
 }
 
-Flow find_flow(const Function& kernel, const Resources& resources) {
-  const Hazards hazards = find_hazards(kernel.body, resources);
+Flow find_flow(const Function& kernel, const Signature& signature) {
+  const Hazards hazards = find_hazards(kernel.body, signature);
   Flow flow;
-  for (int input = 0; input < std::ssize(resources.list); ++input) {
-    if (!is_float(resources[input].element.scalar)) continue;
+  for (int input = 0; input < std::ssize(signature.list); ++input) {
+    if (!is_float(signature[input].element.scalar)) continue;
     const Activity activity = Activity::of_loads(kernel, [&](int resource) { return resource == input; });
     std::set<int> outputs;
     walk(kernel.body, [&](const Instruction& write) {

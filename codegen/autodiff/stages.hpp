@@ -1,27 +1,20 @@
+// Splits a kernel into stages, because one loop may overwrite what an earlier loop's adjoint needs, and a tape can save
+// data only between launches. Each stage is either serial code, or one parallel loop with the plain reads before it.
+// Values pass between stages in new Scalars.
+//
+//     for i: total += x[i]         stage 1:  for i: total += x[i];  carrier = total
+//     for i: x[i] /= total         stage 2:  total = carrier;  for i: x[i] /= total
 #pragma once
 
-#include "codegen/autodiff/bindings.hpp"
 #include "codegen/ir/ir.hpp"
+#include "runtime/module/bindings.hpp"
+#include "runtime/module/footprint.hpp"
 
 namespace lacuna::detail::autodiff {
 
-/// Splits a kernel where a tape may have to save something, so that each stage is either serial code or one parallel
-/// loop with the plain reads before it. Values pass from stage to stage in new Scalars.
-///
-/// The stages do what the kernel does, but that its atomic minima and maxima have become reductions where they can.
+/// The stages together do what the kernel does, except that atomic minima and maxima become reductions where possible.
 std::vector<ir::Function> split_into_stages(const ir::Function& whole, Bindings& bindings);
 
-/// How a kernel's floats depend on each other.
-struct Flow {
-  struct Edge {
-    int input;
-    int output;
-    bool is_reread;  ///< the input may be read after the kernel has written it
-  };
-
-  std::vector<Edge> edges;
-};
-
-Flow find_flow(const ir::Function& kernel, const ir::Resources& resources);
+Flow find_flow(const ir::Function& kernel, const Signature& signature);
 
 }  // namespace lacuna::detail::autodiff

@@ -1,9 +1,9 @@
 #include "codegen/autodiff/stencils.hpp"
 
+#include "codegen/analysis/accesses.hpp"
 #include "codegen/autodiff/hazards.hpp"
 #include "codegen/ir/expression.hpp"
 #include "codegen/ir/rewriter.hpp"
-#include "codegen/passes/accesses.hpp"
 
 namespace lacuna::detail::autodiff {
 namespace {
@@ -12,7 +12,7 @@ using namespace ir;
 using passes::LoopAccesses;
 using passes::MemoryAccess;
 
-/// Gather form has a copy of the loop's body for each offset. Past these, it would cost more than it saves.
+/// Gather form copies the loop's body for each offset. Beyond these limits, it would cost more than it saves.
 constexpr int farthest_offset = 16;
 constexpr std::int64_t most_copied_instructions = 100'000;
 
@@ -42,10 +42,10 @@ class Hoister : public Rewriter {
     }
     std::int64_t instructions = 0;
     walk(loop, [&](const Instruction&) { ++instructions; });
-    const Hazards hazards = find_hazards(loop.regions[0], bindings_.resources());
+    const Hazards hazards = find_hazards(loop.regions[0], bindings_.signature());
     const bool can_gather =
         hazards.rereads.empty() && !hazards.overwrites && instructions * std::ssize(all) <= most_copied_instructions;
-    // In a box, the adjoint of a single load has its element to itself already.
+    // In a loop over a box, the adjoint of a single load already shares its element with no other iteration.
     std::erase_if(stencils, [&](const auto& stencil) {
       if (loop.op == Op::parallel_for) return !can_gather || stencil.second.size() == 1;
       return !can_gather && stencil.second != Stencil{Cell{}};
@@ -59,7 +59,7 @@ class Hoister : public Rewriter {
       if (offset) return hoisted_[instruction.attributes.resource].at(*offset);
     }
     if (!is_parallel_loop(instruction.op) || instruction.attributes.passive) return copy(instruction);
-    accesses_.emplace(source_, instruction, bindings_.resources());
+    accesses_.emplace(source_, instruction, bindings_.signature());
     Values results = copy(instruction, [&](const Region& body, const Values& coordinates) {
       for (const auto& [resource, stencil] : find_stencils(instruction)) {
         for (const Cell& offset : stencil) hoisted_[resource][offset] = load(resource, coordinates, offset);
@@ -73,7 +73,7 @@ class Hoister : public Rewriter {
   Values load(int resource, Values coordinates, const Cell& offset) {
     for (std::size_t axis = 0; axis < coordinates.size(); ++axis)
       coordinates[axis] = Expression(builder_, coordinates[axis]) + offset[axis];
-    const ElementType element = bindings_.resources()[resource].element;
+    const ElementType element = bindings_.signature()[resource].element;
     const Attributes attributes{.resource = resource, .passive = true, .offsets = {offset.begin(), offset.end()}};
     return builder_.add({Op::load, coordinates, attributes}, std::vector(element.components, to_type(element.scalar)));
   }

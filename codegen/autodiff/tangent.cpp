@@ -3,11 +3,11 @@
 #include "codegen/autodiff/extrema.hpp"
 #include "codegen/autodiff/forwarder.hpp"
 #include "codegen/autodiff/guards.hpp"
-#include "codegen/autodiff/nudges.hpp"
+#include "codegen/autodiff/perturbations.hpp"
 #include "codegen/autodiff/replayer.hpp"
 #include "codegen/autodiff/vocabulary.hpp"
 #include "codegen/passes/contention.hpp"
-#include "codegen/passes/pipeline.hpp"
+#include "codegen/passes/tidy.hpp"
 
 namespace lacuna::detail::autodiff {
 namespace {
@@ -28,7 +28,7 @@ class TangentBuilder : public Forwarder {
       : Forwarder(kernel, kernel.body, builder, {}, find_activity(kernel, bindings, options.is_constant), 1,
                   options.order),
         bindings_(bindings),
-        memory_(builder, bindings.resources()) {
+        memory_(builder, bindings.signature()) {
     is_forward_mode_ = true;
   }
 
@@ -47,18 +47,18 @@ class TangentBuilder : public Forwarder {
   }
 
   void differentiate_access(const Instruction& access) {
-    const Resources& resources = bindings_.resources();
+    const Signature& signature = bindings_.signature();
     const bool adds = access.op == Op::append || (access.op == Op::atomic && access.attributes.combiner == Op::add);
     if (access.op != Op::store && !active_.any_of(adds ? access.operands : access.results)) return;
     const Attributes place{.resource = bindings_.tangent(access.attributes.resource),
                            .passive = access.attributes.passive};
-    const Values coordinates = mapped(coordinates_of(access, resources));
+    const Values coordinates = mapped(coordinates_of(access, signature));
     if (access.op == Op::load)
       return set_tangents(access.results, memory_.load(place.resource, coordinates, /*passive=*/true));
-    memory_.write(access.op, place, coordinates, tangents(components_of(access, resources)));
+    memory_.write(access.op, place, coordinates, tangents(components_of(access, signature)));
   }
 
-  /// Each column becomes two.
+  /// Each column of the saved table becomes two, for the value and its tangent.
   Values rewrite_saved(const Instruction& instruction) {
     const Value row = mapped(instruction.operands[0]);
     const std::int64_t column = 2 * instruction.attributes.immediate;
@@ -90,7 +90,7 @@ class TangentBuilder : public Forwarder {
   Bindings& bindings_;
   Memory memory_;
 
-  // Of the parallel loop that is being rewritten.
+  // The state of the parallel loop that is being rewritten.
   std::optional<ParallelLoop> loop_;
   std::map<std::int64_t, int> sums_;  // for each active result, the position of its tangent
 };
@@ -98,17 +98,17 @@ class TangentBuilder : public Forwarder {
 }  // namespace
 
 Function make_tangent(const Function& kernel, Bindings& bindings, const TangentOptions& options) {
-  const Resources& resources = bindings.resources();
-  Function prepared = passes::tidy(passes::remove_contention(kernel, resources, passes::Atomics::nonlinear), resources);
+  const Signature& signature = bindings.signature();
+  Function prepared = passes::tidy(passes::remove_contention(kernel, signature, passes::Atomics::nonlinear), signature);
   refuse_active_fetches(prepared, bindings, find_activity(prepared, bindings, options.is_constant),
                         &Bindings::has_tangent);
   prepared = restate_extrema(prepared, bindings, find_activity(prepared, bindings, options.is_constant),
                              [&](int resource) { return bindings.has_tangent(resource); });
-  choose_nudges(prepared.body, /*is_differentiated_again=*/false);
+  choose_perturbations(prepared.body, /*is_differentiated_again=*/false);
   Builder builder;
   Function tangent = TangentBuilder(prepared, builder, bindings, options).run();
   remove_dead_columns(tangent);
-  return passes::tidy(std::move(tangent), resources);
+  return passes::tidy(std::move(tangent), signature);
 }
 
 }  // namespace lacuna::detail::autodiff

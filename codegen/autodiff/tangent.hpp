@@ -1,8 +1,12 @@
+// Forward mode: builds a kernel that computes tangents along with values. It applies to any kernel, so the tangent of
+// an adjoint gives second derivatives.
+//
+//     y[i] = x[i] * x[i]     gains     y.tangent[i] = 2 * x[i] * x.tangent[i]
 #pragma once
 
-#include "codegen/autodiff/bindings.hpp"
 #include "codegen/autodiff/partials.hpp"
 #include "codegen/ir/ir.hpp"
+#include "runtime/module/bindings.hpp"
 
 namespace lacuna::detail::autodiff {
 
@@ -11,8 +15,7 @@ struct TangentOptions {
   Order order = Order::first;
 };
 
-/// Forward mode: a kernel that does what this one does, and the same to the tangents of what it writes. Throws
-/// UsageError if it has no derivative.
+/// Throws UsageError if the kernel has no derivative.
 ir::Function make_tangent(const ir::Function& kernel, Bindings& bindings, const TangentOptions& options);
 
 }  // namespace lacuna::detail::autodiff

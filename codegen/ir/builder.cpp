@@ -34,7 +34,7 @@ Value Builder::compute(Op op, Values operands) {
   return pure(op, result, std::move(operands));
 }
 
-/// Operations leave loops but not mere branches, which may be there to avoid their cost.
+/// An operation is hoisted out of loops, but not out of a branch alone, which may be there to avoid its cost.
 int Builder::depth_for(const Key& key) const {
   const int current = static_cast<int>(scopes_.size()) - 1;
   if (mode_ == Mode::literal) return current;
@@ -94,7 +94,8 @@ Values Builder::if_(Value condition, const Branch& then, const Branch& otherwise
   return add(std::move(branch), types);
 }
 
-/// If only pure operations lie between this and an `if` like it, moves that one's instructions into this.
+/// If only pure operations lie between `branch` and an earlier `if` on the same condition, merges the earlier `if` into
+/// `branch`.
 void Builder::join_with_previous(Instruction& branch) {
   std::vector<Instruction>& body = scopes_.back().region.body;
   const auto previous = std::find_if(body.rbegin(), body.rend(),

@@ -12,9 +12,9 @@ namespace lacuna::detail::ir {
 /// Builds a Function from the top down.
 ///
 /// Unless it is `literal`, it optimizes as it goes: it folds constants, keeps integer sums in the form
-/// `value + constant`, shares equal operations, joins branches on one condition, and places each outside the loops that
-/// it does not depend on. So copying a function through a Builder optimizes it, and no pass has to tidy up after
-/// itself.
+/// `value + constant`, shares equal operations, joins branches on one condition, and hoists each pure operation out of
+/// the loops that it does not depend on. So copying a function through a Builder optimizes it, and no pass has to tidy
+/// up after itself.
 class Builder {
  public:
   enum class Mode { optimizing, literal };
@@ -34,7 +34,7 @@ class Builder {
     return origins_[value.id].key.op == op ? origins_[value.id].key.operands : Values{};
   }
 
-  /// Instructions made from now on carry this location. Returns the one before.
+  /// Instructions made from now on carry this location. Returns the previous location.
   int set_location(int location) { return std::exchange(location_, location); }
 
   Value constant(Type type, Word word);

@@ -52,7 +52,9 @@ class Expression {
   [[nodiscard]] Expression plus_bytes(std::int64_t bytes) const {
     return element(builder_->constant(Type::i64, static_cast<Word>(bytes)), 1);
   }
-  [[nodiscard]] Expression peek(Type type) const { return {*builder_, builder_->pure(Op::peek, type, {value_})}; }
+  [[nodiscard]] Expression invariant_read(Type type) const {
+    return {*builder_, builder_->pure(Op::invariant_read, type, {value_})};
+  }
 
  private:
   template <class Right>

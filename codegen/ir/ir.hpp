@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "codegen/ir/op_table.hpp"
-#include "codegen/ir/type.hpp"
+#include "runtime/values/type.hpp"
 
 namespace lacuna::detail::ir {
 
@@ -24,7 +24,7 @@ using Values = std::vector<Value>;
 /// How much of the memory around a `read` or `write` is known to be this gang's.
 enum class Reach : std::uint8_t {
   active_lanes,  ///< only the addresses of the active lanes
-  whole_row,     ///< those of all lanes, so inactive ones may be read and written back
+  whole_row,     ///< the addresses of all lanes, so inactive lanes' may be read and written back
   shared,        ///< none: another thread may be publishing this word, so reading acquires and writing is atomic
   watched,       ///< none, but the word publishes nothing else, so reading need not acquire
   on_chip,       ///< none: it is in the shared memory of a GPU's block of threads
@@ -38,8 +38,8 @@ struct LaneShift {
   std::int32_t distance;
 };
 
-/// The slots in a cache of `remember`.
-inline constexpr int remembered_slots = 64;
+/// The slots in a cache of `cached`.
+inline constexpr int lookup_cache_slots = 64;
 
 /// What an instruction has beside values. The table of operations says which of these each one uses.
 struct Attributes {
@@ -48,14 +48,14 @@ struct Attributes {
   Op combiner = Op::add;
   Reach reach = Reach::active_lanes;
   bool independent = false;  ///< the user vouches that the iterations do not race
-  bool is_checked = false;   ///< the indices do not show that, so the loop is to be checked as it runs
+  bool is_checked = false;   ///< the indices do not rule out a race, so the loop is checked as it runs
   bool in_order = false;     ///< the iterations run one at a time, so that lists get the same order on every run
   bool passive = false;
-  bool is_exclusive = false;  ///< of a write: even another of its kind, by another iteration, would be a race
-  /// Of a load or a fetch: the iterations may make it in any order, or all make it again, with a result that is as
-  /// good.
+  bool is_exclusive = false;  ///< of a write: any other write to the element by another iteration is a race
+  /// Of a load or a fetch: the result is equally good if the iterations make the access in another order, or all make
+  /// it a second time.
   bool is_idempotent = false;
-  /// Of an access: it ends with one more operand for each axis, and is outside the layout unless all those are true.
+  /// Of an access: its operands end with a guard for each axis, and it is outside the layout unless all guards hold.
   bool is_guarded = false;
   /// Of an atomic: the only component that it changes, or -1. In a sum or an extremum, the other terms are neutral.
   int component = -1;
@@ -81,7 +81,7 @@ struct Instruction {
   int location = -1;
 
   [[nodiscard]] Value result() const { return results.front(); }
-  /// Of a write.
+  /// Whether a write changes the component.
   [[nodiscard]] bool changes(int component) const {
     return attributes.component < 0 || attributes.component == component;
   }
@@ -129,6 +129,15 @@ bool any_instruction(const Code& code, const Predicate& predicate) {
   bool found = false;
   walk(code, [&](const Instruction& instruction) { found = found || predicate(instruction); });
   return found;
+}
+
+/// Whether anything in a `while` can report a fault. If so, the loop stops once the launch has one,
+/// since the value of a skipped access might keep it going for ever.
+inline bool can_fault(const Instruction& loop) {
+  const auto faults = [](const Instruction& instruction) {
+    return instruction.op == Op::check || is_access(instruction.op);
+  };
+  return any_instruction(loop.regions[0], faults) || any_instruction(loop.regions[1], faults);
 }
 
 /// For each value, the instruction that has it as a result; null for a region's argument.

@@ -50,7 +50,8 @@ constexpr OpInfo table[] = {
     {Op::trunc, "trunc", 1, floats},
     {Op::scale, "scale", 2,
      floats},  // a product that is 0 if either factor is, even where the other is NaN or infinite
-    {Op::stand_in, "stand_in", 2, floats, none, abstract},  // the value of the first, with the derivative of the second
+    {Op::straight_through, "straight_through", 2, floats, none,
+     abstract},  // the value of the first, with the derivative of the second
     {Op::tangent_of, "tangent_of", 1, floats, none, abstract},  // as a constant; 0 outside forward mode
     {Op::sin, "sin", 1, floats},
     {Op::cos, "cos", 1, floats},
@@ -113,10 +114,10 @@ constexpr OpInfo table[] = {
     {Op::for_each, "for_each", 0, special, regions, abstract},           // [resource]
     // inputs... Three regions. The first takes the inputs and yields the results. The second takes the inputs, the
     // results and their adjoints, and yields the inputs' adjoints. The third takes the results, and yields others
-    // nearby at which their derivative is well defined. [immediate: a Nudge]
+    // nearby at which their derivative is well defined. [immediate: a Perturbation]
     {Op::with_rule, "with_rule", -1, special, regions, abstract},
     // The region takes the inputs, has no effects, and yields values. The results are those and then their derivatives.
-    // No pass meets these two, as `expand_local_derivatives` comes first. [passive: see Care::hasty]
+    // No pass meets these two, as `expand_local_derivatives` comes first. [passive: see Care::unguarded]
     // inputs..., then for Care::ties_settled an integer that identifies each. It yields one value.
     {Op::gradient, "gradient", -1, special, regions, abstract},
     {Op::tangents, "tangents", -1, special, regions, abstract},  // inputs..., then as many for each direction
@@ -129,7 +130,7 @@ constexpr OpInfo table[] = {
     // address, index [immediate: bytes an element]. An index that differs among lanes is not negative in active ones.
     {Op::element, "element", 2, special, none, lowered},
     // address. It is valid in every lane, and what it holds does not change during the task.
-    {Op::peek, "peek", 1, special, none, lowered},
+    {Op::invariant_read, "invariant_read", 1, special, none, lowered},
     {Op::read, "read", 2, special, reads, lowered},     // address, condition [reach]. 0 where the condition fails.
     {Op::write, "write", 3, special, writes, lowered},  // address, condition, value [reach]
     // address, condition, term [combiner, immediate: the Type in memory]. Atomic.
@@ -154,7 +155,7 @@ constexpr OpInfo table[] = {
     {Op::accumulate, "accumulate", -1, special, regions, lowered},
     // slot, keys... [immediate: a cache] Skips the region if that slot of the cache holds results for these keys. All
     // users of one cache compute the same thing.
-    {Op::remember, "remember", -1, special, regions, lowered},
+    {Op::cached, "cached", -1, special, regions, lowered},
     // address, expected, wanted. Atomic. It gives the old value.
     {Op::compare_exchange, "compare_exchange", 3, special, writes, lowered},
     // On a GPU: waits for every thread of the block, and sees what they wrote.

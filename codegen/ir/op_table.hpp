@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include <lacuna/codegen/ir/op.hpp>
+#include <lacuna/runtime/values/op.hpp>
 
 namespace lacuna::detail::ir {
 
@@ -28,8 +28,6 @@ struct OpInfo {
 };
 
 const OpInfo& info(Op op);
-
-constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_equal; }
 
 /// Whether the result comes from a maths library and is not exactly specified.
 constexpr bool is_transcendental(Op op) { return op >= Op::sin && op <= Op::hypot; }

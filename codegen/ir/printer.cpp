@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "codegen/ir/fault.hpp"
+#include "runtime/values/fault.hpp"
 
 namespace lacuna::detail::ir {
 namespace {
@@ -24,7 +24,7 @@ std::string immediate_text(const Instruction& instruction) {
     }
     case Op::accumulate: return fmt::format(" {}", instruction.attributes.offsets);
     case Op::deactivate:
-    case Op::remember:
+    case Op::cached:
     case Op::save:
     case Op::restore:
     case Op::parameter:
@@ -118,5 +118,12 @@ class Printer {
 }  // namespace
 
 std::string print(const Function& function) { return Printer(function).run(); }
+
+std::string print(const Signature& signature) {
+  std::string text;
+  for (int index = 0; index < std::ssize(signature.list); ++index)
+    text += fmt::format("@{} = {}\n", index, signature.describe(index));
+  return text;
+}
 
 }  // namespace lacuna::detail::ir

@@ -12,7 +12,7 @@ class Rewriter {
         own_(std::in_place, Builder::Mode::optimizing, arguments),
         builder_(*own_),
         copies_(source.types.size()) {}
-  /// Adds to the function that another is building.
+  /// Adds to a function that the given Builder is already building.
   Rewriter(const Function& source, Builder& builder)
       : source_(source), builder_(builder), copies_(source.types.size()) {}
   Rewriter(const Rewriter&) = delete;
@@ -62,7 +62,7 @@ inline Values inline_function(const Function& function, Builder& builder, std::s
 /// A region as a function of its own, which takes the region's arguments and then its captures.
 struct Extracted {
   Function function;
-  Values captures;  ///< the values from outside the region that it uses
+  Values captures;  ///< the outer values that the region uses
 };
 
 Extracted extract(const Function& source, const Region& region);

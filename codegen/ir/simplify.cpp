@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "codegen/ir/builder.hpp"
-#include "codegen/ir/evaluate.hpp"
+#include "runtime/values/evaluate.hpp"
 
 namespace lacuna::detail::ir {
 
@@ -16,7 +16,8 @@ bool overflows_int(Op op, Type type, Word left, Word right) {
   return exact != normalize(type, exact);
 }
 
-/// Whether folding would hide from that pass that a sum wraps around, or that a term of it is part of a hash.
+/// Whether folding would hide from `guard_indices` that a sum wraps around, or that a term of the sum is part of a
+/// hash.
 bool matters_to_guards(Op op, Type type, std::span<const Word> operands) {
   constexpr std::int64_t least_hash = 1 << 24;
   if (op == Op::negate) return overflows_int(Op::subtract, type, 0, operands[0]);

@@ -27,8 +27,8 @@ bool in_domain(Domain domain, Type type) {
 
 class Verifier {
  public:
-  Verifier(const Function& function, Level level, const Resources& resources)
-      : function_(function), level_(level), resources_(resources), states_(function.types.size()) {}
+  Verifier(const Function& function, Level level, const Signature& signature)
+      : function_(function), level_(level), signature_(signature), states_(function.types.size()) {}
 
   void verify_region(const Region& region, int depth) {
     Values defined = region.arguments;
@@ -75,7 +75,7 @@ class Verifier {
     for (const Region& region : instruction.regions) verify_region(region, depth + 1);
     if (is_parallel_loop(instruction.op)) parallel_loop_ = nullptr;
     require(has_right_types(instruction), "has the wrong types");
-    if (instruction.op != Op::remember) return;
+    if (instruction.op != Op::cached) return;
     const Types columns = function_.types_of(joined(instruction.operands, instruction.results));
     require(caches_.try_emplace(instruction.attributes.immediate, columns).first->second == columns,
             "differs from the other users of its cache");
@@ -100,7 +100,7 @@ class Verifier {
       case Op::extent:
       case Op::lane: return out[0] == Type::i32;
       case Op::element: return in[0] == Type::address && is_integer(in[1]) && out[0] == Type::address;
-      case Op::peek:
+      case Op::invariant_read:
       case Op::fetch_add:
       case Op::compare_exchange:
       case Op::prefetch: return in[0] == Type::address;
@@ -116,7 +116,7 @@ class Verifier {
   }
 
   [[nodiscard]] bool is_right_access(const Instruction& access, const Types& in, const Types& out) const {
-    const Resource& resource = resources_.list.at(access.attributes.resource);
+    const ResourceType& resource = signature_.list.at(access.attributes.resource);
     const Types coordinates(resource.axes, Type::i32);
     const Types components(resource.element.components, to_type(resource.element.scalar));
     if (access.op == Op::is_active) return in == coordinates && out == Types{Type::boolean};
@@ -147,18 +147,18 @@ class Verifier {
       case Op::for_: return !in.empty() && in == Types(2, in[0]) + out && is(0, Types{in[0]} + out, out);
       case Op::while_: return in == out && is(0, out, out + Types{Type::boolean}) && is(1, out, out);
       case Op::parallel_for: return in == Types(in.size(), Type::i32) && is(0, Types(in.size() / 2, Type::i32), {});
-      case Op::for_each: return is(0, Types(resources_.list.at(instruction.attributes.resource).axes, Type::i32), {});
+      case Op::for_each: return is(0, Types(signature_.list.at(instruction.attributes.resource).axes, Type::i32), {});
       case Op::accumulate:
         return out.empty() && function_.types_of(instruction.regions[0].yields) == Types{Type::address};
       case Op::with_rule: return is(0, in, out) && is(1, in + out + out, in) && is(2, out, out);
-      case Op::remember: return is(0, {}, out);
+      case Op::cached: return is(0, {}, out);
       default: return is(0, in, out);
     }
   }
 
   const Function& function_;
   Level level_;
-  const Resources& resources_;
+  const Signature& signature_;
   std::vector<State> states_;
   std::map<std::int64_t, Types> caches_;
   const Instruction* parallel_loop_ = nullptr;
@@ -166,8 +166,8 @@ class Verifier {
 
 }  // namespace
 
-void verify(const Function& function, Level level, const Resources& resources) {
-  Verifier(function, level, resources).verify_region(function.body, 0);
+void verify(const Function& function, Level level, const Signature& signature) {
+  Verifier(function, level, signature).verify_region(function.body, 0);
 }
 
 }  // namespace lacuna::detail::ir

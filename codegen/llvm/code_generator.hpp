@@ -6,8 +6,8 @@
 
 #include <lacuna/core/context.hpp>
 
-#include "codegen/llvm/disk_cache.hpp"
 #include "core/fail.hpp"
+#include "core/platform/disk_cache.hpp"
 
 namespace lacuna::detail {
 

@@ -8,11 +8,9 @@
 namespace lacuna::detail {
 namespace {
 
-using ir::Type;
-
 class CpuEmitter final : public Emitter {
  public:
-  CpuEmitter(llvm::Module& module, const Task& task, MathLibrary math) : Emitter(module, task), math_(math) {}
+  CpuEmitter(llvm::Module& module, const LoweredTask& task, MathLibrary math) : Emitter(module, task), math_(math) {}
   void emit_function(const std::string& name);
 
  private:
@@ -108,7 +106,7 @@ void CpuEmitter::store_reductions() {
 
 }  // namespace
 
-void emit_for_cpu(llvm::Module& module, const Task& task, const std::string& name, MathLibrary math) {
+void emit_for_cpu(llvm::Module& module, const LoweredTask& task, const std::string& name, MathLibrary math) {
   CpuEmitter(module, task, math).emit_function(name);
 }
 

@@ -1,11 +1,10 @@
-#include "codegen/ir/evaluate.hpp"
 #include "codegen/llvm/emitter.hpp"
 #include "core/fail.hpp"
+#include "runtime/values/evaluate.hpp"
 
 namespace lacuna::detail {
 namespace {
 
-using ir::Type;
 namespace Intrinsic = llvm::Intrinsic;
 
 llvm::Intrinsic::ID float_intrinsic(Op op) {
@@ -151,7 +150,7 @@ void Emitter::emit_reduce(const Instruction& instruction) {
   const ir::Value operand = instruction.operands[0];
   const Type type = total_type(source_.type(operand));
   const Op combiner = instruction.attributes.combiner;
-  Llvm identity = constant(type, ir::identity_of(combiner, type));
+  Llvm identity = constant(type, identity_of(combiner, type));
   if (lanes_ > 1) identity = b_.CreateVectorSplat(lanes_, identity);
   Accumulator& total = accumulators_[instruction.attributes.immediate];
   if (total.slot == nullptr) total = {local(identity), type, combiner};

@@ -3,13 +3,12 @@
 namespace lacuna::detail {
 namespace {
 
-using ir::Type;
 using Rmw = llvm::AtomicRMWInst;
 
 /// No atomic of a kernel publishes other memory, since tasks end with a barrier.
 constexpr llvm::AtomicOrdering relaxed = llvm::AtomicOrdering::Monotonic;
 
-/// The instruction that does this to memory, if processors have one.
+/// The atomic instruction for the combiner, if processors have one.
 std::optional<Rmw::BinOp> instruction_for(Op combiner, Type type) {
   if (combiner == Op::select) return Rmw::Xchg;
   if (is_float(type)) return std::nullopt;

@@ -118,7 +118,7 @@ void Emitter::for_each_lane(Llvm mask, std::span<const ir::Value> values, llvm::
     Llvms elements = shaped_like(values, values);
     for (std::size_t index = 0; index < values.size(); ++index) {
       if (stored[index] == nullptr) continue;
-      const ir::Type type = source_.type(values[index]);
+      const Type type = source_.type(values[index]);
       elements[index] = load(type, b_.CreateGEP(b_.getIntNTy(8 * size_of(type)), stored[index], lane), 1);
     }
     body(elements);
@@ -232,18 +232,17 @@ Emitter::Llvms Emitter::emit_group_by(const Instruction& instruction) {
 }
 
 /// A cache is a table for whether each slot is filled, then one for each key and for each result.
-Emitter::Llvms Emitter::emit_remember(const Instruction& instruction) {
+Emitter::Llvms Emitter::emit_cached(const Instruction& instruction) {
   const auto keys = std::span(instruction.operands).subspan(1);
   const ir::Values columns = ir::joined({keys.begin(), keys.end()}, instruction.results);
   const auto stored_type = [&](ir::Value column) {
-    return source_.type(column) == ir::Type::boolean ? b_.getInt8Ty() : type_of(column);
+    return source_.type(column) == Type::boolean ? b_.getInt8Ty() : type_of(column);
   };
   Llvms& tables = caches_[instruction.attributes.immediate];
   if (tables.empty()) {
-    tables.push_back(
-        local(llvm::Constant::getNullValue(llvm::FixedVectorType::get(b_.getInt8Ty(), remembered_slots_))));
+    tables.push_back(local(llvm::Constant::getNullValue(llvm::FixedVectorType::get(b_.getInt8Ty(), cache_slots_))));
     for (const ir::Value column : columns) {
-      tables.push_back(local(llvm::PoisonValue::get(llvm::ArrayType::get(stored_type(column), remembered_slots_))));
+      tables.push_back(local(llvm::PoisonValue::get(llvm::ArrayType::get(stored_type(column), cache_slots_))));
     }
   }
 
@@ -254,7 +253,7 @@ Emitter::Llvms Emitter::emit_remember(const Instruction& instruction) {
   };
   const auto stored = [&](std::size_t column) { return load(source_.type(columns[column]), entry(column), 1); };
 
-  Llvm differs = b_.CreateNot(load(ir::Type::boolean, filled, 1));
+  Llvm differs = b_.CreateNot(load(Type::boolean, filled, 1));
   for (std::size_t key = 0; key < keys.size(); ++key) {
     differs = b_.CreateOr(differs, b_.CreateICmpNE(b_.CreateFreeze(stored(key)), scalar(keys[key])));
   }

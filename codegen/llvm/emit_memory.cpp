@@ -6,7 +6,6 @@ namespace lacuna::detail {
 namespace {
 
 using ir::Reach;
-using ir::Type;
 using llvm::AtomicOrdering;
 
 llvm::Align alignment_of(llvm::Type* type) {
@@ -86,7 +85,7 @@ bool Emitter::is_row(ir::Value address, Type type) const {
   return shape(address) == passes::LaneShape{false, size_of(type)};
 }
 
-llvm::Value* Emitter::emit_peek(const Instruction& instruction) {
+llvm::Value* Emitter::emit_invariant_read(const Instruction& instruction) {
   const ir::Value address = instruction.operands[0];
   const Type type = source_.type(instruction.result());
   if (!shape(address).is_uniform() && !is_row(address, type)) return load_from_plane(type, address);
@@ -190,7 +189,7 @@ void Emitter::emit_accumulate(const Instruction& instruction) {
   });
 }
 
-/// Into the second-level cache, which can wait for far more lines at once than the first.
+/// Prefetches into the second-level cache, which can wait for far more lines at once than the first.
 void Emitter::emit_prefetch(const Instruction& instruction) {
   const Llvm to_read = b_.getInt32(0);
   const Llvm second_level = b_.getInt32(2);
@@ -235,7 +234,7 @@ llvm::Value* Emitter::emit_set_bit(const Instruction& instruction) {
   if (are_uniform(operands)) {
     set_one({scalar(operands[1]), scalar(operands[2])});
   } else if (shape(operands[1]).is_uniform() && shape(operands[2]) == passes::LaneShape{false, 1}) {
-    // A row's bits lie in two words at most. One that gets none of them may be outside the mask.
+    // A row's bits lie in two words at most. A word that gets none of the bits may lie outside the mask.
     const Llvm position = position_of(scalar(operands[1]), scalar(operands[2]));
     const Llvm spread = b_.CreateShl(b_.CreateZExt(lane_bits(mask_), b_.getInt128Ty()),
                                      b_.CreateZExt(b_.CreateAnd(position, 63), b_.getInt128Ty()));

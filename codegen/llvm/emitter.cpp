@@ -4,9 +4,7 @@
 
 namespace lacuna::detail {
 
-using ir::Type;
-
-Emitter::Emitter(llvm::Module& module, const Task& task)
+Emitter::Emitter(llvm::Module& module, const LoweredTask& task)
     : module_(module),
       source_(task.function),
       lanes_(task.lanes),
@@ -40,7 +38,7 @@ void Emitter::emit(const Instruction& instruction) {
     case Op::for_: return define(emit_for(instruction));
     case Op::while_: return define(emit_while(instruction));
     case Op::group_by: return define(emit_group_by(instruction));
-    case Op::remember: return define(emit_remember(instruction));
+    case Op::cached: return define(emit_cached(instruction));
     case Op::check: return emit_check(instruction);
     case Op::each_lane:
       return for_each_lane(mask_, instruction.operands,
@@ -51,7 +49,7 @@ void Emitter::emit(const Instruction& instruction) {
                          type_of(instruction.result()), shaped_like(instruction.operands, instruction.operands)));
 
     case Op::element: return define(emit_element(instruction));
-    case Op::peek: return define(emit_peek(instruction));
+    case Op::invariant_read: return define(emit_invariant_read(instruction));
     case Op::read: return define(emit_read(instruction));
     case Op::write: return emit_write(instruction);
     case Op::update: return emit_update(instruction);
@@ -80,7 +78,7 @@ llvm::Type* Emitter::type_of(ir::Value value) {
   return shape(value).varying ? llvm::FixedVectorType::get(type, lanes_) : type;
 }
 
-llvm::Value* Emitter::constant(Type type, ir::Word word) {
+llvm::Value* Emitter::constant(Type type, Word word) {
   return b_.CreateBitCast(b_.getInt(llvm::APInt(64, word).trunc(bits_of(type))), scalar_type(type));
 }
 

@@ -7,9 +7,10 @@
 #include <map>
 #include <optional>
 
-#include "codegen/llvm/runtime.hpp"
-#include "codegen/passes/lane_shapes.hpp"
-#include "codegen/passes/program.hpp"
+#include "codegen/analysis/lane_shapes.hpp"
+#include "codegen/llvm/math_library.hpp"
+#include "codegen/lower/program.hpp"
+#include "runtime/module/callbacks.hpp"
 
 namespace lacuna::detail {
 
@@ -26,37 +27,37 @@ class Emitter {
 
   struct Accumulator {
     llvm::AllocaInst* slot;
-    ir::Type type;
+    Type type;
     Op combiner;
   };
 
-  Emitter(llvm::Module& module, const Task& task);
+  Emitter(llvm::Module& module, const LoweredTask& task);
 
   /// Leaves the builder in the function's body, after a block for its local variables.
   void begin_function(const std::string& name, llvm::ArrayRef<llvm::Type*> parameters);
 
   // What a machine can do in its own way.
-  virtual Llvm math_call(Op op, ir::Type type, llvm::ArrayRef<Llvm> operands) = 0;
+  virtual Llvm math_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) = 0;
   /// The arguments are a fault's kind, resource, location and four coordinates.
   virtual void report_fault(const Llvms& arguments) = 0;
   virtual void emit(const Instruction& instruction);
-  virtual Llvm float_operation(Op op, ir::Type type, llvm::ArrayRef<Llvm> operands);
+  virtual Llvm float_operation(Op op, Type type, llvm::ArrayRef<Llvm> operands);
   /// Gives the old value.
-  virtual Llvm atomic(Op combiner, ir::Type type, Llvm address, Llvm term);
-  virtual Llvm load(ir::Type type, Llvm address, int count, Llvm mask);
+  virtual Llvm atomic(Op combiner, Type type, Llvm address, Llvm term);
+  virtual Llvm load(Type type, Llvm address, int count, Llvm mask);
   /// The type in which a lane adds up terms of the given one.
-  [[nodiscard]] virtual ir::Type total_type(ir::Type type) const { return type; }
+  [[nodiscard]] virtual Type total_type(Type type) const { return type; }
 
   // emitter.cpp
   void emit_region(const ir::Region& region);
   [[nodiscard]] const passes::LaneShape& shape(ir::Value value) const { return shapes_[value.id]; }
   [[nodiscard]] bool are_uniform(std::span<const ir::Value> values) const;
-  llvm::Type* scalar_type(ir::Type type);
+  llvm::Type* scalar_type(Type type);
   llvm::Type* type_of(ir::Value value);
-  Llvm constant(ir::Type type, ir::Word word);
+  Llvm constant(Type type, Word word);
   [[nodiscard]] Llvm scalar(ir::Value value) const { return values_[value.id]; }
   Llvm vector(ir::Value value);
-  /// The values in the form that those of `targets` have.
+  /// Gives each value the form, vector or scalar, of the matching entry of `targets`.
   Llvms shaped_like(std::span<const ir::Value> values, std::span<const ir::Value> targets);
   void bind(std::span<const ir::Value> targets, llvm::ArrayRef<Llvm> values);
   llvm::AllocaInst* local(Llvm initial);
@@ -64,11 +65,11 @@ class Emitter {
 
   // emit_arithmetic.cpp
   Llvm emit_arithmetic(const Instruction& instruction);
-  Llvm integer_operation(Op op, ir::Type type, llvm::ArrayRef<Llvm> operands);
-  Llvm combine(Op combiner, ir::Type type, Llvm left, Llvm right);
-  Llvm divide(Op op, ir::Type type, Llvm dividend, Llvm divisor);
-  Llvm shift(Op op, ir::Type type, Llvm value, Llvm count);
-  Llvm cast(ir::Type from, ir::Type to, Llvm value);
+  Llvm integer_operation(Op op, Type type, llvm::ArrayRef<Llvm> operands);
+  Llvm combine(Op combiner, Type type, Llvm left, Llvm right);
+  Llvm divide(Op op, Type type, Llvm dividend, Llvm divisor);
+  Llvm shift(Op op, Type type, Llvm value, Llvm count);
+  Llvm cast(Type from, Type to, Llvm value);
   Llvm emit_shift_lanes(const Instruction& instruction);
   void emit_reduce(const Instruction& instruction);
 
@@ -92,19 +93,19 @@ class Emitter {
   Llvms emit_for(const Instruction& instruction);
   Llvms emit_while(const Instruction& instruction);
   Llvms emit_group_by(const Instruction& instruction);
-  Llvms emit_remember(const Instruction& instruction);
+  Llvms emit_cached(const Instruction& instruction);
   void emit_check(const Instruction& instruction);
 
   // emit_memory.cpp
   Llvm emit_element(const Instruction& instruction);
-  Llvm load(ir::Type type, Llvm address, int count) { return load(type, address, count, nullptr); }
+  Llvm load(Type type, Llvm address, int count) { return load(type, address, count, nullptr); }
   void store(Llvm address, Llvm value, Llvm mask = nullptr);
-  Llvm gather(ir::Type type, ir::Value address, Llvm mask);
-  Llvm load_from_plane(ir::Type type, ir::Value address);
+  Llvm gather(Type type, ir::Value address, Llvm mask);
+  Llvm load_from_plane(Type type, ir::Value address);
   Llvm lane_address(ir::Value address, int lane);
   Llvm mask_with(ir::Value condition);
-  [[nodiscard]] bool is_row(ir::Value address, ir::Type type) const;
-  Llvm emit_peek(const Instruction& instruction);
+  [[nodiscard]] bool is_row(ir::Value address, Type type) const;
+  Llvm emit_invariant_read(const Instruction& instruction);
   Llvm emit_read(const Instruction& instruction);
   void emit_write(const Instruction& instruction);
   void emit_accumulate(const Instruction& instruction);
@@ -113,13 +114,13 @@ class Emitter {
   Llvm emit_set_bit(const Instruction& instruction);
 
   // emit_atomics.cpp
-  /// Between a number and the integer that memory holds for it.
-  Llvm to_bits(ir::Type type, Llvm number);
-  Llvm from_bits(ir::Type type, Llvm bits);
+  /// These convert between a number and the integer that memory holds for it.
+  Llvm to_bits(Type type, Llvm number);
+  Llvm from_bits(Type type, Llvm bits);
   /// Gives the old value.
-  Llvm compare_and_swap(ir::Type type, Llvm address, Llvm expected, Llvm wanted);
-  /// Replaces a number with `change` of it, by as many attempts as that takes, and gives the old value.
-  Llvm swap_until_done(ir::Type type, Llvm address, llvm::function_ref<Llvm(Llvm)> change);
+  Llvm compare_and_swap(Type type, Llvm address, Llvm expected, Llvm wanted);
+  /// Replaces a number with `change(number)` in a compare-and-swap loop, and gives the old value.
+  Llvm swap_until_done(Type type, Llvm address, llvm::function_ref<Llvm(Llvm)> change);
   /// Calls `body` as `for_each_lane` does, for the lanes in which the condition holds.
   void for_each_lane_if(ir::Value condition, std::span<const ir::Value> values, llvm::function_ref<void(Llvms)> body);
   void emit_update(const Instruction& instruction);
@@ -130,19 +131,19 @@ class Emitter {
   llvm::Module& module_;
   const ir::Function& source_;
   int lanes_;
-  int remembered_slots_ = ir::remembered_slots;
+  int cache_slots_ = ir::lookup_cache_slots;
   std::vector<passes::LaneShape> shapes_;
   llvm::IRBuilder<> b_;
   llvm::Function* function_ = nullptr;
   std::vector<Llvm> values_;
   Llvm mask_ = nullptr;
   std::map<std::int64_t, Accumulator> accumulators_;
-  std::map<std::int64_t, Llvms> caches_;  // of `remember`
+  std::map<std::int64_t, Llvms> caches_;  // of `cached`
 };
 
 /// Each adds a function for the task to the module: a TaskFunction, or a kernel that takes a GpuLaunchHead and then a
 /// word for each input.
-void emit_for_cpu(llvm::Module& module, const Task& task, const std::string& name, MathLibrary math);
-void emit_for_gpu(llvm::Module& module, const Task& task, const std::string& name);
+void emit_for_cpu(llvm::Module& module, const LoweredTask& task, const std::string& name, MathLibrary math);
+void emit_for_gpu(llvm::Module& module, const LoweredTask& task, const std::string& name);
 
 }  // namespace lacuna::detail

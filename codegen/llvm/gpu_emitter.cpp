@@ -4,8 +4,8 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 
-#include "codegen/llvm/gpu_records.hpp"
 #include "core/fail.hpp"
+#include "runtime/module/gpu_records.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -17,8 +17,8 @@ constexpr unsigned global_space = 1;
 constexpr unsigned shared_space = 3;
 constexpr std::size_t word_bytes = 8;
 
-/// Whether a branch is better as straight code in which only the stores are conditional. The loads of the tiles after
-/// it can then start before its own have arrived, which is what lets a sweep fill the memory bus.
+/// Whether a branch is better as straight code in which only the stores are conditional. The loads of later tiles can
+/// then start before the loads of this tile have arrived, which lets a sweep fill the memory bus.
 bool is_worth_predicating(const ir::Instruction& branch) {
   constexpr std::size_t most_instructions = 256;
   const auto is_harmless = [](const ir::Instruction& each) {
@@ -32,12 +32,12 @@ bool is_worth_predicating(const ir::Instruction& branch) {
 
 }  // namespace
 
-void emit_for_gpu(llvm::Module& module, const Task& task, const std::string& name) {
+void emit_for_gpu(llvm::Module& module, const LoweredTask& task, const std::string& name) {
   GpuEmitter(module, task).emit_function(name);
 }
 
-GpuEmitter::GpuEmitter(llvm::Module& module, const Task& task) : Emitter(module, task), task_(task) {
-  remembered_slots_ = 1;
+GpuEmitter::GpuEmitter(llvm::Module& module, const LoweredTask& task) : Emitter(module, task), task_(task) {
+  cache_slots_ = 1;
 }
 
 void GpuEmitter::emit_function(const std::string& name) {
@@ -135,7 +135,7 @@ llvm::Value* GpuEmitter::assembly(std::string_view text, std::string_view constr
   return b_.CreateCall(llvm::InlineAsm::get(type, text, fmt::format("{},~{{memory}}", constraints), true), operands);
 }
 
-/// LLVM's atomic loads have the whole system as their scope, which costs more than that of one card.
+/// LLVM's atomic loads have the whole system as their scope, which costs more than the scope of one GPU.
 llvm::Value* GpuEmitter::strong_load(Type type, Llvm address, Reach reach) {
   if (reach == Reach::on_chip) return b_.CreateLoad(scalar_type(type), address, /*isVolatile=*/true);
   const int bits = 8 * size_of(type);
@@ -146,7 +146,7 @@ llvm::Value* GpuEmitter::strong_load(Type type, Llvm address, Reach reach) {
   return b_.CreateBitCast(b_.CreateTrunc(word, b_.getIntNTy(bits)), scalar_type(type));
 }
 
-/// Every address that is kept anywhere is a global one.
+/// Every address that is stored in memory points into the global space.
 llvm::Value* GpuEmitter::load(Type type, Llvm address, int count, Llvm mask) {
   if (type != Type::address) return Emitter::load(type, address, count, mask);
   llvm::Type* global = b_.getPtrTy(global_space);

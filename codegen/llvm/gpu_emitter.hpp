@@ -8,12 +8,10 @@ namespace lacuna::detail {
 /// space, from which LLVM works out the space of every access.
 class GpuEmitter final : public Emitter {
  public:
-  GpuEmitter(llvm::Module& module, const Task& task);
+  GpuEmitter(llvm::Module& module, const LoweredTask& task);
   void emit_function(const std::string& name);
 
  private:
-  using Type = ir::Type;
-
   // gpu_emitter.cpp
   void emit(const Instruction& instruction) override;
   Llvm math_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) override;
@@ -43,7 +41,7 @@ class GpuEmitter final : public Emitter {
   void barrier();
   void fence();
 
-  const Task& task_;
+  const LoweredTask& task_;
   Llvm block_ = nullptr;
   Llvm blocks_ = nullptr;
   Llvm thread_ = nullptr;

@@ -3,14 +3,13 @@
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
-#include "codegen/ir/evaluate.hpp"
 #include "codegen/llvm/gpu_emitter.hpp"
-#include "codegen/llvm/gpu_records.hpp"
+#include "runtime/module/gpu_records.hpp"
+#include "runtime/values/evaluate.hpp"
 
 namespace lacuna::detail {
 namespace {
 
-using ir::Type;
 using llvm::AtomicOrdering;
 using llvm::AtomicRMWInst;
 
@@ -85,7 +84,7 @@ llvm::Value* GpuEmitter::own_total(int output, Type type) {
   const auto found = accumulators_.find(output);
   if (found == accumulators_.end()) {
     const Output& unused = task_.outputs[output];
-    return cast(unused.type, type, constant(unused.type, ir::identity_of(unused.combiner, unused.type)));
+    return cast(unused.type, type, constant(unused.type, identity_of(unused.combiner, unused.type)));
   }
   const Accumulator& total = found->second;
   return cast(total.type, type, b_.CreateLoad(total.slot->getAllocatedType(), total.slot));
@@ -96,14 +95,14 @@ llvm::Value* GpuEmitter::partial_address(int output, Llvm block) {
   return b_.CreateGEP(b_.getInt64Ty(), parameter(offsetof(GpuLaunchHead, partial_totals)), position);
 }
 
-/// This thread's share of them.
+/// Combines this thread's share of the blocks' totals.
 llvm::Value* GpuEmitter::sum_of_partials(int output, Type type) {
   const Op combiner = task_.outputs[output].combiner;
   const auto add_next = [&](Llvms& now) {
     now[1] = combine(combiner, type, now[1], strong_load(type, partial_address(output, now[0]), ir::Reach::watched));
     now[0] = b_.CreateAdd(now[0], b_.getInt64(task_.gpu->threads));
   };
-  const Llvms start{b_.CreateZExt(thread_, b_.getInt64Ty()), constant(type, ir::identity_of(combiner, type))};
+  const Llvms start{b_.CreateZExt(thread_, b_.getInt64Ty()), constant(type, identity_of(combiner, type))};
   return loop(start, [&](Llvms& now) { return b_.CreateICmpSLT(now[0], blocks_); }, add_next)[1];
 }
 

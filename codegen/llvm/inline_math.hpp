@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include <lacuna/codegen/ir/op.hpp>
+#include <lacuna/runtime/values/op.hpp>
 
 namespace lacuna::detail {
 

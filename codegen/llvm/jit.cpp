@@ -36,7 +36,7 @@ struct Jit::State {
   std::unique_ptr<orc::LLJIT> linker = require(
       orc::LLJITBuilder().setJITTargetMachineBuilder(host).setPlatformSetUp(orc::setUpInactivePlatform).create());
   std::int64_t last_library = 0;
-  std::vector<std::pair<orc::JITDylib*, Functions::weak_type>> libraries;
+  std::vector<std::pair<orc::JITDylib*, std::weak_ptr<const std::vector<TaskFunction>>>> libraries;
 
   void unmap_unused_code() {
     std::erase_if(libraries, [&](const auto& library) {
@@ -58,8 +58,11 @@ struct Jit::State {
     orc::SymbolMap symbols;
     for (const llvm::Function& function : module) {
       if (!function.isDeclaration() || function.isIntrinsic()) continue;
-      symbols[linker->mangleAndIntern(function.getName())] = {
-          orc::ExecutorAddr::fromPtr(runtime_address(function.getName().str())), llvm::JITSymbolFlags::Exported};
+      const std::string name = function.getName().str();
+      void* const callback = callback_address(name);
+      symbols[linker->mangleAndIntern(name)] = {
+          orc::ExecutorAddr::fromPtr(callback != nullptr ? callback : math_function_address(name)),
+          llvm::JITSymbolFlags::Exported};
     }
     return symbols;
   }
@@ -72,7 +75,7 @@ Jit::Jit(const ContextOptions& options) : state_(std::make_unique<State>(options
 
 Jit::~Jit() = default;
 
-Jit::Code Jit::compile(const Program& program) {
+void Jit::compile(const Program& program, Module& result) {
   state_->unmap_unused_code();
   const auto functions = std::make_shared<std::vector<TaskFunction>>(program.tasks.size());
   llvm::LLVMContext context;
@@ -87,7 +90,8 @@ Jit::Code Jit::compile(const Program& program) {
   for (std::size_t index = 0; index < functions->size(); ++index) {
     (*functions)[index] = require(linker.lookup(library, task_name(index))).toPtr<TaskFunction>();
   }
-  return {functions, from_cache};
+  result.functions = functions;
+  result.is_from_disk_cache = from_cache;
 }
 
 std::string Jit::llvm_listing(const Program& program) {

@@ -64,8 +64,8 @@ void erase_all(std::string& text, std::string_view first, std::string_view last)
   }
 }
 
-/// Puts the runtime's functions, with their header, in the place of LLVM's declarations of them. That makes one module
-/// which needs no linker. They are made private to it, so that the driver inlines or drops each.
+/// Replaces LLVM's declarations of the runtime's functions with their definitions and header, so that the module needs
+/// no linker. The functions are made private to the module, so that the driver inlines or drops each.
 std::string with_runtime(std::string kernels) {
   constexpr std::string_view declaration = ".extern .func";
   if (kernels.find(declaration) == std::string::npos) return kernels;
@@ -84,13 +84,13 @@ PtxCompiler::PtxCompiler(const ContextOptions& options)
 
 PtxCompiler::~PtxCompiler() = default;
 
-PtxCompiler::Code PtxCompiler::compile(const Program& program) {
+void PtxCompiler::compile(const Program& program, Module& result) {
   llvm::LLVMContext context;
   auto [ptx, from_cache] =
       generator_->find_or_generate(*emit(*generator_, program, context), llvm::CodeGenFileType::AssemblyFile);
-  Code code{with_runtime(std::move(ptx)), {}, from_cache};
-  for (std::size_t index = 0; index < program.tasks.size(); ++index) code.functions.push_back(task_name(index));
-  return code;
+  result.ptx = with_runtime(std::move(ptx));
+  for (std::size_t index = 0; index < program.tasks.size(); ++index) result.ptx_functions.push_back(task_name(index));
+  result.is_from_disk_cache = from_cache;
 }
 
 std::string PtxCompiler::llvm_listing(const Program& program) {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "codegen/ir/evaluate.hpp"
-#include "codegen/ir/fault.hpp"
+#include "runtime/values/evaluate.hpp"
+#include "runtime/values/fault.hpp"
 
 namespace lacuna::detail::passes {
 namespace {

@@ -1,7 +1,7 @@
 #include "codegen/passes/contention.hpp"
 
+#include "codegen/analysis/accesses.hpp"
 #include "codegen/ir/rewriter.hpp"
-#include "codegen/passes/accesses.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -10,8 +10,8 @@ using namespace ir;
 
 class ContentionRemover : public Rewriter {
  public:
-  ContentionRemover(const Function& kernel, const Resources& resources, Atomics which)
-      : Rewriter(kernel), resources_(resources), which_(which) {}
+  ContentionRemover(const Function& kernel, const Signature& signature, Atomics which)
+      : Rewriter(kernel), signature_(signature), which_(which) {}
 
  private:
   /// A fixed place whose atomics have become reductions: one for each component, then one for whether any ran.
@@ -38,7 +38,7 @@ class ContentionRemover : public Rewriter {
 
   [[nodiscard]] bool is_chosen(const Instruction& instruction) const {
     if (instruction.op != Op::atomic) return false;
-    const ElementType element = resources_[instruction.attributes.resource].element;
+    const ElementType element = signature_[instruction.attributes.resource].element;
     switch (which_) {
       case Atomics::general: return is_general_update(instruction);
       case Atomics::nonlinear: return is_float(element.scalar) && instruction.attributes.combiner != Op::add;
@@ -47,7 +47,7 @@ class ContentionRemover : public Rewriter {
   }
 
   Values rewrite_loop(const Instruction& loop) {
-    accesses_.emplace(source_, loop, resources_);
+    accesses_.emplace(source_, loop, signature_);
     if (which_ != Atomics::general) preload_scalars();
     reductions_ = loop.attributes.reductions;
     result_types_ = source_.types_of(loop.results);
@@ -79,7 +79,7 @@ class ContentionRemover : public Rewriter {
 
   [[nodiscard]] bool can_reduce(const MemoryAccess& atomic) const {
     // The total is applied after the loop, and would undo a deactivation.
-    if (accesses_->deactivates() && resources_[atomic.resource()].is_in_tree()) return false;
+    if (accesses_->deactivates() && signature_[atomic.resource()].is_in_tree()) return false;
     return atomic.is_invariant() && accesses_->every(atomic.resource(), [&](const MemoryAccess& other) {
       return atomic.commutes_with(other) || atomic.is_disjoint_from(other);
     });
@@ -88,7 +88,7 @@ class ContentionRemover : public Rewriter {
   /// Additions to a field at strided cells are left for a scatter's tiles, which beat two walks down the tree for each.
   [[nodiscard]] bool is_private(const MemoryAccess& atomic) const {
     const bool may_scatter =
-        resources_[atomic.resource()].is_in_tree() && atomic.instruction->attributes.combiner == Op::add;
+        signature_[atomic.resource()].is_in_tree() && atomic.instruction->attributes.combiner == Op::add;
     return accesses_->every(atomic.resource(), [&](const MemoryAccess& other) {
       if (!other.writes()) return true;
       return may_scatter ? atomic.is_disjoint_from(other) || accesses_->are_pinned(atomic, other)
@@ -133,7 +133,7 @@ class ContentionRemover : public Rewriter {
 
   void apply(const Total& total, const Values& results) {
     const MemoryAccess& place = *total.place;
-    const int components = resources_[place.resource()].element.components;
+    const int components = signature_[place.resource()].element.components;
     const Value any_ran =
         place.subscripts.empty() ? builder_.constant(Type::boolean, 1) : results[total.first_result + components];
     builder_.when(any_ran, [&] {
@@ -146,13 +146,13 @@ class ContentionRemover : public Rewriter {
 
   Values update_in_place(const Instruction& atomic) {
     const std::span<const Value> operands = atomic.operands;
-    const int axes = resources_[atomic.attributes.resource].axes;
-    passes::update_in_place(builder_, resources_, atomic.attributes, mapped(operands.first(axes)),
+    const int axes = signature_[atomic.attributes.resource].axes;
+    passes::update_in_place(builder_, signature_, atomic.attributes, mapped(operands.first(axes)),
                             mapped(operands.subspan(axes)));
     return {};
   }
 
-  const Resources& resources_;
+  const Signature& signature_;
   Atomics which_;
 
   // Of the parallel loop being rewritten.
@@ -166,20 +166,16 @@ class ContentionRemover : public Rewriter {
 
 }  // namespace
 
-bool is_general_update(const Instruction& instruction) {
-  return instruction.op == Op::atomic && !is_reduction(instruction.attributes.combiner);
-}
-
-bool is_float_extremum(const Instruction& instruction, const Resources& resources) {
+bool is_float_extremum(const Instruction& instruction, const Signature& signature) {
   const Op combiner = instruction.attributes.combiner;
   return instruction.op == Op::atomic && (combiner == Op::min || combiner == Op::max) &&
-         is_float(resources[instruction.attributes.resource].element.scalar);
+         is_float(signature[instruction.attributes.resource].element.scalar);
 }
 
-void update_in_place(Builder& builder, const Resources& resources, const Attributes& atomic, const Values& coordinates,
+void update_in_place(Builder& builder, const Signature& signature, const Attributes& atomic, const Values& coordinates,
                      const Values& terms) {
   const Attributes place{.resource = atomic.resource, .passive = atomic.passive};
-  const Type stored = to_type(resources[atomic.resource].element.scalar);
+  const Type stored = to_type(signature[atomic.resource].element.scalar);
   Values element = builder.add({Op::load, coordinates, place}, std::vector(terms.size(), stored));
   for (int index = 0; index < std::ssize(terms); ++index) {
     if (atomic.component >= 0 && atomic.component != index) continue;
@@ -191,8 +187,8 @@ void update_in_place(Builder& builder, const Resources& resources, const Attribu
   builder.add({Op::store, joined(coordinates, element), place});
 }
 
-Function remove_contention(const Function& kernel, const Resources& resources, Atomics which) {
-  return ContentionRemover(kernel, resources, which).run();
+Function remove_contention(const Function& kernel, const Signature& signature, Atomics which) {
+  return ContentionRemover(kernel, signature, which).run();
 }
 
 }  // namespace lacuna::detail::passes

@@ -14,7 +14,7 @@ struct Carrying {
   bool yields = false;    ///< yields begin with them
 };
 
-/// A `remember` keeps all its results, since the other users of its cache may need them.
+/// A `cached` keeps all its results, since the other users of its cache may need them.
 Carrying carrying(Op op) {
   const bool loop = op == Op::for_ || op == Op::while_;
   return {loop, loop || op == Op::if_ || op == Op::group_by};

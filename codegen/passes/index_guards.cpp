@@ -17,10 +17,10 @@ constexpr std::int64_t longest_step = 1 << 16;
 bool is_sum(Op op) { return op == Op::add || op == Op::subtract || op == Op::negate; }
 
 /// Whether a step that wraps around can end in a cell of the resource.
-bool reaches_an_end(const Resources& resources, int resource) {
-  if (!resources[resource].is_in_tree()) return false;
-  const NodeInfo& node = resources.node(resource);
-  for (int axis = 0; axis < resources[resource].axes; ++axis) {
+bool reaches_an_end(const Signature& signature, int resource) {
+  if (!signature[resource].is_in_tree()) return false;
+  const NodeInfo& node = signature.node(resource);
+  for (int axis = 0; axis < signature[resource].axes; ++axis) {
     const std::int64_t origin = node.origin[axis];
     if (origin + node.low[axis] < INT_MIN + longest_step || origin + node.high[axis] > INT_MAX - longest_step)
       return true;
@@ -50,11 +50,11 @@ std::multimap<Value, Value> find_terms(const Function& kernel) {
 }
 
 /// The values on the way from a sum to a coordinate that needs a guard.
-std::set<Value> find_followed(const Function& kernel, const Resources& resources) {
+std::set<Value> find_followed(const Function& kernel, const Signature& signature) {
   Values pending;
   walk(kernel.body, [&](const Instruction& each) {
-    if (!is_access(each.op) || !reaches_an_end(resources, each.attributes.resource)) return;
-    pending = joined(std::move(pending), std::span(each.operands).first(resources[each.attributes.resource].axes));
+    if (!is_access(each.op) || !reaches_an_end(signature, each.attributes.resource)) return;
+    pending = joined(std::move(pending), std::span(each.operands).first(signature[each.attributes.resource].axes));
   });
   if (pending.empty()) return {};
   const std::multimap<Value, Value> terms = find_terms(kernel);
@@ -70,9 +70,9 @@ std::set<Value> find_followed(const Function& kernel, const Resources& resources
 
 class IndexGuard : public Rewriter {
  public:
-  IndexGuard(const Function& kernel, const Resources& resources, std::set<Value> followed, Builder& builder)
+  IndexGuard(const Function& kernel, const Signature& signature, std::set<Value> followed, Builder& builder)
       : Rewriter(kernel, builder),
-        resources_(resources),
+        signature_(signature),
         followed_(std::move(followed)),
         defined_by_(definitions(kernel)) {}
 
@@ -157,16 +157,16 @@ class IndexGuard : public Rewriter {
 
   Values guard(const Instruction& access) {
     const int resource = access.attributes.resource;
-    const auto index = std::span(access.operands).first(resources_[resource].axes);
+    const auto index = std::span(access.operands).first(signature_[resource].axes);
     const auto is_followed = [&](Value coordinate) { return followed_.contains(coordinate); };
-    if (!reaches_an_end(resources_, resource) || std::ranges::none_of(index, is_followed)) return copy(access);
+    if (!reaches_an_end(signature_, resource) || std::ranges::none_of(index, is_followed)) return copy(access);
     Instruction guarded{access.op, mapped(access.operands), access.attributes};
     guarded.attributes.is_guarded = true;
     for (const Value coordinate : index) guarded.operands.push_back(fits(coordinate));
     return builder_.add(std::move(guarded), source_.types_of(access.results));
   }
 
-  const Resources& resources_;
+  const Signature& signature_;
   std::set<Value> followed_;
   std::vector<const Instruction*> defined_by_;
   std::set<Value> products_;      // and the sums of those
@@ -175,11 +175,11 @@ class IndexGuard : public Rewriter {
 
 }  // namespace
 
-std::optional<Function> guard_indices(const Function& kernel, const Resources& resources, Builder::Mode mode) {
-  std::set<Value> followed = find_followed(kernel, resources);
+std::optional<Function> guard_indices(const Function& kernel, const Signature& signature, Builder::Mode mode) {
+  std::set<Value> followed = find_followed(kernel, signature);
   if (followed.empty()) return std::nullopt;
   Builder builder(mode);
-  Function guarded = IndexGuard(kernel, resources, std::move(followed), builder).run();
+  Function guarded = IndexGuard(kernel, signature, std::move(followed), builder).run();
   remove_dead_code(guarded);
   return guarded;
 }

@@ -3,16 +3,19 @@
 // layout where the two disagree: a load then gives the background, and a write is a fault.
 //
 // A product wraps as any integer does, and so does a large term that is added to one: that is a hash, and not a step.
+//
+//     %x = load @u %i + 1      =>      %fits = (the i32 sum %i + 1) == (the i64 sum %i + 1)
+//                                      %x = load @u %i + 1, guarded by %fits
 #pragma once
 
 #include "codegen/ir/builder.hpp"
-#include "codegen/ir/resources.hpp"
+#include "runtime/trace/signature.hpp"
 
 namespace lacuna::detail::passes {
 
 /// Sets `is_guarded` on the accesses that need it, or gives nothing if none does. Only lowering and the interpreter
 /// know that attribute, so no other pass may follow.
-std::optional<ir::Function> guard_indices(const ir::Function& kernel, const ir::Resources& resources,
+std::optional<ir::Function> guard_indices(const ir::Function& kernel, const Signature& signature,
                                           ir::Builder::Mode mode);
 
 }  // namespace lacuna::detail::passes

@@ -1,8 +1,8 @@
 #include "codegen/passes/list_lengths.hpp"
 
+#include "codegen/analysis/accesses.hpp"
 #include "codegen/ir/expression.hpp"
 #include "codegen/ir/rewriter.hpp"
-#include "codegen/passes/accesses.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -11,12 +11,12 @@ using namespace ir;
 
 class LengthTracker : public Rewriter {
  public:
-  LengthTracker(const Function& kernel, const Resources& resources)
-      : Rewriter(kernel), resources_(resources), defined_by_(definitions(kernel)) {}
+  LengthTracker(const Function& kernel, const Signature& signature)
+      : Rewriter(kernel), signature_(signature), defined_by_(definitions(kernel)) {}
 
  private:
   Values rewrite(const Instruction& instruction) override {
-    if (is_parallel_loop(instruction.op)) accesses_.emplace(source_, instruction, resources_);
+    if (is_parallel_loop(instruction.op)) accesses_.emplace(source_, instruction, signature_);
     Values results = copy(instruction);
     if (is_parallel_loop(instruction.op)) accesses_.reset();
     if (may_lengthen(instruction)) lengthen(instruction);
@@ -25,7 +25,7 @@ class LengthTracker : public Rewriter {
 
   [[nodiscard]] bool may_lengthen(const Instruction& write) const {
     if (!is_write(write.op) || write.op == Op::claim) return false;
-    const Resource& list = resources_[write.attributes.resource];
+    const ResourceType& list = signature_[write.attributes.resource];
     if (list.lengths < 0 || (accesses_ && accesses_->is_to_own_cell(accesses_->of(write)))) return false;
     const Instruction* claim = claim_behind(write.operands[list.axes - 1]);
     return claim == nullptr || claim->attributes.resource != list.lengths ||
@@ -40,30 +40,30 @@ class LengthTracker : public Rewriter {
       source = defined_by_[source->regions[1].yields[0].id];
       if (source == nullptr || source->op != Op::claim || skipped == nullptr || skipped->op != Op::constant)
         return nullptr;
-      return skipped->attributes.immediate >= resources_.capacity(source->attributes.resource) ? source : nullptr;
+      return skipped->attributes.immediate >= signature_.capacity(source->attributes.resource) ? source : nullptr;
     }
     return source != nullptr && source->op == Op::claim ? source : nullptr;
   }
 
   void lengthen(const Instruction& write) {
-    const Resource& list = resources_[write.attributes.resource];
+    const ResourceType& list = signature_[write.attributes.resource];
     Values operands = mapped(std::span(write.operands).first(list.axes));
     const Expression position(builder_, std::exchange(operands.back(), builder_.constant(Type::i32, 0)));
-    builder_.when(position.below(resources_.capacity(list.lengths)), [&] {
+    builder_.when(position.below(signature_.capacity(list.lengths)), [&] {
       operands.push_back(position + 1);
       builder_.add({Op::atomic, operands, {.resource = list.lengths, .combiner = Op::max}});
     });
   }
 
-  const Resources& resources_;
+  const Signature& signature_;
   std::vector<const Instruction*> defined_by_;
   std::optional<LoopAccesses> accesses_;
 };
 
 }  // namespace
 
-Function track_list_lengths(const Function& kernel, const Resources& resources) {
-  return LengthTracker(kernel, resources).run();
+Function track_list_lengths(const Function& kernel, const Signature& signature) {
+  return LengthTracker(kernel, signature).run();
 }
 
 }  // namespace lacuna::detail::passes

@@ -4,11 +4,11 @@
 #include <map>
 #include <set>
 
-#include "codegen/ir/evaluate.hpp"
 #include "codegen/ir/expression.hpp"
-#include "codegen/passes/accumulation.hpp"
 #include "codegen/passes/checked_operation.hpp"
+#include "codegen/passes/reductions.hpp"
 #include "core/fail.hpp"
+#include "runtime/values/evaluate.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -21,12 +21,13 @@ using VariableSet = std::vector<std::uint32_t>;
 bool opens_construct(Step step) {
   return step == Step::if_ || step == Step::while_ || step == Step::for_ || step == Step::parallel_for ||
          step == Step::for_each || step == Step::with_rule || step == Step::derivative ||
-         step == Step::hasty_derivative;
+         step == Step::unguarded_derivative;
 }
 
 class Promoter {
  public:
-  Promoter(const Trace& trace, const std::vector<bool>& parameters) : trace_(trace), parameters_(parameters) {}
+  Promoter(const Records& records, const Constants& constants, const Signature& signature)
+      : records_(records), constants_(constants), signature_(signature) {}
 
   Function run() {
     define({builder_.constant(Type::boolean, 0)});  // Record::failed_conversion
@@ -47,16 +48,11 @@ class Promoter {
     Values coordinates;
   };
 
-  struct Reduction {
-    std::uint32_t variable;
-    Op combiner;
-  };
-
   /// Promotes records up to and including the one that ends the current region, and returns that one's operands.
   std::pair<Step, Operands> promote_until_marker() {
-    while (next_record_ < trace_.records().size()) {
-      const Record& record = trace_.records()[next_record_++];
-      const Operands operands = trace_.operands().subspan(next_operand_, record.operand_count);
+    while (next_record_ < records_.list.size()) {
+      const Record& record = records_.list[next_record_++];
+      const Operands operands = std::span(records_.operands).subspan(next_operand_, record.operand_count);
       next_operand_ += record.operand_count;
       if (record.step == Step::end || record.step == Step::else_ || record.step == Step::while_condition ||
           record.step == Step::yield) {
@@ -91,12 +87,12 @@ class Promoter {
   }
 
   Value number(Type type, int index) {
-    return parameters_[index] ? builder_.pure(Op::parameter, type, {}, {.immediate = index})
-                              : builder_.constant(type, trace_.numbers()[index]);
+    return !constants_[index] ? builder_.pure(Op::parameter, type, {}, {.immediate = index})
+                              : builder_.constant(type, *constants_[index]);
   }
 
   void load(int resource, Operands coordinates) {
-    const ElementType element = trace_.resources()[resource].element;
+    const ElementType element = signature_[resource].element;
     const Site& site = sites_[variables_.size()] = {resource, values(coordinates)};
     const std::vector<Type> types(element.components, to_type(element.scalar));
     define(builder_.add({Op::load, site.coordinates, {.resource = resource}}, types));
@@ -112,7 +108,7 @@ class Promoter {
     if (component >= 0) {
       const Value term = terms[0];
       const Type type = builder_.type(term);
-      terms.assign(trace_.resources()[site.resource].element.components,
+      terms.assign(signature_[site.resource].element.components,
                    is_reduction(record.op) ? builder_.constant(type, identity_of(record.op, type)) : term);
       terms[component] = term;
     }
@@ -131,17 +127,17 @@ class Promoter {
   }
 
   void effect(const Instruction& instruction) {
-    const Resources& resources = trace_.resources();
+    const Signature& signature = signature_;
     const int resource = instruction.attributes.resource;
     const std::vector<Type> types = result_types(instruction);
     const auto run = [&] { return builder_.add(instruction, types); };
     const bool changes_tree =
-        is_access(instruction.op) && instruction.op != Op::is_active && resources[resource].is_in_tree();
+        is_access(instruction.op) && instruction.op != Op::is_active && signature[resource].is_in_tree();
     const Value failed = value(Record::failed_conversion);
-    if (!changes_tree || !resources.node(resource).unbounded || builder_.constant_of(failed)) return define(run());
+    if (!changes_tree || !signature.node(resource).unbounded || builder_.constant_of(failed)) return define(run());
     const auto skip = [&] {
       if (types.empty()) return Values{};
-      return Values{builder_.constant(types[0], instruction.op == Op::claim ? resources.capacity(resource) : 0)};
+      return Values{builder_.constant(types[0], instruction.op == Op::claim ? signature.capacity(resource) : 0)};
     };
     define(builder_.if_(failed, skip, run));
   }
@@ -170,24 +166,8 @@ class Promoter {
       variables_[target] = from;
       return;
     }
-    Accumulation& current = *variables_[target].accumulation;
-    const std::optional<Accumulation>& update = from.accumulation;
-    if (!update || update->variable != target || update->version != current.version) refuse_reduction();
-    if (!update->combiner) return;
-    if (!update->is_exact()) refuse_reduction();
-    const Attributes attributes{.immediate = reduction_index({target, *update->combiner}),
-                                .combiner = *update->combiner};
-    for (const Value term : update->terms) {
-      builder_.add({Op::reduce, {builder_.cast(current.variable_type, term)}, attributes});
-    }
-    ++current.version;
-  }
-
-  int reduction_index(Reduction reduction) {
-    auto found = std::ranges::find(reductions_, reduction.variable, &Reduction::variable);
-    if (found == reductions_.end()) found = reductions_.insert(found, reduction);
-    if (found->combiner != reduction.combiner) refuse_reduction();
-    return static_cast<int>(found - reductions_.begin());
+    if (!from.accumulation || !reductions_.assign(builder_, *variables_[target].accumulation, *from.accumulation))
+      refuse_reduction();
   }
 
   void promote_construct(const Record& record, Operands operands) {
@@ -199,7 +179,7 @@ class Promoter {
       promote_parallel(record, inputs, std::move(assigned));
     } else if (record.step == Step::with_rule) {
       promote_with_rule(inputs, assigned);
-    } else if (record.step == Step::derivative || record.step == Step::hasty_derivative) {
+    } else if (record.step == Step::derivative || record.step == Step::unguarded_derivative) {
       promote_derivative(record, inputs, assigned);
     } else {
       std::erase_if(assigned, [&](auto variable) { return std::ranges::binary_search(reduced_, variable); });
@@ -220,12 +200,12 @@ class Promoter {
     std::set<std::uint32_t> assigned;
     std::size_t operand = next_operand_;
     for (std::size_t index = next_record_, depth = 1; depth > 0; ++index) {
-      const Record& record = trace_.records()[index];
+      const Record& record = records_.list[index];
       if (opens_construct(record.step)) ++depth;
       if (record.step == Step::end) --depth;
       if (record.step == Step::conversion) assigned.insert(Record::failed_conversion);
-      if (record.step == Step::assign && trace_.operands()[operand] < variables_.size()) {
-        assigned.insert(trace_.operands()[operand]);
+      if (record.step == Step::assign && records_.operands[operand] < variables_.size()) {
+        assigned.insert(records_.operands[operand]);
       }
       operand += record.operand_count;
     }
@@ -291,7 +271,7 @@ class Promoter {
     reduced_ = std::move(assigned);
 
     const bool over_field = record.step == Step::for_each;
-    const std::size_t axes = over_field ? trace_.resources()[record.target].axes : bounds.size() / 2;
+    const std::size_t axes = over_field ? signature_[record.target].axes : bounds.size() / 2;
     Instruction loop{over_field ? Op::for_each : Op::parallel_for,
                      bounds,
                      {.resource = record.target, .independent = record.flag != 0}};
@@ -300,12 +280,8 @@ class Promoter {
     set(std::exchange(reduced_, {}), before);
     variables_[Record::failed_conversion] = failed_before;
 
-    VariableSet targets;
-    for (const Reduction& reduction : std::exchange(reductions_, {})) {
-      loop.attributes.reductions.push_back(reduction.combiner);
-      targets.push_back(reduction.variable);
-    }
-    const std::vector<Op> combiners = loop.attributes.reductions;
+    const auto [targets, combiners] = std::exchange(reductions_, {});
+    loop.attributes.reductions = combiners;
     const Values totals = builder_.add(std::move(loop), types(values(targets)));
     for (std::size_t index = 0; index < totals.size(); ++index) {
       variables_[targets[index]].value = builder_.compute(combiners[index], {value(targets[index]), totals[index]});
@@ -323,8 +299,10 @@ class Promoter {
     };
     const auto is_the_users = [](std::uint32_t variable) { return variable != Record::failed_conversion; };
     if (!any_instruction(region, writes) && std::ranges::none_of(assigned, is_the_users)) return region.yields;
-    if (owner.op != Op::with_rule) fail("{}: the lambda may change nothing outside itself", trace_.describe());
-    fail("{}: the lambdas of custom_gradient may change nothing outside themselves", trace_.describe(location_));
+    if (owner.op != Op::with_rule)
+      fail("{}: the lambda may change nothing outside itself", signature_.names->describe());
+    fail("{}: the lambdas of custom_gradient may change nothing outside themselves",
+         signature_.names->describe(location_));
   }
 
   void promote_with_rule(const Values& inputs, const VariableSet& assigned) {
@@ -337,7 +315,7 @@ class Promoter {
   }
 
   void promote_derivative(const Record& record, const Values& operands, const VariableSet& assigned) {
-    Instruction result{record.op, operands, {.passive = record.step == Step::hasty_derivative}};
+    Instruction result{record.op, operands, {.passive = record.step == Step::unguarded_derivative}};
     const Values inputs(operands.begin(), operands.begin() + record.flag);
     const Values outputs = add_pure_region(result, inputs, assigned);
     Values like = record.op == Op::gradient ? joined(outputs, inputs) : outputs;
@@ -356,14 +334,14 @@ class Promoter {
     fail(
         "{}: a parallel loop changes a Var from outside it, and not as a reduction; declare the Var inside the loop, "
         "or only combine into it with one of +=, min, max, && and || and read it after the loop",
-        trace_.describe(location_));
+        signature_.names->describe(location_));
   }
 
   [[nodiscard]] const State& state(std::uint32_t variable) const {
     const State& held = variables_[variable];
     if (held.value || held.accumulation) return held;
     fail("{}: a Var is used after the end of the branch or loop that made it; declare it before, and assign to it",
-         trace_.describe(location_));
+         signature_.names->describe(location_));
   }
 
   [[nodiscard]] Value value(std::uint32_t variable) const {
@@ -387,13 +365,14 @@ class Promoter {
     for (std::size_t index = 0; index < variables.size(); ++index) variables_[variables[index]] = {to[index]};
   }
 
-  const Trace& trace_;
-  const std::vector<bool>& parameters_;
+  const Records& records_;
+  const Constants& constants_;
+  const Signature& signature_;
   Builder builder_{Builder::Mode::literal};
   std::vector<State> variables_;
   std::map<std::size_t, Site> sites_;
   VariableSet reduced_;  // the outer variables that the current parallel loop assigns
-  std::vector<Reduction> reductions_;
+  Reductions reductions_;
   std::size_t next_record_ = 0;
   std::size_t next_operand_ = 0;
   int next_number_ = 0;
@@ -403,6 +382,8 @@ class Promoter {
 
 }  // namespace
 
-Function promote(const Trace& trace, const std::vector<bool>& parameters) { return Promoter(trace, parameters).run(); }
+Function promote(const Records& records, const Constants& constants, const Signature& signature) {
+  return Promoter(records, constants, signature).run();
+}
 
 }  // namespace lacuna::detail::passes

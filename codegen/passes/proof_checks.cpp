@@ -4,10 +4,10 @@
 #include <cmath>
 #include <deque>
 
+#include "codegen/analysis/accesses.hpp"
 #include "codegen/ir/expression.hpp"
-#include "codegen/ir/fault.hpp"
 #include "codegen/ir/rewriter.hpp"
-#include "codegen/passes/accesses.hpp"
+#include "runtime/values/fault.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -48,7 +48,7 @@ class WrapSearch {
 
   /// Stores of one number may meet. So may additions to a field, which stay atomic whatever is proved.
   [[nodiscard]] bool must_keep_apart(int resource) const {
-    const Resource& data = loop_.resources()[resource];
+    const ResourceType& data = loop_.signature()[resource];
     const auto may_meet_its_kind = [&](Op op) {
       return loop_.every(resource, [&](const MemoryAccess& access) {
         return access.op() == op && access.instruction->attributes.combiner == Op::add;
@@ -87,14 +87,14 @@ class WrapSearch {
     };
     if (only_stride % 2 != 0 && loop_.every(access.resource(), has_same_index)) return true;
     const bool leaves_array_first = always_runs && follows_counters && loop_.loop().op == Op::parallel_for &&
-                                    !loop_.resources()[access.resource()].is_in_tree();
+                                    !loop_.signature()[access.resource()].is_in_tree();
     return is_one_int(rest) && (std::abs(only_stride) == 1 || leaves_array_first);
   }
 
   /// By the bounds of the layout that the loop sweeps.
   [[nodiscard]] bool stays_in_range_of_int(IndexForm form) const {
     if (loop_.loop().op != Op::for_each) return false;
-    const NodeInfo& swept = loop_.resources().node(loop_.loop().attributes.resource);
+    const NodeInfo& swept = loop_.signature().node(loop_.loop().attributes.resource);
     const Values& cell = loop_.loop().regions[0].arguments;
     double reach = 0;
     for (std::size_t axis = 0; axis < cell.size(); ++axis) {
@@ -167,12 +167,12 @@ class ProofChecker : public Rewriter {
 
 }  // namespace
 
-Function check_index_proofs(Function kernel, const Resources& resources) {
+Function check_index_proofs(Function kernel, const Signature& signature) {
   std::deque<LoopAccesses> loops;
   ProofChecker::Checked checked;
   for (const Instruction& loop : kernel.body.body) {
     if (!is_parallel_loop(loop.op) || loop.attributes.independent) continue;
-    const WrapSearch search(loops.emplace_back(kernel, loop, resources));
+    const WrapSearch search(loops.emplace_back(kernel, loop, signature));
     for (const Instruction* access : search.found()) checked[access] = &loops.back();
   }
   if (checked.empty()) return kernel;

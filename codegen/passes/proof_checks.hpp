@@ -5,13 +5,17 @@
 // Most accesses need no check. A unit stride cannot come round to itself, and an access to an array that every
 // iteration makes would leave the array first, which is a fault already. The others are checked only in launches whose
 // bounds let the index leave the range of `int`.
+//
+//     %k = shift_left %i, 30      =>      %k = shift_left %i, 30
+//     store @x %k, %v                     check that %i * 2^30 fits an `int`
+//                                         store @x %k, %v
 #pragma once
 
 #include "codegen/ir/ir.hpp"
-#include "codegen/ir/resources.hpp"
+#include "runtime/trace/signature.hpp"
 
 namespace lacuna::detail::passes {
 
-ir::Function check_index_proofs(ir::Function kernel, const ir::Resources& resources);
+ir::Function check_index_proofs(ir::Function kernel, const Signature& signature);
 
 }  // namespace lacuna::detail::passes

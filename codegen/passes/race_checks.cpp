@@ -1,15 +1,15 @@
 #include "codegen/passes/race_checks.hpp"
 
-#include "codegen/ir/fault.hpp"
+#include "codegen/analysis/contests.hpp"
+#include "codegen/analysis/races.hpp"
+#include "codegen/ir/position_in.hpp"
 #include "codegen/ir/rewriter.hpp"
-#include "codegen/passes/contests.hpp"
-#include "codegen/passes/pipeline.hpp"
 #include "codegen/passes/race_rehearsal.hpp"
 #include "codegen/passes/race_stamps.hpp"
-#include "codegen/passes/races.hpp"
 #include "codegen/passes/rules.hpp"
 #include "codegen/passes/share_loads.hpp"
-#include "codegen/passes/task_builder.hpp"
+#include "codegen/passes/tidy.hpp"
+#include "runtime/values/fault.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -18,8 +18,8 @@ using namespace ir;
 
 class RaceChecker : public Rewriter {
  public:
-  RaceChecker(const Function& kernel, const Resources& resources, RaceNotes& notes, bool may_rehearse)
-      : Rewriter(kernel), resources_(resources), notes_(notes), may_rehearse_(may_rehearse) {}
+  RaceChecker(const Function& kernel, const Signature& signature, RaceNotes& notes, bool may_rehearse)
+      : Rewriter(kernel), signature_(signature), notes_(notes), may_rehearse_(may_rehearse) {}
 
  private:
   using Subject = RaceNotes::Subject;
@@ -56,7 +56,7 @@ class RaceChecker : public Rewriter {
   }
 
   Values rewrite_loop(const Instruction& loop) {
-    const LoopAccesses accesses(source_, loop, resources_);
+    const LoopAccesses accesses(source_, loop, signature_);
     find_suspects(accesses);
     // A tape checks loops that were declared independent too, but only for what would spoil a gradient.
     if (!loop.attributes.independent) {
@@ -70,7 +70,7 @@ class RaceChecker : public Rewriter {
     checked.attributes.is_checked = false;
     checked.regions.push_back(
         builder_.region(loop.op, source_.types_of(loop.regions[0].arguments), [&](const Values& cell) {
-          stamper_.emplace(builder_, resources_, loops_done_, cell);
+          stamper_.emplace(builder_, signature_, loops_done_, cell);
           return inline_region(loop.regions[0], cell);
         }));
     suspects_.clear();
@@ -102,7 +102,7 @@ class RaceChecker : public Rewriter {
 
   /// Gives whether the accesses may still meet.
   Expression rehearse(const LoopAccesses& loop, int resource, const Accesses& accesses, Expression may_meet) {
-    if (!may_rehearse_ || resources_[resource].axes == 0) return may_meet;
+    if (!may_rehearse_ || signature_[resource].axes == 0) return may_meet;
     const Rehearsal rehearsal(source_, loop, accesses);
     if (!rehearsal.is_possible()) return may_meet;
     if (!marks_.contains(resource)) marks_[resource] = notes_.marks(resource);
@@ -150,7 +150,7 @@ class RaceChecker : public Rewriter {
   }
 
   Values index_of(const Instruction& access) {
-    return mapped(std::span(access.operands).first(resources_[access.attributes.resource].axes));
+    return mapped(std::span(access.operands).first(signature_[access.attributes.resource].axes));
   }
 
   void require(Value is_safe, int resource, const Values& index) {
@@ -170,10 +170,10 @@ class RaceChecker : public Rewriter {
 
   /// The first cell of the asked node in that cell of its decider which holds the access's cell.
   Values deciding_cell(const Instruction& access, int asked) {
-    const Structure& structure = resources_.structure(asked);
-    const NodeInfo& decider = structure.nodes[structure.decider_of(resources_[asked].node)];
-    const NodeInfo& from = resources_.node(access.attributes.resource);
-    const NodeInfo& to = resources_.node(asked);
+    const Structure& structure = signature_.structure(asked);
+    const NodeInfo& decider = structure.nodes[structure.decider_of(signature_[asked].node)];
+    const NodeInfo& from = signature_.node(access.attributes.resource);
+    const NodeInfo& to = signature_.node(asked);
     Values cell = index_of(access);
     for (int axis = 0; axis < structure.axes; ++axis) {
       const Expression local = Expression(builder_, cell[axis]).as(Type::i64) - from.origin[axis];
@@ -206,7 +206,7 @@ class RaceChecker : public Rewriter {
     return first.has_won = builder_.if_(first.may_meet, claim, [&] { return Values{boolean(true)}; })[0];
   }
 
-  const Resources& resources_;
+  const Signature& signature_;
   RaceNotes& notes_;
   bool may_rehearse_;
   std::map<std::pair<int, Subject>, RaceNotes::Stamps> stamps_;
@@ -226,9 +226,9 @@ bool has_checked_loop(const Function& kernel) {
   return std::ranges::any_of(kernel.body.body, [](const Instruction& each) { return each.attributes.is_checked; });
 }
 
-Function add_race_checks(const Function& kernel, const Resources& resources, RaceNotes& notes, bool may_rehearse) {
-  const Function prepared = tidy(share_loads(remove_rules(kernel), resources), resources);
-  return tidy(RaceChecker(prepared, resources, notes, may_rehearse).run(), resources);
+Function add_race_checks(const Function& kernel, const Signature& signature, RaceNotes& notes, bool may_rehearse) {
+  const Function prepared = tidy(share_loads(remove_rules(kernel), signature), signature);
+  return tidy(RaceChecker(prepared, signature, notes, may_rehearse).run(), signature);
 }
 
 }  // namespace lacuna::detail::passes

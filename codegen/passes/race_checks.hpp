@@ -17,15 +17,15 @@
 #pragma once
 
 #include "codegen/ir/ir.hpp"
-#include "codegen/ir/resources.hpp"
-#include "codegen/passes/race_notes.hpp"
+#include "runtime/module/race_notes.hpp"
+#include "runtime/trace/signature.hpp"
 
 namespace lacuna::detail::passes {
 
 bool has_checked_loop(const ir::Function& kernel);
 
 /// Adds the checks to the loops that have `is_checked`.
-ir::Function add_race_checks(const ir::Function& kernel, const ir::Resources& resources, RaceNotes& notes,
+ir::Function add_race_checks(const ir::Function& kernel, const Signature& signature, RaceNotes& notes,
                              bool may_rehearse);
 
 }  // namespace lacuna::detail::passes

@@ -54,7 +54,7 @@ class Rehearsal::Copier : public Rewriter {
     const int resource = instruction.attributes.resource;
     if (instruction.op == Op::load && loop_.is_read_only(resource))
       return builder_.add({Op::load, mapped(instruction.operands), {.resource = resource, .passive = true}}, types);
-    if (instruction.op == Op::is_active && !loop_.may_activate_tree(loop_.resources()[resource].tree))
+    if (instruction.op == Op::is_active && !loop_.may_activate_tree(loop_.signature()[resource].tree))
       return copy(instruction);
     if (instruction.op == Op::while_) {
       // Only a fault might end it, and a rehearsal has none.
@@ -146,14 +146,14 @@ Expression Rehearsal::sum_over_sites(Builder& builder, const Outer& outer, bool 
 }
 
 Expression Rehearsal::count_and_clear(Builder& builder, int marks, Expression is_wanted) const {
-  const int axes = loop_.resources()[marks].axes;
+  const int axes = loop_.signature()[marks].axes;
   const Attributes place{.resource = marks, .passive = true};
   const auto take_mark = [&](const Values& index) {
     add_to_sum(builder, builder.add({Op::load, index, place}, std::array{Type::u8})[0]);
     builder.add({Op::store, joined(index, Values{builder.constant(Type::u8, 0)}), place});
     return Values{};
   };
-  if (loop_.resources()[marks].is_in_tree()) {
+  if (loop_.signature()[marks].is_in_tree()) {
     return add_summing_loop(builder, Op::for_each, {}, marks, axes, [&](const Values& cell) {
       builder.when(is_wanted, [&] { take_mark(cell); });
       return Values{};
@@ -169,7 +169,7 @@ Expression Rehearsal::count_and_clear(Builder& builder, int marks, Expression is
 
 Expression Rehearsal::build(Builder& builder, const Outer& outer, RaceNotes::Marks marks, Expression is_wanted) const {
   is_wanted = is_wanted & is_worthwhile(builder, outer, marks);
-  const Resource& notes = loop_.resources()[marks.resource];
+  const ResourceType& notes = loop_.signature()[marks.resource];
   const Attributes place{.resource = marks.resource, .passive = !notes.is_in_tree()};
   const Expression writes = sum_over_sites(builder, outer, true, is_wanted, [&](const Values& index) {
     const Value one = builder.constant(Type::u8, 1);

@@ -1,9 +1,11 @@
-// The cheap test that comes before the exact one; race_checks.hpp describes both.
+// The cheap test for races, which comes before the exact test; race_checks.hpp describes both. For stores to
+// `x[to[n]]`, it sets `marks[to[n]]` for each n, and then counts the marks. If there are as many marks as stores, no
+// two stores met.
 #pragma once
 
+#include "codegen/analysis/accesses.hpp"
 #include "codegen/ir/expression.hpp"
-#include "codegen/passes/accesses.hpp"
-#include "codegen/passes/race_notes.hpp"
+#include "runtime/module/race_notes.hpp"
 
 namespace lacuna::detail::passes {
 

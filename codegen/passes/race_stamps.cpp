@@ -23,14 +23,14 @@ Expression are_of_one_loop(Expression a, Expression b) {
 
 }  // namespace
 
-Values index_of_note(Builder& builder, const Resource& notes, Values index) {
+Values index_of_note(Builder& builder, const ResourceType& notes, Values index) {
   if (!notes.is_in_tree()) return index;
   for (Value& coordinate : index) coordinate = builder.cast(Type::i32, builder.cast(Type::u32, coordinate));
   return index;
 }
 
-Stamper::Stamper(Builder& builder, const Resources& resources, int loop, const Values& coordinates)
-    : builder_(builder), resources_(resources), loop_(loop), coordinates_(coordinates) {}
+Stamper::Stamper(Builder& builder, const Signature& signature, int loop, const Values& coordinates)
+    : builder_(builder), signature_(signature), loop_(loop), coordinates_(coordinates) {}
 
 /// An iteration's name has 32 bits, which differ for all the iterations of a loop over one axis, and for all but the
 /// rarest pair otherwise.
@@ -44,7 +44,7 @@ Expression Stamper::own_stamp(RaceNotes::Stamps stamps) {
 
 /// Outside an array this and `swap` both give 0.
 Expression Stamper::load(RaceNotes::Stamps stamps, const Values& index, bool is_claim) {
-  const Values place = index_of_note(builder_, resources_[stamps.resource], index);
+  const Values place = index_of_note(builder_, signature_[stamps.resource], index);
   return {builder_,
           builder_.add({Op::load, place, {.resource = stamps.resource, .passive = true, .is_idempotent = is_claim}},
                        std::array{Type::u64})[0]};
@@ -52,7 +52,7 @@ Expression Stamper::load(RaceNotes::Stamps stamps, const Values& index, bool is_
 
 /// Gives what was there.
 Expression Stamper::swap(RaceNotes::Stamps stamps, const Values& index, Value old, Value wanted, bool is_claim) {
-  const Resource& notes = resources_[stamps.resource];
+  const ResourceType& notes = signature_[stamps.resource];
   Instruction fetch{
       Op::fetch,
       joined(index_of_note(builder_, notes, index), Values{wanted, old}),

@@ -1,15 +1,17 @@
-// The exact test for races; race_checks.hpp says how it is used.
+// The exact test for races; race_checks.hpp says when it runs. In `x[to[n]] = 2 * x[to[n]]`, iteration n records a load
+// and a store in `stamps[to[n]]`. A second iteration with the same `to[n]` finds the first one's stamp, which is a
+// fault.
 #pragma once
 
 #include "codegen/ir/expression.hpp"
-#include "codegen/ir/resources.hpp"
-#include "codegen/passes/race_notes.hpp"
+#include "runtime/module/race_notes.hpp"
+#include "runtime/trace/signature.hpp"
 
 namespace lacuna::detail::passes {
 
 /// The index of the note for an element. A field's note is at the coordinates as they came out, even if they wrapped
 /// around on the way.
-ir::Values index_of_note(ir::Builder& builder, const ir::Resource& notes, ir::Values index);
+ir::Values index_of_note(ir::Builder& builder, const ResourceType& notes, ir::Values index);
 
 /// Builds the code with which one iteration of a loop uses stamps.
 class Stamper {
@@ -19,7 +21,7 @@ class Stamper {
   static constexpr std::int64_t all_kinds = (1 << kind_count) - 1;
 
   /// `loop` counts the checked loops of the kernel before this one.
-  Stamper(ir::Builder& builder, const ir::Resources& resources, int loop, const ir::Values& coordinates);
+  Stamper(ir::Builder& builder, const Signature& signature, int loop, const ir::Values& coordinates);
 
   /// Adds the kinds to the element's stamp. Gives false if two iterations have then used the element, in two ways.
   ir::Expression update(RaceNotes::Stamps stamps, const ir::Values& index, std::int64_t kinds);
@@ -35,7 +37,7 @@ class Stamper {
                       bool is_claim = false);
 
   ir::Builder& builder_;
-  const ir::Resources& resources_;
+  const Signature& signature_;
   int loop_;
   const ir::Values& coordinates_;
 };

@@ -1,7 +1,7 @@
 #include "codegen/passes/share_loads.hpp"
 
+#include "codegen/analysis/accesses.hpp"
 #include "codegen/ir/rewriter.hpp"
-#include "codegen/passes/accesses.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -10,11 +10,11 @@ using namespace ir;
 
 class LoadSharer : public Rewriter {
  public:
-  LoadSharer(const Function& kernel, const Resources& resources) : Rewriter(kernel), resources_(resources) {}
+  LoadSharer(const Function& kernel, const Signature& signature) : Rewriter(kernel), signature_(signature) {}
 
  private:
   Values rewrite(const Instruction& instruction) override {
-    if (is_parallel_loop(instruction.op)) accesses_.emplace(source_, instruction, resources_);
+    if (is_parallel_loop(instruction.op)) accesses_.emplace(source_, instruction, signature_);
     if (!accesses_) return copy(instruction);
     if (instruction.op == Op::load && accesses_->is_read_only(instruction.attributes.resource)) {
       const Attributes& place = instruction.attributes;
@@ -33,13 +33,13 @@ class LoadSharer : public Rewriter {
     return results;
   }
 
-  const Resources& resources_;
+  const Signature& signature_;
   std::optional<LoopAccesses> accesses_;
   std::map<std::tuple<int, bool, Values>, Values> loads_;  // those whose results are in scope
 };
 
 }  // namespace
 
-Function share_loads(const Function& kernel, const Resources& resources) { return LoadSharer(kernel, resources).run(); }
+Function share_loads(const Function& kernel, const Signature& signature) { return LoadSharer(kernel, signature).run(); }
 
 }  // namespace lacuna::detail::passes

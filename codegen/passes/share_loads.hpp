@@ -1,12 +1,17 @@
+// Where a parallel loop loads one element twice from data that the loop does not write, keeps only the first load. The
+// index analysis compares values, so only then can it see that both indices of `x[to[n]] = 2 * x[to[n]]` are the same:
+//
+//     %a = load @to %n                 %a = load @to %n
+//     %x = load @x %a          =>      %x = load @x %a
+//     %b = load @to %n                 store @x %a, 2 * %x
+//     store @x %b, 2 * %x
 #pragma once
 
 #include "codegen/ir/ir.hpp"
-#include "codegen/ir/resources.hpp"
+#include "runtime/trace/signature.hpp"
 
 namespace lacuna::detail::passes {
 
-/// Where a parallel loop loads the same element twice from data that it does not write, keeps only the first load. The
-/// two indices of `x[to[n]] = 2 * x[to[n]]` are then one value.
-ir::Function share_loads(const ir::Function& kernel, const ir::Resources& resources);
+ir::Function share_loads(const ir::Function& kernel, const Signature& signature);
 
 }  // namespace lacuna::detail::passes

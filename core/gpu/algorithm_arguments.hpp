@@ -24,7 +24,7 @@ struct SortArguments {
   const std::uint32_t* order;  ///< null while the keys have not moved
   std::uint64_t* sorted_keys;
   std::uint32_t* sorted_order;
-  std::int64_t* places;  ///< by digit, then by share: first how many keys have it, and then where the first goes
+  std::int64_t* places;  ///< by digit, then by share: first a count of keys, and then where the first goes
   int bit;               ///< the lowest of the digit; for `sort_one_tile`, the first that no key uses
 };
 

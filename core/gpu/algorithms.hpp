@@ -1,4 +1,4 @@
-// Scans and sorts in the memory of a context's card. They queue their work and do not wait. Each throws MemoryError.
+// Scans and sorts in the memory of a context's GPU. They queue their work and do not wait. Each throws MemoryError.
 #pragma once
 
 #include "core/gpu/buffer.hpp"
@@ -10,7 +10,7 @@ LACUNA_EXPORT void scan_on_gpu(const ContextState& context, std::int64_t* number
 
 struct SortedKeys {
   GpuBuffer<std::uint64_t> keys;
-  GpuBuffer<std::uint32_t> order;  ///< where each was before
+  GpuBuffer<std::uint32_t> order;  ///< each key's position before the sort
 };
 
 /// Sorts the first `count` keys, which are all below 2^bits. Equal ones keep their order. Throws UsageError for 2^32

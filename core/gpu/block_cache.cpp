@@ -8,8 +8,8 @@
 namespace lacuna::detail {
 namespace {
 
-/// Sizes that drift from step to step, such as those of block lists, mostly stay within one class. Small ones are
-/// tight, so that a sanitizer sees an overrun, but whole words: an atomic on a byte works on the word around it.
+/// Sizes that drift from step to step, such as a block list's, mostly stay within one class. Small sizes are kept
+/// tight, so that a sanitizer sees an overrun, but are whole words, since an atomic on a byte works on a word.
 std::int64_t size_class(std::int64_t bytes) {
   constexpr std::int64_t largest_tight = 4096;
   const auto step = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(bytes) / 16);

@@ -6,11 +6,11 @@
 
 namespace lacuna::detail {
 
-/// Keeps freed device memory for the next allocation of its size, since the driver's own calls wait for the card. Work
-/// that is queued may still use a block, but whatever uses it next is queued behind that.
+/// Keeps freed device memory for the next allocation of the same size, since the driver's own calls wait for the GPU.
+/// Queued work may still use a freed block. That is safe, because the next user's work is queued behind it.
 class BlockCache {
  public:
-  /// Null if the card has too little left.
+  /// Null if the GPU has too little left.
   [[nodiscard]] std::byte* take(Stream& stream, std::int64_t bytes);
   void give_back(Stream& stream, std::byte* memory, std::int64_t bytes) noexcept;
   /// Returns the oldest blocks to the driver until at most `bytes` are kept.

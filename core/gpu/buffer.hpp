@@ -8,7 +8,7 @@
 
 namespace lacuna::detail {
 
-/// A fixed number of plain values in the memory of a context's card. It may die while queued work still uses it.
+/// A fixed number of plain values in the memory of a context's GPU. It may die while queued work still uses it.
 template <class T>
   requires std::is_trivially_copyable_v<T>
 class GpuBuffer {
@@ -25,13 +25,13 @@ class GpuBuffer {
 
   [[nodiscard]] std::int64_t bytes() const { return allocation_.bytes(); }
   [[nodiscard]] std::int64_t size() const { return bytes() / static_cast<std::int64_t>(sizeof(T)); }
-  /// An address on the card, which the host cannot follow.
+  /// An address on the GPU, which the host cannot dereference.
   [[nodiscard]] T* data() const { return reinterpret_cast<T*>(allocation_.data()); }
 
   void upload(std::span<const T> values, std::int64_t first = 0) const {
     if (!values.empty()) allocation_.gpu()->upload(data() + first, values.data(), values.size_bytes());
   }
-  /// As the functions of Gpu with these names.
+  /// Like the functions of Gpu with the same names.
   void download(std::span<T> values, std::int64_t first = 0) const {
     if (!values.empty()) allocation_.gpu()->download(values.data(), data() + first, values.size_bytes());
   }

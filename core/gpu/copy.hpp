@@ -19,7 +19,7 @@ struct StridedCopy {
   int bytes;
 };
 
-/// Within the card's memory. The pieces do not overlap.
+/// Within the GPU's memory. The pieces do not overlap.
 LACUNA_EXPORT void copy_on_gpu(Gpu& gpu, const StridedCopy& copy);
 
 }  // namespace lacuna::detail

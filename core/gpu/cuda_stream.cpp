@@ -19,7 +19,7 @@ namespace {
 
 CUdeviceptr number_of(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
-/// What the driver knows of an address. All zero if that is nothing.
+/// What the driver knows of an address. All zero for an address that the driver does not know.
 struct PointerFacts {
   unsigned memory_type = 0;
   int ordinal = 0;
@@ -29,12 +29,12 @@ struct PointerFacts {
   std::size_t range_bytes = 0;
 };
 
-/// The driver and the card, which held memory needs for as long as it lasts.
+/// The driver and the GPU. Memory that outlives the stream keeps both alive.
 struct Connection {
-  explicit Connection(const CudaOptions& options) : card(driver, options) {}
+  explicit Connection(const CudaOptions& options) : device(driver, options) {}
 
   Driver driver;
-  Card card;
+  CudaDevice device;
 };
 
 /// One allocation. Any thread may be the last to let go of it.
@@ -45,7 +45,7 @@ struct DeviceMemory {
   DeviceMemory& operator=(const DeviceMemory&) = delete;
   ~DeviceMemory() {
     const Driver& driver = connection->driver;
-    CUcontext context = connection->card.context();
+    CUcontext context = connection->device.context();
     if (first == 0 || driver.cuCtxPushCurrent(context) != CUDA_SUCCESS) return;
     driver.cuMemFree(first);
     driver.cuCtxPopCurrent(&context);
@@ -70,7 +70,7 @@ class CudaStream final : public Stream {
   }
 
   ~CudaStream() override {
-    if (driver_.cuCtxPushCurrent(card_.context()) != CUDA_SUCCESS) return;  // the process is ending
+    if (driver_.cuCtxPushCurrent(device_.context()) != CUDA_SUCCESS) return;  // the process is ending
     driver_.cuStreamSynchronize(stream_);
     while (!graphs_.empty()) release(&graphs_.front());
     for (CUmodule module : modules_) driver_.cuModuleUnload(module);
@@ -79,9 +79,9 @@ class CudaStream final : public Stream {
     leave();
   }
 
-  [[nodiscard]] const CardProperties& properties() const override { return card_.properties(); }
+  [[nodiscard]] const DeviceProperties& properties() const override { return device_.properties(); }
   [[nodiscard]] void* handle() const override { return stream_; }
-  void enter() override { driver_.check(driver_.cuCtxPushCurrent(card_.context()), "enter its context"); }
+  void enter() override { driver_.check(driver_.cuCtxPushCurrent(device_.context()), "enter its context"); }
   void leave() noexcept override {
     CUcontext left = nullptr;
     driver_.cuCtxPopCurrent(&left);
@@ -97,7 +97,7 @@ class CudaStream final : public Stream {
     return std::bit_cast<std::byte*>(memory->first);
   }
 
-  /// A failure here is one that stays, so the next call that can throw reports it.
+  /// CUDA's failures here are sticky, so the next call that can throw reports them.
   void release(std::byte* memory) noexcept override {
     driver_.cuStreamSynchronize(stream_);
     allocations_.erase(number_of(memory));
@@ -123,8 +123,8 @@ class CudaStream final : public Stream {
     if (facts.memory_type != CU_MEMORYTYPE_DEVICE) {
       return "it is host memory, and a CUDA context borrows only device memory; copy it into an Array instead";
     }
-    if (facts.is_managed == 0 && facts.ordinal != card_.device()) return "it is memory of another card";
-    if (facts.is_managed == 0 && facts.context != nullptr && facts.context != card_.context()) {
+    if (facts.is_managed == 0 && facts.ordinal != device_.device()) return "it is memory of another card";
+    if (facts.is_managed == 0 && facts.context != nullptr && facts.context != device_.context()) {
       return "it is memory of another CUDA context; give that one as cuda.context";
     }
     const CUdeviceptr last = number_of(first) + bytes - 1;
@@ -133,11 +133,11 @@ class CudaStream final : public Stream {
     return ends_inside ? "" : "it runs past the end of its device memory";
   }
 
-  /// The driver stages pageable memory before it returns. What the card can reach, it may read when the copy's turn
-  /// comes.
+  /// The driver stages pageable memory before it returns. But memory that the GPU can reach may be read only when the
+  /// queued copy runs, so then this waits.
   void upload(void* target, const void* source, std::int64_t bytes) override {
     driver_.check(driver_.cuMemcpyHtoDAsync(number_of(target), source, bytes, stream_), "copy to the card");
-    if (card_.shares_page_tables() || facts_of(number_of(source)).memory_type != 0) wait();
+    if (device_.shares_page_tables() || facts_of(number_of(source)).memory_type != 0) wait();
   }
   void download(void* target, const void* source, std::int64_t bytes) override {
     driver_.check(driver_.cuMemcpyDtoHAsync(target, number_of(source), bytes, stream_), "copy from the card");
@@ -245,7 +245,7 @@ class CudaStream final : public Stream {
 
   std::shared_ptr<const Connection> connection_;
   const Driver& driver_ = connection_->driver;
-  const Card& card_ = connection_->card;
+  const CudaDevice& device_ = connection_->device;
   CUstream stream_;
   bool owns_stream_;
   std::map<CUdeviceptr, std::shared_ptr<DeviceMemory>> allocations_;

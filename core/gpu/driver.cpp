@@ -17,7 +17,7 @@ void Driver::check(CUresult result, std::string_view action) const {
   fail<DeviceError>("CUDA failed to {}: {} ({})", action, text, name);
 }
 
-Card::Card(const Driver& driver, const CudaOptions& options) : driver_(driver) {
+CudaDevice::CudaDevice(const Driver& driver, const CudaOptions& options) : driver_(driver) {
   start_driver();
   choose(options);
   read_properties();
@@ -26,11 +26,11 @@ Card::Card(const Driver& driver, const CudaOptions& options) : driver_(driver) {
   holds_primary_ = true;
 }
 
-Card::~Card() {
+CudaDevice::~CudaDevice() {
   if (holds_primary_) driver_.cuDevicePrimaryCtxRelease(device_);
 }
 
-void Card::start_driver() const {
+void CudaDevice::start_driver() const {
   const CUresult started = driver_.cuInit(0);
   if (started == CUDA_ERROR_NO_DEVICE) fail<DeviceError>("cannot use CUDA: the driver finds no GPU");
   if (started == CUDA_ERROR_STUB_LIBRARY) {
@@ -47,7 +47,7 @@ void Card::start_driver() const {
                     text(version), text(CUDA_VERSION));
 }
 
-void Card::choose(const CudaOptions& options) {
+void CudaDevice::choose(const CudaOptions& options) {
   context_ = static_cast<CUcontext>(options.context);
   auto* const stream = static_cast<CUstream>(options.stream);
   if (stream == CU_STREAM_PER_THREAD) fail("cuda.stream is the per-thread stream, which cannot order a context's work");
@@ -71,7 +71,7 @@ void Card::choose(const CudaOptions& options) {
   driver_.check(driver_.cuDeviceGet(&device_, options.ordinal), "find the card");
 }
 
-void Card::read_properties() {
+void CudaDevice::read_properties() {
   constexpr std::string_view action = "describe the card";
   const auto attribute = [&](CUdevice_attribute which) {
     int value = 0;

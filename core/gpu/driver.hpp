@@ -4,8 +4,8 @@
 
 #include <string_view>
 
-#include "core/gpu/shared_library.hpp"
 #include "core/gpu/stream.hpp"
+#include "core/platform/shared_library.hpp"
 
 namespace lacuna::detail {
 
@@ -54,19 +54,19 @@ struct Driver {
   LACUNA_IMPORT(cuGraphLaunch);
 };
 
-/// A card that is fit for Lacuna, and a context on it: the host's, or else the primary one.
-class Card {
+/// A GPU that meets Lacuna's requirements, and a CUDA context on it: the host program's, or else the primary one.
+class CudaDevice {
  public:
   /// Throws DeviceError.
-  Card(const Driver& driver, const CudaOptions& options);
-  Card(const Card&) = delete;
-  Card& operator=(const Card&) = delete;
-  ~Card();
+  CudaDevice(const Driver& driver, const CudaOptions& options);
+  CudaDevice(const CudaDevice&) = delete;
+  CudaDevice& operator=(const CudaDevice&) = delete;
+  ~CudaDevice();
 
   [[nodiscard]] CUcontext context() const { return context_; }
   [[nodiscard]] CUdevice device() const { return device_; }
-  [[nodiscard]] const CardProperties& properties() const { return properties_; }
-  /// Whether it reaches all of the host's memory directly, as on Grace Hopper.
+  [[nodiscard]] const DeviceProperties& properties() const { return properties_; }
+  /// Whether the GPU reaches all of the host's memory directly, as on Grace Hopper.
   [[nodiscard]] bool shares_page_tables() const { return shares_page_tables_; }
 
  private:
@@ -79,7 +79,7 @@ class Card {
   CUdevice device_ = 0;
   bool holds_primary_ = false;
   bool shares_page_tables_ = false;
-  CardProperties properties_;
+  DeviceProperties properties_;
 };
 
 }  // namespace lacuna::detail

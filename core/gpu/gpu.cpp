@@ -4,14 +4,14 @@
 
 namespace lacuna::detail {
 
-Gpu::Turn::Turn(Gpu& gpu) : gpu_(gpu), lock_(gpu.mutex_) {
+Gpu::Lock::Lock(Gpu& gpu) : gpu_(gpu), lock_(gpu.mutex_) {
   if (!gpu.stream_) fail("a GPU was used after its context was destroyed");
-  if (gpu.turns_ == 0) gpu.stream_->enter();
-  ++gpu.turns_;
+  if (gpu.lock_depth_ == 0) gpu.stream_->enter();
+  ++gpu.lock_depth_;
 }
 
-Gpu::Turn::~Turn() {
-  if (--gpu_.turns_ == 0) gpu_.stream_->leave();
+Gpu::Lock::~Lock() {
+  if (--gpu_.lock_depth_ == 0) gpu_.stream_->leave();
 }
 
 template <class Work>
@@ -19,7 +19,7 @@ void Gpu::clean_up(const Work& work) noexcept {
   const std::scoped_lock lock(mutex_);
   if (!stream_) return;
   try {
-    const Turn turn(*this);
+    const Lock lock(*this);
     work(stream());
   } catch (const Error&) {
     // Closing frees what is left. A launch that failed here has been lost, and the user must hear of it.
@@ -54,7 +54,7 @@ void Gpu::GraphCache::launch(Stream& stream, std::vector<GpuCall> calls) {
     entry->calls[position] = std::move(calls[position]);
   }
   stream.launch(entry->graph);
-  std::rotate(entry, entry + 1, entries_.end());  // the first that can serve is the one used longest ago
+  std::rotate(entry, entry + 1, entries_.end());  // least recently used first
 }
 
 void Gpu::GraphCache::forget_calls_of(Stream& stream, std::span<const GpuFunction> functions) {
@@ -81,12 +81,12 @@ Stream& Gpu::stream() {
 }
 
 void* Gpu::stream_handle() {
-  const Turn turn(*this);
+  const Lock lock(*this);
   return stream().handle();
 }
 
 void Gpu::finish() {
-  const Turn turn(*this);
+  const Lock lock(*this);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   stream().wait();
   try {
@@ -107,7 +107,7 @@ void Gpu::set_fault_check(std::function<void()> check) {
 }
 
 std::byte* Gpu::allocate(std::int64_t bytes) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   return blocks_.take(stream(), bytes);
 }
 
@@ -116,49 +116,49 @@ void Gpu::release(std::byte* memory, std::int64_t bytes) noexcept {
 }
 
 std::shared_ptr<void> Gpu::hold(const void* address) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   return stream_->hold(address);
 }
 
 std::int64_t Gpu::free_memory() {
-  const Turn turn(*this);
+  const Lock lock(*this);
   return stream_->free_memory() + blocks_.bytes_kept();
 }
 
 std::string Gpu::objection_to(const void* first, std::int64_t bytes) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   return bytes == 0 ? "" : stream_->objection_to(first, bytes);
 }
 
 void Gpu::upload(void* target, const void* source, std::int64_t bytes) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   if (bytes > 0) stream().upload(target, source, bytes);
 }
 
 void Gpu::download(void* target, const void* source, std::int64_t bytes) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   finish();
   inspect(target, source, bytes);
 }
 
 void Gpu::inspect(void* target, const void* source, std::int64_t bytes) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   if (bytes > 0) stream().download(target, source, bytes);
 }
 
 void Gpu::copy(void* target, const void* source, std::int64_t bytes) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   if (bytes > 0) stream().copy(target, source, bytes);
 }
 
 void Gpu::zero(void* target, std::int64_t bytes) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   if (bytes > 0) stream().zero(target, bytes);
 }
 
 void Gpu::run(const char* ptx, const char* name, Grid grid, const void* argument) {
   if (grid.blocks == 0) return;
-  const Turn turn(*this);
+  const Lock lock(*this);
   GpuFunction& function = routines_[{ptx, name}];
   if (function == nullptr) {
     GpuModule& module = modules_[ptx];
@@ -169,7 +169,7 @@ void Gpu::run(const char* ptx, const char* name, Grid grid, const void* argument
 }
 
 Gpu::Functions Gpu::load(const std::string& ptx, std::span<const std::string> names) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   unload_unused_code();
   LoadedCode& code = loaded_.emplace_back();
   code.module = stream_->load(ptx.c_str());
@@ -179,7 +179,7 @@ Gpu::Functions Gpu::load(const std::string& ptx, std::span<const std::string> na
   return functions;
 }
 
-/// A later function may get the handle of one that is gone, so no graph may keep that handle.
+/// A later function may reuse the handle of an unloaded one, so no graph may keep an unloaded function's handle.
 void Gpu::unload_unused_code() {
   Stream& queue = stream();
   std::erase_if(loaded_, [&](const LoadedCode& code) {
@@ -192,13 +192,13 @@ void Gpu::unload_unused_code() {
 
 void Gpu::launch(GpuFunction function, Grid grid, std::span<const std::byte> argument) {
   if (grid.blocks == 0) return;
-  const Turn turn(*this);
+  const Lock lock(*this);
   if (batching_ == nullptr) return stream_->launch(function, grid, argument.data());
   batched_.push_back({function, grid, {argument.begin(), argument.end()}});
 }
 
 void Gpu::batch(GraphCache& cache, const std::function<void()>& work) {
-  const Turn turn(*this);
+  const Lock lock(*this);
   stream();
   graph_caches_.insert(&cache);
   GraphCache* const outer = std::exchange(batching_, &cache);

@@ -30,25 +30,25 @@ inline Grid grid_for(std::int64_t count) {
   return {std::min(divide_up(count, threads), most_blocks), threads};
 }
 
-/// A context's card. Work is queued, and runs in the order of the calls. Safe from any thread.
+/// A context's GPU. Work is queued, and runs in the order of the calls. Safe from any thread.
 ///
 /// Each call throws DeviceError if the driver fails. Copies of no bytes and launches of no blocks do nothing.
 class LACUNA_EXPORT Gpu {
  public:
-  /// While this lives, no other thread uses the card and its CUDA context is current. Turns nest.
-  class LACUNA_EXPORT Turn {
+  /// While a Lock lives, no other thread uses the GPU, and the GPU's CUDA context is current. Locks nest.
+  class LACUNA_EXPORT Lock {
    public:
-    explicit Turn(Gpu& gpu);
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn();
+    explicit Lock(Gpu& gpu);
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+    ~Lock();
 
    private:
     Gpu& gpu_;
     std::scoped_lock<std::recursive_mutex> lock_;
   };
 
-  /// Where calls that are launched together again and again keep their CUDA graphs.
+  /// Keeps the CUDA graphs of calls that are launched together again and again.
   class LACUNA_EXPORT GraphCache {
    public:
     explicit GraphCache(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {}
@@ -75,37 +75,36 @@ class LACUNA_EXPORT Gpu {
 
   explicit Gpu(const CudaOptions& options);
   ~Gpu();
-  /// Gives back all that came from the driver and is not held, as the host may destroy its CUDA context before the last
-  /// handle dies.
+  /// Frees everything that came from the driver, except what `hold` protects. The host program may destroy its CUDA
+  /// context before the last handle dies.
   void close();
 
-  [[nodiscard]] const CardProperties& properties() const { return properties_; }
-  /// The `CUstream`, for a library to queue its work on during a Turn.
+  [[nodiscard]] const DeviceProperties& properties() const { return properties_; }
+  /// The `CUstream`, on which a library may queue work while the caller holds a Lock.
   [[nodiscard]] void* stream_handle();
 
-  /// Waits for all the work so far, and throws the fault of a kernel among it. Whatever hands data to the user does
-  /// this first.
+  /// Waits for all the work so far, and throws any kernel's fault. Call it before handing data to the user.
   void finish();
-  /// Only waits, for a destructor.
+  /// Waits without throwing, for a destructor.
   void wait() noexcept;
   /// How many faults `finish` has thrown.
   [[nodiscard]] std::int64_t faults_thrown() const { return faults_thrown_; }
   /// `finish` calls this to find the fault.
   void set_fault_check(std::function<void()> check);
 
-  /// For Allocation. Null if the card has too little left.
+  /// For Allocation. Null if the GPU has too little left.
   [[nodiscard]] std::byte* allocate(std::int64_t bytes);
   void release(std::byte* memory, std::int64_t bytes) noexcept;
   /// Keeps `close` from freeing the Allocation around this address while the result lives.
   [[nodiscard]] std::shared_ptr<void> hold(const void* address);
   [[nodiscard]] std::int64_t free_memory();
-  /// Why kernels cannot use these bytes, or nothing if they can.
+  /// The reason why kernels cannot use these bytes; empty if they can.
   [[nodiscard]] std::string objection_to(const void* first, std::int64_t bytes);
 
   void upload(void* target, const void* source, std::int64_t bytes);
   /// `finish`, and then a copy.
   void download(void* target, const void* source, std::int64_t bytes);
-  /// The same with no fault thrown, for Lacuna's own bookkeeping, which must not stop half-way.
+  /// Like `download`, but throws no kernel's fault. It is for Lacuna's own bookkeeping, which must not stop half-way.
   void inspect(void* target, const void* source, std::int64_t bytes);
   /// The two ranges do not overlap.
   void copy(void* target, const void* source, std::int64_t bytes);
@@ -116,11 +115,11 @@ class LACUNA_EXPORT Gpu {
     run(routine.ptx, routine.name, grid, &argument);
   }
 
-  /// Compiles PTX and finds its functions. They can be launched while the result lives. The next `load` after that
-  /// waits for their launches and unloads them, so that letting go of a result neither waits nor needs the card.
+  /// Compiles PTX and finds its functions, which can be launched while the result lives. Dropping the result neither
+  /// waits nor needs the GPU: the next `load` waits for the functions' launches and unloads them.
   [[nodiscard]] Functions load(const std::string& ptx, std::span<const std::string> names);
   void launch(GpuFunction function, Grid grid, std::span<const std::byte> argument);
-  /// Calls `work`. Each unbroken run of its calls of `launch` goes to the card as one CUDA graph.
+  /// Calls `work`. Each unbroken run of its calls of `launch` goes to the GPU as one CUDA graph.
   void batch(GraphCache& cache, const std::function<void()>& work);
 
  private:
@@ -140,8 +139,8 @@ class LACUNA_EXPORT Gpu {
 
   std::recursive_mutex mutex_;
   std::unique_ptr<Stream> stream_;  // null once closed
-  CardProperties properties_;
-  int turns_ = 0;
+  DeviceProperties properties_;
+  int lock_depth_ = 0;
   BlockCache blocks_;
   std::map<const char*, GpuModule> modules_;
   std::map<std::pair<const char*, const char*>, GpuFunction> routines_;
@@ -149,7 +148,7 @@ class LACUNA_EXPORT Gpu {
   std::set<GraphCache*> graph_caches_;
   std::function<void()> fault_check_;
   std::atomic<std::int64_t> faults_thrown_ = 0;
-  std::exception_ptr failure_;  // of a clean-up
+  std::exception_ptr failure_;  // what a `clean_up` caught
   GraphCache* batching_ = nullptr;
   std::vector<GpuCall> batched_;
 };

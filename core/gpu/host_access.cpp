@@ -1,13 +1,10 @@
 // A host can use CUDA beside a Lacuna that was built without the toolkit, so this needs none of NVIDIA's headers.
 #include "core/gpu/host_access.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-
 #include <array>
 #include <cstdint>
-#include <memory>
-#include <string_view>
+
+#include "core/platform/shared_library.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -18,19 +15,9 @@ constexpr int memory_type_attribute = 2;
 constexpr int is_managed_attribute = 8;
 constexpr unsigned device_memory_type = 2;
 
-/// Asking `dlopen` alone would search the disk each time that the answer is no.
-bool is_driver_loaded() {
-  const auto is_driver = [](dl_phdr_info* library, std::size_t /*size*/, void* /*data*/) {
-    return std::string_view(library->dlpi_name).find("libcuda.so") != std::string_view::npos ? 1 : 0;
-  };
-  return dl_iterate_phdr(is_driver, nullptr) != 0;
-}
-
 bool is_only_on_a_gpu(const void* address) {
-  if (!is_driver_loaded()) return false;
-  const std::unique_ptr<void, int (*)(void*)> driver(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), dlclose);
-  if (!driver) return false;
-  auto* const describe = reinterpret_cast<GetPointerAttributes*>(dlsym(driver.get(), "cuPointerGetAttributes"));
+  const std::shared_ptr<void> symbol = find_in_loaded_library("libcuda.so", 1, "cuPointerGetAttributes");
+  auto* const describe = reinterpret_cast<GetPointerAttributes*>(symbol.get());
   if (describe == nullptr) return false;
 
   unsigned memory_type = 0;

@@ -6,8 +6,8 @@
 
 namespace lacuna::detail {
 
-/// Why a CPU context cannot use the memory at this address, or nothing if it can. Only the NVIDIA driver can tell, and
-/// this asks it only if the process has loaded it: otherwise no memory of a GPU is in the address space.
+/// The reason why a CPU context cannot use the memory at this address; empty if it can. Only the NVIDIA driver can
+/// tell. The driver is asked only if the process has loaded it, since otherwise no GPU memory is in the address space.
 [[nodiscard]] LACUNA_EXPORT std::string objection_on_host(const void* address);
 
 }  // namespace lacuna::detail

@@ -12,7 +12,7 @@
 
 namespace lacuna::detail {
 
-struct CardProperties {
+struct DeviceProperties {
   std::string name;
   std::int64_t memory = 0;
   int ordinal = 0;
@@ -39,23 +39,23 @@ struct GpuCall {
   bool operator==(const GpuCall&) const = default;
 };
 
-/// One queue of work on one card, for one thread at a time. Calls other than `enter` and `properties` lie between
-/// `enter` and `leave`. Each throws DeviceError if the driver fails.
+/// One queue of work on one GPU, for one thread at a time. Except for `enter` and `properties`, every call must come
+/// between `enter` and `leave`. Each throws DeviceError if the driver fails.
 class Stream {
  public:
   static std::unique_ptr<Stream> open(const CudaOptions& options);
-  /// Waits, and then frees all that was made through it and is not held.
+  /// Waits, and then frees everything that the stream made, except what `hold` protects.
   virtual ~Stream() = default;
 
-  [[nodiscard]] virtual const CardProperties& properties() const = 0;
+  [[nodiscard]] virtual const DeviceProperties& properties() const = 0;
   /// The `CUstream`.
   [[nodiscard]] virtual void* handle() const = 0;
-  /// Makes its CUDA context this thread's, and gives the thread its own back.
+  /// `enter` makes the stream's CUDA context current on this thread, and `leave` restores the previous one.
   virtual void enter() = 0;
   virtual void leave() noexcept = 0;
   virtual void wait() = 0;
 
-  /// Null if the card has too little left.
+  /// Null if the GPU has too little left.
   [[nodiscard]] virtual std::byte* allocate(std::int64_t bytes) = 0;
   /// Waits first.
   virtual void release(std::byte* memory) noexcept = 0;
@@ -63,7 +63,7 @@ class Stream {
   /// if the stream dies first. Null for memory that is not the stream's.
   [[nodiscard]] virtual std::shared_ptr<void> hold(const void* address) = 0;
   [[nodiscard]] virtual std::int64_t free_memory() = 0;
-  /// Why kernels cannot use these bytes, or nothing if they can.
+  /// The reason why kernels cannot use these bytes; empty if they can.
   [[nodiscard]] virtual std::string objection_to(const void* first, std::int64_t bytes) = 0;
 
   /// These two are done with the host's memory when they return.
@@ -73,12 +73,12 @@ class Stream {
   virtual void zero(void* target, std::int64_t bytes) = 0;
 
   [[nodiscard]] virtual GpuModule load(const char* ptx) = 0;
-  /// Waits first. No graph may call one of its functions.
+  /// Waits first. No graph may still call a function of the module.
   virtual void release(GpuModule module) noexcept = 0;
   [[nodiscard]] virtual GpuFunction find(GpuModule module, const char* name) = 0;
   virtual void launch(GpuFunction function, Grid grid, const void* argument) = 0;
 
-  /// A graph of calls that run one after another. Replacing one keeps its function, and affects only later launches.
+  /// A graph of calls that run in order. A replaced call keeps its function; only later launches change.
   [[nodiscard]] virtual GpuGraph make_graph(std::span<const GpuCall> calls) = 0;
   virtual void replace_call(GpuGraph graph, std::size_t position, const GpuCall& call) = 0;
   virtual void launch(GpuGraph graph) = 0;

@@ -10,10 +10,10 @@ inline constexpr int tile_threads = 256;
 inline constexpr int thread_items = 8;
 inline constexpr int tile_items = tile_threads * thread_items;
 
-/// Gives each thread block one share of an array: a run of whole tiles. The cut depends on the count alone, so sums
-/// are rounded alike on every card.
+/// Gives each thread block one share of an array: a run of whole tiles. The division depends only on the number of
+/// items, so sums are rounded alike on every GPU.
 struct Shares {
-  /// Enough to fill any card, and few enough that each block can add up a number from every other.
+  /// Enough to fill any GPU, and few enough that each block can add up a number from every other.
   static constexpr std::int64_t most = 2048;
 
   explicit constexpr Shares(std::int64_t item_count)

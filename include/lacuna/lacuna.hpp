@@ -4,20 +4,6 @@
 // For cross, determinant and inverse in kernels.
 #include <Eigen/Geometry>
 
-#include <lacuna/codegen/launch/graph.hpp>
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/launch/profile.hpp>
-#include <lacuna/codegen/tape/blocks.hpp>
-#include <lacuna/codegen/tape/tape.hpp>
-#include <lacuna/codegen/trace/atomics.hpp>
-#include <lacuna/codegen/trace/bits.hpp>
-#include <lacuna/codegen/trace/coefficientwise.hpp>
-#include <lacuna/codegen/trace/debug.hpp>
-#include <lacuna/codegen/trace/derivatives.hpp>
-#include <lacuna/codegen/trace/local_array.hpp>
-#include <lacuna/codegen/trace/more_math.hpp>
-#include <lacuna/codegen/trace/struct_reference.hpp>
-#include <lacuna/codegen/trace/topology.hpp>
 #include <lacuna/linalg.hpp>
 #include <lacuna/numerics/arrays.hpp>
 #include <lacuna/numerics/assembly.hpp>
@@ -30,4 +16,18 @@
 #include <lacuna/numerics/reorder.hpp>
 #include <lacuna/numerics/sampling.hpp>
 #include <lacuna/numerics/scan.hpp>
+#include <lacuna/runtime/graph/graph.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/launch/profile.hpp>
+#include <lacuna/runtime/trace/atomics.hpp>
+#include <lacuna/runtime/trace/bits.hpp>
+#include <lacuna/runtime/trace/coefficientwise.hpp>
+#include <lacuna/runtime/trace/debug.hpp>
+#include <lacuna/runtime/trace/derivatives.hpp>
+#include <lacuna/runtime/trace/local_array.hpp>
+#include <lacuna/runtime/trace/more_math.hpp>
+#include <lacuna/runtime/trace/struct_reference.hpp>
+#include <lacuna/runtime/trace/topology.hpp>
 #include <lacuna/snode/layout.hpp>
+#include <lacuna/tape/blocks.hpp>
+#include <lacuna/tape/tape.hpp>

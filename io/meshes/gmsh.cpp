@@ -95,7 +95,7 @@ class GmshReader {
     if (version_ == 0) file_.reject("the format's version is {}; save the mesh in version 2.2 or 4.1", shown(version));
     order_.reset();
     if (file_.read_integer("the file type", 0, 1) == 0) return;
-    // It is the size of a coordinate in version 2, and of a count or a tag in version 4.
+    // The header gives the size of a coordinate in version 2, and the size of a count or a tag in version 4.
     const std::int64_t bytes = file_.read_integer("the data size", version_ == 4 ? 4 : 8, 8);
     has_long_counts_ = version_ == 4 && bytes == 8;
     const auto one = read_binary<std::uint32_t>(file_);

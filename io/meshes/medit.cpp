@@ -6,7 +6,7 @@ namespace {
 
 bool is_keyword(std::string_view word) { return word[0] >= 'a' && word[0] <= 'z' && word != "nan" && word != "inf"; }
 
-/// Whether a section is known to hold no solid elements. There are too many names for solids to list those.
+/// Whether a section is known to hold no solid elements. The sections of solids have too many names to list.
 bool adds_no_volume(std::string_view keyword) {
   constexpr std::array beginnings{"meshversion", "edge",         "triangle",  "quadri",   "quadrangle",  "polygon",
                                   "boundary",    "innerpolygon", "corner",    "ridge",    "required",    "normal",

@@ -1,5 +1,5 @@
 // The choice of a reader for a mesh.
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "io/file_format.hpp"
 #include "io/meshes/readers.hpp"
 

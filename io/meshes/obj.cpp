@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <array>
 
+#include "core/text/line_writer.hpp"
 #include "io/meshes/readers.hpp"
-#include "sparse/text/line_writer.hpp"
 
 namespace lacuna::detail {
 namespace {
 
-/// The statements that add nothing to the surface. A free-form surface, `surf`, and `call` to another file would.
+/// The statements that add nothing to the surface. Not among them: `surf`, a free-form surface, and `call`, a file.
 bool is_left_out(std::string_view keyword) {
   constexpr std::array keywords{"vn",        "vt",    "vp",    "vc",       "vw",      "t",      "g",      "o",
                                 "s",         "mg",    "l",     "p",        "curv",    "curv2",  "cstype", "deg",

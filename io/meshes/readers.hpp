@@ -1,4 +1,4 @@
-// What the readers of meshes share. None allocates on the word of a header.
+// What the readers of meshes share. No reader trusts a count in a header enough to allocate by it.
 #pragma once
 
 #include <algorithm>
@@ -9,11 +9,11 @@
 
 #include <lacuna/io/mesh.hpp>
 
-#include "sparse/text/word_reader.hpp"
+#include "core/text/word_reader.hpp"
 
 namespace lacuna::detail {
 
-/// A surface as a file has it. Every corner is the place of a point.
+/// A surface as a file has it. Each corner is the index of a point.
 struct Polygons : MeshNumbers {
   std::vector<int> sizes;  ///< how many of the corners each polygon has; at least 3
 };

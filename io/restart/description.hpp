@@ -5,11 +5,11 @@
 #include <string_view>
 
 #include "io/input_file.hpp"
-#include "snode/structure.hpp"
+#include "snode/structure/structure.hpp"
 
 namespace lacuna::detail::restart {
 
-/// A line for the whole, and one for each node and each saved field, as that version of the format has them.
+/// One line for the tree, and one for each node and each saved field, in the given version of the format.
 std::string describe(const Structure& structure, std::uint32_t version);
 
 /// The arranged structure that a description stands for. Each member of a struct is a field of its own, whose name is

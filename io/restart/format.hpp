@@ -8,15 +8,15 @@
 #include <string_view>
 #include <vector>
 
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail::restart {
 
-/// The first and the last bytes show a file that was passed as text.
+/// The first and the last bytes reveal a file that was damaged by a transfer in text mode.
 inline constexpr std::string_view signature{"\x89LCTREE\r\n\x1a\n\0", 12};
 inline constexpr std::uint32_t latest_version = 2;
 
-/// Of a cell of a hash node.
+/// The state of a hash node's cell.
 enum class Slot : std::uint8_t { interior, active };
 
 inline bool is_saved(const FieldInfo& field) { return field.role == Role::value; }
@@ -66,11 +66,11 @@ struct ActiveCells {
   std::vector<Run> runs;
 
   static ActiveCells of(BitList& bits);
-  /// All the cells of a child that lie in these, given how many each holds.
+  /// All the cells of a child that lie in these cells, each of which holds `cells` of the child's.
   [[nodiscard]] ActiveCells divided(std::int64_t cells) const;
   [[nodiscard]] bool contains(const ActiveCells& other) const;
 
-  /// Calls `visit(index)` for each of the `count` cells that is not among these.
+  /// Calls `visit(index)` for each of the `count` cells that is not active.
   template <class Visit>
   void for_each_other(std::int64_t count, Visit visit) const {
     std::int64_t index = 0;

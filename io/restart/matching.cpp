@@ -11,7 +11,7 @@
 namespace lacuna::detail::restart {
 namespace {
 
-/// Those that the user placed, in order for each label.
+/// The fields that the user placed, in order for each label.
 std::map<std::string, std::vector<int>> fields_by_label(const Structure& structure) {
   std::map<std::string, std::vector<int>> fields;
   for (int field = 0; field < std::ssize(structure.fields); ++field) {
@@ -39,7 +39,7 @@ int cells_across(const Structure& structure, int coarse, int fine, int axis) {
 
 /// The cells along an axis of the node's largest blocks, to whose size its bounds are rounded.
 int largest_block(const Structure& structure, int node, int axis) {
-  for (const int above : path_to(structure, node)) {
+  for (const int above : structure.path_to(node)) {
     if (structure.nodes[above].extents[axis] > 1) return cells_across(structure, above, node, axis);
   }
   return 1;
@@ -145,8 +145,8 @@ class LayoutMatcher {
     return true;
   }
 
-  /// The active cells of a node are data too, such as a set of marked cells. With no field to name the node, only its
-  /// place in the tree can.
+  /// A node's active cells are data too, such as a set of marked cells. A node with no field to identify it is matched
+  /// by its place in the tree.
   void match_nodes_without_fields() {
     std::vector<int> counterparts(saved_.nodes.size(), -1);
     const bool are_alike =
@@ -165,13 +165,13 @@ class LayoutMatcher {
     }
   }
 
-  /// A list's length is not a matter of space.
+  /// The axis along which a list runs is not a spatial one.
   [[nodiscard]] int spatial_axes(const NodeMatch& match) const {
     return saved_.axes - (saved_.nodes[match.saved].is_list() ? 1 : 0);
   }
 
-  /// Blocks of another size round the bounds differently. Beyond that, the grid has changed its resolution or its
-  /// place.
+  /// Blocks of another size round the bounds differently. Any larger difference means that the grid has changed its
+  /// resolution or its place.
   void require_same_bounds(const NodeMatch& match) const {
     const NodeInfo& from = saved_.nodes[match.saved];
     const NodeInfo& to = target_.nodes[match.target];
@@ -189,7 +189,7 @@ class LayoutMatcher {
   /// A value for each block has no meaning once the blocks have another size.
   void require_same_proportion(const NodeMatch& a, const NodeMatch& b) const {
     const auto are_related = [](const Structure& structure, int first, int second) {
-      return first != 0 && second != 0 && path_to(structure, first)[0] == path_to(structure, second)[0];
+      return first != 0 && second != 0 && structure.path_to(first)[0] == structure.path_to(second)[0];
     };
     if (!are_related(saved_, a.saved, b.saved) || !are_related(target_, a.target, b.target)) return;
     for (int axis = 0; axis < std::min(spatial_axes(a), spatial_axes(b)); ++axis) {
@@ -201,7 +201,7 @@ class LayoutMatcher {
     }
   }
 
-  /// Where the blocks are the same, those that are active with no active cell stay so.
+  /// If the two layouts have the same blocks, an active block with no active cell stays active.
   void match_blocks_above(const NodeMatch& match) {
     const auto are_same_blocks = [&](int saved, int target) {
       const NodeInfo& from = saved_.nodes[saved];
@@ -215,9 +215,9 @@ class LayoutMatcher {
              saved_.nodes[match.saved].origin == target_.nodes[match.target].origin;
     };
     // Nodes with extents of 1 have the cells of their parents, so each is paired with the first that is still free.
-    const std::vector<int> candidates = path_to(target_, match.target);
+    const std::vector<int> candidates = target_.path_to(match.target);
     auto next = candidates.begin();
-    for (const int saved : path_to(saved_, match.saved)) {
+    for (const int saved : saved_.path_to(match.saved)) {
       const auto found =
           std::find_if(next, candidates.end(), [&](int target) { return are_same_blocks(saved, target); });
       if (found == candidates.end()) continue;
@@ -237,13 +237,6 @@ class LayoutMatcher {
 };
 
 }  // namespace
-
-std::vector<int> path_to(const Structure& structure, int node) {
-  std::vector<int> path;
-  for (; node != 0; node = structure.nodes[node].parent) path.push_back(node);
-  std::ranges::reverse(path);
-  return path;
-}
 
 std::vector<NodeMatch> match_layouts(const Structure& saved, const Structure& target, std::uint32_t version,
                                      const RestoreOptions& options, const InputFile& file) {

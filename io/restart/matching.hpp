@@ -7,14 +7,14 @@
 #include <lacuna/io/restart.hpp>
 
 #include "io/input_file.hpp"
-#include "snode/structure.hpp"
+#include "snode/structure/structure.hpp"
 
 namespace lacuna::detail::restart {
 
 struct FieldMatch {
   int saved = 0;
   int target = 0;
-  /// For each component of the target, the saved one. They differ if one matrix is row-major and the other is not.
+  /// For each component of the target, the saved component. They differ if only one of two matrices is row-major.
   std::vector<int> components;
 };
 
@@ -28,8 +28,5 @@ struct NodeMatch {
 /// Refuses `file` if the layouts disagree in a way that `options` do not allow. Version 1 has no shapes to compare.
 std::vector<NodeMatch> match_layouts(const Structure& saved, const Structure& target, std::uint32_t version,
                                      const RestoreOptions& options, const InputFile& file);
-
-/// From below the root down to `node`.
-std::vector<int> path_to(const Structure& structure, int node);
 
 }  // namespace lacuna::detail::restart

@@ -4,15 +4,15 @@
 #include <functional>
 
 #include "io/restart/matching.hpp"
-#include "snode/active_cells.hpp"
+#include "snode/storage/active_cells.hpp"
 
 namespace lacuna::detail::restart {
 
 /// Cells count from their node's origin.
 struct NodeVisitor {
-  /// For each cell in a block of its own. If this is empty, the cells are not visited.
+  /// Called for each cell that is not in a shared block. If `on_cell` is empty, the cells are not visited.
   std::function<void(const Cell& cell, Place place, bool is_active)> on_cell{};
-  /// For each cell of a node above that is interior, and so has no block.
+  /// Called for each interior cell of a node above, which has no block.
   std::function<void(int node, const Cell& cell)> on_interior{};
 };
 
@@ -20,7 +20,7 @@ class NodeWalk {
  public:
   /// The node holds no blocks.
   static void run(const TreeStorage& tree, int node, const NodeVisitor& visitor) {
-    if (node != 0) return NodeWalk(tree, visitor).walk(path_to(tree.structure(), node), {}, {}, true);
+    if (node != 0) return NodeWalk(tree, visitor).walk(tree.structure().path_to(node), {}, {}, true);
     if (visitor.on_cell) visitor.on_cell({}, {}, true);
   }
 

@@ -144,7 +144,7 @@ class Reader {
     });
   }
 
-  /// Bools and the lengths of lists are the only values that not every pattern of bits can be.
+  /// Only bools and the lengths of lists have patterns of bits that are not valid values.
   void require_legal(int index, const std::byte* values, std::int64_t count) const {
     const FieldInfo& field = structure_.fields[index];
     if (field.element.scalar == ScalarType::boolean) {

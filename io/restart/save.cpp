@@ -3,7 +3,7 @@
 
 #include <lacuna/io/restart.hpp>
 
-#include "core/output_file.hpp"
+#include "core/platform/output_file.hpp"
 #include "io/restart/description.hpp"
 #include "io/restart/format.hpp"
 #include "snode/gpu/residency.hpp"

@@ -76,7 +76,7 @@ class SavedNode {
     return box;
   }
 
-  /// `cell` is one of `node`, which is the matched node or one above it.
+  /// `cell` belongs to `node`, which is the matched node or an ancestor of it.
   [[nodiscard]] CellBox in_target(int node, const Cell& cell) const {
     return in_target(cells_within(tree_.node(node), cell, from_));
   }
@@ -130,7 +130,7 @@ class NodeTransfer {
         match_(match),
         source_(saved, target.structure(), match),
         node_(target.node(match.target)),
-        path_(path_to(target.structure(), match.target)) {}
+        path_(target.structure().path_to(match.target)) {}
 
   /// This can make whole blocks inactive, so it comes before any `copy_cells`.
   void copy_interior() {
@@ -196,8 +196,8 @@ class NodeTransfer {
     target_.reset_cells(node, own_place(node, cell), 1, Inactive::interior);
   }
 
-  /// Making a cell of a node interior does so for every field below it, which is right only for those that lay below
-  /// the saved interior too.
+  /// Making a node's cell interior affects every field below the node. That is right only for fields that lay below the
+  /// saved interior cell too.
   [[nodiscard]] bool can_be_interior_whole(int node, int saved_node) const {
     return target_.node(node).holds_blocks() && std::ranges::all_of(matches_, [&](const NodeMatch& other) {
              return !target_.structure().contains(node, other.target) ||

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "io/restart/matching.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail::restart {
 

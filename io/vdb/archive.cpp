@@ -12,7 +12,7 @@ namespace lacuna::detail {
 namespace {
 
 constexpr std::uint32_t oldest_version = openvdb::OPENVDB_FILE_VERSION_NODE_MASK_COMPRESSION;
-/// That of OpenVDB 13. It adds the type of tree that holds halves, and changes nothing else.
+/// The file version of OpenVDB 13, which adds the type of tree that holds halves and changes nothing else.
 constexpr std::uint32_t latest_version = 225;
 
 struct OutputArchive : openvdb::io::Archive {

@@ -12,8 +12,8 @@
 
 namespace lacuna::detail {
 
-/// OpenVDB's own File does not notice when a file ends early, and gives up on a whole file if it does not know the
-/// type of one grid. This does neither. Every failure is a FileError, a MemoryError or std::bad_alloc.
+/// OpenVDB's own File does not notice when a file ends early, and gives up on a whole file if it does not know the type
+/// of one grid. This class has neither fault. Every failure is a FileError, a MemoryError or std::bad_alloc.
 class InputArchive : openvdb::io::Archive {
  public:
   struct Entry {
@@ -33,7 +33,7 @@ class InputArchive : openvdb::io::Archive {
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] const openvdb::MetaMap& metadata() const { return metadata_; }
 
-  /// The position of the grid that `name` selects, as in VdbReadOptions. It must hold such elements.
+  /// The position of the grid that `name` selects, as in VdbReadOptions. The grid's values must be of type `element`.
   [[nodiscard]] int find(std::string_view name, ElementType element) const;
   /// The grid's memory is added to `reservation` before it is decoded.
   [[nodiscard]] openvdb::GridBase::ConstPtr read(int position, Reservation& reservation);
@@ -42,7 +42,7 @@ class InputArchive : openvdb::io::Archive {
   void read_file_header();
   void list_next_grid();
   void pass_over(const Entry& entry);
-  /// Stops at its tree, if it has one of its own.
+  /// Stops at the start of the grid's tree, if the grid has a tree of its own.
   [[nodiscard]] openvdb::GridBase::Ptr read_grid_header(const Entry& entry);
   void decode_halves(openvdb::GridBase& grid, const GridType& type);
   [[nodiscard]] const Entry& owner_of_tree(const Entry& entry) const;
@@ -58,7 +58,7 @@ class InputArchive : openvdb::io::Archive {
   std::map<std::string, int> name_counts_;
 };
 
-/// Writes a file that holds these, with the offsets that let a reader load it lazily. `bytes` must be able to seek.
+/// Writes a file of these grids, with the offsets that let a reader load it lazily. `bytes` must be able to seek.
 void encode_archive(const openvdb::GridCPtrVec& grids, const openvdb::MetaMap& metadata, std::streambuf& bytes);
 
 }  // namespace lacuna::detail

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "snode/active_cells.hpp"
+#include "snode/storage/active_cells.hpp"
 
 namespace lacuna::detail {
 

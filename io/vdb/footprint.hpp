@@ -4,16 +4,16 @@
 
 #include <vector>
 
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 
-/// Where a field of any layout may hold something but its background, in OpenVDB's terms. The tree must be on the host.
+/// Where a field of any layout may differ from its background, in OpenVDB's terms. The tree must be on the host.
 class Footprint {
  public:
   explicit Footprint(const FieldHandle& field);
 
-  /// Of the field's cells.
+  /// The box around the field's cells.
   [[nodiscard]] openvdb::CoordBBox bounds() const;
 
   /// The origins of the leaves that live blocks touch, in order.

@@ -5,7 +5,7 @@
 
 #include "core/fail.hpp"
 #include "io/vdb/convert.hpp"
-#include "io/vdb/grid_survey.hpp"
+#include "io/vdb/grid_statistics.hpp"
 #include "io/vdb/header.hpp"
 #include "snode/gpu/residency.hpp"
 
@@ -29,13 +29,13 @@ void require_int_coordinates(const openvdb::CoordBBox& extent) {
 /// Copies a grid into an empty tree whose last three nodes match OpenVDB's.
 template <class Grid>
 class Importer {
-  using Survey = GridSurvey<Grid>;
-  using Leaf = typename Survey::Leaf;
-  using Tile = typename Survey::Tile;
+  using Statistics = GridStatistics<Grid>;
+  using Leaf = typename Statistics::Leaf;
+  using Tile = typename Statistics::Tile;
 
  public:
-  Importer(const Survey& survey, const FieldHandle& field, bool activates_others)
-      : survey_(survey),
+  Importer(const Statistics& statistics, const FieldHandle& field, bool activates_others)
+      : statistics_(statistics),
         activates_others_(activates_others),
         tree_(*field.tree()),
         field_(field.index),
@@ -43,8 +43,8 @@ class Importer {
 
   /// A file of a few bytes can hold tiles that stand for more cells than any memory does.
   void require_memory() const {
-    std::int64_t leaves = std::ssize(survey_.leaves);
-    for (const Tile& tile : survey_.tiles) leaves += becomes_active(tile) ? tile.cells() / VdbLeaf::SIZE : 0;
+    std::int64_t leaves = std::ssize(statistics_.leaves);
+    for (const Tile& tile : statistics_.tiles) leaves += becomes_active(tile) ? tile.cells() / VdbLeaf::SIZE : 0;
     const PoolInfo& pool = tree_.structure().pools[tree_.node(cells_).pool];
     const std::int64_t bytes = saturating_product(leaves, pool.chunk_bytes >> pool.chunk_shift);
     tree_.context()->memory()->require(bytes, fmt::format("a volume with {} blocks of 8 x 8 x 8 cells", leaves));
@@ -54,30 +54,31 @@ class Importer {
     constexpr std::int64_t grain = 64;
     // One thread takes all the blocks, so that they lie in memory in the order in which loops will visit them.
     std::vector<Place> blocks;
-    blocks.reserve(survey_.leaves.size());
-    for (const Leaf* leaf : survey_.leaves) blocks.push_back(activate_block(leaf->origin()));
+    blocks.reserve(statistics_.leaves.size());
+    for (const Leaf* leaf : statistics_.leaves) blocks.push_back(activate_block(leaf->origin()));
 
     tree_.context()->parallel_for(std::ssize(blocks), grain, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t index = begin; index < end; ++index) copy_leaf(*survey_.leaves[index], blocks[index]);
+      for (std::int64_t index = begin; index < end; ++index) copy_leaf(*statistics_.leaves[index], blocks[index]);
     });
-    for (const Tile& tile : survey_.tiles) {
+    for (const Tile& tile : statistics_.tiles) {
       if (becomes_active(tile)) {
         expand_tile(tile);
       } else {
-        tree_.deactivate(node_with_side(tile.side), cell_at(tile.origin, tile.side), survey_.constant_for(tile.value));
+        tree_.deactivate(node_with_side(tile.side), cell_at(tile.origin, tile.side),
+                         statistics_.constant_for(tile.value));
       }
     }
   }
 
  private:
   [[nodiscard]] bool becomes_active(const Tile& tile) const {
-    return tile.active || (activates_others_ && !survey_.keeps(tile.value));
+    return tile.active || (activates_others_ && !statistics_.keeps(tile.value));
   }
 
   [[nodiscard]] VdbLeaf::NodeMaskType cells_to_activate(const Leaf& leaf) const {
     VdbLeaf::NodeMaskType active = leaf.getValueMask();
     for (auto cell = leaf.getValueMask().beginOff(); activates_others_ && cell; ++cell) {
-      if (!survey_.keeps(leaf.getValue(cell.pos()))) active.setOn(cell.pos());
+      if (!statistics_.keeps(leaf.getValue(cell.pos()))) active.setOn(cell.pos());
     }
     return active;
   }
@@ -101,7 +102,7 @@ class Importer {
 
   /// Of each component.
   [[nodiscard]] auto planes_of(Place block) const {
-    using Components = decltype(components_of(std::declval<typename Survey::Value&>()));
+    using Components = decltype(components_of(std::declval<typename Statistics::Value&>()));
     std::array<typename Components::pointer, Components::extent> planes{};
     for (int component = 0; auto& plane : planes)
       plane = reinterpret_cast<typename Components::pointer>(tree_.values(field_, component++, block));
@@ -121,14 +122,14 @@ class Importer {
       for (std::size_t component = 0; component < planes.size(); ++component)
         planes[component][cell.pos()] = value[component];
     }
-    if (survey_.interior) copy_inactive_cells(leaf, active, block);
+    if (statistics_.interior) copy_inactive_cells(leaf, active, block);
   }
 
   /// The block starts out full of the background.
   void copy_inactive_cells(const Leaf& leaf, const VdbLeaf::NodeMaskType& active, Place block) {
     VdbLeaf::NodeMaskType interior;
     for (auto cell = active.beginOff(); cell; ++cell) {
-      if (survey_.constant_for(leaf.getValue(cell.pos())) == Inactive::interior) interior.setOn(cell.pos());
+      if (statistics_.constant_for(leaf.getValue(cell.pos())) == Inactive::interior) interior.setOn(cell.pos());
     }
     for (unsigned begin = interior.findFirstOn(); begin < VdbLeaf::SIZE;) {
       const unsigned end = interior.findNextOff(begin);
@@ -146,7 +147,7 @@ class Importer {
     }
   }
 
-  const Survey& survey_;
+  const Statistics& statistics_;
   bool activates_others_;
   TreeStorage& tree_;
   int field_;
@@ -175,25 +176,25 @@ Volume<T> empty_volume(Context& context, const openvdb::GridBase& grid, const Fi
 template <class T, class Grid>
 Volume<T> copy_grid(Context& context, const Grid& grid, const PlaceFields<T>& place_fields,
                     OtherInactive other_inactive) {
-  const GridSurvey<Grid> survey(*Internals::of(context), grid);
-  require_int_coordinates(survey.extent);
-  if (survey.other_inactive_cells > 0 && other_inactive == OtherInactive::refuse) {
+  const GridStatistics<Grid> statistics(*Internals::of(context), grid);
+  require_int_coordinates(statistics.extent);
+  if (statistics.other_inactive_cells > 0 && other_inactive == OtherInactive::refuse) {
     fail<FileError>(
         "a field has two values for its inactive cells, and {} of the grid's hold others; set other_inactive "
         "to drop those values or to activate their cells",
-        survey.other_inactive_cells);
+        statistics.other_inactive_cells);
   }
-  FieldOptions<T> constants{.background = same_bytes<T>(survey.background)};
-  if (survey.interior) constants.interior = same_bytes<T>(*survey.interior);
+  FieldOptions<T> constants{.background = same_bytes<T>(statistics.background)};
+  if (statistics.interior) constants.interior = same_bytes<T>(*statistics.interior);
   Volume<T> volume = empty_volume(context, grid, constants, place_fields);
 
   const bool activates_others = other_inactive == OtherInactive::activate;
   openvdb::CoordBBox bounds = static_cast<const openvdb::GridBase&>(grid).evalActiveVoxelBoundingBox();
-  if (activates_others) bounds.expand(survey.other_inactive_bounds);
+  if (activates_others) bounds.expand(statistics.other_inactive_bounds);
   volume.bounds = box_of(bounds);
-  volume.lost_inactive_values = activates_others ? 0 : survey.other_inactive_cells;
+  volume.lost_inactive_values = activates_others ? 0 : statistics.other_inactive_cells;
 
-  Importer<Grid> importer(survey, Internals::of(volume.values), activates_others);
+  Importer<Grid> importer(statistics, Internals::of(volume.values), activates_others);
   importer.require_memory();
   const TreeAccess access(*Internals::of(volume.values).tree(), Use::write, TreeAccess::host_only);
   importer.copy();

@@ -132,7 +132,7 @@ class TreeCheck {
     widened_ = widened;
   }
 
-  /// In a compressed file a run starts with its length, which is negated if this one is not compressed.
+  /// In a compressed file a run starts with its length, which is negated if the run itself is not compressed.
   void check_run(std::int64_t bytes) {
     if ((compression_ & (io::COMPRESS_BLOSC | io::COMPRESS_ZIP)) == 0) return (void)take_bytes(bytes);
     const auto length = take<std::int64_t>();

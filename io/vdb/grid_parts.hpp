@@ -1,5 +1,5 @@
-// The parts of a grid in a VDB file. OpenVDB trusts every length that it reads there: a wrong one makes it allocate
-// that much, or write past a buffer. So it is given no part that has not been checked here.
+// The parts of a grid in a VDB file. OpenVDB trusts every length that it reads, and a wrong length makes it allocate
+// that much or write past a buffer. So every part is checked here before OpenVDB sees it.
 #pragma once
 
 #include "io/input_file.hpp"
@@ -7,7 +7,7 @@
 
 namespace lacuna::detail {
 
-// Each starts at its part and stops after it.
+// Each function starts reading at its part of the grid, and stops after that part.
 
 openvdb::MetaMap read_metadata(InputFile& file);
 void read_transform(InputFile& file, openvdb::GridBase& grid);
@@ -15,8 +15,8 @@ void read_transform(InputFile& file, openvdb::GridBase& grid);
 /// Goes over the topology and the values without decoding them. Returns about how many bytes OpenVDB's tree will take.
 std::int64_t check_tree(InputFile& file, const GridType& type, bool is_half);
 
-/// A tree of halves, as the bytes of a tree of floats that was saved as half. Both hold their runs of values in 16
-/// bits, but the latter has 32 for each single value, and leaves out empty runs.
+/// Rewrites a tree of halves as the bytes of a tree of floats that was saved as half. Both forms hold runs of values in
+/// 16 bits, but a tree of floats has 32 bits for each single value, and leaves out empty runs.
 std::string widen_half_tree(InputFile& file, const GridType& type, bool is_half);
 
 }  // namespace lacuna::detail

@@ -43,7 +43,7 @@ inline constexpr std::array<GridType, 10> grid_types{{
     {"Tree_vec3i_5_4_3", {ScalarType::i32, 3}},
 }};
 
-/// Null if no field can hold it.
+/// Null if no field can hold such a tree.
 inline const GridType* find_grid_type(std::string_view tree) {
   const auto* found = std::ranges::find(grid_types, tree, &GridType::tree);
   return found != grid_types.end() ? found : nullptr;
@@ -61,7 +61,7 @@ inline std::string_view value_name(std::string_view tree) {
   return tree.substr(prefix.size(), tree.size() - prefix.size() - suffix.size());
 }
 
-// Every type has the nodes of this one.
+// All the types of grid have nodes of the same sizes as a FloatTree's.
 using VdbUpper = openvdb::FloatTree::RootNodeType::ChildNodeType;
 using VdbLower = VdbUpper::ChildNodeType;
 using VdbLeaf = VdbLower::ChildNodeType;
@@ -79,7 +79,7 @@ struct InVdb<Eigen::Vector<S, 3>> {
 template <class T>
 using VdbGridOf = openvdb::Grid<typename openvdb::tree::Tree4<typename InVdb<T>::Value>::Type>;
 
-/// Between one library's value and the other's.
+/// Converts a value between Lacuna's type and OpenVDB's.
 template <class To, class From>
 To same_bytes(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
@@ -98,7 +98,7 @@ auto components_of(V& value) {
   }
 }
 
-/// Zeros are equal whatever their sign, which OpenVDB's files do not keep in inactive cells. So are NaNs.
+/// Zeros are equal whatever their sign, which OpenVDB's files do not keep in inactive cells. All NaNs are equal too.
 template <class V>
 bool same_value(const V& a, const V& b) {
   return std::ranges::equal(components_of(a), components_of(b),

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 
 namespace lacuna {
 namespace detail {

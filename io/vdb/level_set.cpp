@@ -5,7 +5,7 @@
 
 #include <lacuna/io/level_set.hpp>
 
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/tracing.hpp"
 #include "io/vdb/band_nodes.hpp"
 #include "io/vdb/convert.hpp"
@@ -16,7 +16,7 @@ namespace {
 using Points = Eigen::Map<const Eigen::Matrix3Xd>;
 using Triangles = Eigen::Map<const Eigen::Matrix3Xi>;
 
-/// OpenVDB takes the points as floats, counted in cells. Out to here it rounds them by less than 1/128 of one.
+/// OpenVDB takes the points as floats, counted in cells. Within this range the rounding is under 1/128 of a cell.
 constexpr double farthest_cell = 1 << 17;
 
 /// Around the points that the triangles use.
@@ -77,8 +77,8 @@ std::int64_t tree_bytes(const NodeCounts& nodes) {
          nodes.lower_nodes * std::int64_t{sizeof(VdbLower)} + nodes.upper_nodes * std::int64_t{sizeof(VdbUpper)};
 }
 
-/// OpenVDB keeps trees of distances, of nearest triangles and of masks, and its threads' parts of those overlap. The C
-/// library holds on to what they free, so all of that still counts while the result is copied.
+/// OpenVDB keeps trees of distances, of nearest triangles and of masks, and each thread has overlapping parts of each.
+/// The C library holds on to the memory that the threads free, so it all still counts while the result is copied.
 void reserve_for_band(Reservation& reservation, const MemoryBudget& budget, const std::string& purpose,
                       std::span<const openvdb::Vec3s> points, std::span<const openvdb::Vec3I> triangles,
                       double half_width) {

@@ -18,14 +18,14 @@ class Reservation {
   Reservation& operator=(const Reservation&) = delete;
   ~Reservation() { budget_->refund(bytes_); }
 
-  /// Throws MemoryError if that many more would pass the limit.
+  /// Throws MemoryError if `bytes` more would pass the limit.
   void add(std::int64_t bytes) {
     budget_->charge(bytes, purpose_);
     bytes_ += bytes;
   }
 
-  /// Throws MemoryError unless the system would supply that many more now. OpenVDB allocates in destructors, so once
-  /// it has run out of memory it ends the process.
+  /// Throws MemoryError unless the system would supply `bytes` more now. OpenVDB allocates in destructors, so running
+  /// out of memory inside OpenVDB ends the process.
   void require_from_system(std::int64_t bytes) const;
 
  private:

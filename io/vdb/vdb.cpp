@@ -8,7 +8,7 @@
 #include "io/vdb/encoded_file.hpp"
 #include "io/vdb/header.hpp"
 #include "io/write_bytes.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna {
 namespace {

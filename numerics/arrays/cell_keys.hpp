@@ -2,7 +2,7 @@
 // the lowest that is used, and then its cell in that block. Digits are packed into as few keys as they need, which is
 // one unless positions are very far apart, and the keys are sorted by from the least significant.
 //
-// The host and the card share this arithmetic.
+// The host and the GPU share this arithmetic.
 #pragma once
 
 #include <array>

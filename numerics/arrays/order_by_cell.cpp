@@ -3,7 +3,7 @@
 #include <lacuna/numerics/reorder.hpp>
 
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/recorder.hpp"
 #include "core/tracing.hpp"
 #include "numerics/arrays/chunks.hpp"

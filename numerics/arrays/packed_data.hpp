@@ -1,4 +1,4 @@
-// How the algorithms reach an array's numbers. In a CUDA context the addresses are on the card, and `[]` is not to be
+// How the algorithms reach an array's numbers. In a CUDA context the addresses are on the GPU, and `[]` is not to be
 // used.
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include <lacuna/core/array.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 
 namespace lacuna::detail {
 

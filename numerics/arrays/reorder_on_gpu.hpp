@@ -7,13 +7,13 @@
 
 namespace lacuna::detail {
 
-/// At least one position, in the memory of a context's card.
+/// At least one position, in the memory of a context's GPU.
 class PositionsOnGpu {
  public:
   PositionsOnGpu(const ContextState& context, const void* coordinates, ScalarType type, std::int64_t count)
       : context_(context), coordinates_(coordinates), type_(type), count_(count) {}
 
-  /// Waits for the card.
+  /// Waits for the GPU.
   [[nodiscard]] CellBounds measure(std::span<const CellAxis> axes) const;
   /// The axes cover the positions, and the keys go from the least significant.
   void sort(std::span<const CellAxis> axes, std::span<const CellKey> keys, int* order) const;

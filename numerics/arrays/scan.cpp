@@ -4,7 +4,7 @@
 #include <lacuna/numerics/scan.hpp>
 
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/recorder.hpp"
 #include "core/tracing.hpp"
 #include "numerics/arrays/chunks.hpp"
@@ -65,7 +65,7 @@ std::vector<Wide<T>> chunk_starts(const ArrayState& values, const PackedData<T>&
 }
 
 template <class T>
-T scan_on_card(const ArrayState& source, ArrayState& target) {
+T scan_array_on_gpu(const ArrayState& source, ArrayState& target) {
   const PackedData<T> data(source);
   const ScannedArray array{Shares(source.size()), data.get(), target.mutable_data(), sizeof(T) == 8};
   if constexpr (std::floating_point<T>) {
@@ -94,7 +94,7 @@ T detail::scan_array(const Array<T>& values, const Array<T>& sums) {
     return total;
   }
   note_scan("exclusive_scan", Internals::of(values).shared(), Internals::of(sums).shared());
-  if (source.context()->gpu()) return scan_on_card<T>(source, target);
+  if (source.context()->gpu()) return scan_array_on_gpu<T>(source, target);
 
   const PackedData<T> data(source);
   const Chunks chunks(*source.context(), source.size());

@@ -1,11 +1,11 @@
-// Each of these waits for the card once, to learn its total, and leaves the writing queued.
+// Each of these waits for the GPU once, to learn its total, and leaves the writing queued.
 #pragma once
 
 #include <optional>
 
 #include <lacuna/core/array.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "numerics/arrays/scan_arguments.hpp"
 
 namespace lacuna::detail {

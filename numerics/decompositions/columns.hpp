@@ -1,5 +1,5 @@
-// Small traced matrices as arrays of columns. Every copy of a Var lengthens the trace, and Eigen makes several for
-// each coefficient; these make none that they can avoid.
+// Small traced matrices as arrays of columns. Every copy of a Var lengthens the trace, and Eigen makes several copies
+// of each coefficient. These types avoid such copies.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-#include <lacuna/codegen/trace/control.hpp>
+#include <lacuna/runtime/trace/control.hpp>
 
 namespace lacuna::detail {
 
@@ -56,7 +56,8 @@ void cycle(std::array<Item, 3>& items) {
   items[2] = first;
 }
 
-/// About the largest magnitude, but with a reciprocal that is a normal number too. NaN if a coefficient is not finite.
+/// About the largest magnitude, limited so that its reciprocal is a normal number too. NaN if a coefficient is not
+/// finite.
 template <class T>
 Var<T> magnitude(std::span<const Var<T>> coefficients) {
   constexpr T least = std::numeric_limits<T>::min();
@@ -66,7 +67,7 @@ Var<T> magnitude(std::span<const Var<T>> coefficients) {
 }
 
 /// A matrix as `scale * columns`, where the largest coefficient of `columns` is near 1, so that products of a few
-/// neither overflow nor underflow. If the matrix is not finite, all of this is NaN.
+/// coefficients neither overflow nor underflow. If the matrix is not finite, `scale` and `columns` are NaN.
 template <class T, std::size_t Size>
 struct Scaled {
   explicit Scaled(const SquareMatrix<T, Size>& matrix)
@@ -85,7 +86,7 @@ struct Scaled {
   SquareMatrix<T, Size> columns;
 
  private:
-  /// The gap from a number to the next is a power of two. That of the square root is far from underflowing.
+  /// The gap between consecutive floats is a power of two. Taking the gap at the square root of x avoids underflow.
   static Var<T> power_of_two_near(const Var<T>& x) {
     const Var<T> root = sqrt(x);
     const Var<T> next = fma(root, T{0.625} * epsilon<T>, root);

@@ -1,5 +1,5 @@
-#include <lacuna/codegen/trace/derivatives.hpp>
 #include <lacuna/numerics/decompositions.hpp>
+#include <lacuna/runtime/trace/derivatives.hpp>
 
 #include "numerics/decompositions/gradients.hpp"
 #include "numerics/decompositions/svd.hpp"
@@ -62,15 +62,15 @@ EigenParts<T, Size> find_eigen(const SquareMatrix<T, Size>& matrix) {
 }
 
 /// `find(matrix)`, differentiated by `adjoint` and not through its iterations.
-template <class Parts, class T, std::size_t Size, class Nudge>
+template <class Parts, class T, std::size_t Size, class Perturb>
 Parts decompose(const Var<T>* matrix, Parts (*find)(const SquareMatrix<T, Size>&),
-                SquareMatrix<T, Size> (*adjoint)(const Parts&, const Parts&), Nudge nudge) {
+                SquareMatrix<T, Size> (*adjoint)(const Parts&, const Parts&), Perturb perturb) {
   const auto rule = [&](const SquareMatrix<T, Size>&, const Parts& parts, const Parts& adjoints) {
     return adjoint(parts, adjoints);
   };
   const SquareMatrix<T, Size> columns =
       columns_of<Size>([&](int row, int column) { return matrix[column * Size + row]; });
-  return with_rule<Parts>(columns, find, rule, nudge, std::source_location::current());
+  return with_rule<Parts>(columns, find, rule, perturb, std::source_location::current());
 }
 
 }  // namespace
@@ -99,10 +99,13 @@ void Decompose<T, Size>::symmetric_eigen(const Var<T>* matrix, Var<T>* values, V
   store(std::get<1>(parts), vectors);
 }
 
-/// Zero is divided by infinity, which leaves it with no derivative.
+/// A zero vector is divided by infinity, so no derivative passes through it.
 template <class T>
 void normalize(std::span<Var<T>> coefficients) {
-  const Var<T> shrink = stop_gradient(T{1} / magnitude<T>(coefficients));
+  // A zero vector is left unscaled, or its neighborhood would overflow when derivatives look at that.
+  Bool is_zero = true;
+  for (const Var<T>& coefficient : coefficients) is_zero = is_zero && coefficient == T{0};
+  const Var<T> shrink = stop_gradient(select(is_zero, T{1}, T{1} / magnitude<T>(coefficients)));
   Var<T> squared_norm;
   for (Var<T>& coefficient : coefficients) {
     coefficient *= shrink;

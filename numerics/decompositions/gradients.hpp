@@ -6,8 +6,8 @@
 
 namespace lacuna::detail {
 
-/// Values closer than this share of the largest count as repeated. It balances the error of moving them apart against
-/// that of dividing by their difference.
+/// Values closer than this fraction of the largest count as repeated. The fraction balances the error of moving the
+/// values apart against the error of dividing by their difference.
 template <class T>
 inline constexpr T least_gap = std::same_as<T, float> ? 0x1p-12 : 0x1p-26;
 
@@ -17,26 +17,26 @@ Var<T> gap_of(const Column<T, Size>& values) {
   return least_gap<T> * select(largest == T{0}, T{1}, largest);
 }
 
-/// Moves values that are in order apart, going from the last if they decrease. Those of an SVD are then apart from the
-/// negatives of each other too.
+/// Moves sorted values apart, starting from the last if they decrease. Singular values then also differ from each
+/// other's negatives.
 template <class T, std::size_t Size>
 void separate(Column<T, Size>& values, bool decrease) {
   const Var<T> gap = gap_of(values);
-  (decrease ? values.back() : values.front()) += T{0};  // it stays, but must count as one of those that move
+  (decrease ? values.back() : values.front()) += T{0};  // unchanged, but must count as perturbed
   for (std::size_t step = 1; step < Size; ++step) {
     Var<T>& value = values[decrease ? Size - 1 - step : step];
     value = max(value, (decrease ? abs(values[Size - step]) : values[step - 1]) + gap);
   }
 }
 
-/// Zero for a denominator that `separate` would not have left. It is called only where no such term can matter.
+/// Gives zero for a denominator smaller than `separate` would leave. Callers ensure that such a term cannot matter.
 template <class T>
 Var<T> quotient(const Var<T>& numerator, const Var<T>& denominator, const Var<T>& gap) {
   const Bool vanishes = abs(denominator) < gap * T{0.5};
   return numerator * select(vanishes, T{0}, T{1} / denominator);
 }
 
-/// How an adjoint of an orthogonal matrix would turn its column `i` towards `j`.
+/// The adjoint of the angle of a rotation between columns `i` and `j` of the orthogonal matrix `q`.
 template <class T, std::size_t Size>
 Var<T> torque(const SquareMatrix<T, Size>& q, const SquareMatrix<T, Size>& adjoint, int i, int j) {
   return dot(q[i], adjoint[j]) - dot(q[j], adjoint[i]);
@@ -56,8 +56,8 @@ SquareMatrix<T, Size> transposed(const SquareMatrix<T, Size>& a) {
 template <class T, std::size_t Size>
 using SvdParts = std::tuple<SquareMatrix<T, Size>, Column<T, Size>, SquareMatrix<T, Size>>;
 
-/// Turning U and V together takes the difference of two singular values, and turning them apart takes the sum. Code
-/// that uses only U V^T has none of the first.
+/// The term for rotating U and V together divides by the difference of two singular values, and the term for rotating
+/// them oppositely divides by the sum. Code that uses only U V^T has no term of the first kind.
 template <class T, std::size_t Size>
 SquareMatrix<T, Size> svd_adjoint(const SvdParts<T, Size>& parts, const SvdParts<T, Size>& adjoints) {
   const auto& [u, sigma, v] = parts;
@@ -124,7 +124,7 @@ SquareMatrix<T, 3> solve_for_spin(const SquareMatrix<T, 3>& s, const SquareMatri
 template <class T, std::size_t Size>
 using PolarParts = std::tuple<SquareMatrix<T, Size>, SquareMatrix<T, Size>>;
 
-/// It takes only sums of singular values, so repeated ones are nothing special.
+/// This divides only by sums of singular values, so repeated values need no special care.
 template <class T, std::size_t Size>
 SquareMatrix<T, Size> polar_adjoint(const PolarParts<T, Size>& parts, const PolarParts<T, Size>& adjoints) {
   const auto& [rotation, stretch] = parts;

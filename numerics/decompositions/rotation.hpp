@@ -5,7 +5,7 @@
 
 namespace lacuna::detail {
 
-/// Jacobi's method converges quadratically and needs about a quarter of these, even in double.
+/// Jacobi's method converges quadratically and needs about a quarter of this many rotations, even in double.
 inline constexpr int most_jacobi_rotations = 48;
 
 template <class T>
@@ -31,7 +31,7 @@ struct Rotation {
     return {adjacent / length, select(half_gap < T{0}, -off, off) / length};
   }
 
-  /// The identity, or a quarter turn: that exchanges two columns exactly, and keeps the determinant.
+  /// The identity, or a rotation by 90 degrees, which exchanges two columns exactly and keeps the determinant.
   static Rotation exchange_if(const Bool& condition) { return {cast<T>(!condition), cast<T>(condition)}; }
 
   void turn(Var<T>& x, Var<T>& y) const {
@@ -56,7 +56,7 @@ Rotation<T> diagonalize(Var<T>& first, Var<T>& second, const Var<T>& off) {
   return rotation;
 }
 
-/// Puts the keys in increasing order. The columns of each matrix follow them, and its determinant stays the same.
+/// Sorts the keys in increasing order, and permutes the columns of each matrix alike, keeping its determinant.
 template <class T, std::size_t Size, class... Matrices>
 void sort_columns(Column<T, Size>& keys, Matrices&... matrices) {
   for (std::size_t sorted = 1; sorted < Size; ++sorted) {

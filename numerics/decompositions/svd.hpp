@@ -6,7 +6,7 @@
 
 namespace lacuna::detail {
 
-/// Turns the rows of `a` and the columns of `u`, so that their product `u * a` stays the same.
+/// Rotates the rows of `a` and the columns of `u`, so that their product `u * a` stays the same.
 template <class T, std::size_t Size>
 void move_rotation(const Rotation<T>& rotation, int first, int second, SquareMatrix<T, Size>& a,
                    SquareMatrix<T, Size>& u) {
@@ -14,14 +14,14 @@ void move_rotation(const Rotation<T>& rotation, int first, int second, SquareMat
   rotation.turn(u[first], u[second]);
 }
 
-/// The polar decomposition in closed form: makes `a` symmetric with a trace that is not negative, and turns `u`.
+/// The polar decomposition in closed form: makes `a` symmetric with a trace that is not negative, and rotates `u`.
 template <class T>
 void symmetrize(SquareMatrix<T, 2>& a, SquareMatrix<T, 2>& u) {
   move_rotation(Rotation<T>::givens(a[0][0] + a[1][1], a[0][1] - a[1][0]), 0, 1, a, u);
 }
 
-/// Hestenes' one-sided Jacobi method: turns the columns of `a` until they are orthogonal, and those of `v` alike.
-/// The loop always rotates columns 0 and 1 and then renames the columns, so one rotation is all it traces.
+/// Hestenes' one-sided Jacobi method: rotates the columns of `a` until they are orthogonal, and the columns of `v`
+/// alike. The loop always rotates columns 0 and 1 and then renames the columns, so only one rotation is traced.
 template <class T>
 void orthogonalize(SquareMatrix<T, 3>& a, SquareMatrix<T, 3>& v) {
   const auto is_skew = [&](int i, int j) {

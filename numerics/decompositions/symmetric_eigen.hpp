@@ -5,7 +5,7 @@
 
 namespace lacuna::detail {
 
-/// Returns the eigenvalues of the symmetric part of `a`, in no order, and turns `vectors` by its eigenvectors.
+/// Returns the eigenvalues of the symmetric part of `a`, in no order, and multiplies `vectors` by the eigenvectors.
 template <class T>
 Column<T, 2> eigenvalues(const SquareMatrix<T, 2>& a, SquareMatrix<T, 2>& vectors) {
   Column<T, 2> diagonal{a[0][0], a[1][1]};

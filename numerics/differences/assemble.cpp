@@ -1,14 +1,14 @@
 // The matrix of a linear stencil, from one kernel in which each cell adds its rows.
 #include <limits>
 
-#include <lacuna/codegen/launch/launch.hpp>
+#include <lacuna/runtime/launch/launch.hpp>
 #include <lacuna/sparse/matrix_builder.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
 #include "numerics/differences/linear_form.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail::differences {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 /// The cells that have rows and columns.
 struct Numbering {
   std::int64_t count;
-  /// Opens a parallel loop over them, and gives the first coordinate.
+  /// Opens a parallel loop over the cells, and gives the first coordinate.
   std::function<Variable()> begin_loop;
   std::function<Bool(Variables cell)> holds;
   std::function<Int(Variables cell)> number;
@@ -28,22 +28,22 @@ struct Unknown {
 };
 
 /// Adds the entries of one row, and returns its constant.
-Variable add_row(const Steps& steps, const LinearForm& form, const Int& row, Variables cell, const Numbering& cells,
-                 const std::shared_ptr<EntryLog>& entries) {
-  const ScalarType type = steps.list[steps.results[0]].type;
+Variable add_row(const Discretized& stencil, const LinearForm& form, const Int& row, Variables cell,
+                 const Numbering& cells, const std::shared_ptr<EntryLog>& entries) {
+  const ScalarType type = stencil.components[0]->type;
   const Variable constant = form.constant ? record_copy(*form.constant) : record_zero(type);
   for (const auto& term : form.coefficients) {
-    const Step& read = steps.list[term.first.first];
+    const Term& read = stencil.terms[term.first.first];
     const int component = term.first.second;
     const Variable coefficient = term.second;
-    const Position neighbor = read.source->stand_in(moved(cell, read.offset));
+    const Position neighbor = read.source()->mapped_cell(moved(cell, read.offset));
     const auto add_entry = [&] {
-      const Int column = cells.number(neighbor) * read.source->shape.element.components + component;
+      const Int column = cells.number(neighbor) * read.source()->shape.element.components + component;
       record_append(entries, std::array{variable_as<int>(row), variable_as<int>(column), coefficient});
     };
     const auto add_known = [&] {
       const Variable product =
-          record_operation(Op::multiply, type, {coefficient, read.source->read(neighbor) + component});
+          record_operation(Op::multiply, type, {coefficient, read.source()->read(neighbor) + component});
       record_assign(constant, record_operation(Op::add, type, {constant, product}));
     };
     if_(cells.holds(neighbor), add_entry, add_known);
@@ -53,7 +53,7 @@ Variable add_row(const Steps& steps, const LinearForm& form, const Int& row, Var
 
 Assembly assemble_rows(const Handle& stencil, ElementLayout element, const Unknown& unknown, const Numbering& cells,
                        const std::shared_ptr<ContextState>& context) {
-  const Steps& steps = steps_of(stencil);
+  const Discretized& terms = discretized(stencil);
   const ScalarType type = element.members[0].type.scalar;
   const int height = element.members[0].type.components;
   if (cells.count * std::max(height, unknown.components) > std::numeric_limits<int>::max()) {
@@ -68,9 +68,9 @@ Assembly assemble_rows(const Handle& stencil, ElementLayout element, const Unkno
   const Position cell = position_from(cells.begin_loop(), axes_of(stencil));
   const Int number = cells.number(cell);
   std::vector<Variable> constants;
-  for (const LinearForm& form : trace_linear_forms(steps, unknown.data, cell)) {
+  for (const LinearForm& form : trace_linear_forms(terms, unknown.data, cell)) {
     const Int row = number * height + static_cast<int>(constants.size());
-    constants.push_back(add_row(steps, form, row, cell, cells, assembly.entries));
+    constants.push_back(add_row(terms, form, row, cell, cells, assembly.entries));
   }
   record_store(record_load(assembly.constant, index_variables<1>(number)), constants);
   record_end();

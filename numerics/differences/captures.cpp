@@ -2,32 +2,32 @@
 
 #include <ranges>
 
-#include "codegen/trace/trace.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail::differences {
 namespace {
 
-/// Which variables of a trace follow from which.
+/// Data and control dependences between the variables of a trace.
 class Dependences {
   using Action = Record::Step;
   using Marks = std::vector<bool>;
 
  public:
-  explicit Dependences(const Trace& trace) : variables_(trace.variable_count()) {
-    const std::span<const std::uint32_t> firsts = trace.first_results();
+  explicit Dependences(const Records& records) : variables_(records.variable_count) {
+    const std::span<const std::uint32_t> firsts = records.first_results;
     std::size_t next = 0;
     lines_.reserve(firsts.size());
     for (std::size_t index = 0; index < firsts.size(); ++index) {
-      const Record& record = trace.records()[index];
-      lines_.push_back({record.step, trace.operands().subspan(next, record.operand_count), firsts[index],
+      const Record& record = records.list[index];
+      lines_.push_back({record.step, std::span(records.operands).subspan(next, record.operand_count), firsts[index],
                         index + 1 < firsts.size() ? firsts[index + 1] : variables_});
       next += record.operand_count;
     }
   }
 
-  /// For each variable, whether it follows from any loop counter or loaded index that the coordinate is computed from.
+  /// For each variable, whether it depends on any loop counter or loaded index that the coordinate is computed from.
   [[nodiscard]] Marks varying_with(std::uint32_t coordinate) const {
     Marks marks = sources_of(coordinate);
     // A serial loop can carry a value back to an earlier line.
@@ -48,7 +48,7 @@ class Dependences {
     }
     [[nodiscard]] bool opens() const {
       return is_loop() || action == Action::if_ || action == Action::while_ || action == Action::with_rule ||
-             action == Action::derivative || action == Action::hasty_derivative;
+             action == Action::derivative || action == Action::unguarded_derivative;
     }
   };
 
@@ -69,7 +69,7 @@ class Dependences {
     return sources;
   }
 
-  /// Marks what follows from the marked variables. Returns whether an assignment marked a new one.
+  /// Marks what depends on the marked variables. Returns whether an assignment marked a new variable.
   bool spread(Marks& marks) const {
     // For each open construct: the variables below this number are older than a condition that varies.
     std::vector<std::uint32_t> older{0};
@@ -101,22 +101,22 @@ class Dependences {
 }  // namespace
 
 Captures::Captures(Variables cell)
-    : trace_(active_trace()), cell_(cell), first_own_(trace_ != nullptr ? trace_->variable_count() : 0) {}
+    : tracer_(active_tracer()), cell_(cell), first_own_(tracer_ != nullptr ? tracer_->records().variable_count : 0) {}
 
-Variable Captures::trace(const Step& step, Variables operands, Borders borders) {
-  const std::size_t earlier = trace_ != nullptr ? trace_->operands().size() : 0;
-  const Variable value = trace_step(step, operands, cell_, borders);  // which throws outside a kernel
-  note(step, trace_->operands().subspan(earlier));
+Variable Captures::trace(const Term& term, Variables operands, Borders borders) {
+  const std::size_t earlier = tracer_ != nullptr ? tracer_->records().operands.size() : 0;
+  const Variable value = trace_term(term, operands, cell_, borders);  // which throws outside a kernel
+  note(term, std::span(tracer_->records().operands).subspan(earlier));
   return value;
 }
 
-void Captures::note(const Step& step, std::span<const std::uint32_t> operands) {
-  const bool is_read = step.kind == Step::Kind::read;
-  if (step.kind != Step::Kind::call && !(is_read && !step.source->data)) return;
+void Captures::note(const Term& term, std::span<const std::uint32_t> operands) {
+  const bool is_read = term.source() != nullptr;
+  if (!std::holds_alternative<Term::Call>(term.action) && !(is_read && !term.source()->data)) return;
   for (const std::uint32_t operand : operands) {
     if (operand >= first_own_ || (is_read && std::ranges::count(cell_, operand, &Variable::number) > 0)) continue;
     for (std::size_t axis = 0; axis < cell_.size(); ++axis) {
-      if (step.offset[axis] != 0) used_away_[axis].push_back(operand);
+      if (term.offset[axis] != 0) used_away_[axis].push_back(operand);
     }
   }
 }
@@ -125,13 +125,13 @@ void Captures::require_uniform() const {
   std::optional<Dependences> dependences;
   for (std::size_t axis = 0; axis < cell_.size(); ++axis) {
     if (used_away_[axis].empty()) continue;
-    if (!dependences) dependences.emplace(*trace_);
+    if (!dependences) dependences.emplace(tracer_->records());
     const std::vector<bool> varies = dependences->varying_with(cell_[axis].number);
     if (std::ranges::none_of(used_away_[axis], [&](std::uint32_t variable) { return varies[variable]; })) continue;
     fail(
         "{}: a stencil is differenced or shifted along axis {}, but holds a traced value that depends on the cell; "
         "write `k * s` or Stencil::from_function in place of `k[p] * s`, or multiply by the value afterwards",
-        trace_->describe(), axis);
+        tracer_->arguments().describe(), axis);
   }
 }
 

@@ -1,18 +1,14 @@
 // From the top down, each term is asked for its value at a place, which counts half cells from the cell in question.
 // Only reads interpolate, so algebra on the terms does not change the result.
+#include "numerics/differences/discretize.hpp"
+
 #include <map>
 
-#include "core/floating_point.hpp"
-#include "numerics/differences/steps.hpp"
+#include "core/platform/floating_point.hpp"
 #include "numerics/differences/weights.hpp"
 
 namespace lacuna::detail::differences {
 namespace {
-
-using Kind = Step::Kind;
-
-/// In place of a step: a sum that has no terms yet.
-constexpr int nothing = -1;
 
 struct Place {
   Offset halves{};
@@ -24,69 +20,56 @@ struct Place {
 
 class Discretizer {
  public:
-  Steps run(const Terms& components) {
-    for (const TermPointer& component : components) steps_.results.push_back(value(*component, {}));
-    return std::move(steps_);
+  std::unique_ptr<const Discretized> run(const Terms& components) {
+    result_->components = values(components, {});
+    return std::move(result_);
   }
 
  private:
-  int value(const Term& term, const Place& place) {
-    if (const auto known = values_.find({&term, place}); known != values_.end()) return known->second;
-    const int step = std::visit([&](const auto& action) { return value(term, action, place); }, term.action);
-    values_[{&term, place}] = step;
-    return step;
+  TermPointer value(const Term& term, const Place& place) {
+    TermPointer& known = values_[{&term, place}];
+    if (!known) known = std::visit([&](const auto& action) { return value(term, action, place); }, term.action);
+    return known;
   }
 
-  int value(const Term& term, const Term::Read& read, const Place& place) {
+  TermPointer value(const Term& term, const Term::Read& read, const Place& place) {
     Offset offset{};
     for (int axis = 0; axis < max_axes; ++axis) {
       if (place.is_on_face(axis)) return weighted_sum(term, midpoint(place.order).along(axis, 1), place);
       offset[axis] = place.halves[axis] / 2;
     }
-    const auto [whole, is_new] = reads_.try_emplace({read.source.get(), offset});
-    if (is_new)
-      whole->second = add({.kind = Kind::read, .type = term.type, .source = read.source.get(), .offset = offset});
-    return add({.kind = Kind::pick, .type = term.type, .operands = {whole->second}, .component = read.component});
+    TermPointer& element = reads_[{read.source.get(), offset}];
+    if (!element) element = add({Term::Read{read.source, 0}, term.type}, offset);
+    return add({Term::Pick{read.component}, term.type, {element}});
   }
 
-  int value(const Term& term, const Term::Call& call, const Place& place) {
-    return add({.kind = Kind::call,
-                .type = term.type,
-                .operands = operands(term, place),
-                .offset = place.halves,
-                .formula = &call.formula});
-  }
-
-  int value(const Term& term, const Term::Pick& pick, const Place& place) {
-    return add({.kind = Kind::pick, .type = term.type, .operands = operands(term, place), .component = pick.component});
-  }
-
-  int value(const Term& term, const Term::Arithmetic& arithmetic, const Place& place) {
-    return apply(arithmetic.op, operands(term, place));
-  }
-
-  int value(const Term& term, const Term::Difference& rule, Place place) {
+  TermPointer value(const Term& term, const Term::Difference& rule, Place place) {
     const Term& operand = *term.operands[0];
     const bool is_between = rule.between && place.is_on_face(rule.axis) != operand.on_faces[rule.axis];
     if (rule.order != 0) place.order = rule.order;
     return weighted_sum(operand, is_between ? *rule.between : rule.sum, place);
   }
 
-  std::vector<int> operands(const Term& term, const Place& place) {
-    std::vector<int> steps;
-    steps.reserve(term.operands.size());
-    for (const TermPointer& operand : term.operands) steps.push_back(value(*operand, place));
-    return steps;
+  /// Every other action is pointwise.
+  TermPointer value(const Term& term, const auto& action, const Place& place) {
+    return add({action, term.type, values(term.operands, place)}, place.halves);
   }
 
-  /// The terms of a sum that are added, and those that are subtracted.
+  Terms values(const Terms& terms, const Place& place) {
+    Terms results;
+    results.reserve(terms.size());
+    for (const TermPointer& term : terms) results.push_back(value(*term, place));
+    return results;
+  }
+
+  /// The sum of the terms that are added, and the sum of the terms that are subtracted. An empty sum is null.
   struct Sides {
-    int added = nothing;
-    int subtracted = nothing;
+    TermPointer added;
+    TermPointer subtracted;
   };
 
   /// Taps whose weights differ at most in sign share one product.
-  int weighted_sum(const Term& operand, const WeightedSum& sum, const Place& center) {
+  TermPointer weighted_sum(const Term& operand, const WeightedSum& sum, const Place& center) {
     std::map<int, Sides> by_magnitude;
     for (const auto& [halves, weight] : sum.taps) {
       Place place = center;
@@ -96,42 +79,40 @@ class Discretizer {
     }
     Sides total;
     for (const auto& [magnitude, sides] : by_magnitude) {
-      const bool is_negative = sides.added == nothing;
-      include(is_negative ? total.subtracted : total.added,
-              times(magnitude, is_negative ? sides.subtracted : net(sides)));
+      include(sides.added ? total.added : total.subtracted,
+              times(magnitude, sides.added ? net(sides) : sides.subtracted));
     }
     return times(sum.scale, net(total));
   }
 
-  void include(int& sum, int term) { sum = sum == nothing ? term : apply(Op::add, {sum, term}); }
+  void include(TermPointer& sum, const TermPointer& term) { sum = sum ? apply(Op::add, sum, term) : term; }
 
-  int net(const Sides& sides) {
-    return sides.subtracted == nothing ? sides.added : apply(Op::subtract, {sides.added, sides.subtracted});
+  TermPointer net(const Sides& sides) {
+    return sides.subtracted ? apply(Op::subtract, sides.added, sides.subtracted) : sides.added;
   }
 
-  int times(double factor, int step) {
-    if (factor == 1) return step;
-    return apply(Op::multiply, {add({.kind = Kind::number, .type = steps_.list[step].type, .number = factor}), step});
+  TermPointer times(double factor, const TermPointer& term) {
+    return factor == 1 ? term : apply(Op::multiply, add({Term::Constant{factor}, term->type}), term);
   }
 
-  int apply(Op op, std::vector<int> steps) {
-    const ScalarType type = steps_.list[steps[0]].type;
-    return add({.kind = Kind::arithmetic, .type = type, .operands = std::move(steps), .op = op});
+  TermPointer apply(Op op, const TermPointer& left, const TermPointer& right) {
+    return add({Term::Arithmetic{op}, left->type, {left, right}});
   }
 
-  int add(Step step) {
-    steps_.list.push_back(std::move(step));
-    return static_cast<int>(steps_.list.size()) - 1;
+  TermPointer add(Term term, const Offset& offset = {}) {
+    term.offset = offset;
+    term.index = static_cast<int>(result_->terms.size());
+    return {TermPointer(), &result_->terms.emplace_back(std::move(term))};  // owns nothing
   }
 
-  Steps steps_;
-  std::map<std::pair<const Term*, Place>, int> values_;
-  std::map<std::pair<const Source*, Offset>, int> reads_;
+  std::unique_ptr<Discretized> result_ = std::make_unique<Discretized>();
+  std::map<std::pair<const Term*, Place>, TermPointer> values_;
+  std::map<std::pair<const Source*, Offset>, TermPointer> reads_;
 };
 
 }  // namespace
 
-Steps discretize(const Terms& components) {
+std::unique_ptr<const Discretized> discretize(const Terms& components) {
   const DefaultFloatingPoint mode;
   return Discretizer().run(components);
 }

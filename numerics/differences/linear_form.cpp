@@ -1,23 +1,21 @@
 #include "numerics/differences/linear_form.hpp"
 
-#include "codegen/trace/trace.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail::differences {
 namespace {
-
-using Kind = Step::Kind;
 
 class Linearizer {
  public:
   Linearizer(const DataHandle& unknown, Variables cell) : unknown_(resource_of(unknown)), cell_(cell) {}
 
-  std::vector<LinearForm> run(const Steps& steps) {
-    for (const Step& step : steps.list) forms_.push_back(form_of(step));
+  std::vector<LinearForm> run(const Discretized& stencil) {
+    for (const Term& term : stencil.terms) forms_.push_back(form_of(term));
     std::vector<LinearForm> results;
-    results.reserve(steps.results.size());
-    for (const int step : steps.results) results.push_back(forms_[step]);
+    results.reserve(stencil.components.size());
+    for (const TermPointer& term : stencil.components) results.push_back(forms_[term->index]);
     if (std::ranges::all_of(results, is_known)) fail("matrix_of: the stencil does not read {}", name());
     return results;
   }
@@ -26,10 +24,10 @@ class Linearizer {
   static bool is_known(const LinearForm& form) { return form.coefficients.empty() && form.constant; }
 
   int resource_of(const DataHandle& data) {
-    return std::visit([&](const auto& handle) { return trace_.bind(handle); }, data);
+    return std::visit([&](const auto& handle) { return tracer_.arguments().bind(handle); }, data);
   }
 
-  [[nodiscard]] std::string name() const { return trace_.resources().describe(unknown_); }
+  [[nodiscard]] std::string name() const { return tracer_.arguments().resources().describe(unknown_); }
 
   [[noreturn]] void refuse(std::string_view reason) const {
     fail("matrix_of: the stencil is not linear in {}, since {}; to hold that use of it fixed, read a copy there",
@@ -37,35 +35,38 @@ class Linearizer {
   }
 
   /// A read of the unknown has an empty form, and its picks have one coefficient each.
-  LinearForm form_of(const Step& step) {
-    if (step.kind == Kind::read && step.source->data && resource_of(*step.source->data) == unknown_) return {};
-    if (std::ranges::all_of(step.operands, [&](int operand) { return is_known(forms_[operand]); })) return known(step);
-    if (step.kind == Kind::call) refuse("it passes that to a function");
-    if (step.kind == Kind::pick) {
-      const Variable one = trace_step({.kind = Kind::number, .type = step.type, .number = 1}, {}, {});
-      return {.coefficients = {{{step.operands[0], step.component}, one}}};
+  LinearForm form_of(const Term& term) {
+    const Source* const source = term.source();
+    if (source != nullptr && source->data && resource_of(*source->data) == unknown_) return {};
+    const auto has_known_form = [&](const TermPointer& operand) { return is_known(forms_[operand->index]); };
+    if (std::ranges::all_of(term.operands, has_known_form)) return known(term);
+    if (std::holds_alternative<Term::Call>(term.action)) refuse("it passes that to a function");
+    if (const auto* pick = std::get_if<Term::Pick>(&term.action)) {
+      const Variable one = trace_term({Term::Constant{1}, term.type}, {}, {});
+      return {.coefficients = {{{term.operands[0]->index, pick->component}, one}}};
     }
-    const LinearForm& left = forms_[step.operands.front()];
-    const LinearForm& right = forms_[step.operands.back()];
-    switch (step.op) {
-      case Op::negate: return negated(left, step.type);
-      case Op::add: return sum(left, right, step.type);
-      case Op::subtract: return sum(left, negated(right, step.type), step.type);
+    const Op op = std::get<Term::Arithmetic>(term.action).op;
+    const LinearForm& left = forms_[term.operands.front()->index];
+    const LinearForm& right = forms_[term.operands.back()->index];
+    switch (op) {
+      case Op::negate: return negated(left, term.type);
+      case Op::add: return sum(left, right, term.type);
+      case Op::subtract: return sum(left, negated(right, term.type), term.type);
       default: break;
     }
-    if (is_known(right)) return scaled(left, step, *right.constant);
-    if (step.op == Op::divide) refuse("it divides by that");
+    if (is_known(right)) return scaled(left, op, term.type, *right.constant);
+    if (op == Op::divide) refuse("it divides by that");
     if (!is_known(left)) refuse("it multiplies that by itself");
-    return scaled(right, step, *left.constant);
+    return scaled(right, op, term.type, *left.constant);
   }
 
-  LinearForm known(const Step& step) {
+  LinearForm known(const Term& term) {
     std::vector<Variable> operands;
-    operands.reserve(step.operands.size());
-    for (const int operand : step.operands) operands.push_back(*forms_[operand].constant);
-    const std::size_t before = trace_.records().size();
-    const Variable value = trace_step(step, operands, cell_);
-    for (const Record& record : trace_.records().subspan(before)) {
+    operands.reserve(term.operands.size());
+    for (const TermPointer& operand : term.operands) operands.push_back(*forms_[operand->index].constant);
+    const std::size_t before = tracer_.records().list.size();
+    const Variable value = trace_term(term, operands, cell_);
+    for (const Record& record : std::span(tracer_.records().list).subspan(before)) {
       if (record.step == Record::Step::load && record.target == unknown_) refuse("a function in it reads that");
     }
     return {.constant = value};
@@ -82,9 +83,9 @@ class Linearizer {
     return transformed(form, [&](Variable each) { return record_operation(Op::negate, type, {each}); });
   }
 
-  /// `step` multiplies or divides.
-  static LinearForm scaled(const LinearForm& form, const Step& step, Variable factor) {
-    return transformed(form, [&](Variable each) { return record_operation(step.op, step.type, {each, factor}); });
+  /// `op` multiplies or divides.
+  static LinearForm scaled(const LinearForm& form, Op op, ScalarType type, Variable factor) {
+    return transformed(form, [&](Variable each) { return record_operation(op, type, {each, factor}); });
   }
 
   static LinearForm sum(LinearForm total, const LinearForm& more, ScalarType type) {
@@ -97,16 +98,16 @@ class Linearizer {
     return total;
   }
 
-  Trace& trace_ = *active_trace();
-  int unknown_;  // a resource of the trace
+  Tracer& tracer_ = *active_tracer();
+  int unknown_;  // a position among the launch's resources
   Variables cell_;
-  std::vector<LinearForm> forms_;  // of each step
+  std::vector<LinearForm> forms_;  // of each term
 };
 
 }  // namespace
 
-std::vector<LinearForm> trace_linear_forms(const Steps& steps, const DataHandle& unknown, Variables cell) {
-  return Linearizer(unknown, cell).run(steps);
+std::vector<LinearForm> trace_linear_forms(const Discretized& stencil, const DataHandle& unknown, Variables cell) {
+  return Linearizer(unknown, cell).run(stencil);
 }
 
 }  // namespace lacuna::detail::differences

@@ -3,19 +3,19 @@
 
 #include <map>
 
-#include "numerics/differences/steps.hpp"
+#include "numerics/differences/discretize.hpp"
 
 namespace lacuna::detail::differences {
 
 struct LinearForm {
-  /// A component of a step that reads the unknown.
+  /// The Term::index of a read of the unknown, and a component.
   using Unknown = std::pair<int, int>;
 
   std::map<Unknown, Variable> coefficients{};
   std::optional<Variable> constant{};
 };
 
-/// Traces the form of each component. Throws UsageError if the steps are not linear in `unknown`, or do not read it.
-std::vector<LinearForm> trace_linear_forms(const Steps& steps, const DataHandle& unknown, Variables cell);
+/// Traces the form of each component. Throws UsageError if the stencil is not linear in `unknown`, or never reads it.
+std::vector<LinearForm> trace_linear_forms(const Discretized& stencil, const DataHandle& unknown, Variables cell);
 
 }  // namespace lacuna::detail::differences

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "numerics/differences/weights.hpp"
 
 namespace lacuna::detail::differences {
@@ -35,7 +35,7 @@ Handle part(const Handle& f, int which, int count) {
   return make_stencil({all.begin() + which * length, all.begin() + (which + 1) * length}, axes_of(f));
 }
 
-/// The first derivative that takes from the other side.
+/// Turns a backward first difference into a forward one.
 WeightedSum mirrored(WeightedSum sum, int axis) {
   for (auto& [halves, weight] : sum.taps) {
     halves[axis] = -halves[axis];

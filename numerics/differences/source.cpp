@@ -65,7 +65,7 @@ Bool Source::contains(Variables cell, const Offset& span) const {
   return inside;
 }
 
-Position Source::stand_in(Variables cell) const {
+Position Source::mapped_cell(Variables cell) const {
   Position result(cell.begin(), cell.end());
   if (!clamps_or_wraps()) return result;
   for (int axis = 0; axis < shape.axes; ++axis) {
@@ -81,7 +81,7 @@ Variable Source::read_without_border(Variables cell) const {
 }
 
 Variable Source::read(Variables cell) const {
-  if (border != Border::background) return read_without_border(stand_in(cell));
+  if (border != Border::background) return read_without_border(mapped_cell(cell));
   const Variable value = copy_together(formula({}));
   if_(contains(cell), [&] { assign_value(value, read_without_border(cell), shape.element); });
   return value;

@@ -1,4 +1,4 @@
-// Where a stencil's values come from, and what stands in for them beyond a border.
+// Where a stencil's values come from, and what is read beyond a border.
 #pragma once
 
 #include <lacuna/numerics/stencil_handle.hpp>
@@ -13,21 +13,21 @@ using Position = std::vector<Variable>;
 /// The position whose coordinates are `first` and the variables that follow it.
 Position position_from(Variable first, int axes);
 Position moved(Variables cell, const Offset& offset);
-/// Whether the bounds hold the cell, and all up to `span` after it.
+/// Whether the bounds hold every cell from `cell` to `cell + span`.
 Bool is_within(Variables cell, const Bounds& bounds, const Offset& span = {});
 
-/// Copies the variables, so that they follow one another and no assignment to them is seen elsewhere.
+/// Copies the variables, so that the copies are consecutive and can be assigned without changing the originals.
 Variable copy_together(Variables variables);
 
-/// A value that the branches of an `if_` can assign. Both take and give the first of its components.
+/// A value that the branches of an `if_` can assign. A value is given by its first component.
 Variable new_value(ElementType element);
 void assign_value(Variable target, Variable source, ElementType element);
 
 struct Source {
   Shape shape;
-  /// With none, `formula` takes the cell and gives the value.
+  /// If there is no data, `formula` computes the value from the cell.
   std::optional<DataHandle> data{};
-  /// For an array, it gives the background.
+  /// For an array, this gives the background.
   Formula formula{};
   std::optional<Border> border{};
   Bounds box{};  ///< of a field that has a border
@@ -36,12 +36,12 @@ struct Source {
   [[nodiscard]] const FieldHandle* field() const { return data ? std::get_if<FieldHandle>(&*data) : nullptr; }
   [[nodiscard]] bool clamps_or_wraps() const { return border && border != Border::background; }
 
-  /// None if it has values everywhere.
+  /// Empty if the source has values everywhere.
   [[nodiscard]] std::optional<Bounds> bounds() const;
-  /// As `is_within`.
+  /// `is_within` for the source's bounds.
   [[nodiscard]] Bool contains(Variables cell, const Offset& span = {}) const;
-  /// The cell that a border which clamps or wraps takes the value from, and otherwise `cell`.
-  [[nodiscard]] Position stand_in(Variables cell) const;
+  /// The cell to which a clamping or wrapping border maps `cell`. With any other border, `cell` itself.
+  [[nodiscard]] Position mapped_cell(Variables cell) const;
 
   /// Each gives the first component, which the others follow.
   [[nodiscard]] Variable read(Variables cell) const;

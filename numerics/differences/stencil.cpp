@@ -2,20 +2,20 @@
 #include <mutex>
 
 #include "core/fail.hpp"
-#include "numerics/differences/steps.hpp"
+#include "numerics/differences/discretize.hpp"
 
 namespace lacuna::detail::differences {
 
 struct State {
   Terms components;
   int axes = 0;
-  mutable std::once_flag discretized;
-  mutable Steps steps;
+  mutable std::once_flag once;
+  mutable std::unique_ptr<const Discretized> discretized;
 };
 
 namespace {
 
-/// Terms are visited and destroyed by recursion. Together these also keep every offset, in half cells, within an `int`.
+/// Terms are visited and destroyed by recursion. These limits also keep every offset, in half cells, within an `int`.
 constexpr int deepest = 1000;
 constexpr int longest_shift = 500'000;
 
@@ -61,10 +61,10 @@ TermPointer arithmetic(Op op, Terms operands) {
 const Terms& components_of(const Handle& stencil) { return state_of(stencil).components; }
 int axes_of(const Handle& stencil) { return state_of(stencil).axes; }
 
-const Steps& steps_of(const Handle& stencil) {
+const Discretized& discretized(const Handle& stencil) {
   const State& state = state_of(stencil);
-  std::call_once(state.discretized, [&] { state.steps = discretize(state.components); });
-  return state.steps;
+  std::call_once(state.once, [&] { state.discretized = discretize(state.components); });
+  return *state.discretized;
 }
 
 Handle make_stencil(Terms components, int axes) {
@@ -95,7 +95,8 @@ Handle of_coordinates(Shape shape, Formula formula) {
 
 Handle of_values(Shape shape, std::initializer_list<Handle> operands, Formula formula) {
   const ScalarType type = shape.element.scalar;
-  const TermPointer call = make_term({Term::Call{std::move(formula)}, type, all_components(operands)});
+  const Term::Call action{std::make_shared<const Formula>(std::move(formula))};
+  const TermPointer call = make_term({action, type, all_components(operands)});
   Terms components(shape.element.components);
   for (int index = 0; index < std::ssize(components); ++index) {
     components[index] = make_term({Term::Pick{index}, type, {call}});

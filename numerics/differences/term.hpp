@@ -1,4 +1,4 @@
-// A stencil as it was written: a graph of scalar terms, each of which has a value at every cell and on every face.
+// A stencil is a graph of scalar terms, each of which has a value at every cell and on every face.
 #pragma once
 
 #include <bitset>
@@ -7,8 +7,8 @@
 
 namespace lacuna::detail::differences {
 
-/// `scale` times the sum of each weight times the operand so many half cells away. The weights are whole, so that they
-/// cancel exactly, and at least one is positive.
+/// `scale` times the sum over the taps of `weight` times the operand `halves` half cells away. The weights are
+/// integers, so that they cancel exactly, and at least one is positive.
 struct WeightedSum {
   struct Tap {
     Offset halves;
@@ -29,9 +29,13 @@ struct Term {
     int component;
   };
 
-  /// Its value is all the results of the formula, from which each Pick takes one.
+  /// Its value is all the results of the formula. A Pick takes one of them.
   struct Call {
-    Formula formula;
+    std::shared_ptr<const Formula> formula;
+  };
+
+  struct Constant {
+    double value;
   };
 
   struct Pick {
@@ -44,22 +48,32 @@ struct Term {
 
   struct Difference {
     WeightedSum sum;
-    int order = 0;  ///< of the interpolations in the operand, or 0 to leave that as it is
-    /// Serves in place of `sum` halfway along `axis` between the places where the operand is at home.
+    int order = 0;  ///< of the interpolations in the operand, or 0 to keep the enclosing order
+    /// Replaces `sum` where the result is wanted half a cell along `axis` from the operand's natural locations.
     std::optional<WeightedSum> between{};
     int axis = 0;
   };
 
-  std::variant<Read, Call, Pick, Arithmetic, Difference> action;
+  std::variant<Read, Call, Constant, Pick, Arithmetic, Difference> action;
   ScalarType type;
   Terms operands{};
-  /// The axes along which it is at home on the faces: there its differences are the shortest.
+  /// The axes along which the term is staggered: its natural locations, with the most compact stencil, are the faces.
   std::bitset<max_axes> on_faces{};
   int depth = 0;
+
+  // Set by `discretize`, after which a Read loads a whole element and a Pick takes each component.
+  Offset offset{};  ///< of a Read in cells, and of a Call in half cells
+  int index = 0;    ///< in Discretized::terms
+
+  /// Null unless the term is a Read.
+  [[nodiscard]] const Source* source() const {
+    const Read* const read = std::get_if<Read>(&action);
+    return read != nullptr ? read->source.get() : nullptr;
+  }
 };
 
-/// Completes the term from its operands. It is at home on the faces where one of them is, except that `on_faces` says
-/// where to swap cells and faces. Throws UsageError if it is too deep.
+/// Sets `depth` and `on_faces` from the operands. The term is staggered along an axis if any operand is, except that
+/// the given `on_faces` swaps cells and faces along its axes. Throws UsageError if the term is too deep.
 TermPointer make_term(Term term);
 TermPointer arithmetic(Op op, Terms operands);
 
@@ -68,7 +82,7 @@ const Terms& components_of(const Handle& stencil);
 int axes_of(const Handle& stencil);
 Handle make_stencil(Terms components, int axes);
 
-/// The stencil with `function` of each component.
+/// Applies `function` to each component.
 Handle map_components(const Handle& stencil, const std::function<TermPointer(const TermPointer&)>& function);
 
 }  // namespace lacuna::detail::differences

@@ -24,7 +24,7 @@ struct Weights {
   }
 };
 
-// Each takes the order of the error.
+// Each function takes the order of accuracy.
 
 constexpr Weights midpoint(int order) { return order == 2 ? Weights{{1, 1}, 2, -1} : Weights{{-1, 9, 9, -1}, 16, -3}; }
 
@@ -40,7 +40,7 @@ constexpr Weights central_second(int order) {
   return order == 2 ? Weights{{1, -2, 1}, 1, -2} : Weights{{-1, 16, -30, 16, -1}, 12, -4};
 }
 
-/// The third and the fourth take one cell from ahead: with none, they would amplify some waves at any time step.
+/// Orders 3 and 4 read one cell downwind: without it, they would amplify some waves at any time step.
 constexpr Weights backward_first(int order) {
   constexpr Weights all[] = {
       {{-1, 1}, 1, -2}, {{1, -4, 3}, 2, -4}, {{1, -6, 3, 2}, 6, -4}, {{-1, 6, -18, 10, 3}, 12, -6}};

@@ -5,7 +5,7 @@
 
 #include <lacuna/core/array.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 
 namespace lacuna::detail::energy {
 

@@ -3,11 +3,11 @@
 
 #include <vector>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
 
-#include "codegen/trace/local_derivatives.hpp"
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail::energy {
 

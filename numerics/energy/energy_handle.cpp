@@ -1,14 +1,14 @@
 // The public face of an Energy: checks each call's arguments, and turns faults into errors.
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/tracing.hpp"
 #include "numerics/energy/energy_state.hpp"
 
 namespace lacuna::detail {
 namespace {
 
-void require_sound(const energy::Survey& survey) {
-  if (!survey.fault.empty()) fail<NumericalError>("{}", survey.fault);
+void require_sound(const energy::Evaluation& evaluation) {
+  if (!evaluation.fault.empty()) fail<NumericalError>("{}", evaluation.fault);
 }
 
 }  // namespace
@@ -66,9 +66,9 @@ void EnergyHandle<T>::remove_constraints() const {
 template <Real T>
 T EnergyHandle<T>::value() const {
   const DefaultFloatingPoint mode;
-  const energy::Survey survey = get().value(get().unknowns().clone());
-  require_sound(survey);
-  return static_cast<T>(survey.value);
+  const energy::Evaluation evaluation = get().value(get().unknowns().clone());
+  require_sound(evaluation);
+  return static_cast<T>(evaluation.value);
 }
 
 template <Real T>
@@ -77,9 +77,9 @@ ArrayHandle EnergyHandle<T>::total() const {
   Context& context = get().context()->owner();
   const Scalar<double> sum(context, {.differentiable = true});
   Internals::of(sum).get().make_internal();
-  const energy::Survey survey = get().value(get().unknowns().clone(), &Internals::of(sum));
-  require_sound(survey);
-  const Scalar<T> result(context, {.differentiable = survey.is_differentiable});
+  const energy::Evaluation evaluation = get().value(get().unknowns().clone(), &Internals::of(sum));
+  require_sound(evaluation);
+  const Scalar<T> result(context, {.differentiable = evaluation.is_differentiable});
   kernel(context, "total energy", [&] { result.value() = cast<T>(sum.value()); })();
   return Internals::of(result);
 }
@@ -87,8 +87,8 @@ ArrayHandle EnergyHandle<T>::total() const {
 template <Real T>
 ArrayHandle EnergyHandle<T>::gradient() const {
   const DefaultFloatingPoint mode;
-  const auto [survey, values] = get().gradient(get().unknowns().clone());
-  require_sound(survey);
+  const auto [evaluation, values] = get().gradient(get().unknowns().clone());
+  require_sound(evaluation);
   return values;
 }
 
@@ -98,16 +98,16 @@ ArrayHandle EnergyHandle<T>::hessian_times(const ArrayHandle& vector) const {
   const ArrayHandle& unknowns = get().unknowns();
   if (vector.size() != unknowns.size())
     fail("{} does not match the unknowns, {}", vector.get().describe(), unknowns.get().describe());
-  const auto [survey, values] = get().hessian_times(unknowns.clone(), vector);
-  require_sound(survey);
+  const auto [evaluation, values] = get().hessian_times(unknowns.clone(), vector);
+  require_sound(evaluation);
   return values;
 }
 
 template <Real T>
 SparseMatrix<T> EnergyHandle<T>::hessian(bool project, ArrayHandle* gradient) const {
   const DefaultFloatingPoint mode;
-  const auto [survey, matrix] = get().hessian(get().unknowns().clone(), project, gradient);
-  require_sound(survey);
+  const auto [evaluation, matrix] = get().hessian(get().unknowns().clone(), project, gradient);
+  require_sound(evaluation);
   return matrix;
 }
 

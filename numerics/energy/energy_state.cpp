@@ -55,15 +55,15 @@ Term<T>& EnergyState<T>::term(const std::string& name) {
 
 template <class T>
 template <class Evaluate>
-Survey EnergyState<T>::over_terms(const Evaluate& evaluate) {
-  Survey survey;
+Evaluation EnergyState<T>::over_terms(const Evaluate& evaluate) {
+  Evaluation evaluation;
   note_arguments(fixed.masks());
   for (Term<T>& term : terms_) {
     term.update();
     note_arguments(term.connectivity().host_nodes());
-    survey.add(evaluate(term));
+    evaluation.add(evaluate(term));
   }
-  return survey;
+  return evaluation;
 }
 
 template <class T>
@@ -72,14 +72,14 @@ void EnergyState<T>::finish_terms() {
 }
 
 template <class T>
-Survey EnergyState<T>::value(const ArrayHandle& x, const ArrayHandle* total) {
+Evaluation EnergyState<T>::value(const ArrayHandle& x, const ArrayHandle* total) {
   return over_terms([&](Term<T>& term) { return term.find_value(x, total); });
 }
 
 template <class T>
 auto EnergyState<T>::gradient(const ArrayHandle& x) -> Vector {
   Vector result{over_terms([&](Term<T>& term) { return term.find_gradient(x); })};
-  result.values = gather_vector(result.survey.is_differentiable, nullptr);
+  result.values = gather_vector(result.evaluation.is_differentiable, nullptr);
   finish_terms();
   return result;
 }
@@ -96,7 +96,7 @@ auto EnergyState<T>::hessian_times(const ArrayHandle& x, const ArrayHandle& vect
     });
   })();
   Vector result{over_terms([&](Term<T>& term) { return term.find_hessian_times(x, free); })};
-  result.values = gather_vector(result.survey.is_differentiable || vector.get().has_gradient(), &vector);
+  result.values = gather_vector(result.evaluation.is_differentiable || vector.get().has_gradient(), &vector);
   finish_terms();
   return result;
 }
@@ -104,10 +104,10 @@ auto EnergyState<T>::hessian_times(const ArrayHandle& x, const ArrayHandle& vect
 template <class T>
 auto EnergyState<T>::hessian(const ArrayHandle& x, bool project, ArrayHandle* gradient) -> Hessian {
   Hessian result{over_terms([&](Term<T>& term) { return term.find_hessian(x, project); })};
-  if (result.survey.fault.empty()) {
-    if (gradient != nullptr) *gradient = gather_vector(result.survey.is_differentiable, nullptr);
+  if (result.evaluation.fault.empty()) {
+    if (gradient != nullptr) *gradient = gather_vector(result.evaluation.is_differentiable, nullptr);
     update_pattern();
-    result.matrix = gather_matrix(result.survey.is_differentiable);
+    result.matrix = gather_matrix(result.evaluation.is_differentiable);
   }
   finish_terms();
   return result;

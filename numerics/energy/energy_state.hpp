@@ -45,7 +45,7 @@ class FixedComponents {
 }  // namespace energy
 
 /// The terms of an Energy, and the sums over them. Each takes the nodes in an array `x` that is not the user's, and
-/// reports its faults in a Survey.
+/// reports its faults in a Evaluation.
 ///
 /// Every node and every block gathers its own shares from the terms' arrays. So nothing is atomic or sorted, and all of
 /// it is ordinary kernels, which a tape can differentiate.
@@ -53,12 +53,12 @@ template <class T>
 class EnergyState {
  public:
   struct Vector {
-    energy::Survey survey;
+    energy::Evaluation evaluation;
     ArrayHandle values{};
   };
 
   struct Hessian {
-    energy::Survey survey;
+    energy::Evaluation evaluation;
     SparseMatrix<T> matrix{};
   };
 
@@ -77,7 +77,7 @@ class EnergyState {
   [[nodiscard]] const std::deque<energy::Term<T>>& terms() const { return terms_; }
 
   /// It also adds to the Scalar `total`, if one is given.
-  [[nodiscard]] energy::Survey value(const ArrayHandle& x, const ArrayHandle* total = nullptr);
+  [[nodiscard]] energy::Evaluation value(const ArrayHandle& x, const ArrayHandle* total = nullptr);
   [[nodiscard]] Vector gradient(const ArrayHandle& x);
   [[nodiscard]] Vector hessian_times(const ArrayHandle& x, const ArrayHandle& vector);
   /// It also sets `gradient`, if that is given.
@@ -92,7 +92,7 @@ class EnergyState {
 
  private:
   template <class Evaluate>
-  energy::Survey over_terms(const Evaluate& evaluate);
+  energy::Evaluation over_terms(const Evaluate& evaluate);
   void update_pattern();
   /// In a kernel: the sum of a node's shares in `of(term)`, whose first rows belong to the corners.
   [[nodiscard]] energy::Vars<T> sum_at(const Int& node, const ArrayHandle& (energy::Term<T>::*of)() const,

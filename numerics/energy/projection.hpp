@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include <lacuna/codegen/trace/var.hpp>
+#include <lacuna/runtime/trace/var.hpp>
 
 #include "numerics/energy/connectivity.hpp"
 

@@ -2,15 +2,13 @@
 
 #include <climits>
 
-#include <lacuna/codegen/trace/derivatives.hpp>
+#include <lacuna/runtime/trace/derivatives.hpp>
 
-#include "codegen/launch/changes.hpp"
-#include "codegen/tape/datum.hpp"
-#include "codegen/trace/trace.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
 #include "numerics/energy/elements.hpp"
 #include "numerics/energy/projection.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail::energy {
 namespace {
@@ -38,7 +36,7 @@ std::vector<Variable> unit_directions(std::size_t count) {
 
 /// Whether the kernel that is being traced reads anything that is differentiable.
 bool reads_differentiable_data() {
-  const ir::Resources& resources = active_trace()->resources();
+  const Resources& resources = active_tracer()->arguments().resources();
   for (int index = 0; index < std::ssize(resources.list); ++index) {
     if (!resources[index].written && has_gradient(datum_of(resources, index))) return true;
   }
@@ -47,7 +45,7 @@ bool reads_differentiable_data() {
 
 }  // namespace
 
-void Survey::add(const Survey& other) {
+void Evaluation::add(const Evaluation& other) {
   value += other.value;
   magnitude += other.magnitude;
   if (fault.empty()) fault = other.fault;
@@ -111,9 +109,9 @@ std::vector<Variable> Term<T>::gather(const ArrayHandle& nodes, Variable element
 
 template <class T>
 template <class Body>
-Survey Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const ArrayHandle* total,
-                      const Body& body) const {
-  Survey survey;
+Evaluation Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const ArrayHandle* total,
+                          const Body& body) const {
+  Evaluation evaluation;
   const Eigen::Vector4d found = kernel(x.get().context()->owner(), fmt::format("{} ({})", name_, subject), [&] {
     Double sum = 0.0;
     Double magnitude = 0.0;
@@ -131,22 +129,22 @@ Survey Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const Arra
     parallel_for(extent(connectivity_->nodes()), visit, {.independent = true});
     if (total != nullptr) Internals::make<Scalar<double>>(*total) += sum;
 
-    if (std::ranges::count(active_trace()->resources().list, unknowns_.shared(), &ir::Resource::array) > 0)
+    if (std::ranges::count(active_tracer()->arguments().resources().list, unknowns_.shared(), &Resource::array) > 0)
       fail("term '{}' reads the array of the unknowns; take them from its arguments, or read a copy", name_);
-    survey.is_differentiable = is_differentiating() && reads_differentiable_data();
+    evaluation.is_differentiable = is_differentiating() && reads_differentiable_data();
     // Only the value of Energy::value goes on to the caller.
     const Double value = subject == "energy" && total == nullptr ? sum : stop_gradient(sum);
     return Vector<double, 4>(value, stop_gradient(magnitude), cast<double>(first_fault), cast<double>(first_infinity));
   })();
 
-  survey.value = found[0];
-  survey.magnitude = found[1];
+  evaluation.value = found[0];
+  evaluation.magnitude = found[1];
   const auto element = [&](double number) {
     return fmt::format("element {} of term '{}'", static_cast<int>(number), name_);
   };
-  if (found[3] != no_element) survey.infinity = fmt::format("the energy of {} is infinite", element(found[3]));
+  if (found[3] != no_element) evaluation.infinity = fmt::format("the energy of {} is infinite", element(found[3]));
   if (found[2] != no_element) {
-    survey.fault =
+    evaluation.fault =
         subject == "energy"
             ? fmt::format("the energy of {} is NaN or minus infinity", element(found[2]))
             : fmt::format(
@@ -154,21 +152,24 @@ Survey Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const Arra
                   "of 1, write it with squaredNorm() or atan2, or guard that point with select",
                   subject, element(found[2]));
   }
-  return survey;
+  return evaluation;
 }
 
 template <class T>
 template <class Body>
-Survey Term<T>::sweep_derivatives(std::string_view subject, const ArrayHandle& x, const Body& body) {
+Evaluation Term<T>::sweep_derivatives(std::string_view subject, const ArrayHandle& x, const Body& body) {
   const auto with = [&](Care care) {
     return sweep(subject, x, nullptr, [&](Variable element, Variables inputs) { return body(element, inputs, care); });
   };
-  if (needs_settling_) return with(Care::ties_settled);
-  Survey quick = with(is_differentiating() ? Care::zeros_kept : Care::hasty);
-  if (quick.fault.empty()) return quick;
-  Survey settled = with(Care::ties_settled);
-  needs_settling_ = settled.fault.empty();
-  return settled;
+  const bool keeps_zeros = needs_zeros_kept_ || is_differentiating();
+  Evaluation result = with(keeps_zeros ? Care::zeros_kept : Care::unguarded);
+  const auto has_ties = [&] { return std::isnan(result.value); };
+  if (!result.fault.empty() && !has_ties() && !keeps_zeros) {
+    result = with(Care::zeros_kept);
+    needs_zeros_kept_ = result.fault.empty();
+  }
+  // Ties come and go, as a body leaves its rest, so each evaluation looks for them afresh.
+  return has_ties() ? with(Care::ties_settled) : result;
 }
 
 template <class T>
@@ -191,14 +192,14 @@ void Term<T>::store_vectors(Variable element, Variables components) const {
 }
 
 template <class T>
-Survey Term<T>::find_value(const ArrayHandle& x, const ArrayHandle* total) const {
+Evaluation Term<T>::find_value(const ArrayHandle& x, const ArrayHandle* total) const {
   return sweep("energy", x, total, [&](Variable element, Variables inputs) {
     return record_tangents(inputs, {}, [&](Variables nodes) { return std::vector{function_(element, nodes)}; });
   });
 }
 
 template <class T>
-Survey Term<T>::find_gradient(const ArrayHandle& x) {
+Evaluation Term<T>::find_gradient(const ArrayHandle& x) {
   prepare(vectors_, connectivity_->corners(), size_);
   return sweep_derivatives("gradient", x, [&](Variable element, Variables inputs, Care care) {
     std::vector<Variable> results = trace_gradient(element, inputs, care);
@@ -208,7 +209,7 @@ Survey Term<T>::find_gradient(const ArrayHandle& x) {
 }
 
 template <class T>
-Survey Term<T>::find_hessian_times(const ArrayHandle& x, const ArrayHandle& vector) {
+Evaluation Term<T>::find_hessian_times(const ArrayHandle& x, const ArrayHandle& vector) {
   prepare(vectors_, connectivity_->corners(), size_);
   return sweep_derivatives("Hessian's product", x, [&](Variable element, Variables inputs, Care care) {
     std::vector<Variable> results = record_tangents(
@@ -220,10 +221,10 @@ Survey Term<T>::find_hessian_times(const ArrayHandle& x, const ArrayHandle& vect
 }
 
 template <class T>
-Survey Term<T>::find_hessian(const ArrayHandle& x, bool project) {
+Evaluation Term<T>::find_hessian(const ArrayHandle& x, bool project) {
   prepare(vectors_, connectivity_->corners(), size_);
   prepare(blocks_, connectivity_->blocks(), size_ * size_);
-  const Survey survey = sweep_derivatives("Hessian", x, [&](Variable element, Variables inputs, Care care) {
+  const Evaluation evaluation = sweep_derivatives("Hessian", x, [&](Variable element, Variables inputs, Care care) {
     const auto count = static_cast<int>(inputs.size());
     const std::vector<Variable> all = record_tangents(
         inputs, unit_directions<T>(count), [&](Variables nodes) { return trace_gradient(element, nodes, care); });
@@ -241,14 +242,14 @@ Survey Term<T>::find_hessian(const ArrayHandle& x, bool project) {
     }
     return used;
   });
-  if (!project || !survey.fault.empty()) return survey;
+  if (!project || !evaluation.fault.empty()) return evaluation;
   const ArrayHandle plain = *blocks_;
   if (is_differentiating()) {
     blocks_ = new_array<T>(x.get().context(), size_ * size_, {plain.size(0), plain.size(1)}, false,
                            fmt::format("the projected Hessians of {}", name_));
   }
   project_hessians<T>(*connectivity_, plain, *blocks_);
-  return survey;
+  return evaluation;
 }
 
 template class Term<float>;

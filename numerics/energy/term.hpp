@@ -2,13 +2,13 @@
 
 #include <lacuna/numerics/energy_handle.hpp>
 
-#include "codegen/trace/local_derivatives.hpp"
 #include "numerics/energy/connectivity.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail::energy {
 
 /// What an evaluation met.
-struct Survey {
+struct Evaluation {
   double value = 0;
   double magnitude = 0;  ///< the sum of those of the elements' energies
   /// These name the first element of their kind, or are empty.
@@ -17,7 +17,7 @@ struct Survey {
   /// Whether anything that was read is.
   bool is_differentiable = false;
 
-  void add(const Survey& other);
+  void add(const Evaluation& other);
 };
 
 /// A term of an energy, and the kernels that go over its elements. They leave their results in two arrays of its own.
@@ -34,11 +34,11 @@ class Term {
   [[nodiscard]] Connectivity& connectivity() const { return *connectivity_; }
 
   /// `x` holds the nodes, and is not the user's array. The energy is also added to the Scalar `total`, if one is given.
-  [[nodiscard]] Survey find_value(const ArrayHandle& x, const ArrayHandle* total) const;
-  [[nodiscard]] Survey find_gradient(const ArrayHandle& x);
-  [[nodiscard]] Survey find_hessian_times(const ArrayHandle& x, const ArrayHandle& vector);
+  [[nodiscard]] Evaluation find_value(const ArrayHandle& x, const ArrayHandle* total) const;
+  [[nodiscard]] Evaluation find_gradient(const ArrayHandle& x);
+  [[nodiscard]] Evaluation find_hessian_times(const ArrayHandle& x, const ArrayHandle& vector);
   /// And the gradient.
-  [[nodiscard]] Survey find_hessian(const ArrayHandle& x, bool project);
+  [[nodiscard]] Evaluation find_hessian(const ArrayHandle& x, bool project);
 
   /// For each corner and element: its part of the gradient or of the product.
   [[nodiscard]] const ArrayHandle& vectors() const { return *vectors_; }
@@ -55,10 +55,10 @@ class Term {
  private:
   /// `body(element, the components of its nodes)` returns the element's energy and then whatever must be finite.
   template <class Body>
-  Survey sweep(std::string_view subject, const ArrayHandle& x, const ArrayHandle* total, const Body& body) const;
+  Evaluation sweep(std::string_view subject, const ArrayHandle& x, const ArrayHandle* total, const Body& body) const;
   /// The same for `body(element, components, care)`, with the least care that serves.
   template <class Body>
-  Survey sweep_derivatives(std::string_view subject, const ArrayHandle& x, const Body& body);
+  Evaluation sweep_derivatives(std::string_view subject, const ArrayHandle& x, const Body& body);
   [[nodiscard]] std::vector<Variable> gather(const ArrayHandle& nodes, Variable element) const;
   [[nodiscard]] std::vector<Variable> trace_gradient(Variable element, Variables inputs, Care care) const;
   void store_vectors(Variable element, Variables components) const;
@@ -69,7 +69,7 @@ class Term {
   TermFunction function_;
   ArrayHandle unknowns_;
   int size_;  // of a node
-  bool needs_settling_ = false;
+  bool needs_zeros_kept_ = false;
   std::unique_ptr<Connectivity> connectivity_;
   std::optional<ArrayHandle> vectors_;
   std::optional<ArrayHandle> blocks_;

@@ -2,14 +2,14 @@
 
 #include <map>
 
-#include "codegen/tape/differentiation.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail::expressions {
 namespace {
 
-/// Traces one element of some terms, and each part that they share only once.
+/// Traces one element of some terms. A subexpression that they share is traced only once.
 class Reader {
  public:
   Reader(Variables index, bool broadcasts) : index_(index), broadcasts_(broadcasts) {}
@@ -33,7 +33,8 @@ class Reader {
     return loads_[key] = load(ArrayHandle(source_of(leaf)), index);
   }
 
-  /// A derivative needs the array itself, and PendingArrays has seen to it that the array still has the same version.
+  /// A derivative needs the array itself and not a view. PendingArrays ensures that the array still has the pinned
+  /// version.
   static std::shared_ptr<ArrayState> source_of(const Term& leaf) {
     if (!leaf.pinned) return leaf.array;
     if (active_differentiation() == nullptr) return leaf.array->view(*leaf.pinned);
@@ -55,7 +56,7 @@ std::shared_ptr<const Term> term_of(const ArrayHandle& handle, bool pins) {
   Term leaf{.axes = static_cast<int>(array->extents().size()), .is_single = array->size() == 1, .array = array};
   if (pins) {
     leaf.pinned = array->place();
-    if (const auto scope = Differentiation::pending_arrays()) scope->note_read(*array);
+    if (const auto scope = pending_arrays()) scope->note_read(*array);
   }
   return std::make_shared<const Term>(std::move(leaf));
 }
@@ -73,7 +74,7 @@ Operands::Operands(const char* operation, std::span<const ArrayHandle> arrays, R
   }
 }
 
-/// The array that decides the extents is one that is not single, or else the one with the most axes.
+/// The extents come from an array that does not have exactly one element, or else from the array with the most axes.
 void Operands::fit(const char* operation, std::span<const ArrayHandle> arrays) {
   const auto rank = [](const ArrayHandle& array) {
     return std::pair(array.unevaluated()->size() != 1, array.unevaluated()->extents().size());
@@ -102,7 +103,7 @@ std::vector<Components> Operands::read(Variables index) const {
 
 void prepare_to_write(const ArrayHandle& array) {
   const ArrayState& state = array.get();
-  if (const auto scope = Differentiation::pending_arrays()) scope->before_write(state);
+  if (const auto scope = pending_arrays()) scope->before_write(state);
 }
 
 void launch(const std::shared_ptr<ContextState>& context, const std::string& name, const std::function<void()>& body) {

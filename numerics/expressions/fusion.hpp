@@ -12,7 +12,7 @@ class Operands {
  public:
   enum class Reading { at_once, later };
 
-  /// Throws UsageError, naming the operation, if their contexts or extents differ, and in a kernel or a graph.
+  /// Throws UsageError, naming the operation, if the arrays' contexts or extents differ, or in a kernel or a graph.
   Operands(const char* operation, std::span<const ArrayHandle> arrays, Reading reading = Reading::at_once);
 
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
@@ -20,10 +20,10 @@ class Operands {
   [[nodiscard]] std::int64_t size() const { return size_; }
   [[nodiscard]] const Terms& terms() const { return terms_; }
   [[nodiscard]] bool is_differentiable() const { return is_differentiable_; }
-  /// Borrowed memory must be read at once, whatever was asked for.
+  /// Whether the operands may be read later. Borrowed memory must be read at once, even with Reading::later.
   [[nodiscard]] bool can_wait() const { return can_wait_; }
 
-  /// In a kernel: each one's element.
+  /// In a kernel: the element of each operand at `index`.
   [[nodiscard]] std::vector<Components> read(Variables index) const;
 
  private:

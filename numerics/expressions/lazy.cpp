@@ -5,11 +5,11 @@
 
 #include <lacuna/numerics/arrays.hpp>
 
-#include "codegen/tape/differentiation.hpp"
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/tracing.hpp"
 #include "numerics/expressions/fusion.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail {
 namespace expressions {
@@ -22,19 +22,19 @@ constexpr int most_terms = 256;
 class Aside {
  public:
   explicit Aside(Recorder* scope)
-      : trace_(std::exchange(active_trace(), nullptr)),
+      : trace_(std::exchange(active_tracer(), nullptr)),
         graph_(std::exchange(active_recorder(), nullptr)),
         scope_(std::exchange(active_differentiation(), scope)) {}
   Aside(const Aside&) = delete;
   Aside& operator=(const Aside&) = delete;
   ~Aside() {
-    active_trace() = trace_;
+    active_tracer() = trace_;
     active_recorder() = graph_;
     active_differentiation() = scope_;
   }
 
  private:
-  Trace* trace_;
+  Tracer* trace_;
   GraphRecorder* graph_;
   Recorder* scope_;
 };
@@ -44,7 +44,7 @@ void collect(const Term& term, std::unordered_set<const Term*>& found) {
   for (const auto& operand : term.operands) collect(*operand, found);
 }
 
-/// The sum over the operands counts shared terms many times, so near the limit they are counted properly.
+/// Summing over the operands counts shared terms many times, so near the limit the terms are counted exactly.
 int size_bound_of(const Term& term) {
   int bound = 1;
   for (const auto& operand : term.operands) bound += operand->size_bound;
@@ -58,7 +58,7 @@ ArrayHandle make_lazy(const std::shared_ptr<ContextState>& context, ElementLayou
                       const ArrayOptions& options, Term term) {
   auto value = std::make_shared<const Expression>(std::make_shared<const Term>(std::move(term)));
   const auto array = std::make_shared<ArrayState>(context, element, extents, options, std::move(value));
-  if (const auto scope = Differentiation::pending_arrays()) scope->add(array);
+  if (const auto scope = pending_arrays()) scope->add(array);
   return ArrayHandle(array);
 }
 
@@ -69,7 +69,7 @@ Formula without_gradient(Formula formula, ElementLayout element) {
     for (const Member& member : element.members) {
       const ScalarType type = member.type.scalar;
       for (const auto end = next + member.type.components; next != end; ++next) {
-        if (is_float(type)) *next = record_operation(Op::stand_in, type, {*next, record_zero(type)});
+        if (is_float(type)) *next = record_operation(Op::straight_through, type, {*next, record_zero(type)});
       }
     }
     return components;
@@ -78,10 +78,9 @@ Formula without_gradient(Formula formula, ElementLayout element) {
 
 }  // namespace
 
-Expression::Expression(std::shared_ptr<const Term> term)
-    : term_(std::move(term)), scope_(Differentiation::pending_arrays()) {}
+Expression::Expression(std::shared_ptr<const Term> term) : term_(std::move(term)), scope_(pending_arrays()) {}
 
-bool Expression::is_in_current_scope() const { return scope_.lock() == Differentiation::pending_arrays(); }
+bool Expression::is_in_current_scope() const { return scope_.lock() == pending_arrays(); }
 
 void Expression::evaluate(const ArrayHandle& array) const {
   const std::shared_ptr<PendingArrays> scope = scope_.lock();
@@ -145,7 +144,7 @@ ArrayHandle generate(Context& context, ElementLayout element, std::span<const in
   if (!options.differentiable && options.storage == Storage::interleaved) {
     return expressions::make_lazy(Internals::of(context), element, extents, options, std::move(term));
   }
-  // As with a constructor, these are its first values, which its gradient is by.
+  // As with a constructor, these are the array's initial values, and its gradient is with respect to them.
   ArrayHandle array(context, element, extents, options);
   const expressions::Aside aside(nullptr);
   expressions::store_term(term, array, "expression");

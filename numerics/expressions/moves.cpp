@@ -14,7 +14,7 @@ ArrayHandle array_like(const ArrayState& source, std::span<const int> extents) {
       std::make_shared<ArrayState>(source.context(), source.layout(), extents, source.options(), Contents::undefined));
 }
 
-/// Indices, perhaps a mask, and perhaps values.
+/// The operands of a gather or a scatter: indices, an optional mask, and optional values.
 class Moves {
  public:
   Moves(const char* name, const std::vector<ArrayHandle>& arrays, bool has_mask)

@@ -1,9 +1,9 @@
 // Products and prefix sums are trees of short serial loops. They are ordinary kernels, so their derivatives of any
-// order come from the compiler, and that of a product needs no division by a factor that may be zero.
+// order come from the compiler, and a product's derivative needs no division by a factor that may be zero.
 #include <lacuna/numerics/arrays.hpp>
 
-#include "codegen/ir/evaluate.hpp"
 #include "numerics/expressions/fusion.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -29,9 +29,9 @@ class Total {
 
   Total(ElementType element, Op combiner) : type_(type_for(element).scalar), combiner_(combiner) {
     const bool is_extremum = combiner == Op::min || combiner == Op::max;
-    const Variable identity =
-        is_extremum ? record_number(type_, ir::identity_of(combiner, ir::to_type(type_)), NumberKind::constant)
-                    : variable_as<int>(combiner == Op::multiply ? 1 : 0);
+    const Variable identity = is_extremum
+                                  ? record_number(type_, identity_of(combiner, to_type(type_)), NumberKind::constant)
+                                  : variable_as<int>(combiner == Op::multiply ? 1 : 0);
     components_ = converted(Components(element.components, identity), type_);
   }
 
@@ -78,8 +78,8 @@ ArrayHandle product_as(ElementType result_type, const ArrayHandle& array) {
   launch(factors.context(), "product", [&] {
     for_each_index(extents, [&](Variables index) {
       const Total total(result_type, Op::multiply);
-      for_range(0, chunk, [&](Int turn) {
-        Var<std::int64_t> position = turn * number_argument<std::int64_t>(parts);
+      for_range(0, chunk, [&](Int factor) {
+        Var<std::int64_t> position = factor * number_argument<std::int64_t>(parts);
         if (!index.empty()) position += var_of<int>(index[0]);
         if_(position < number_argument<std::int64_t>(factors.size()),
             [&] { total.include(factors.read(index_at(position, factors.extents()))[0]); });

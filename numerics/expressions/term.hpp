@@ -2,15 +2,15 @@
 
 #include <lacuna/numerics/elementwise.hpp>
 
-#include "codegen/tape/pending_arrays.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail::expressions {
 
 /// A node of an expression: an array, or a formula of other terms. It never changes, so expressions share their parts.
 struct Term {
   int axes = 0;
-  bool is_single = false;  ///< It has one element, which stands for all.
-  int size_bound = 1;      ///< It is made of no more terms than this.
+  bool is_single = false;  ///< The term has one element, which is broadcast.
+  int size_bound = 1;      ///< An upper bound on the number of terms in the expression.
 
   std::shared_ptr<ArrayState> array{};
   std::optional<ArrayState::Version> pinned{};  ///< unless the array is read at once
@@ -28,7 +28,8 @@ class Expression final : public PendingValue {
   [[nodiscard]] bool try_to_store(const ArrayHandle& target) const override;
 
   [[nodiscard]] const std::shared_ptr<const Term>& term() const { return term_; }
-  /// Whether it was written in this thread's innermost scope of differentiation, or else both are in none.
+  /// Whether the expression was made in this thread's innermost scope of differentiation. Also true if it was made
+  /// outside any scope, and the thread is in none now.
   [[nodiscard]] bool is_in_current_scope() const;
 
  private:

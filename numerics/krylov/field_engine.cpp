@@ -4,9 +4,9 @@
 
 #include <lacuna/solvers/krylov_engine.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "numerics/krylov/field_workspace.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 #include "solvers/iterative/solving.hpp"
 
 namespace lacuna::detail {

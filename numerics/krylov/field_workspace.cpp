@@ -1,10 +1,10 @@
 #include "numerics/krylov/field_workspace.hpp"
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/control.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/control.hpp>
 
-#include "core/array_state.hpp"
-#include "snode/tree_storage.hpp"
+#include "core/array/array_state.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 namespace {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <lacuna/codegen/trace/recording.hpp>
 #include <lacuna/core/array_handle.hpp>
+#include <lacuna/runtime/trace/recording.hpp>
 #include <lacuna/snode/handles.hpp>
 
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 

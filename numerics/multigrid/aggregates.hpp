@@ -8,8 +8,8 @@
 #include <bit>
 #include <string>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/topology.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/topology.hpp>
 #include <lacuna/snode/layout.hpp>
 
 namespace lacuna::detail::multigrid {
@@ -120,7 +120,7 @@ class Aggregates {
   }
 
   /// The largest of `term(site)` and 0. NaN wins.
-  [[nodiscard]] double peak(const char* name, const auto& term) const {
+  [[nodiscard]] double maximum(const char* name, const auto& term) const {
     return kernel(context_, name, [&] {
       Double largest = 0.0;
       for_each(node_, [&](Index<Axes> aggregate) {

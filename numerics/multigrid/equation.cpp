@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include <lacuna/codegen/trace/derivatives.hpp>
+#include <lacuna/runtime/trace/derivatives.hpp>
 
 #include "core/fail.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail::multigrid {
 namespace {
@@ -204,7 +204,7 @@ void Equation<T, Axes>::require_upper_weights(const Field<T, Axes>& pressure,
 
 template <class T, int Axes>
 void Equation<T, Axes>::classify(const Field<T, Axes>& pressure, const Faces& faces) {
-  const Eigen::Vector3d survey = kernel(grid_.context(), "poisson_classify", [&] {
+  const Eigen::Vector3d statistics = kernel(grid_.context(), "poisson_classify", [&] {
     Var<std::int64_t> cells = 0;
     Var<T> least = T{0};
     Var<T> largest = T{0};
@@ -223,9 +223,9 @@ void Equation<T, Axes>::classify(const Field<T, Axes>& pressure, const Faces& fa
     });
     return Vector<double, 3>(cast<double>(cells), cast<double>(least), cast<double>(largest));
   })();
-  active_cells_ = static_cast<std::int64_t>(survey[0]);
-  largest_ = survey[2];
-  verdict_ = judge(survey[1], largest_);
+  active_cells_ = static_cast<std::int64_t>(statistics[0]);
+  largest_ = statistics[2];
+  verdict_ = judge(statistics[1], largest_);
   grid_.sweep_sites("poisson_unpack", [&](const Site<Axes>& site) {
     uniform_.openings()[site] = cast<std::uint8_t>(max(kinds_[grid_.slot(site)] - solid, 0));
   });

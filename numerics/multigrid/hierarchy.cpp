@@ -31,7 +31,7 @@ bool has_links(const Level<T, Axes>& level) {
     for (int axis = 0; axis < Axes; ++axis) sum += level.stencil.link(site, axis, -1);
     return sum;
   };
-  return level.grid.peak("poisson_links", links) > 0;
+  return level.grid.maximum("poisson_links", links) > 0;
 }
 
 }  // namespace

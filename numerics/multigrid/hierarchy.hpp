@@ -7,7 +7,7 @@
 
 #include <deque>
 
-#include <lacuna/codegen/launch/graph.hpp>
+#include <lacuna/runtime/graph/graph.hpp>
 
 #include "numerics/multigrid/stencil.hpp"
 

@@ -121,9 +121,9 @@ void Pockets<T, Axes>::add_up(const Values<T, Axes>& v, int exponent) const {
 template <class T, int Axes>
 double Pockets<T, Axes>::remove_means(const Values<T, Axes>& v) const {
   if (count_ == 0) return 0;
-  const double peak = grid_.peak("poisson_peak", [&](const Site<Axes>& site) { return abs(v[site]); });
-  if (peak == 0 || !std::isfinite(peak)) return 0;
-  const int magnitude = std::ilogb(peak);
+  const double largest = grid_.maximum("poisson_peak", [&](const Site<Axes>& site) { return abs(v[site]); });
+  if (largest == 0 || !std::isfinite(largest)) return 0;
+  const int magnitude = std::ilogb(largest);
   add_up(v, 2 * half_bits - 1 - magnitude);
 
   const double unit = std::ldexp(1.0, magnitude);

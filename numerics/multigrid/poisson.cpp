@@ -3,13 +3,13 @@
 
 #include <lacuna/numerics/poisson.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/preparation.hpp"
 #include "core/tracing.hpp"
 #include "numerics/multigrid/poisson_system.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 #include "solvers/iterative/krylov.hpp"
 #include "solvers/iterative/solving.hpp"
 

@@ -130,8 +130,8 @@ void PoissonSystem<T, Axes>::prepare(const Field<T, Axes>& pressure, const Poiss
 }
 
 template <class T, int Axes>
-double PoissonSystem<T, Axes>::peak(Vector v) {
-  return grid_.peak("poisson_peak", [&](const Site<Axes>& site) { return abs(values(v)[site]); });
+double PoissonSystem<T, Axes>::max_norm(Vector v) {
+  return grid_.maximum("poisson_peak", [&](const Site<Axes>& site) { return abs(values(v)[site]); });
 }
 
 template <class T, int Axes>
@@ -145,7 +145,7 @@ void PoissonSystem<T, Axes>::zero(Vector v) {
 }
 
 template <class T, int Axes>
-void PoissonSystem<T, Axes>::combine(Vector out, double alpha, Vector u, double beta, Vector v) {
+void PoissonSystem<T, Axes>::axpby(Vector out, double alpha, Vector u, double beta, Vector v) {
   grid_.sweep_sites("poisson_combine", [&](const Site<Axes>& site) {
     values(out)[site] = cast<T>(parameter<double>(alpha) * values(u)[site] + parameter<double>(beta) * values(v)[site]);
   });

@@ -22,10 +22,10 @@ class PoissonSystem : public LinearSystem {
   [[nodiscard]] const Values<T, Axes>& values(Vector v) const { return vectors_.at(v); }
 
   [[nodiscard]] bool is_single() const override { return std::same_as<T, float>; }
-  [[nodiscard]] double peak(Vector v) override;
+  [[nodiscard]] double max_norm(Vector v) override;
   [[nodiscard]] double dot(Vector u, Vector v) override;
   void zero(Vector v) override;
-  void combine(Vector out, double alpha, Vector u, double beta, Vector v) override;
+  void axpby(Vector out, double alpha, Vector u, double beta, Vector v) override;
   void apply(Vector in, Vector out) override;
   double project(Vector v) override { return pockets_.remove_means(values(v)); }
   [[nodiscard]] std::optional<double> equilibrated_norm(Vector v) override;

@@ -31,7 +31,7 @@ Bodies<T>::Bodies(EnergyState<T>& energy) : energy_(energy), body_of_(energy.unk
 
 template <class T>
 bool Bodies<T>::find_forces(const ArrayHandle& x) {
-  if (!energy_.gradient(x).survey.fault.empty()) return false;
+  if (!energy_.gradient(x).evaluation.fault.empty()) return false;
   shares_.clear();
   for (const Term<T>& term : energy_.terms()) {
     const ArrayState& shares = term.vectors().get();

@@ -43,7 +43,7 @@ class HiddenForceSearch {
       system.emplace(energy_,
                      last.damping > 0 ? last.matrix : damped(energy_, last.matrix, least_damping<T> * stiffness));
     }
-    const double force = vectors_.peak_of_nodes(last.right_hand_side);
+    const double force = vectors_.max_norm_of_nodes(last.right_hand_side);
     for (int iteration = 0; iteration < (system ? 3 : 6); ++iteration) {
       const Array<T> load = vectors_.scaled(force, normalized(motion));
       const auto solution = system ? solver.solve(*system, load, /*exact=*/false) : solver.substitute(load);
@@ -55,9 +55,9 @@ class HiddenForceSearch {
 
   /// With a largest magnitude of 1, and nothing for the constraints; or else zero.
   [[nodiscard]] Array<T> normalized(const Array<T>& vector) const {
-    const double peak = vectors_.peak_of_nodes(vector);
-    if (!std::isnormal(static_cast<T>(peak))) return vectors_.zeros();
-    return vectors_.scaled(1 / peak, vectors_.long_vector_of(vectors_.nodes_of(vector)));
+    const double largest = vectors_.max_norm_of_nodes(vector);
+    if (!std::isnormal(static_cast<T>(largest))) return vectors_.zeros();
+    return vectors_.scaled(1 / largest, vectors_.long_vector_of(vectors_.nodes_of(vector)));
   }
 
   /// Finds each body's minimum along the motion by bisection, since rounding hides the change in the energy's value.

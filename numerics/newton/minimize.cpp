@@ -1,10 +1,10 @@
 // `minimize`: checks its arguments, runs the search off the tape, and then records the solution's derivatives.
-#include <lacuna/codegen/tape/blocks.hpp>
+#include <lacuna/tape/blocks.hpp>
 
-#include "codegen/tape/differentiation.hpp"
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "numerics/newton/newton.hpp"
+#include "tape/for_numerics.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -46,8 +46,8 @@ Partial::Map make_inverse(EnergyState<T>& energy, const ArrayHandle& x, const Mi
   };
   if (!report.ok()) return refusal("it failed: " + report.message);
   const Unrecorded unrecorded;
-  const auto [survey, matrix] = energy.hessian(x, /*project=*/false);
-  if (!survey.fault.empty()) return refusal(survey.fault);
+  const auto [evaluation, matrix] = energy.hessian(x, /*project=*/false);
+  if (!evaluation.fault.empty()) return refusal(evaluation.fault);
   const SparseMatrix<T> hessian = unrecorded.openly([&, &matrix = matrix] { return held_by_tape(matrix); });
   return [refusal, solver = energy.solver, system = StepSystem<T>(energy, hessian)](const ArrayHandle& b) {
     const DefaultFloatingPoint mode;
@@ -67,8 +67,7 @@ void record_solution(EnergyState<T>& energy, const ArrayHandle& start, const New
   const ArrayHandle x = vectors.mixed(start, search.position());
   const Array<T> residual = vectors.residual(x, energy.gradient(x).values, search.multipliers());
   const Array<T> step = vectors.zeros();
-  const Partial::Map inverse =
-      Differentiation::current()->takes_derivatives() ? make_inverse(energy, search.position(), report) : nullptr;
+  const Partial::Map inverse = takes_derivatives() ? make_inverse(energy, search.position(), report) : nullptr;
   note_rule({.name = "minimize",
              .output = Internals::of(step).shared(),
              .partials = {{Internals::of(residual).shared(), inverse, inverse}}});
@@ -90,7 +89,7 @@ MinimizeReport minimize(const EnergyHandle<T>& handle, const NewtonOptions& opti
   // The tape hears of a write before the hidden ones.
   const ArrayHandle start = energy.unknowns().clone();
   energy.unknowns().assign(start);
-  Differentiation::evaluate_pending_arrays();
+  evaluate_pending_arrays();
   const Unrecorded unrecorded;
   const NewtonOptions open_options = with_open_hooks(options, unrecorded);
   try {

@@ -7,11 +7,11 @@ namespace {
 
 /// The largest magnitude in each body's part of a field.
 template <class T>
-Eigen::VectorXd peaks_of(const Bodies<T>& bodies, const Eigen::MatrixXd& field) {
-  Eigen::VectorXd peaks = Eigen::VectorXd::Zero(bodies.count());
+Eigen::VectorXd max_norms_of(const Bodies<T>& bodies, const Eigen::MatrixXd& field) {
+  Eigen::VectorXd max_norms = Eigen::VectorXd::Zero(bodies.count());
   for (Eigen::Index node = 0; node < field.cols(); ++node)
-    peaks[bodies.of(node)] = std::max(peaks[bodies.of(node)], field.col(node).lpNorm<Eigen::Infinity>());
-  return peaks;
+    max_norms[bodies.of(node)] = std::max(max_norms[bodies.of(node)], field.col(node).lpNorm<Eigen::Infinity>());
+  return max_norms;
 }
 
 template <class T>
@@ -64,7 +64,7 @@ Eigen::Matrix3Xd axes_of_turning(const Bodies<T>& bodies, const Eigen::MatrixXd&
 
 template <class T>
 std::optional<Motion> straight_motion(const Bodies<T>& bodies, Eigen::MatrixXd direction) {
-  direction = scaled_by_body(bodies, direction, reciprocals_or_zero(peaks_of(bodies, direction)));
+  direction = scaled_by_body(bodies, direction, reciprocals_or_zero(max_norms_of(bodies, direction)));
   const Eigen::VectorXd slopes = bodies.slopes(direction);
   if (slopes.isZero(0)) return std::nullopt;
   const Eigen::MatrixXd velocity = scaled_by_body(bodies, direction, -slopes.cwiseSign());
@@ -88,7 +88,7 @@ template <class T>
 std::optional<Motion> rotation(const Bodies<T>& bodies, const Eigen::MatrixXd& positions) {
   if (positions.rows() != 2 && positions.rows() != 3) return std::nullopt;
   const Eigen::MatrixXd arms = arms_of(bodies, positions);
-  const Eigen::VectorXd curvatures = reciprocals_or_zero(peaks_of(bodies, arms));  // of the farthest node's path
+  const Eigen::VectorXd curvatures = reciprocals_or_zero(max_norms_of(bodies, arms));  // of the farthest node's path
   const Eigen::MatrixXd unit_arms = scaled_by_body(bodies, arms, curvatures);
   Eigen::Matrix3Xd torques = Eigen::Matrix3Xd::Zero(3, bodies.count());
   for (int axis = positions.rows() == 2 ? 2 : 0; axis < 3; ++axis)

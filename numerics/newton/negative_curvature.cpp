@@ -161,7 +161,7 @@ template <class T>
 std::optional<NegativeCurvature<T>> find_negative_curvature(EnergyState<T>& energy, const ArrayHandle& x) {
   if (x.size() == 0) return std::nullopt;
   const auto plain = energy.hessian(x, /*project=*/false);
-  if (!plain.survey.fault.empty()) return std::nullopt;
+  if (!plain.evaluation.fault.empty()) return std::nullopt;
   StepSolver<T>& solver = *energy.solver;
   if (solver.checks_definiteness() && solver.factorize({energy, plain.matrix}).status == Status::ok)
     return std::nullopt;

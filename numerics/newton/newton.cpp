@@ -1,7 +1,7 @@
 #include "numerics/newton/newton.hpp"
 
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 
 namespace lacuna::detail::energy {
 namespace {
@@ -60,19 +60,19 @@ MinimizeReport Newton<T>::run() {
 /// Finds all that follows from the position.
 template <class T>
 auto Newton<T>::evaluate() -> std::optional<End> {
-  now_.survey = energy_.value(now_.x);
-  if (!now_.survey.fault.empty()) return End{Status::not_finite, now_.survey.fault};
-  if (!now_.survey.infinity.empty()) return End{Status::not_finite, now_.survey.infinity};
-  const auto [survey, gradient] = energy_.gradient(now_.x);
-  if (!survey.fault.empty()) return End{Status::not_finite, survey.fault};
+  now_.evaluation = energy_.value(now_.x);
+  if (!now_.evaluation.fault.empty()) return End{Status::not_finite, now_.evaluation.fault};
+  if (!now_.evaluation.infinity.empty()) return End{Status::not_finite, now_.evaluation.infinity};
+  const auto [evaluation, gradient] = energy_.gradient(now_.x);
+  if (!evaluation.fault.empty()) return End{Status::not_finite, evaluation.fault};
   now_.gradient = gradient;
   now_.residual = vectors_.residual(now_.x, gradient, now_.multipliers);
   const Array<T> position = vectors_.long_vector_of(now_.x);
-  now_.sizes = {.force = vectors_.peak_of_nodes(now_.residual),
-                .violation = vectors_.peak_of_constraints(now_.residual),
-                .reach = vectors_.peak_of_nodes(position),
+  now_.sizes = {.force = vectors_.max_norm_of_nodes(now_.residual),
+                .violation = vectors_.max_norm_of_constraints(now_.residual),
+                .reach = vectors_.max_norm_of_nodes(position),
                 .travel = vectors_.distance(position, start_),
-                .energy = now_.survey.magnitude};
+                .energy = now_.evaluation.magnitude};
   if (std::isfinite(now_.sizes.force + now_.sizes.violation + now_.sizes.reach)) return std::nullopt;
   return End{Status::not_finite, "an unknown, a constraint or the sum of the gradients is NaN or infinite"};
 }
@@ -154,7 +154,7 @@ auto Newton<T>::follow_hidden_force() -> std::optional<End> {
   const std::optional<SolvedSystem<T>> last = std::exchange(last_solved_, std::nullopt);
   if (!last || !convergence_.accepts_rounding() || convergence_.has_ended_early(now_.sizes)) return End{};
   const bool is_inexact_at_rounding =
-      energy_.solver->iterative() && vectors_.peak_of_nodes(last->solution) <= 1024 * epsilon<T> * now_.sizes.reach;
+      energy_.solver->iterative() && vectors_.max_norm_of_nodes(last->solution) <= 1024 * epsilon<T> * now_.sizes.reach;
   if (last->damping == 0 && !is_inexact_at_rounding) return End{};
 
   const double negligible = convergence_.negligible_distance(now_.sizes);
@@ -216,7 +216,7 @@ auto Newton<T>::step_down(const NegativeCurvature<T>& found) -> std::optional<St
   for (int halvings = 0; halvings < most_halvings && length > shortest; ++halvings, length /= 2) {
     const double promise = found.curvature * length * length / 2;
     for (const double share : {downhill * length, -downhill * length}) {
-      const double rise = energy_.value(vectors_.moved(now_.x, share, found.direction)).value - now_.survey.value;
+      const double rise = energy_.value(vectors_.moved(now_.x, share, found.direction)).value - now_.evaluation.value;
       if (std::isfinite(rise) && rise < std::min(promise / 4, -rounding / 4))
         return Step{vectors_.scaled(share, found.direction), {length}, 0, rise};
     }
@@ -261,7 +261,7 @@ auto Newton<T>::solve(const SparseMatrix<T>& hessian) -> Either<Step> {
   const double penalty = energy_.constraints ? 2 * std::max(work, slope) : 0;
   if (!(slope - penalty <= 0)) return End{Status::not_positive_definite, "Newton's step leads uphill"};
   last_solved_ = {hessian, now_.residual, solution.values};
-  return Step{solution.values, {vectors_.peak_of_nodes(solution.values)}, penalty, slope - penalty};
+  return Step{solution.values, {vectors_.max_norm_of_nodes(solution.values)}, penalty, slope - penalty};
 }
 
 /// It tries the true Hessian, then the projected one, and then that with more and more added to its diagonal.
@@ -271,8 +271,8 @@ auto Newton<T>::find_step() -> Either<Step> {
   last_solved_.reset();  // so that the next Hessian can have its memory
   const bool begins_projected = options_.projection == Projection::always || skips_true_hessian_;
   for (bool project = begins_projected;; project = true) {
-    const auto [survey, hessian] = energy_.hessian(now_.x, project);
-    if (!survey.fault.empty()) return End{Status::not_finite, survey.fault};
+    const auto [evaluation, hessian] = energy_.hessian(now_.x, project);
+    if (!evaluation.fault.empty()) return End{Status::not_finite, evaluation.fault};
     Either<Step> found = solve(hessian);
     if (auto* step = std::get_if<Step>(&found)) {
       step->is_projected = project;
@@ -315,10 +315,10 @@ auto Newton<T>::search_line(const Step& step) -> Either<double> {
   for (int halvings = 0; halvings < most_halvings; ++halvings, share /= 2) {
     if (halvings > 0 && share * step.sizes.length <= last_place / 4) break;
     const ArrayHandle x = vectors_.moved(now_.x, share, step.values);
-    const Survey there = energy_.value(x);
+    const Evaluation there = energy_.value(x);
     fault = there.fault;
     if (!std::isfinite(there.value)) continue;
-    const double rise = there.value - now_.survey.value - share * step.penalty;
+    const double rise = there.value - now_.evaluation.value - share * step.penalty;
     is_at_rounding_ = is_below_rounding(step, share, there);
     if (rise < 0 && rise <= sufficient_decrease * share * step.slope) return share;
     // Hager and Zhang's approximate Wolfe condition: on a parabola it means the same as a sufficient decrease.
@@ -333,16 +333,16 @@ auto Newton<T>::search_line(const Step& step) -> Either<double> {
 /// Near a minimum the energy changes with the square of the step, so rounding hides that long before it hides the
 /// slope.
 template <class T>
-bool Newton<T>::is_below_rounding(const Step& step, double share, const Survey& there) const {
+bool Newton<T>::is_below_rounding(const Step& step, double share, const Evaluation& there) const {
   const double root = std::sqrt(epsilon<T>);
   return share * step.sizes.length <= 8 * root * now_.sizes.reach ||
-         std::abs(there.value - now_.survey.value) <= 1024 * epsilon<T> * now_.survey.magnitude;
+         std::abs(there.value - now_.evaluation.value) <= 1024 * epsilon<T> * now_.evaluation.magnitude;
 }
 
 template <class T>
 double Newton<T>::slope_at(const ArrayHandle& x, const Step& step) {
-  const auto [survey, gradient] = energy_.gradient(x);
-  return survey.fault.empty() ? vectors_.products(vectors_.long_vector_of(gradient), step.values).of_nodes : NAN;
+  const auto [evaluation, gradient] = energy_.gradient(x);
+  return evaluation.fault.empty() ? vectors_.products(vectors_.long_vector_of(gradient), step.values).of_nodes : NAN;
 }
 
 /// A term may add the unknowns to much larger numbers, as displacements to positions, and then their own size says

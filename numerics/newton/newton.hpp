@@ -26,7 +26,7 @@ class Newton {
   struct Iterate {
     ArrayHandle x;
     Array<T> multipliers;
-    Survey survey{};
+    Evaluation evaluation{};
     ArrayHandle gradient{};
     Array<T> residual{};
     IterateSizes sizes{};
@@ -83,7 +83,7 @@ class Newton {
 
   /// Gives the share of the step to take.
   [[nodiscard]] Either<double> search_line(const Step& step);
-  [[nodiscard]] bool is_below_rounding(const Step& step, double share, const Survey& there) const;
+  [[nodiscard]] bool is_below_rounding(const Step& step, double share, const Evaluation& there) const;
   /// Of the energy along the step. It is NaN if the gradient is not finite.
   [[nodiscard]] double slope_at(const ArrayHandle& x, const Step& step);
   [[nodiscard]] bool is_gradient_noise(const Iterate& from, const Step& step);
@@ -92,7 +92,9 @@ class Newton {
   [[nodiscard]] std::optional<End> judge_drift(const Step& step, double share, const Iterate& before);
   [[nodiscard]] std::optional<End> judge_stall(const Step& step, const Iterate& before);
   void move_to(Iterate iterate);
-  [[nodiscard]] MinimizeProgress progress() const { return {iterations_, now_.survey.value, now_.sizes.residual()}; }
+  [[nodiscard]] MinimizeProgress progress() const {
+    return {iterations_, now_.evaluation.value, now_.sizes.residual()};
+  }
 
   EnergyState<T>& energy_;
   const NewtonOptions& options_;

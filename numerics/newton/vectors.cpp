@@ -112,7 +112,7 @@ Array<T> Vectors<T>::scaled(double factor, const Array<T>& vector) const {
 }
 
 template <class T>
-double Vectors<T>::peak(const Array<T>& vector, int begin, int end) const {
+double Vectors<T>::max_norm(const Array<T>& vector, int begin, int end) const {
   if (begin == end) return 0;
   return kernel(context_, name, [&](const Int& first, const Int& count) {
     Var<T> largest;

@@ -31,8 +31,10 @@ class Vectors {
   [[nodiscard]] Array<T> scaled(double factor, const Array<T>& vector) const;
 
   /// The largest magnitude in one part. NaN wins.
-  [[nodiscard]] double peak_of_nodes(const Array<T>& vector) const { return peak(vector, 0, numbers_); }
-  [[nodiscard]] double peak_of_constraints(const Array<T>& vector) const { return peak(vector, numbers_, size_); }
+  [[nodiscard]] double max_norm_of_nodes(const Array<T>& vector) const { return max_norm(vector, 0, numbers_); }
+  [[nodiscard]] double max_norm_of_constraints(const Array<T>& vector) const {
+    return max_norm(vector, numbers_, size_);
+  }
   /// The largest difference in the nodes' part.
   [[nodiscard]] double distance(const Array<T>& a, const Array<T>& b) const;
   /// The dot product over the nodes, and the sum of the products' magnitudes over the constraints.
@@ -44,7 +46,7 @@ class Vectors {
   }
   [[nodiscard]] Array<T> new_vector(int size) const;
   [[nodiscard]] Array<T> flattened(const ArrayHandle& nodes, int size) const;
-  [[nodiscard]] double peak(const Array<T>& vector, int begin, int end) const;
+  [[nodiscard]] double max_norm(const Array<T>& vector, int begin, int end) const;
   /// `component(node, k)` for each.
   [[nodiscard]] ArrayHandle make_nodes(const auto& component) const;
 

@@ -3,8 +3,8 @@
 
 #include "core/fail.hpp"
 #include "snode/bulk/field_view.hpp"
-#include "snode/changes.hpp"
 #include "snode/gpu/gpu_cells.hpp"
+#include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -66,7 +66,7 @@ void FieldHandle::read_box(std::span<const int> begin, std::span<const int> end,
   require_whole(field.tree, index);
   note_host_value(*field.tree.context(), {{}, tree(), index});
   const TreeAccess access(field.tree, Use::read, values.total_bytes());
-  if (access.card() != nullptr) return read_on_card(*access.card(), index, box, values);
+  if (access.gpu_tree() != nullptr) return read_on_gpu(*access.gpu_tree(), index, box, values);
   const auto outputs = [&](const Plane& plane) {
     return Strided<std::byte>{static_cast<std::byte*>(values.data) + plane.offset, values.bytes};
   };
@@ -102,7 +102,7 @@ void FieldHandle::write_box(std::span<const int> begin, std::span<const int> end
     announce_write("Field::write_box", *this, Change::activation, values, write);
   }
   const TreeAccess access(field.tree, Use::write, values.total_bytes());
-  if (access.card() != nullptr) return write_on_card(*access.card(), index, box, values);
+  if (access.gpu_tree() != nullptr) return write_on_gpu(*access.gpu_tree(), index, box, values);
   const auto* inputs = static_cast<const std::byte*>(values.data);
   for_each_piece(field, box, [&](const Region& piece) {
     field.for_each_container(piece, [&](const Point& parent_cell, const Region& container, const Region& cells) {

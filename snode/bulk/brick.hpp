@@ -1,9 +1,9 @@
 // A brick is a small box of cells with one bit for each. Its shape depends only on the number of axes, so sets of cells
-// from any two layouts can be combined word by word. What is constexpr here runs on the card too.
+// from any two layouts can be combined word by word. What is constexpr here runs on the GPU too.
 #pragma once
 
-#include "snode/bits.hpp"
 #include "snode/bulk/region.hpp"
+#include "snode/structure/bits.hpp"
 
 namespace lacuna::detail {
 
@@ -43,7 +43,7 @@ struct BrickMask {
 };
 
 struct Brick {
-  Cell key;  ///< its index as a tile
+  Cell key;  ///< the brick's index among the equal boxes that fill space
   BrickMask mask;
 };
 
@@ -112,7 +112,7 @@ class BrickShape {
     });
   }
 
-  /// The two that `cell` takes to give this one.
+  /// The key of the brick that holds a cell, and the cell's bit in that brick. `cell` is the inverse.
   [[nodiscard]] constexpr Cell key_of(const Point& cell) const {
     return for_axes<int>([&](int axis) { return cell[axis] >> lowest_bit(extents_[axis]); });
   }
@@ -142,7 +142,7 @@ class BrickShape {
     return BrickMask::from([&](int n) { return (mask.words[n] >> from * stride & layer) << to * stride; });
   }
 
-  /// The cells that are next to one of `mask` along the axis, in the same brick.
+  /// The cells of the same brick that are next to a cell of `mask` along the axis.
   [[nodiscard]] constexpr BrickMask beside(const BrickMask& mask, int axis) const {
     const int stride = strides_[axis];
     const auto& words = mask.words;

@@ -1,10 +1,10 @@
-// Lists of coordinates: those of the active cells, and reading and writing at any.
+// Lists of coordinates: listing the active cells, and reading and writing at listed cells.
 #include <fmt/ranges.h>
 
 #include "core/fail.hpp"
 #include "snode/bulk/field_view.hpp"
-#include "snode/changes.hpp"
 #include "snode/gpu/gpu_cells.hpp"
+#include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -81,8 +81,8 @@ void TreeHandle::active_cells(const NodeHandle& node, const std::function<void*(
     return static_cast<int*>(allocate(count));
   };
   if (tree.gpu() != nullptr) {
-    const OnCard card(tree, Use::read);
-    const ActiveOrder order(*card, node.index);
+    const OnGpu gpu_tree(tree, Use::read);
+    const ActiveOrder order(*gpu_tree, node.index);
     return order.download(make_room(order.count()));
   }
   const std::span<const Container> list = tree.lists().containers(node.index);
@@ -105,7 +105,7 @@ void FieldHandle::read_cells(CellList cells, HostElements<void> values) const {
   require_whole(field.tree, index);
   note_host_value(*field.tree.context(), {{}, tree(), index});
   const TreeAccess access(field.tree, Use::read, values.total_bytes() + count * std::int64_t{sizeof(Cell)});
-  if (access.card() != nullptr) return read_on_card(*access.card(), index, cells, values);
+  if (access.gpu_tree() != nullptr) return read_on_gpu(*access.gpu_tree(), index, cells, values);
   const auto find = [&](const Point& parent_cell) { return find_container(field.tree, field.node, parent_cell); };
   field.tree.context()->parallel_for(count, grain, [&](std::int64_t begin, std::int64_t end) {
     Cursor cursor(field);
@@ -148,10 +148,10 @@ void FieldHandle::write_cells(CellList cells, HostElements<const void> values) c
     announce_write("Field::write_cells", *this, Change::activation, values, std::move(write));
   }
 
-  // The card needs the repeated cells taken out, and each takes as long as copying this much.
+  // The GPU needs the repeated cells taken out, and each takes as long as copying this much.
   constexpr std::int64_t bytes_a_cell = 1024;
   const TreeAccess access(field.tree, Use::write, values.total_bytes() + count * bytes_a_cell);
-  if (access.card() != nullptr) return write_on_card(*access.card(), index, cells, values);
+  if (access.gpu_tree() != nullptr) return write_on_gpu(*access.gpu_tree(), index, cells, values);
   const auto enter = [&](const Point& parent_cell) { return activate_container(field.tree, field.node, parent_cell); };
   const bool is_leaf_mask =
       field.info.kind == NodeKind::bitmasked && field.info.children.empty() && !field.info.is_list();

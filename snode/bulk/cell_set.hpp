@@ -12,7 +12,7 @@
 
 namespace lacuna::detail {
 
-/// A set of cells that never changes, as bricks in a hash table. Whatever makes one throws MemoryError.
+/// A set of cells that never changes, as bricks in a hash table. Making a set may throw MemoryError.
 class CellSet {
  public:
   class Builder;
@@ -41,7 +41,7 @@ class CellSet {
     });
   }
 
-  /// The same, on this thread.
+  /// Like `for_each`, but on this thread.
   template <class Visit>
   void for_each_in_turn(Visit visit) const {
     for (std::int64_t batch = 0; batch < std::ssize(batches_); ++batch) for_each_in(batch, visit);
@@ -92,7 +92,7 @@ class CellSet {
   int table_shift_ = 0;
 };
 
-/// Takes one thread's bricks. It merges most that repeat a recent key, and the set merges the rest.
+/// Collects one thread's bricks. The builder merges most bricks that repeat a recent key, and the set merges the rest.
 class CellSet::Builder {
  public:
   void add(const Cell& key, const BrickMask& mask) {

@@ -6,19 +6,12 @@
 namespace lacuna::detail {
 namespace {
 
-/// From a child of the root down to the node.
-std::vector<int> path_to(const Structure& structure, int node) {
-  std::vector<int> path;
-  for (; node > 0; node = structure.nodes[node].parent) path.insert(path.begin(), node);
-  return path;
-}
-
-/// Finds a node's stored containers and interior slots. The block lists will not do: they leave out whatever is below
-/// an inactive bit, and that can be interior.
-class Survey {
+/// Finds a node's stored containers and interior slots. The block lists cannot be used, since they leave out whatever
+/// is below an inactive bit, and such cells can be interior.
+class InteriorSearch {
  public:
-  Survey(const TreeStorage& tree, int node, int shared_with)
-      : tree_(tree), node_(tree.node(node)), path_(path_to(tree.structure(), node)), shared_with_(shared_with) {
+  InteriorSearch(const TreeStorage& tree, int node, int shared_with)
+      : tree_(tree), node_(tree.node(node)), path_(tree.structure().path_to(node)), shared_with_(shared_with) {
     if (path_.empty()) return;
     if (tree.node(path_[0]).kind != NodeKind::hash) {
       visit_container(0, {}, {});
@@ -69,7 +62,7 @@ class Survey {
 class Painter {
  public:
   Painter(TreeStorage& tree, int node, Inactive fill)
-      : tree_(tree), node_(node), path_(path_to(tree.structure(), node)), fill_(fill) {
+      : tree_(tree), node_(node), path_(tree.structure().path_to(node)), fill_(fill) {
     for (const int level : path_) is_private_.push_back(holds_no_other_field(level));
   }
 
@@ -123,9 +116,9 @@ Interior interior_of(TreeStorage& tree, int field, const Point& offset, int shar
   if (telling == planes.end()) return {{}, {*tree.context(), shape, 0, 1, {}}};
 
   const int node = tree.structure().fields[field].node;
-  Survey survey(tree, node, shared_with);
-  for (Region& tile : survey.tiles) tile = tile + offset;
-  const Parts parts(tree.node(node), survey.containers);
+  InteriorSearch found(tree, node, shared_with);
+  for (Region& tile : found.tiles) tile = tile + offset;
+  const Parts parts(tree.node(node), found.containers);
   const auto add_part = [&](std::int64_t number, CellSet::Builder& result) {
     Part part = parts[number];
     part.cells = part.cells & Region::of(tree.node(node));
@@ -136,7 +129,7 @@ Interior interior_of(TreeStorage& tree, int field, const Point& offset, int shar
     });
   };
   const CellSet matching(*tree.context(), shape, parts.size(), parts.grain(), add_part);
-  return {std::move(survey.tiles), matching - active_set(tree, node, offset)};
+  return {std::move(found.tiles), matching - active_set(tree, node, offset)};
 }
 
 void paint(TreeStorage& tree, int node, const Interior& cells, Inactive fill) {

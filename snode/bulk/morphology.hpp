@@ -10,7 +10,7 @@ constexpr int reach_of(Neighbors neighbors) {
   return neighbors == Neighbors::faces ? 1 : neighbors == Neighbors::edges ? 2 : max_axes;
 }
 
-/// The cells and their neighbours, as far as those are within `bounds`.
+/// The cells, and each of their neighbours that is within `bounds`.
 [[nodiscard]] CellSet dilated(const CellSet& cells, Neighbors neighbors, const Region& bounds);
 
 /// The cells that have a neighbour outside the set.

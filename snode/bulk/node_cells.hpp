@@ -7,7 +7,7 @@
 
 namespace lacuna::detail {
 
-/// Adds the cells of a part, moved by `offset`, that `choose(index, count)` gives as the bits of a word.
+/// Adds the chosen cells of a part, moved by `offset`. `choose(index, count)` returns them as the bits of a word.
 template <class Choose>
 void add_cells(CellSet::Builder& result, const BrickShape& shape, const Part& part, const Point& offset,
                Choose choose) {
@@ -24,7 +24,7 @@ void add_cells(CellSet::Builder& result, const BrickShape& shape, const Part& pa
 
 /// The active cells, moved by `offset`.
 [[nodiscard]] CellSet active_set(TreeStorage& tree, int node, const Point& offset = {});
-/// The active cells of a field, which is given by its first member, whose values pass the test.
+/// The active cells whose values pass the test. A field of structs is given by its first member.
 [[nodiscard]] CellSet cells_passing(TreeStorage& tree, int field, ValueTest test);
 
 /// Throws UsageError, naming the operation, if a cell is outside the node.

@@ -1,8 +1,8 @@
 // The units of parallel work: whole containers, or pieces of those that are too large for one task.
 #pragma once
 
-#include "snode/active_cells.hpp"
 #include "snode/bulk/region.hpp"
+#include "snode/storage/active_cells.hpp"
 
 namespace lacuna::detail {
 
@@ -21,7 +21,7 @@ inline Cell task_extents(Point extents) {
 }
 
 struct Part {
-  Place first;  ///< of the container
+  Place first;  ///< the container's first cell
   Region container;
   Region cells;
 };
@@ -68,7 +68,7 @@ inline Place find_container(const TreeStorage& tree, int node, const Point& pare
   return {inside.block, inside.index * info.container_cells};
 }
 
-/// The same, after activating that cell.
+/// Like `find_container`, but activates the parent's cell first.
 inline Place activate_container(TreeStorage& tree, int node, const Point& parent_cell) {
   if (node == 0) return {};
   const NodeInfo& info = tree.node(node);

@@ -6,7 +6,7 @@
 
 #include "snode/bulk/brick.hpp"
 #include "snode/bulk/value_test.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 
@@ -45,7 +45,7 @@ struct Plane {
     }
   }
 
-  /// Copies the number at `value` to cell k from `first` on, for each bit k.
+  /// For each set bit k of `bits`, copies the number at `value` to cell k, counting from `first`.
   void store(std::byte* first, std::uint64_t bits, const std::byte* value) const {
     with_word([&, step = stride](auto word) {
       std::memcpy(&word, value, sizeof word);
@@ -61,7 +61,7 @@ struct Plane {
     with_word([&](auto word) { std::memcpy(to, from, sizeof word); });
   }
 
-  /// Copies number k for each bit k.
+  /// For each set bit k of `bits`, copies number k.
   void copy_chosen(std::uint64_t bits, Strided<std::byte> to, Strided<const std::byte> from) const {
     with_word(
         [=](auto word) { for_each_bit(bits, [=](int cell) { std::memcpy(to[cell], from[cell], sizeof word); }); });
@@ -92,7 +92,7 @@ struct Plane {
     return bits;
   }
 
-  /// Which of the cells k from `first` on, for each bit k of `chosen`, pass a test.
+  /// Which of the chosen cells pass a test. Bit k, in `chosen` and in the result, is cell k counting from `first`.
   [[nodiscard]] std::uint64_t test(const std::byte* first, std::uint64_t chosen, ValueTest which) const {
     std::uint64_t bits = 0;
     with_word([&](auto word) {
@@ -124,7 +124,7 @@ inline void add_planes(const Structure& structure, int field, std::vector<Plane>
   }
 }
 
-/// Of all the members, given the first.
+/// The planes of all the field's members. `field` is the first member.
 inline std::vector<Plane> planes_of_field(const Structure& structure, int field) {
   std::vector<Plane> planes;
   for (int member = 0; member < structure.fields[field].members; ++member)

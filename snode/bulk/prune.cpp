@@ -3,8 +3,8 @@
 #include "core/fail.hpp"
 #include "snode/bulk/parts.hpp"
 #include "snode/bulk/planes.hpp"
-#include "snode/changes.hpp"
 #include "snode/gpu/gpu_cells.hpp"
+#include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -120,7 +120,7 @@ bool has_dense_leaves(const Structure& structure, int node) {
   });
 }
 
-/// Pruning drops cells of such a field for the values that they happen to hold, and their derivatives with them.
+/// Pruning drops cells of such a field because of the values that they happen to hold, and their derivatives go too.
 bool is_differentiable_and_inner(const Structure& structure, const FieldInfo& field) {
   return field.gradient >= 0 && field.node > 0 && !structure.nodes[structure.owner_of(field.node)].is_childless();
 }
@@ -132,7 +132,7 @@ void prune_nodes(TreeStorage& tree, const auto& is_chosen) {
     if (info.kind == NodeKind::dense || info.is_childless() || has_dense_leaves(tree.structure(), node)) continue;
     if (is_chosen(node)) nodes.push_back(node);
   }
-  if (tree.gpu() != nullptr) return prune_on_card(*OnCard(tree, Use::write), nodes);
+  if (tree.gpu() != nullptr) return prune_on_gpu(*OnGpu(tree, Use::write), nodes);
   Pruner(tree).run(nodes);
 }
 

@@ -1,10 +1,10 @@
-// Boxes of cells, and the rows that two of them share. What is constexpr here runs on the card too.
+// Boxes of cells, and the rows that two of them share. What is constexpr here runs on the GPU too.
 #pragma once
 
 #include <algorithm>
 #include <utility>
 
-#include "snode/structure.hpp"
+#include "snode/structure/structure.hpp"
 
 namespace lacuna::detail {
 
@@ -30,7 +30,7 @@ constexpr Cell narrow(const Point& point) {
   return for_axes<int>([&](int axis) { return point[axis]; });
 }
 
-/// What to add to coordinates that count from the origin of `from`, to count them from that of `to`.
+/// The offset that converts coordinates that count from the origin of `from` to count from the origin of `to`.
 inline Point offset_between(const NodeInfo& from, const NodeInfo& to) {
   return for_axes<std::int64_t>([&](int axis) { return std::int64_t{from.origin[axis]} - to.origin[axis]; });
 }
@@ -125,7 +125,7 @@ struct Region {
   }
 };
 
-/// The cells of a region that lies in two others, as the longest runs that are numbered consecutively in both.
+/// The cells of a region that lies inside two other regions, as the longest runs that are consecutive in both.
 class Rows {
  public:
   constexpr Rows(const Region& cells, const Region& a, const Region& b)

@@ -5,7 +5,7 @@
 #include "snode/bulk/morphology.hpp"
 #include "snode/bulk/node_cells.hpp"
 #include "snode/bulk/prune.hpp"
-#include "snode/changes.hpp"
+#include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -15,7 +15,7 @@ void deactivate_set(TreeStorage& tree, int node, const CellSet& cells, Inactive 
 }
 
 void deactivate_set(TreeStorage& tree, int node, const GpuCellSet& cells, Inactive fill) {
-  deactivate(*OnCard(tree, Use::write), node, cells, fill);
+  deactivate(*OnGpu(tree, Use::write), node, cells, fill);
 }
 
 bool has_negative(const FieldInfo& field, Inactive which) {
@@ -68,7 +68,7 @@ class CellRemover {
     Inactive fill;
   };
 
-  /// Those of the cells whose sign is that of the interior; or nothing if there is no level set.
+  /// The subset of the cells whose sign is the interior's; or nothing if there is no level set.
   [[nodiscard]] std::optional<Set> find_inside(const Set& cells) const {
     std::optional<Set> inside;
     for (int field = 0; field < std::ssize(structure_.fields); ++field) {
@@ -107,7 +107,7 @@ class CellRemover {
     return structure_.contains(decider_, node) && !structure_.contains(node_, node);
   }
 
-  /// Those cells of the decider in which no other node has an active sparse cell, or a value other than the constant.
+  /// The decider's cells in which no other node has an active sparse cell, or a value other than the constant.
   [[nodiscard]] std::optional<Set> without_other_data(Set cells, Inactive fill) const {
     for (int node = decider_ + 1; node < std::ssize(structure_.nodes) && !cells.empty(); ++node) {
       if (is_beside(node) && structure_.nodes[node].kind != NodeKind::dense)

@@ -7,9 +7,9 @@
 
 namespace lacuna::detail {
 
-/// `removed` is a part of `active`, which has the node's active cells. With no `fill`, each cell of a level set takes
-/// the constant of its own sign, and any other the background. Throws UsageError, with nothing changed, if no constant
-/// keeps the signs.
+/// `active` has the node's active cells, and `removed` is a subset of them. With no `fill`, each cell of a level set
+/// takes the constant of its own sign, and any other cell takes the background. Throws UsageError, with nothing
+/// changed, if no constant keeps the signs.
 void remove_cells(std::string_view operation, const NodeHandle& node, TreeStorage& tree, const CellSet& active,
                   CellSet removed, std::optional<Inactive> fill);
 void remove_cells(std::string_view operation, const NodeHandle& node, GpuTree& tree, const GpuCellSet& active,

@@ -5,7 +5,7 @@
 #include "snode/bulk/morphology.hpp"
 #include "snode/bulk/node_cells.hpp"
 #include "snode/bulk/removal.hpp"
-#include "snode/changes.hpp"
+#include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -26,7 +26,7 @@ TreeStorage& tree_beside(const TreeStorage& tree, const NodeHandle& other, std::
 template <class Work>
 void on_their_device(TreeStorage& tree, TreeStorage& source, Work work) {
   if (tree.gpu() == nullptr) return work(tree, source);
-  work(*OnCard(tree, Use::write), *OnCard(source, Use::read));
+  work(*OnGpu(tree, Use::write), *OnGpu(source, Use::read));
 }
 
 /// Calls `work(tree, cells)` in the same way, with the active cells of `other` from the origin of `node`.

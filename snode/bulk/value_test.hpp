@@ -1,4 +1,4 @@
-// What a bulk operation may ask of the values in a cell. The host and the card share this.
+// What a bulk operation may ask of the values in a cell. The host and the GPU share this.
 #pragma once
 
 #include <cstdint>

@@ -5,9 +5,9 @@
 #include "snode/bulk/field_view.hpp"
 #include "snode/bulk/interior.hpp"
 #include "snode/bulk/node_cells.hpp"
-#include "snode/changes.hpp"
 #include "snode/gpu/gpu_cell_set.hpp"
 #include "snode/gpu/gpu_cells.hpp"
+#include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -45,7 +45,7 @@ void fill_active(const FieldView& field, const Part& part, const std::byte* elem
   }
 }
 
-/// Gives each active cell of the target what the source reads as there.
+/// Gives each active cell of the target the source's value at that cell.
 class ValueCopy {
  public:
   /// `matches` says that the target has every active and interior cell of the source.
@@ -154,20 +154,20 @@ void assign_on_host(const FieldHandle& target, const FieldHandle& source, const 
 }
 
 /// No interior has to be carried over.
-void assign_on_card(const FieldHandle& target, const FieldHandle& source, const Point& offset) {
-  const OnCard to(*target.tree(), Use::write);
-  const OnCard from(*source.tree(), Use::read);
+void assign_on_gpu(const FieldHandle& target, const FieldHandle& source, const Point& offset) {
+  const OnGpu to(*target.tree(), Use::write);
+  const OnGpu from(*source.tree(), Use::read);
   if (!share_topology(target, source)) {
     const GpuCellSet active = active_set(*from, source.node().index, offset);
     require_inside(*to, target.node().index, active, "Field::assign");
     activate(*to, target.node().index, active);
   }
-  copy_on_card(*to, target.index, *from, source.index);
+  copy_field_on_gpu(*to, target.index, *from, source.index);
 }
 
-/// Building lists on the host uses up the sign that its topology has changed, by which the card would drop its own.
-void drop_card_lists(GpuTree& tree) {
-  const Gpu::Turn turn(tree.card());
+/// Building lists on the host clears the flag `topology_changed`, which the GPU needs in order to drop its own lists.
+void drop_gpu_lists(GpuTree& tree) {
+  const Gpu::Lock gpu_lock(tree.gpu());
   tree.lists().make_stale();
 }
 
@@ -175,10 +175,10 @@ void assign_on_device(const FieldHandle& target, const FieldHandle& source, cons
                       const FieldView& from) {
   if (to.tree.gpu() == nullptr) return assign_on_host(target, source, to, from);
   if (share_topology(target, source) || !(has_interior(target) || has_interior(source))) {
-    return assign_on_card(target, source, offset_between(from.info, to.info));
+    return assign_on_gpu(target, source, offset_between(from.info, to.info));
   }
-  drop_card_lists(*to.tree.gpu());
-  drop_card_lists(*from.tree.gpu());
+  drop_gpu_lists(*to.tree.gpu());
+  drop_gpu_lists(*from.tree.gpu());
   const TreeAccess writing(to.tree, Use::write, TreeAccess::host_only);
   std::optional<TreeAccess> reading;
   if (target.layout != source.layout) reading.emplace(from.tree, Use::read, TreeAccess::host_only);
@@ -191,7 +191,7 @@ void copy_to_active_cells(const FieldHandle& target, const FieldHandle& source) 
   const FieldView to(target, "copying a field");
   const FieldView from(source, "copying a field");
   if (to.tree.gpu() != nullptr) {
-    return copy_on_card(*OnCard(to.tree, Use::write), target.index, *OnCard(from.tree, Use::read), source.index);
+    return copy_field_on_gpu(*OnGpu(to.tree, Use::write), target.index, *OnGpu(from.tree, Use::read), source.index);
   }
   const ValueCopy copy(to, from, offset_between(from.info, to.info), /*matches=*/false);
   Parts(to.info, to.tree.lists().containers(to.node)).for_each(*to.tree.context(), copy);
@@ -203,7 +203,7 @@ void FieldHandle::fill(const void* value) const {
     announce_write("Field::fill", *this, Change::values, {value, 1, element_bytes(field.tree.structure(), index)},
                    &FieldHandle::fill);
   }
-  if (field.tree.gpu() != nullptr) return fill_on_card(*OnCard(field.tree, Use::write), index, value);
+  if (field.tree.gpu() != nullptr) return fill_on_gpu(*OnGpu(field.tree, Use::write), index, value);
   Parts(field.info, field.tree.lists().containers(field.node)).for_each(*field.tree.context(), [&](const Part& part) {
     fill_active(field, part, static_cast<const std::byte*>(value));
   });

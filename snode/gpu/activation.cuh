@@ -48,7 +48,7 @@ __device__ inline BlockNumber take_block(const PoolView& pool, BlockNumber curre
 template <class Prepare>
 __device__ bool try_to_fill(const PoolView& pool, BlockNumber* slot, BlockNumber seen, Prepare prepare) {
   std::uint32_t* const lock = pool.locks + (mix(reinterpret_cast<std::uint64_t>(slot)) >> (64 - PoolView::lock_bits));
-  // Those who wait keep away from the tally, which every holder of a lock needs.
+  // Threads that wait keep away from the tally, which every holder of a lock needs.
   if (load_relaxed(lock) != 0) {
     constexpr unsigned pause_nanoseconds = 100;
     __nanosleep(pause_nanoseconds);
@@ -67,7 +67,7 @@ __device__ bool try_to_fill(const PoolView& pool, BlockNumber* slot, BlockNumber
   return true;
 }
 
-/// The first of the `peers` calls `work()`. All get its result, and see what it saw.
+/// The first of the `peers` calls `work()`. All the peers get the result, and see the memory that the first saw.
 template <class Work>
 __device__ BlockNumber once_for(unsigned peers, Work work) {
   const int leader = __ffs(static_cast<int>(peers)) - 1;

@@ -50,7 +50,7 @@ __device__ void for_each_item(Teams teams, Work work) {
   }
 }
 
-/// The arrays' own `==` calls memcmp, which the card lacks.
+/// The arrays' own `==` calls memcmp, which the GPU lacks.
 __device__ inline bool same(const Cell& a, const Cell& b) {
   return ((a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) | (a[3] ^ b[3])) == 0;
 }

@@ -5,7 +5,7 @@
 
 namespace lacuna::detail {
 
-/// Some cells of a node: a list on the card in the user's coordinates, or else a box that counts from the origin.
+/// Some cells of a node: either a list on the GPU, in the user's coordinates, or a box that counts from the origin.
 struct ChosenCells {
   std::int64_t count = 0;
   const std::byte* list = nullptr;
@@ -46,7 +46,7 @@ struct ClearLists {
   ChosenCells cells;
 };
 
-/// Gives each active cell of the pieces the number at its plane's place in `element`.
+/// Writes `element` to each active cell of the pieces, plane by plane.
 struct FillField {
   Teams teams;
   Pieces pieces;
@@ -54,7 +54,7 @@ struct FillField {
   const std::byte* element;
 };
 
-/// Gives each active cell `p` of the pieces what the source reads as at `p + offset`.
+/// Gives each active cell `p` of the pieces the source's value at `p + offset`.
 struct CopyField {
   Teams teams;
   Pieces pieces;
@@ -62,7 +62,7 @@ struct CopyField {
   const NodeView* source;
   std::span<const PlaneView> source_planes;
   Point offset;
-  bool containers_match;  ///< each is all of one of the source's, or else outside it
+  bool containers_match;  ///< each container coincides with one of the source's, or lies outside the source
 };
 
 /// A team for each active cell of a node, which is known by its container of `child`. `differences` says which of the

@@ -78,7 +78,7 @@ Description::Planes Description::keep_planes(const std::vector<PlaneView>& plane
   return result;
 }
 
-/// Adds those of the node and of all below it in the same block, for `cells` of its cells.
+/// Adds the planes of the node and of all below it in the same block, for `cells` of the node's cells.
 void Description::add_planes(int node, std::int64_t cells, std::vector<PlaneView>& planes) const {
   const NodeInfo& info = structure_.nodes[node];
   if (info.kind == NodeKind::pointer) {

@@ -1,5 +1,5 @@
-// Sets of cells on the card. The names and meanings are those of cell_set.hpp, morphology.hpp and node_cells.hpp, so
-// one text of each bulk operation serves both devices. Making a set waits once, to learn its size.
+// Sets of cells on the GPU. The names mean what they mean in cell_set.hpp, morphology.hpp and node_cells.hpp, so each
+// bulk operation is written once for both devices. Making a set waits for the GPU once, to learn the set's size.
 #pragma once
 
 #include "snode/gpu/gpu_tree.hpp"
@@ -7,10 +7,10 @@
 
 namespace lacuna::detail {
 
-/// A set of cells that never changes. Whatever makes one throws MemoryError.
+/// A set of cells that never changes. Making a set may throw MemoryError.
 class GpuCellSet {
  public:
-  /// All that `launch(result)` adds. If that is more bricks than `guess`, it is called again.
+  /// The cells that `launch(result)` adds. If they need more bricks than `guess`, `launch` is called again.
   GpuCellSet(const ContextState& context, const BrickShape& shape, std::int64_t guess,
              const std::function<void(const SetView&)>& launch);
 

@@ -1,6 +1,7 @@
 #include "snode/gpu/gpu_cells.hpp"
 
 #include <cstring>
+#include <map>
 
 extern "C" const char lacuna_cell_routines_ptx[];
 
@@ -15,7 +16,7 @@ constexpr int cells_a_thread = 16;
 
 template <class Job>
 void run(const GpuTree& tree, const char* name, std::int64_t threads, const Job& job) {
-  tree.card().run(Routine<Job>{lacuna_cell_routines_ptx, name}, grid_for(threads), job);
+  tree.gpu().run(Routine<Job>{lacuna_cell_routines_ptx, name}, grid_for(threads), job);
 }
 
 int node_of(const GpuTree& tree, int field) { return tree.structure().fields[field].node; }
@@ -24,7 +25,7 @@ std::span<const PlaneView> planes_of(const GpuTree& tree, int field) {
   return tree.description().planes_of_field(field).views;
 }
 
-/// The user's coordinates of some cells, on the card.
+/// The user's coordinates of some cells, on the GPU.
 struct UploadedCells {
   UploadedCells(const GpuTree& tree, CellList list)
       : coordinates(tree.context(), std::span(list.coordinates, list.count * tree.structure().axes), for_moving),
@@ -39,7 +40,7 @@ void read(GpuTree& tree, int field, const ChosenCells& cells, HostElements<void>
   const GpuBuffer<std::byte> elements(tree.context(), cells.count * values.bytes, for_moving, Contents::zeros);
   run(tree, "read_cells", cells.count,
       AccessCells{tree.view(node_of(tree, field)), cells, planes_of(tree, field), elements.data(), values.bytes});
-  tree.card().download(values.data, elements.data(), elements.bytes());
+  tree.gpu().download(values.data, elements.data(), elements.bytes());
 }
 
 /// No cell is there twice.
@@ -60,19 +61,19 @@ int element_bytes(const Structure& structure, int field) {
   return bytes;
 }
 
-void read_on_card(GpuTree& tree, int field, const Region& box, HostElements<void> values) {
+void read_on_gpu(GpuTree& tree, int field, const Region& box, HostElements<void> values) {
   read(tree, field, ChosenCells::of(box), values);
 }
 
-void read_on_card(GpuTree& tree, int field, CellList cells, HostElements<void> values) {
+void read_on_gpu(GpuTree& tree, int field, CellList cells, HostElements<void> values) {
   read(tree, field, UploadedCells(tree, cells).cells, values);
 }
 
-void write_on_card(GpuTree& tree, int field, const Region& box, HostElements<const void> values) {
+void write_on_gpu(GpuTree& tree, int field, const Region& box, HostElements<const void> values) {
   write(tree, field, ChosenCells::of(box), values);
 }
 
-void write_on_card(GpuTree& tree, int field, CellList cells, HostElements<const void> values) {
+void write_on_gpu(GpuTree& tree, int field, CellList cells, HostElements<const void> values) {
   const int axes = tree.structure().axes;
   std::map<Cell, std::size_t> last_entries;
   for (std::size_t entry = 0; entry < cells.count; ++entry) {
@@ -90,31 +91,31 @@ void write_on_card(GpuTree& tree, int field, CellList cells, HostElements<const 
         {elements.data(), last_entries.size(), values.bytes});
 }
 
-void activate_on_card(GpuTree& tree, int node, const Cell& cell) {
+void activate_on_gpu(GpuTree& tree, int node, const Cell& cell) {
   tree.activating(
       [&] { run(tree, "write_cells", 1, AccessCells{tree.view(node), ChosenCells::of(cell), {}, nullptr, 0}); });
 }
 
-bool is_active_on_card(GpuTree& tree, int node, const Cell& cell) {
+bool is_active_on_gpu(GpuTree& tree, int node, const Cell& cell) {
   const int decider = tree.structure().decider_of(node);
   if (decider == 0) return true;
   const Cell span = span_of(tree.node(decider), tree.node(node));
   const Cell above = for_axes<int>([&](int axis) { return floor_divide(cell[axis], span[axis]); });
   const GpuBuffer<bool> result(tree.context(), 1, for_moving);
-  tree.card().run(Routine<TestCell>{lacuna_cell_routines_ptx, "test_cell"}, {},
-                  {tree.view(decider), above, result.data()});
+  tree.gpu().run(Routine<TestCell>{lacuna_cell_routines_ptx, "test_cell"}, {},
+                 {tree.view(decider), above, result.data()});
   bool is_active = false;
   result.download({&is_active, 1});
   return is_active;
 }
 
-int length_on_card(GpuTree& tree, int node, const Cell& cell) {
+int length_on_gpu(GpuTree& tree, int node, const Cell& cell) {
   int length = 0;
   read(tree, tree.node(node).lengths, ChosenCells::of(tree.structure().list_of(cell)), {&length, 1, sizeof length});
   return std::min(length, tree.node(node).capacity);
 }
 
-void deactivate_on_card(GpuTree& tree, int node, const ChosenCells& cells, Inactive fill) {
+void deactivate_on_gpu(GpuTree& tree, int node, const ChosenCells& cells, Inactive fill) {
   if (cells.count == 0) return;
   if (node == 0) return tree.clear(fill);
   const Teams teams = Teams::of(cells.count, tree.description().planes_of_node(node).widest);
@@ -123,7 +124,7 @@ void deactivate_on_card(GpuTree& tree, int node, const ChosenCells& cells, Inact
   tree.removing(node, [&] { run(tree, "deactivate_cells", teams.threads(), job); });
 }
 
-void clear_lists_on_card(GpuTree& tree, int node, const ChosenCells& cells) {
+void clear_lists_on_gpu(GpuTree& tree, int node, const ChosenCells& cells) {
   if (cells.count == 0) return;
   const int top = tree.structure().top_of_list(node);
   const ClearLists job{Teams::of(cells.count, tree.node(top).container_cells), tree.view(node), tree.view(top), cells};
@@ -133,7 +134,7 @@ void clear_lists_on_card(GpuTree& tree, int node, const ChosenCells& cells) {
   });
 }
 
-void fill_on_card(GpuTree& tree, int field, const void* element) {
+void fill_on_gpu(GpuTree& tree, int field, const void* element) {
   const std::span<const std::byte> bytes(static_cast<const std::byte*>(element),
                                          element_bytes(tree.structure(), field));
   const GpuBuffer<std::byte> value(tree.context(), bytes, for_moving);
@@ -142,7 +143,7 @@ void fill_on_card(GpuTree& tree, int field, const void* element) {
   run(tree, "fill_field", teams.threads(), FillField{teams, pieces, planes_of(tree, field), value.data()});
 }
 
-void copy_on_card(GpuTree& tree, int field, const GpuTree& source, int source_field) {
+void copy_field_on_gpu(GpuTree& tree, int field, const GpuTree& source, int source_field) {
   const NodeInfo& to = tree.node(node_of(tree, field));
   const NodeInfo& from = source.node(node_of(source, source_field));
   const Point offset = offset_between(to, from);
@@ -156,7 +157,7 @@ void copy_on_card(GpuTree& tree, int field, const GpuTree& source, int source_fi
 }
 
 /// Children come first, and the lists stay right for the nodes that are still to come, as on the host.
-void prune_on_card(GpuTree& tree, std::span<const int> nodes) {
+void prune_on_gpu(GpuTree& tree, std::span<const int> nodes) {
   std::vector<std::pair<int, const GpuBuffer<Container>*>> levels;
   levels.reserve(nodes.size());
   for (const int node : nodes) levels.emplace_back(node, &tree.containers(tree.node(node).children.front()));

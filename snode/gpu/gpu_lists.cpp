@@ -3,8 +3,8 @@
 #include <climits>
 
 #include "core/gpu/algorithms.hpp"
-#include "snode/bits.hpp"
 #include "snode/gpu/gpu_tree.hpp"
+#include "snode/structure/bits.hpp"
 
 extern "C" const char lacuna_list_routines_ptx[];
 
@@ -15,7 +15,7 @@ constexpr std::string_view for_a_list = "a block list";
 
 template <class Job>
 void run_on_lists(const GpuTree& tree, const char* name, std::int64_t threads, const Job& job) {
-  tree.card().run(Routine<Job>{lacuna_list_routines_ptx, name}, grid_for(threads), job);
+  tree.gpu().run(Routine<Job>{lacuna_list_routines_ptx, name}, grid_for(threads), job);
 }
 
 std::span<const Container> span_of(const GpuBuffer<Container>& containers) {
@@ -73,7 +73,7 @@ GpuBuffer<Container> hashed_containers(const GpuTree& tree, int node) {
   return cells;
 }
 
-/// The number of active cells, if the host can tell it without asking the card.
+/// The number of active cells, if the host can tell it without asking the GPU.
 std::optional<std::int64_t> known_count(const GpuTree& tree, int node) {
   const int decider = tree.structure().decider_of(node);
   const NodeInfo& info = tree.node(decider);
@@ -135,7 +135,7 @@ GpuBuffer<Container> GpuLists::build_containers(int node) {
 GpuBuffer<std::uint64_t> copy_masks(GpuTree& tree, int node) {
   const Pieces pieces = tree.lists().pieces(node, Bits::word_bits);
   GpuBuffer<std::uint64_t> masks(tree.context(), pieces.count + 1, "a copy of the active cells");
-  tree.card().zero(masks.data() + pieces.count, sizeof(std::uint64_t));
+  tree.gpu().zero(masks.data() + pieces.count, sizeof(std::uint64_t));
   run_on_lists(tree, "take_census", pieces.count, Census{pieces, masks.data(), nullptr});
   return masks;
 }
@@ -158,7 +158,7 @@ void ActiveOrder::download(int* coordinates) const {
 
 std::int64_t count_active(GpuTree& tree, int node) {
   if (tree.node(node).kind != NodeKind::dense) return ActiveOrder(tree, node).count();
-  tree.card().finish();
+  tree.gpu().finish();
   return tree.containers(node).size() * tree.node(node).container_cells;
 }
 

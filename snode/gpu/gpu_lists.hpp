@@ -1,4 +1,4 @@
-// Block lists on the card, and whatever else goes by the order of a node's active cells.
+// Block lists on the GPU, and everything else that depends on the order of a node's active cells.
 #pragma once
 
 #include <map>
@@ -10,7 +10,7 @@ namespace lacuna::detail {
 
 class GpuTree;
 
-/// As BlockLists. Whatever builds one throws MemoryError.
+/// The GPU's counterpart of BlockLists. Building a list may throw MemoryError.
 class LACUNA_EXPORT GpuLists {
  public:
   explicit GpuLists(GpuTree& tree) : tree_(tree) {}
@@ -42,7 +42,7 @@ class LACUNA_EXPORT GpuLists {
 /// The mask of each of the node's containers, starting on a word of its own, and then a word of zeros.
 [[nodiscard]] GpuBuffer<std::uint64_t> copy_masks(GpuTree& tree, int node);
 
-/// Which of a node's cells are active now, and in what order. It holds until the topology changes.
+/// Which of a node's cells are active now, and in what order. It is valid until the topology changes.
 class ActiveOrder {
  public:
   /// Waits, and throws the fault of an earlier kernel.
@@ -62,7 +62,7 @@ class ActiveOrder {
   std::int64_t count_ = 0;
 };
 
-/// The same count. It needs no census for a dense node, which can be vast.
+/// The same as ActiveOrder's count, but a dense node, which can be vast, is counted without visiting its cells.
 [[nodiscard]] std::int64_t count_active(GpuTree& tree, int node);
 
 }  // namespace lacuna::detail

@@ -17,7 +17,7 @@ using Entry = HashTable::Entry;
 constexpr std::string_view for_growing = "growing a tree";
 constexpr std::int64_t smallest_table = 64;
 
-/// Low enough that the count of blocks cannot wrap while all of a card's threads overshoot the limit.
+/// Low enough that the count of blocks cannot wrap while all of a GPU's threads overshoot the limit.
 constexpr std::int64_t most_blocks_of_any_pool = std::int64_t{1} << 31;
 
 std::int64_t most_blocks_of(const NodeInfo& owner) {
@@ -88,17 +88,17 @@ void GpuPool::reserve(std::int64_t bytes) {
 }
 
 void GpuPool::make_headroom(std::int64_t most_cells) {
-  constexpr int shares_of_card = 128;
+  constexpr int shares_of_gpu = 128;
   constexpr int shares_of_limit = 8;
   const MemoryBudget& budget = *context_.memory();
   const std::int64_t share =
-      std::min(gpu_.properties().memory / shares_of_card, budget.limit() / shares_of_limit) / footprint();
-  // It is the peak that counts, since a particle simulation clears its grid before each launch that activates.
+      std::min(gpu_.properties().memory / shares_of_gpu, budget.limit() / shares_of_limit) / footprint();
+  // The peak use counts, since a particle simulation clears its grid before each launch that activates.
   const std::int64_t generous = std::max(peak_ + std::max({peak_, share, std::int64_t{1}}), reserved_);
   const std::int64_t wanted = std::min({used_ + std::min(most_cells, most_blocks_), most_blocks_, generous});
   if (wanted <= limit()) return;
 
-  // The eighth more keeps a count that creeps up from allocating at every step. Scarce memory is mostly left to others.
+  // An extra eighth keeps a slowly rising count from allocating at every step. Scarce memory is mostly left to others.
   const std::int64_t needed = std::min(peak_, limit());
   const std::int64_t room = limit() - needed;
   const std::int64_t spare = std::min(gpu_.free_memory(), budget.limit() - budget.held()) / footprint();
@@ -253,7 +253,7 @@ void GpuPool::restore_ledger(const Ledger& ledger) {
   if (extent > used_) reset_free_blocks(extent, /*releases=*/false);
 }
 
-/// Calls `copy(on the host, on the card, bytes)` for the chunks in use, as few times as their addresses allow.
+/// Calls `copy(on the host, on the GPU, bytes)` for the chunks in use, as few times as their addresses allow.
 template <class Copy>
 void GpuPool::for_each_stretch(const Pool& pool, Copy copy) const {
   const auto on_host = [&](std::int64_t chunk) { return pool.chunk_of(chunk << info_.chunk_shift); };
@@ -281,8 +281,8 @@ void GpuPool::upload(const Pool& pool, const HashTable* table) {
   grow_to(std::max(extent, std::int64_t{tally.used} + tally.interior_entries));
 
   const std::int64_t old_extent = std::exchange(extent_, extent);
-  for_each_stretch(pool,
-                   [&](const std::byte* host, std::byte* card, std::int64_t bytes) { gpu_.upload(card, host, bytes); });
+  for_each_stretch(
+      pool, [&](const std::byte* host, std::byte* device, std::int64_t bytes) { gpu_.upload(device, host, bytes); });
   gpu_.upload(view_.tally, &tally, sizeof tally);
   take_note(tally);
   gpu_.zero(entries_.data(), entries_.bytes());
@@ -301,7 +301,7 @@ void GpuPool::download(Pool& pool, HashTable* table) const {
   gpu_.inspect(free.data(), free_.data() + used_, std::ssize(free) * std::int64_t{sizeof(BlockNumber)});
   pool.restore(extent(), std::move(free));
   for_each_stretch(
-      pool, [&](std::byte* host, const std::byte* card, std::int64_t bytes) { gpu_.inspect(host, card, bytes); });
+      pool, [&](std::byte* host, const std::byte* device, std::int64_t bytes) { gpu_.inspect(host, device, bytes); });
   if (table == nullptr || used_ + interior_entries_ == 0) return;
 
   Buffer<Entry> entries(context_.memory(), entries_.size(), for_growing);

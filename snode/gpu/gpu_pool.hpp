@@ -1,16 +1,16 @@
 #pragma once
 
 #include "snode/gpu/description.hpp"
-#include "snode/hash_table.hpp"
-#include "snode/pool.hpp"
+#include "snode/storage/hash_table.hpp"
+#include "snode/storage/pool.hpp"
 
 namespace lacuna::detail {
 
-/// The blocks of one node on the card, and its table if it is a hash node. It grows only between launches, and a block
-/// never moves. Counts of blocks leave out the fixed ones. Whatever allocates throws MemoryError.
+/// The blocks of one node on the GPU, and the node's table if it is a hash node. A pool grows only between launches,
+/// and a block never moves. Counts of blocks leave out the fixed blocks. Any allocation may throw MemoryError.
 class GpuPool {
  public:
-  /// The pool's parts of what the tree allocates for all.
+  /// This pool's parts of the buffers that the tree allocates for all its pools.
   struct Shares {
     PoolView* view;
     PoolTally* tally;
@@ -36,32 +36,32 @@ class GpuPool {
   [[nodiscard]] std::int64_t bytes_held() const;
   /// What `upload` or `download` would copy.
   [[nodiscard]] std::int64_t bytes_to_move() const;
-  /// What `reserve` takes to make room for this many blocks.
+  /// The argument that makes `reserve` give room for this many blocks.
   [[nodiscard]] std::int64_t bytes_of(std::int64_t blocks) const { return blocks * block_bytes_; }
 
   void reserve(std::int64_t bytes);
-  /// As that of GpuTree.
+  /// Like GpuTree::make_headroom.
   void make_headroom(std::int64_t most_cells);
   [[nodiscard]] bool has_room_for(std::int64_t cells) const;
   /// Returns whether the topology has changed.
   bool take_note(const PoolTally& tally);
-  /// After running out: about how many more blocks were wanted. It waits.
+  /// After the pool has run out: about how many more blocks were wanted. Waits for the GPU.
   [[nodiscard]] std::int64_t count_refused() const;
-  /// Makes room for those, and returns how many blocks that is in all and whether memory allowed it.
+  /// Makes room for the refused blocks. Returns how many blocks that needs in all, and whether memory allowed it.
   std::pair<std::int64_t, bool> grow_by(std::int64_t refused);
 
-  /// Resets the blocks that were released since `take_note`, and releases those below them.
+  /// Resets the blocks that were released since `take_note`, and releases the blocks below them.
   void recycle() const;
   /// Gets rid of the tombstones in the table.
   void repair_table() const;
-  /// Takes back every block, and gives the root's the constant. The tally is the caller's to reset.
+  /// Takes back every block, and fills the root's block with the constant. The caller must reset the tally.
   void clear(Inactive fill);
 
   [[nodiscard]] Ledger save_ledger() const;
-  /// Resets the blocks that are not in use then. The masks and slots of the others are the caller's to restore.
+  /// Resets the blocks that the ledger lists as unused. The caller must restore the masks and slots of the others.
   void restore_ledger(const Ledger& ledger);
 
-  /// These copy a whole pool. `table` is null unless this has one. The host's pool is a new one for `download`.
+  /// Both copy a whole pool. `table` is null except for a hash node. `download` needs a new pool on the host.
   void upload(const Pool& pool, const HashTable* table);
   void download(Pool& pool, HashTable* table) const;
 
@@ -93,7 +93,7 @@ class GpuPool {
   std::int64_t block_bytes_;
   std::int64_t widest_plane_;
   PoolView* address_;
-  PoolView view_;  // as the card has it
+  PoolView view_;  // as the GPU has it
 
   std::vector<GpuBuffer<std::byte>> slabs_;  // each is cut into chunks
   std::vector<std::byte*> chunks_;
@@ -102,8 +102,8 @@ class GpuPool {
   GpuBuffer<HashTable::Entry> entries_;
 
   std::int64_t used_ = 0;
-  std::int64_t extent_ = 0;  // the most that were used since `clear`
-  std::int64_t peak_ = 0;    // the most ever
+  std::int64_t extent_ = 0;  // the most blocks in use since `clear`
+  std::int64_t peak_ = 0;    // the most blocks ever in use
   std::int64_t interior_entries_ = 0;
   std::int64_t reserved_ = 0;
 };

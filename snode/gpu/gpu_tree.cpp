@@ -41,7 +41,7 @@ bool GpuTree::has_room_for(int node, std::int64_t cells) const {
 
 std::optional<GpuTree::Shortfall> GpuTree::settle() {
   std::vector<PoolTally> tallies(pools_.size());
-  card().inspect(tallies.data(), tallies_.data(), tallies_.bytes());
+  gpu().inspect(tallies.data(), tallies_.data(), tallies_.bytes());
   std::optional<Shortfall> shortfall;
   bool has_flags = false;
   for (std::size_t index = 0; index < pools_.size(); ++index) {
@@ -60,18 +60,18 @@ std::optional<GpuTree::Shortfall> GpuTree::settle() {
 }
 
 void GpuTree::deactivate(int node, const std::byte* cells, std::int64_t stride, std::int64_t count, Inactive fill) {
-  deactivate_on_card(*this, node, {count, cells, stride}, fill);
+  deactivate_on_gpu(*this, node, {count, cells, stride}, fill);
 }
 
 void GpuTree::clear_lists(int node, const std::byte* cells, std::int64_t stride, std::int64_t count) {
-  clear_lists_on_card(*this, node, {count, cells, stride});
+  clear_lists_on_gpu(*this, node, {count, cells, stride});
 }
 
 void GpuTree::clear(Inactive fill) {
   structure_.require_whole_can_be(fill);
   residency_.forget_host();
   for (GpuPool& pool : pools_) pool.clear(fill);
-  card().zero(tallies_.data(), tallies_.bytes());
+  gpu().zero(tallies_.data(), tallies_.bytes());
   lists_.make_stale();
 }
 

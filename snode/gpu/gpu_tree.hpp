@@ -11,11 +11,11 @@
 
 namespace lacuna::detail {
 
-/// A tree on the card, with the same chunks, planes, block numbers and hash entries as on the host. Every address here
-/// is one on the card, and holds until the next call that changes the tree. Callers hold a Gpu::Turn.
+/// A tree on the GPU, with the same chunks, planes, block numbers and hash entries as on the host. Every address here
+/// is one on the GPU, and holds until the next call that changes the tree. Callers hold a Gpu::Lock.
 ///
-/// A launch goes: `bring_to_card`, `make_headroom` for what it may activate, the addresses, the launch itself, and
-/// `settle` if it asked for headroom.
+/// For a launch, call `bring_to_gpu`, then `make_headroom` if the launch may activate cells, then ask for the addresses
+/// and launch. After `make_headroom`, end with `settle`.
 class LACUNA_EXPORT GpuTree {
  public:
   /// What a launch that ran out of blocks would have needed.
@@ -27,11 +27,11 @@ class LACUNA_EXPORT GpuTree {
   /// An empty tree. Throws MemoryError.
   explicit GpuTree(TreeStorage& host);
 
-  /// Makes the card's copy current. If it `will_change`, the host's is dropped. Throws MemoryError.
-  void bring_to_card(bool will_change) { residency_.bring_to_card(will_change ? Use::write : Use::read); }
+  /// Makes the GPU's copy current. If it `will_change`, the host's is dropped. Throws MemoryError.
+  void bring_to_gpu(bool will_change) { residency_.bring_to_gpu(will_change ? Use::write : Use::read); }
 
-  /// Gives the pools at and above the node room for new blocks: for `most_cells` activations, or else a generous share
-  /// of the memory. It takes less if memory is short, and throws nothing for that.
+  /// Gives the pools at and above the node room for new blocks: enough for `most_cells` activations, or else a generous
+  /// share of the memory. If memory is short the pools get less, and nothing is thrown.
   void make_headroom(int node, std::int64_t most_cells);
   /// Whether that many activations are sure to fit.
   [[nodiscard]] bool has_room_for(int node, std::int64_t cells) const;
@@ -51,22 +51,22 @@ class LACUNA_EXPORT GpuTree {
   /// A field's background, as FieldInfo::constant has it.
   [[nodiscard]] const std::byte* background(int field) const { return description_.background(field); }
 
-  /// As those of BlockLists, with the same order.
+  /// Like the functions of BlockLists, and in the same order.
   [[nodiscard]] const GpuBuffer<Container>& containers(int node) { return lists_.containers(node); }
   [[nodiscard]] const ContainerNumber* neighbors(int node, const Cell& step) { return lists_.neighbors(node, step); }
   /// The mask of each of a bitmasked node's containers, starting on a word of its own.
   [[nodiscard]] GpuBuffer<std::uint64_t> snapshot_masks(int node) { return copy_masks(*this, node); }
 
-  /// What TreeStorage's functions of these names would do to each of `count` cells, which lie `stride` bytes apart and
-  /// may repeat. They are a Cell each, in the user's coordinates, inside the layout.
+  /// Like TreeStorage's functions of the same names, applied to each of `count` cells. Each is a Cell in the user's
+  /// coordinates, inside the layout. The cells lie `stride` bytes apart and may repeat.
   void deactivate(int node, const std::byte* cells, std::int64_t stride, std::int64_t count, Inactive fill);
   void clear_lists(int node, const std::byte* cells, std::int64_t stride, std::int64_t count);
 
-  /// As those of Tree. They need no `bring_to_card`, and `clear` does not wait. With the interior it throws UsageError
-  /// if there is a hash node.
+  /// Like the functions of Tree. Neither needs `bring_to_gpu`, and `clear` does not wait. Clearing to the interior
+  /// throws UsageError if the layout has a hash node.
   void clear(Inactive fill = Inactive::background);
   void reserve(std::int64_t bytes);
-  /// Of the card's copy.
+  /// The memory of the GPU's copy.
   [[nodiscard]] std::int64_t bytes_held() const;
 
   // The rest is for the operations of this folder.
@@ -77,7 +77,7 @@ class LACUNA_EXPORT GpuTree {
   void removing(int node, const std::function<void()>& launch);
 
   [[nodiscard]] ContextState& context() const { return context_; }
-  [[nodiscard]] Gpu& card() const { return *context_.gpu(); }
+  [[nodiscard]] Gpu& gpu() const { return *context_.gpu(); }
   [[nodiscard]] const Structure& structure() const { return structure_; }
   [[nodiscard]] const NodeInfo& node(int index) const { return structure_.nodes[index]; }
   [[nodiscard]] const Description& description() const { return description_; }

@@ -12,10 +12,10 @@ struct Pieces {
   const Container* containers;
   std::int64_t count;
   std::int64_t in_container;
-  int cells;  ///< of all but the last of a container
+  int cells;  ///< in each piece but the last of a container
 };
 
-/// For each piece of up to 64 cells: which are active, and how many are before it. `offsets` may be null.
+/// For each piece of up to 64 cells: which are active, and how many active cells come before. `offsets` may be null.
 struct Census {
   Pieces pieces;
   std::uint64_t* masks;
@@ -60,8 +60,8 @@ struct ListEntries {
   CubeRange* range;
 };
 
-/// A cell's key is its cube, counted from `low` with `widths` bits an axis, and then its place in that. This makes
-/// its low or its high 64 bits.
+/// A cell's sort key is its cube, counted from `low` with `widths` bits an axis, followed by its place in the cube. One
+/// launch makes the low or the high 64 bits of each key.
 struct MakeKeys {
   std::span<const Container> cells;
   int axes;

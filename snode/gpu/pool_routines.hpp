@@ -13,14 +13,14 @@ struct FillBlocks {
   std::int64_t begin;
   std::int64_t end;
   Inactive fill;
-  bool are_zero;  ///< already, which spares the planes that are to stay so
+  bool are_zero;  ///< the blocks are zero already, so planes of zeros are skipped
 };
 
 /// A team for each block on the free list from its top to position `teams.items`.
 struct ResetFreeBlocks {
   Teams teams;
   const PoolView* pool;
-  bool releases;  ///< the blocks that their slots hold
+  bool releases;  ///< whether to release the blocks that their slots refer to
 };
 
 /// Puts entries into a table that has none of them.

@@ -20,12 +20,12 @@ std::int64_t cost_of_moving(const GpuTree& tree) {
 
 }  // namespace
 
-void Residency::bring_to_card(Use use) {
-  if (use == Use::write || was_written_ || !is_on_card_) spent_ = 0;
+void Residency::bring_to_gpu(Use use) {
+  if (use == Use::write || was_written_ || !is_on_gpu_) spent_ = 0;
   was_written_ = false;
-  if (is_on_card_ && (use == Use::read || !is_on_host_)) return;
+  if (is_on_gpu_ && (use == Use::read || !is_on_host_)) return;
   const std::scoped_lock lock(mutex_);
-  if (!is_on_card_) upload();
+  if (!is_on_gpu_) upload();
   free_host();
 }
 
@@ -41,18 +41,18 @@ std::shared_lock<std::shared_mutex> Residency::visit_host(Use use) const {
   return lock;
 }
 
-bool Residency::choose_card(Use use, std::int64_t bytes) {
+bool Residency::choose_gpu(Use use, std::int64_t bytes) {
   if (host_serves(use)) return false;
-  const std::int64_t price = cost_of_moving(card_);
+  const std::int64_t price = cost_of_moving(device_);
   spent_ += latency_bytes + std::min(bytes, price);
   const bool should_move = spent_ >= price;
-  // A kernel's fault can be a MemoryError too, and must not be taken for one of the move.
-  if (should_move && !is_on_host_) card_.card().finish();
+  // A kernel's fault can be a MemoryError too, and must not be mistaken for a failure to move the tree.
+  if (should_move && !is_on_host_) device_.gpu().finish();
   const std::scoped_lock lock(mutex_);
   if (should_move) {
     try {
       if (!is_on_host_) download();
-      is_on_card_ = use == Use::read;
+      is_on_gpu_ = use == Use::read;
       return false;
     } catch (const MemoryError&) {
       if (bytes == TreeAccess::host_only) throw;
@@ -71,18 +71,18 @@ HashTable* Residency::table_of(int pool) const {
   return found != host_.tables_.end() ? &found->second : nullptr;
 }
 
-/// Blocks keep their numbers, so the card's block lists outlast a visit that changes only values.
+/// Blocks keep their numbers, so the GPU's block lists outlast a visit that changes only values.
 void Residency::upload() {
-  if (host_.topology_changed()) card_.lists().make_stale();
+  if (host_.topology_changed()) device_.lists().make_stale();
   for (int pool = 0; pool < std::ssize(host_.pools_); ++pool)
-    card_.pool(pool).upload(host_.pools_[pool], table_of(pool));
+    device_.pool(pool).upload(host_.pools_[pool], table_of(pool));
 }
 
 void Residency::download() {
   try {
     host_.add_pools();
     for (int pool = 0; pool < std::ssize(host_.pools_); ++pool) {
-      card_.pool(pool).download(host_.pools_[pool], table_of(pool));
+      device_.pool(pool).download(host_.pools_[pool], table_of(pool));
     }
   } catch (...) {
     free_host();
@@ -97,22 +97,22 @@ void Residency::free_host() {
   host_.pools_.clear();
   host_.tables_.clear();
   is_on_host_ = false;
-  is_on_card_ = true;
+  is_on_gpu_ = true;
 }
 
 void TreeAccess::enter(GpuTree& tree, Use use, std::int64_t bytes) {
   // Another thread can take the tree away again between the two steps.
-  for (;; turn_.reset()) {
+  for (;; gpu_lock_.reset()) {
     visit_ = tree.residency().visit_host(use);
     if (visit_.owns_lock()) return;
-    turn_.emplace(tree.card());
-    if (tree.residency().choose_card(use, bytes)) break;
+    gpu_lock_.emplace(tree.gpu());
+    if (tree.residency().choose_gpu(use, bytes)) break;
   }
-  card_ = &tree;
+  gpu_tree_ = &tree;
 }
 
-OnCard::OnCard(const TreeStorage& tree, Use use) : turn_(tree.gpu()->card()), tree_(*tree.gpu()) {
-  tree_.residency().bring_to_card(use);
+OnGpu::OnGpu(const TreeStorage& tree, Use use) : gpu_lock_(tree.gpu()->gpu()), tree_(*tree.gpu()) {
+  tree_.residency().bring_to_gpu(use);
 }
 
 }  // namespace lacuna::detail

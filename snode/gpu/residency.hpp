@@ -1,54 +1,54 @@
-// A tree of a CUDA context is current on the card, on the host, or on both.
+// A tree of a CUDA context is current on the GPU, on the host, or on both.
 //
-// The host reaches a cell on the card through a small launch, which takes about as long as copying a few hundred
-// kilobytes. It goes on doing so until that has cost as much as moving the tree, and then moves the tree. So neither a
-// probe in each frame nor a loop over a million cells costs more than about twice what the better choice would.
+// The host reaches a cell on the GPU through a small launch, which takes about as long as copying a few hundred
+// kilobytes. Once such launches have cost as much as moving the whole tree would, the tree moves to the host. So
+// neither a probe in each frame nor a loop over a million cells costs more than about twice the better choice.
 #pragma once
 
 #include <optional>
 #include <shared_mutex>
 
 #include "core/gpu/gpu.hpp"
-#include "snode/tree_storage.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 
 enum class Use { read, write };
 
-/// Callers hold a Gpu::Turn, except for `visit_host`.
+/// Callers hold a Gpu::Lock, except for `visit_host`.
 class Residency {
  public:
-  Residency(TreeStorage& host, GpuTree& card) : host_(host), card_(card) {}
+  Residency(TreeStorage& host, GpuTree& device) : host_(host), device_(device) {}
 
   /// Throws MemoryError, and then leaves the tree on the host.
-  void bring_to_card(Use use);
-  /// For a caller that overwrites the whole of the card's copy.
+  void bring_to_gpu(Use use);
+  /// For a caller that overwrites the whole of the GPU's copy.
   void forget_host();
 
-  /// If the host's copy serves for this use, a lock that keeps it so. Otherwise one that owns nothing.
+  /// If the host's copy can serve this use, returns a lock that keeps the copy valid. Otherwise the lock owns nothing.
   [[nodiscard]] std::shared_lock<std::shared_mutex> visit_host(Use use) const;
-  /// Readies the card for an access that moves `bytes`, and returns true; or else readies the host.
-  [[nodiscard]] bool choose_card(Use use, std::int64_t bytes);
+  /// Chooses where an access that moves `bytes` happens, and makes that copy current. Returns true for the GPU.
+  [[nodiscard]] bool choose_gpu(Use use, std::int64_t bytes);
 
  private:
-  [[nodiscard]] bool host_serves(Use use) const { return is_on_host_ && (use == Use::read || !is_on_card_); }
+  [[nodiscard]] bool host_serves(Use use) const { return is_on_host_ && (use == Use::read || !is_on_gpu_); }
   [[nodiscard]] HashTable* table_of(int pool) const;
   void upload();
   void download();
   void free_host();
 
   TreeStorage& host_;
-  GpuTree& card_;
-  /// Shared by those who use the host's copy. The flags change only under both the Turn and this.
+  GpuTree& device_;
+  /// Shared by those who use the host's copy. The flags change only under both the Gpu::Lock and this mutex.
   mutable std::shared_mutex mutex_;
-  bool is_on_card_ = true;
+  bool is_on_gpu_ = true;
   bool is_on_host_ = false;
-  std::int64_t spent_ = 0;    // on small accesses, as the bytes that could have been copied in that time
-  bool was_written_ = false;  // by one of those
+  std::int64_t spent_ = 0;    // the cost of small accesses so far, in bytes that could have been copied
+  bool was_written_ = false;  // by one of those small accesses
 };
 
-/// While this lives, the host may read or write some cells of a tree: through `card()`, or if that is null, through the
-/// TreeStorage. Threads may have one each for the same tree.
+/// While this lives, the host may read or write some cells of a tree: through `gpu_tree()`, or if that is null, through
+/// the TreeStorage. Threads may have one each for the same tree.
 class LACUNA_EXPORT TreeAccess {
  public:
   /// In place of `bytes`, for work that only the host can do.
@@ -59,26 +59,26 @@ class LACUNA_EXPORT TreeAccess {
     if (tree.gpu() != nullptr) enter(*tree.gpu(), use, bytes);
   }
 
-  [[nodiscard]] GpuTree* card() const { return card_; }
+  [[nodiscard]] GpuTree* gpu_tree() const { return gpu_tree_; }
 
  private:
   void enter(GpuTree& tree, Use use, std::int64_t bytes);
 
-  GpuTree* card_ = nullptr;
-  std::optional<Gpu::Turn> turn_;
+  GpuTree* gpu_tree_ = nullptr;
+  std::optional<Gpu::Lock> gpu_lock_;
   std::shared_lock<std::shared_mutex> visit_;
 };
 
-/// While this lives, a tree of a CUDA context is current on the card, and the card is this thread's.
-class LACUNA_EXPORT OnCard {
+/// While an OnGpu lives, a tree of a CUDA context is current on the GPU, and this thread holds the GPU's lock.
+class LACUNA_EXPORT OnGpu {
  public:
-  OnCard(const TreeStorage& tree, Use use);
+  OnGpu(const TreeStorage& tree, Use use);
 
   [[nodiscard]] GpuTree& operator*() const { return tree_; }
   [[nodiscard]] GpuTree* operator->() const { return &tree_; }
 
  private:
-  Gpu::Turn turn_;
+  Gpu::Lock gpu_lock_;
   GpuTree& tree_;
 };
 

@@ -144,7 +144,7 @@ __device__ BrickMask clipped(const BrickShape& shape, const Cell& key, const Bri
   return bounds.contains(shape.region(key)) ? mask : mask & shape.within(key, bounds);
 }
 
-/// Those of the chosen cells of a piece that pass the job's test.
+/// The chosen cells of a piece that pass the job's test.
 __device__ std::uint64_t passing_bits(const GatherActive& job, const Piece& piece, std::uint64_t chosen) {
   std::uint64_t bits = 0;
   for (; chosen != 0; chosen &= chosen - 1) {

@@ -7,13 +7,13 @@
 
 namespace lacuna::detail {
 
-/// Bricks that each have a cell, and an open-addressed table of their positions, counted from 1.
+/// Bricks that are not empty, and an open-addressed table of their positions, counted from 1.
 struct SetView {
   Brick* bricks;
   std::int64_t size;  ///< of the set or, while it is being made, of the room for it
   std::uint32_t* table;
   std::uint64_t last;    ///< one less than the table's size, which is a power of two
-  std::uint64_t* count;  ///< passes `size` if the room was too little
+  std::uint64_t* count;  ///< exceeds `size` if there was too little room
 };
 
 /// The active cells of pieces of up to 64, moved by `offset`.

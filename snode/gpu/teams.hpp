@@ -1,4 +1,4 @@
-// Work whose items differ in size from layout to layout, such as blocks, gets as many threads an item as suits it.
+// Items of work, such as blocks, differ in size from layout to layout. Each gets a team of threads to suit its size.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@ namespace lacuna::detail {
 
 struct Teams {
   std::int64_t items = 0;
-  int shift = 0;  ///< log2 of the threads for each
+  int shift = 0;  ///< log2 of the threads for each item
 
   /// For items of `steps` steps each, of which a thread should do about `share`.
   static constexpr Teams of(std::int64_t items, std::int64_t steps, int share = 8) {

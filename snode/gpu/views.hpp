@@ -1,8 +1,8 @@
-// A tree as the routines on the card see it. Every address here is one on the card.
+// A tree as the routines on the GPU see it. Every address here is one on the GPU.
 #pragma once
 
 #include "snode/bulk/region.hpp"
-#include "snode/hash_scheme.hpp"
+#include "snode/structure/hash_scheme.hpp"
 
 namespace lacuna::detail {
 
@@ -32,7 +32,7 @@ struct PoolTally {
   std::uint32_t used = 0;              ///< blocks, besides the fixed ones
   std::uint32_t interior_entries = 0;  ///< of a hash table
   std::uint32_t ran_out = 0;
-  std::uint32_t changed = 0;  ///< the topology, in a way that `used` need not show
+  std::uint32_t changed = 0;  ///< whether the topology changed, which `used` may not show
 };
 
 /// Every block that is not in use is full of the background, so activating one is only taking its number.
@@ -64,7 +64,7 @@ struct NodeView;
 /// A node on the way down to another.
 struct PathStep {
   const NodeView* node;
-  Cell span;  ///< how many cells of that other lie in one of its own
+  Cell span;  ///< how many cells of the path's last node lie in one cell of this node
 };
 
 struct NodeView {
@@ -81,7 +81,7 @@ struct NodeView {
   const PoolView* child_pool = nullptr;
   const NodeView* parent = nullptr;  ///< the root has itself
   std::span<const PathStep> path;    ///< from a child of the root to this node
-  /// All that its cells hold in their own block, with its own mask or slots first.
+  /// The planes that the node's cells have in their own block, starting with the node's mask or slots.
   std::span<const PlaneView> planes;
 
   // Of a dynamic node.

@@ -1,8 +1,8 @@
-// The walks of TreeStorage, on the card. Cells count from their node's origin, and are inside it.
+// The walks of TreeStorage, on the GPU. Cells count from their node's origin, and are inside it.
 #pragma once
 
-#include "snode/bits.hpp"
 #include "snode/gpu/activation.cuh"
+#include "snode/structure/bits.hpp"
 
 namespace lacuna::detail {
 

@@ -14,24 +14,24 @@ namespace lacuna::detail {
 /// What the pivots of a factorization say about the scaled matrix.
 struct Pivots {
   Status status = Status::ok;
-  int column = -1;  ///< Where it failed, if that is known.
+  int column = -1;  ///< Where the factorization failed, if known.
   int negative = 0;
   int sign = 1;  ///< Of the determinant.
   double log_determinant = 0;
-  /// The least magnitude of a pivot, or 0 if that is unknown. If it is small, the matrix is probed for a null vector.
+  /// The least magnitude of a pivot, or 0 if unknown. After a small pivot, the matrix is probed for a null vector.
   double smallest = 0;
   std::int64_t stored_entries = 0;
 };
 
-/// One implementation of the factorizations, for one analysis. It is given only finite, equilibrated matrices on the
-/// analyzed pattern, and nothing that it returns is believed unchecked.
+/// One implementation of the factorizations, for one analysis. A back end is given only finite, equilibrated matrices
+/// on the analyzed pattern, and all its results are checked.
 class Backend {
  public:
   virtual ~Backend() = default;
 
   /// The memory that the first `factorize` is expected to need.
   [[nodiscard]] virtual std::int64_t bytes() const = 0;
-  /// The same if its factor held `double`.
+  /// What `bytes` would be if the factor held `double`.
   [[nodiscard]] virtual std::int64_t bytes_in_double() const { return bytes(); }
 
   virtual Pivots factorize(const ScaledMatrix& matrix) = 0;

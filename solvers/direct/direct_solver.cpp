@@ -1,9 +1,9 @@
 // The public face of the direct solvers: checks each call's arguments and converts them to `double`.
-#include "core/floating_point.hpp"
 #include "core/other_threads.hpp"
+#include "core/platform/floating_point.hpp"
 #include "solvers/direct/direct_state.hpp"
+#include "sparse/algebra/convert.hpp"
 #include "sparse/array_columns.hpp"
-#include "sparse/convert.hpp"
 #include "sparse/gpu/transfer.hpp"
 #include "sparse/matrix_state.hpp"
 
@@ -77,7 +77,7 @@ struct ArraySolve {
     ArrayMapping<T> mapping(factor->matrix.a.context, b, rows);
     require_right_hand_side(*factor, rows);
     return as_guest([&] {
-      if (on_card) return mapping.on_card([&](const T* in, T* out) { on_card->solve(side, in, out); });
+      if (on_gpu) return mapping.on_gpu([&](const T* in, T* out) { on_gpu->solve(side, in, out); });
       return mapping.on_host([&](Columns<const T> in, Columns<T> out) { solve_in_double(*factor, side, in, out); });
     });
   }
@@ -85,12 +85,12 @@ struct ArraySolve {
   void let_tape_hold_factor(std::int64_t factor_bytes) {
     const std::int64_t on_host = factor_bytes + factor->matrix.a.size() * sizeof(double);
     const std::int64_t bytes =
-        on_card ? on_host + on_host * 3 / 2 : on_host;  // the card's copy has an index for each number
+        on_gpu ? on_host + on_host * 3 / 2 : on_host;  // the GPU's copy has an index for each number
     factor = held_by_tape(factor, "the factor of " + factor->matrix.a.describe(), bytes);
   }
 
   std::shared_ptr<const Factor> factor;
-  std::shared_ptr<const GpuFactor> on_card;
+  std::shared_ptr<const GpuFactor> on_gpu;
   Side side;
 };
 
@@ -139,9 +139,9 @@ void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x)
   state.preparation.use("a DirectSolver");
   if (const auto* const a = std::get_if<Varying<T>>(&state.source)) note_host_value(*state.context(), {a->token});
   as_guest([&] {
-    const std::shared_ptr<const GpuFactor> on_card = state.gpu_factor();
-    if (!on_card) return solve_in_double(state.factor(), side, b, x);
-    map_columns_on_card(*state.context(), b, x, [&](const T* in, T* out) { on_card->solve(side, in, out); });
+    const std::shared_ptr<const GpuFactor> on_gpu = state.gpu_factor();
+    if (!on_gpu) return solve_in_double(state.factor(), side, b, x);
+    map_columns_on_gpu(*state.context(), b, x, [&](const T* in, T* out) { on_gpu->solve(side, in, out); });
   });
 }
 
@@ -155,7 +155,7 @@ ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& b) const 
   solve.let_tape_hold_factor(state.factor_bytes);
   const auto* const a = std::get_if<Varying<T>>(&state.source);
   note_solution("a direct solve", x, {{b.shared()}, a != nullptr ? a->in_product(-1, side, x) : Partial{}},
-                {{}, solve, ArraySolve<T>{solve.factor, solve.on_card, other_side(side)}});
+                {{}, solve, ArraySolve<T>{solve.factor, solve.on_gpu, other_side(side)}});
   return x;
 }
 

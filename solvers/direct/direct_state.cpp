@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "sparse/convert.hpp"
+#include "sparse/algebra/convert.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -167,11 +167,11 @@ const std::shared_ptr<const Factor>& DirectState::shared_factor() const {
 
 std::shared_ptr<const GpuFactor> DirectState::gpu_factor() const {
   if (!context_->gpu()) return nullptr;
-  const auto copy_to_card = [&] {
+  const auto copy_to_gpu = [&] {
     const std::optional<Triangles> triangles = factor().backend->triangles();
     return triangles ? std::make_shared<const GpuFactor>(factor(), *triangles) : nullptr;
   };
-  return gpu_factor_.get(copy_to_card);
+  return gpu_factor_.get(copy_to_gpu);
 }
 
 }  // namespace lacuna::detail

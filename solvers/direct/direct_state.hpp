@@ -22,16 +22,16 @@ class DirectState {
   AnalysisReport analyze(const Csr<double>& a);
   FactorReport factorize(const Csr<double>& a);
 
-  /// Both throw unless the last factorization succeeded. The next one reuses the factor's memory, unless it is shared.
+  /// Both throw unless the last factorization succeeded. The next factorization reuses an unshared factor's memory.
   [[nodiscard]] const std::shared_ptr<const Factor>& shared_factor() const;
   [[nodiscard]] const Factor& factor() const { return *shared_factor(); }
-  /// Its copy on the card, which the first call makes. Null on the CPU, and if the back end cannot give one.
+  /// The factor's copy on the GPU, made by the first call. Null on the CPU, and if the back end cannot export it.
   [[nodiscard]] std::shared_ptr<const GpuFactor> gpu_factor() const;
 
-  /// Of the matrix that was factorized, unless that is a constant.
+  /// What is needed to differentiate by the factorized matrix; nothing if the matrix is a constant.
   std::variant<std::monostate, Varying<float>, Varying<double>> source;
   Preparation preparation;
-  /// Of the factor's numbers, for a tape to count.
+  /// The size of the factor's numbers, for a tape to count.
   std::int64_t factor_bytes = 0;
 
  private:

@@ -9,10 +9,10 @@ namespace lacuna::detail {
 
 /// The elimination tree of a graph. Its nodes are numbered in postorder, which changes nothing about the factor.
 struct EliminationTree {
-  std::vector<int> vertex;   ///< Of the graph.
+  std::vector<int> vertex;   ///< Each node's vertex in the graph.
   std::vector<int> parent;   ///< -1 for a root.
-  std::vector<int> width;    ///< The unknowns of the node.
-  std::vector<int> border;   ///< The rows of L below them.
+  std::vector<int> width;    ///< How many unknowns each node has.
+  std::vector<int> border;   ///< How many rows L has below those unknowns.
   std::int64_t entries = 0;  ///< Of L.
   double flops = 0;          ///< Of a Cholesky factorization.
 };
@@ -26,7 +26,7 @@ constexpr std::int64_t triangle(std::int64_t size) { return size * (size + 1) / 
 /// The entries of `width` columns of L with `border` rows below their triangle.
 constexpr std::int64_t trapezoid(std::int64_t width, std::int64_t border) { return triangle(width) + width * border; }
 
-/// The work of eliminating those columns: the sum of the squares of their lengths.
+/// The work of eliminating such a trapezoid: the sum of the squares of its columns' lengths.
 constexpr double elimination_flops(double width, double border) {
   const auto sum_of_squares = [](double n) { return n * (n + 1) * (2 * n + 1) / 6; };
   return sum_of_squares(width + border) - sum_of_squares(border);

@@ -17,8 +17,8 @@ struct Accuracy {
   /// An answer that is larger than its right-hand side by this much, after scaling, has no digit to trust.
   [[nodiscard]] double most_growth() const { return 0.25 / epsilon; }
 
-  /// A singular matrix nearly always has a pivot below this: the rounding error of all the steps before it, or one of
-  /// a few that share that smallness.
+  /// A singular matrix nearly always has a pivot below this bound. Such a pivot is the rounding error of all the steps
+  /// before it, or is one of a few pivots whose product is that small.
   [[nodiscard]] double safe_pivot(int size) const { return 16 * std::max(std::cbrt(epsilon), size * epsilon); }
 };
 
@@ -29,7 +29,7 @@ inline constexpr Accuracy accuracy_of =
 /// A matrix and its factorization, which together give checked answers. Safe from several threads.
 struct Factor {
   ScaledMatrix matrix;
-  std::array<RowSums, 2> norms;  ///< For each Side, as is the next.
+  std::array<RowSums, 2> norms;  ///< For each Side, like the next member.
   std::array<double, 2> largest_unknown_scales;
   std::shared_ptr<const Backend> backend;
   Accuracy accuracy;
@@ -41,18 +41,18 @@ struct Factor {
   void solve(Side side, Columns<const double> b, Columns<double> x) const;
 
   /// Looks for a null vector by inverse iteration. If the matrix is singular to working precision, returns the column
-  /// that has the largest part in it. A step of refinement must leave less than `most_left` of an error.
+  /// with the null vector's largest entry. A step of refinement must shrink an error by a factor below `most_left`.
   [[nodiscard]] std::optional<int> find_dependent_column(double most_left) const;
 
-  /// By how much the scaled matrix magnifies errors of random sign, as those of rounding are. The first call for each
-  /// side costs a substitution.
+  /// How much solving with the scaled matrix magnifies errors of random sign, such as rounding errors. The first call
+  /// for each side costs a substitution.
   [[nodiscard]] double condition(Side side) const;
 
   /// Roughly the largest error in a solution x, from its residual and the rounding that the residual may hide.
   [[nodiscard]] double estimate_error(Side side, const double* b, const double* x, const double* residual) const;
 };
 
-/// For each equation, the share of its terms that `estimate_error` takes for rounding error. Always the same.
+/// For each equation, the fraction of its terms that `estimate_error` counts as rounding error. It never varies.
 std::vector<double> rounding_noise(int size);
 
 /// Throws NumericalError if a solution with this largest magnitude cannot be given as `float`.

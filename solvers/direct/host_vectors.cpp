@@ -1,6 +1,6 @@
 #include "solvers/direct/vectors.hpp"
-#include "sparse/algebra.hpp"
-#include "sparse/reduce.hpp"
+#include "sparse/algebra/algebra.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {

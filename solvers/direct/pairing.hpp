@@ -5,9 +5,9 @@
 
 namespace lacuna::detail {
 
-/// For LDLT: merges each unknown that has a weak diagonal, such as a Lagrange multiplier, with the vertex of one that
-/// it is strongly tied to. The two then meet in one front, where they make a stable pivot, and neither has to be
-/// delayed (Duff and Pralet, 2005).
+/// For LDLT: merges each unknown that has a weak diagonal, such as a Lagrange multiplier, with the vertex of an unknown
+/// that it is strongly coupled to. The two then meet in one front, where they make a stable 2 x 2 pivot, and neither
+/// has to be delayed (Duff and Pralet, 2005).
 Graph merge_pairs(const Graph& graph, const ScaledMatrix& matrix);
 
 }  // namespace lacuna::detail

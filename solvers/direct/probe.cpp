@@ -1,9 +1,9 @@
-// What backward error does not expose. A huge answer makes any residual look small, so these look at the inverse.
+// Checks for what the backward error misses. A huge answer makes any residual look small, so they probe the inverse.
 #include <cfloat>
 #include <random>
 
 #include "solvers/direct/factor.hpp"
-#include "sparse/reduce.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {

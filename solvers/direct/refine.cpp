@@ -2,7 +2,7 @@
 #include <cfloat>
 
 #include "solvers/direct/vectors.hpp"
-#include "sparse/reduce.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "solvers/ordering/matching.hpp"
-#include "sparse/reduce.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sparse/csr.hpp"
+#include "sparse/storage/csr.hpp"
 
 namespace lacuna::detail {
 

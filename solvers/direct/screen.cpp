@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "sparse/reduce.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {

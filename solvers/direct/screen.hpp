@@ -15,7 +15,7 @@ struct RowSums {
   double scaled = 0;
 };
 
-/// Of the matrix or of its transpose. Not finite if an entry is not.
+/// The row sums of the matrix or of its transpose. They are not finite if any entry is not.
 RowSums largest_row_sums(const ScaledMatrix& matrix, Side side);
 
 std::optional<FactorReport> check_finite(const Csr<double>& a);

@@ -7,8 +7,8 @@
 namespace lacuna::detail {
 namespace {
 
-/// METIS takes about as long for each edge as a factorization takes for this many operations. Below that, the work
-/// that it saves would take many factorizations to repay it.
+/// METIS takes about as long for each edge as a factorization takes for this many operations. With fewer operations an
+/// edge, METIS would pay for itself only after many factorizations.
 constexpr double metis_flops_an_edge = 40'000;
 
 void require_permutation(std::span<const int> order, int size) {
@@ -33,7 +33,7 @@ std::vector<int> find_order(ContextState& context, const Symbolic& symbolic, con
   fail("{} is not an Ordering", static_cast<int>(options.ordering));
 }
 
-/// Replaces the tree by that of METIS, if that is worth finding and turns out better.
+/// Replaces the tree by the one from METIS, if running METIS is worth its cost and its tree is better.
 bool try_metis(ContextState& context, const Graph& graph, Factorization method, EliminationTree& tree) {
   const double flops = tree.flops * (method == Factorization::lu ? 2 : 1);
   if (flops <= metis_flops_an_edge * static_cast<double>(graph.edges->size())) return false;

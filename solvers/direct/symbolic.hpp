@@ -6,7 +6,7 @@
 #include <lacuna/solvers/direct_options.hpp>
 
 #include "solvers/direct/supernodes.hpp"
-#include "sparse/csr.hpp"
+#include "sparse/storage/csr.hpp"
 
 namespace lacuna::detail {
 
@@ -20,14 +20,14 @@ struct Permutation {
 };
 
 struct Symbolic {
-  /// Of the matrix as it was given, in single numbers.
+  /// The pattern of the matrix as it was given, with a block size of 1.
   std::shared_ptr<const Pattern> pattern;
   Ordering ordering = Ordering::natural;
   /// The two differ only for LU, where rows are first moved to put large entries on the diagonal.
   Permutation rows;
   Permutation columns;
 
-  /// Of the pattern with its rows so moved, made symmetric.
+  /// The graph of the pattern, after its rows are moved and it is made symmetric.
   Graph graph;
   Supernodes supernodes;
   std::int64_t entries = 0;  ///< Of L, without the zeros that pad supernodes.
@@ -36,7 +36,7 @@ struct Symbolic {
   [[nodiscard]] int size() const { return pattern->rows(); }
 };
 
-/// `a` is square and in single numbers. LDLT and LU take hints from its values, but suit any others too.
+/// `a` is square, with a block size of 1. LDLT and LU take hints from its values, but the analysis suits any values.
 Symbolic analyze_symbolically(const Csr<double>& a, const DirectOptions& options);
 
 }  // namespace lacuna::detail

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "solvers/direct/pivot_row.hpp"
-#include "sparse/csr.hpp"
+#include "sparse/storage/csr.hpp"
 
 namespace lacuna::detail {
 

@@ -10,7 +10,7 @@ struct Size {
   double scaled = 0;
 };
 
-/// The arithmetic of refinement with one factor and one Side, for vectors on the host or on the card.
+/// The arithmetic of refinement with one factor and one Side, for vectors on the host or on the GPU.
 class Vectors {
  public:
   virtual ~Vectors() = default;

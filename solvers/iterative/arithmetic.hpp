@@ -7,15 +7,15 @@
 
 namespace lacuna::detail {
 
-/// The operations of a LinearSystem that need no operator, for vectors of one size on the host or on the card.
+/// The operations of a LinearSystem that need no operator, for vectors of one size on the host or on the GPU.
 template <class T>
 class Arithmetic {
  public:
   virtual ~Arithmetic() = default;
 
-  [[nodiscard]] virtual double peak(const T* v) = 0;
+  [[nodiscard]] virtual double max_norm(const T* v) = 0;
   [[nodiscard]] virtual double dot(const T* u, const T* v) = 0;
-  virtual void combine(T* out, T alpha, const T* u, T beta, const T* v) = 0;
+  virtual void axpby(T* out, T alpha, const T* u, T beta, const T* v) = 0;
   [[nodiscard]] virtual double advance(T alpha, const T* p, const T* q, T* x, T* r) = 0;
   virtual void entrywise(Entrywise operation, T* out, const T* u, const T* v, int seed) = 0;
 };
@@ -24,11 +24,11 @@ template <class T>
 std::unique_ptr<Arithmetic<T>> make_host_arithmetic(ContextState& context, std::int64_t size);
 
 template <class T>
-std::unique_ptr<Arithmetic<T>> make_card_arithmetic(ContextState& context, std::int64_t size);
+std::unique_ptr<Arithmetic<T>> make_gpu_arithmetic(ContextState& context, std::int64_t size);
 
 template <class T>
 std::unique_ptr<Arithmetic<T>> make_arithmetic(ContextState& context, std::int64_t size) {
-  return context.gpu() ? make_card_arithmetic<T>(context, size) : make_host_arithmetic<T>(context, size);
+  return context.gpu() ? make_gpu_arithmetic<T>(context, size) : make_host_arithmetic<T>(context, size);
 }
 
 }  // namespace lacuna::detail

@@ -1,8 +1,8 @@
 // A KrylovSolver on arrays: checks each call's arguments, and copies them to and from its own vectors.
 #include <cmath>
 
-#include "core/floating_point.hpp"
 #include "core/other_threads.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/preparation.hpp"
 #include "core/tracing.hpp"
 #include "solvers/iterative/array_system.hpp"

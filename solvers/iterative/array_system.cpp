@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/bytes.hpp"
-#include "solvers/iterative/cycle.hpp"
+#include "solvers/iterative/restart.hpp"
 
 namespace lacuna::detail {
 
@@ -43,7 +43,7 @@ template <class T>
 bool ArraySystem<T>::add_null_vector(const ArrayState& vector) {
   const Vector v = next_null_vector();
   load(v, vector);
-  const double largest = peak(v);
+  const double largest = max_norm(v);
   if (!std::isfinite(largest)) return false;
   if (largest == 0) return true;
   scale(*this, v, -std::ilogb(largest));
@@ -63,7 +63,7 @@ void ArraySystem<T>::add_constants_to_null_space() {
   }
 }
 
-/// Gram-Schmidt, of which two passes are enough. A vector of which they leave only rounding error adds nothing.
+/// Gram-Schmidt, run twice. A vector that is reduced to rounding error is not added to the basis.
 template <class T>
 void ArraySystem<T>::extend_null_space(Vector v) {
   const double noise = 64 * std::numeric_limits<T>::epsilon() * norm(*this, v);
@@ -91,8 +91,8 @@ void ArraySystem<T>::zero(Vector v) {
 }
 
 template <class T>
-void ArraySystem<T>::combine(Vector out, double alpha, Vector u, double beta, Vector v) {
-  arithmetic_->combine(write(out), static_cast<T>(alpha), read(u), static_cast<T>(beta), read(v));
+void ArraySystem<T>::axpby(Vector out, double alpha, Vector u, double beta, Vector v) {
+  arithmetic_->axpby(write(out), static_cast<T>(alpha), read(u), static_cast<T>(beta), read(v));
 }
 
 template <class T>
@@ -113,7 +113,7 @@ double ArraySystem<T>::project(Vector v) {
   double removed = 0;
   for (Vector basis = first_null_vector_; basis < first_null_vector_ + null_vectors_; ++basis) {
     const double part = dot(basis, v);
-    combine(v, 1, v, -part, basis);
+    axpby(v, 1, v, -part, basis);
     removed = std::hypot(removed, part);
   }
   return removed;
@@ -122,12 +122,12 @@ double ArraySystem<T>::project(Vector v) {
 template <class T>
 double ArraySystem<T>::find_residual(Vector r) {
   a_->apply(vectors_[x], vectors_[r]);
-  combine(r, 1, b, -1, r);
+  axpby(r, 1, b, -1, r);
   return dot(r, r);
 }
 
-/// A function has no rows to look at. But an entry of its product with noise is about as large as that row, unless its
-/// terms happen to cancel, which they seldom do three times.
+/// An operator that is a function has no rows to look at. But entry i of its product with noise is about as large as
+/// row i, unless the terms happen to cancel, which they seldom do in three tries.
 template <class T>
 void ArraySystem<T>::estimate_row_sizes() {
   constexpr int probes = 3;
@@ -170,7 +170,7 @@ double ArraySystem<T>::advance(double alpha, Vector p, Vector q, Vector r) {
 template <class T>
 double ArraySystem<T>::next_direction(Vector r, double last_rho, Vector p, Vector scratch) {
   const double rho = m_ != nullptr ? map_and_dot(*m_, r, scratch) : dot(r, r);
-  combine(p, 1, m_ != nullptr ? scratch : r, rho / last_rho, p);
+  axpby(p, 1, m_ != nullptr ? scratch : r, rho / last_rho, p);
   return rho;
 }
 

@@ -32,10 +32,10 @@ class ArraySystem final : public LinearSystem {
   void store(Vector v, ArrayState& target) const;
 
   [[nodiscard]] bool is_single() const override { return std::same_as<T, float>; }
-  [[nodiscard]] double peak(Vector v) override { return arithmetic_->peak(read(v)); }
+  [[nodiscard]] double max_norm(Vector v) override { return arithmetic_->max_norm(read(v)); }
   [[nodiscard]] double dot(Vector u, Vector v) override { return arithmetic_->dot(read(u), read(v)); }
   void zero(Vector v) override;
-  void combine(Vector out, double alpha, Vector u, double beta, Vector v) override;
+  void axpby(Vector out, double alpha, Vector u, double beta, Vector v) override;
   void apply(Vector in, Vector out) override;
   void precondition(Vector in, Vector out) override;
   double project(Vector v) override;

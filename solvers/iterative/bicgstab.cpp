@@ -1,7 +1,8 @@
-// BiCGSTAB (van der Vorst, 1992), preconditioned on the right so that r is the residual of the system as given.
+// Bi-CGSTAB (van der Vorst, 1992; Algorithm 7.7 of Saad, "Iterative Methods for Sparse Linear Systems", 2nd edition),
+// in van der Vorst's letters. It is preconditioned on the right, so that r is the residual of the system as given.
 #include <cmath>
 
-#include "solvers/iterative/cycle.hpp"
+#include "solvers/iterative/restart.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -10,43 +11,45 @@ constexpr const char* broke_down = "BiCGSTAB broke down on a zero divisor; GMRES
 
 }  // namespace
 
-void run_bicgstab(LinearSystem& system, Cycle& cycle) {
+void run_bicgstab(LinearSystem& system, Restart& restart) {
   using Vector = LinearSystem::Vector;
-  constexpr Vector r = Cycle::r;
-  constexpr Vector shadow = r + 1;
+  constexpr Vector r = Restart::r;
+  constexpr Vector s = r;          // the residual after half a step, which overwrites r
+  constexpr Vector r_hat = r + 1;  // the shadow residual, of length 1
   constexpr Vector p = r + 2;
   constexpr Vector v = r + 3;
   constexpr Vector t = r + 4;
-  constexpr Vector z = r + 5;
+  constexpr Vector y = r + 5;
+  constexpr Vector z = y;  // the two are never needed at once
 
-  assign(system, shadow, 1 / cycle.start(), r);
+  assign(system, r_hat, 1 / restart.start(), r);
   assign(system, p, 1, r);
-  double rho = cycle.start();
+  double rho = restart.start();
   while (true) {
-    system.precondition(p, z);
-    system.apply(z, v);
-    const double sigma = system.dot(shadow, v);
-    const bool is_noise = std::abs(sigma) < cycle.epsilon() * norm(system, v);
-    if (!cycle.require_nonzero(is_noise ? 0 : sigma, broke_down)) return;
+    system.precondition(p, y);
+    system.apply(y, v);
+    const double sigma = system.dot(r_hat, v);
+    const bool is_noise = std::abs(sigma) < restart.epsilon() * norm(system, v);
+    if (!restart.require_nonzero(is_noise ? 0 : sigma, broke_down)) return;
     const double alpha = rho / sigma;
-    const double halfway = std::sqrt(system.advance(alpha, z, v, r));
-    if (cycle.is_goal(halfway)) {
-      (void)cycle.step(halfway);
+    const double s_norm = std::sqrt(system.advance(alpha, y, v, r));  // x += alpha y, s = r - alpha v
+    if (restart.is_goal(s_norm)) {
+      (void)restart.step(s_norm);
       return;
     }
 
-    system.precondition(r, z);
+    system.precondition(s, z);
     system.apply(z, t);
     const double t_norm = norm(system, t);
-    const double omega = t_norm == 0 ? 0 : system.dot(t, r) / t_norm / t_norm;
-    const double estimate = std::sqrt(system.advance(omega, z, t, r));
-    if (!cycle.step(estimate) || !cycle.require_nonzero(omega, broke_down)) return;
+    const double omega = t_norm == 0 ? 0 : system.dot(t, s) / t_norm / t_norm;
+    const double r_norm = std::sqrt(system.advance(omega, z, t, s));  // x += omega z, r = s - omega t
+    if (!restart.step(r_norm) || !restart.require_nonzero(omega, broke_down)) return;
 
-    const double next_rho = system.dot(shadow, r);
-    if (!cycle.require_nonzero(next_rho, broke_down)) return;
+    const double next_rho = system.dot(r_hat, r);
+    if (!restart.require_nonzero(next_rho, broke_down)) return;
     const double beta = (next_rho / rho) * (alpha / omega);
-    system.combine(p, 1, p, -omega, v);
-    system.combine(p, 1, r, beta, p);
+    system.axpby(p, 1, p, -omega, v);  // with the next line, p = r + beta (p - omega v)
+    system.axpby(p, 1, r, beta, p);
     rho = next_rho;
   }
 }

@@ -1,4 +1,4 @@
-// The operations on vectors that find and apply the sizes of an operator's rows. The host and the card share this.
+// The operations on vectors that find and apply the sizes of an operator's rows. The host and the GPU share this.
 #pragma once
 
 #include <cstdint>
@@ -8,10 +8,10 @@ namespace lacuna::detail {
 enum class Entrywise {
   noise,          ///< A magnitude from 0.5 to 1 with either sign, which follows from the position and a seed.
   add_magnitude,  ///< u + |v|
-  quotient,       ///< u / v, or 0 where v is.
+  quotient,       ///< u / v, or 0 where v is 0.
 };
 
-/// Of SplitMix64 (Steele, Lea and Flood, 2014).
+/// The mixing function of SplitMix64 (Steele, Lea and Flood, 2014).
 constexpr std::uint64_t scrambled(std::uint64_t bits) {
   bits = (bits ^ bits >> 30) * 0xbf58'476d'1ce4'e5b9;
   bits = (bits ^ bits >> 27) * 0x94d0'49bb'1331'11eb;

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "core/context_state.hpp"
-#include "core/run_widely.hpp"
+#include "core/platform/processor.hpp"
 
 namespace lacuna::detail {
 

@@ -1,6 +1,6 @@
 #include "solvers/iterative/arithmetic.hpp"
 #include "solvers/iterative/fixed_loop.hpp"
-#include "sparse/reduce.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -10,25 +10,25 @@ class HostArithmetic final : public Arithmetic<T> {
  public:
   HostArithmetic(ContextState& context, std::int64_t size) : loop_(context, size, FixedLoop::vector_piece) {}
 
-  double peak(const T* v) override {
-    const std::span<const double> peaks = loop_.map([=](std::int64_t begin, std::int64_t end) {
+  double max_norm(const T* v) override {
+    const std::span<const double> maxima = loop_.map([=](std::int64_t begin, std::int64_t end) {
       return std::accumulate(v + begin, v + end, 0.0, [](double most, T next) { return larger(most, std::abs(next)); });
     });
-    return std::accumulate(peaks.begin(), peaks.end(), 0.0, larger);
+    return std::accumulate(maxima.begin(), maxima.end(), 0.0, larger);
   }
 
   double dot(const T* u, const T* v) override {
     return loop_.sum([=](std::int64_t begin, std::int64_t end) { return dot_of(begin, end, u, v); });
   }
 
-  void combine(T* out, T alpha, const T* u, T beta, const T* v) override {
-    loop_.for_each([=](std::int64_t begin, std::int64_t end) { combine_range(begin, end, out, alpha, u, beta, v); });
+  void axpby(T* out, T alpha, const T* u, T beta, const T* v) override {
+    loop_.for_each([=](std::int64_t begin, std::int64_t end) { axpby_range(begin, end, out, alpha, u, beta, v); });
   }
 
   double advance(T alpha, const T* p, const T* q, T* x, T* r) override {
     return loop_.sum([=](std::int64_t begin, std::int64_t end) {
-      combine_range(begin, end, x, 1, x, alpha, p);
-      combine_range(begin, end, r, 1, r, -alpha, q);
+      axpby_range(begin, end, x, 1, x, alpha, p);
+      axpby_range(begin, end, r, 1, r, -alpha, q);
       return dot_of(begin, end, r, r);
     });
   }
@@ -40,7 +40,7 @@ class HostArithmetic final : public Arithmetic<T> {
   }
 
  private:
-  static void combine_range(std::int64_t begin, std::int64_t end, T* out, T alpha, const T* u, T beta, const T* v) {
+  static void axpby_range(std::int64_t begin, std::int64_t end, T* out, T alpha, const T* u, T beta, const T* v) {
     for (std::int64_t i = begin; i < end; ++i) out[i] = alpha * u[i] + beta * v[i];
   }
 

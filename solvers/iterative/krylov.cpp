@@ -5,15 +5,15 @@
 #include <cmath>
 
 #include "core/fail.hpp"
-#include "core/floating_point.hpp"
-#include "solvers/iterative/cycle.hpp"
+#include "core/platform/floating_point.hpp"
+#include "solvers/iterative/restart.hpp"
 
 namespace lacuna::detail {
 namespace {
 
 constexpr LinearSystem::Vector x = LinearSystem::x;
 constexpr LinearSystem::Vector b = LinearSystem::b;
-constexpr LinearSystem::Vector r = Cycle::r;
+constexpr LinearSystem::Vector r = Restart::r;
 
 struct Precision {
   double epsilon;
@@ -24,9 +24,9 @@ struct Precision {
 constexpr Precision single_precision{FLT_EPSILON, FLT_MIN, 1e-3};
 constexpr Precision double_precision{DBL_EPSILON, DBL_MIN, 1e-8};
 
-/// The most that solving for the residual again may change an x that counts as the solution, as a share of its norm.
+/// An x counts as the solution once solving for its residual changes x by at most this fraction of its norm.
 constexpr double settled_change = 1e-2;
-/// The least factor by which that must lower the residual.
+/// The least factor by which solving for the residual must lower the residual.
 constexpr double least_reduction = 4;
 
 /// The norms of the parts of b - A x outside and inside the null space.
@@ -57,29 +57,29 @@ class Solve {
         tolerance_(options.tolerance.value_or(precision_.default_tolerance)),
         absolute_target_(std::ldexp(options.absolute_tolerance, -exponent)),
         target_(std::max(tolerance_ * b_norm, absolute_target_)),
-        cycle_(options, b_norm, precision_.epsilon) {}
+        restart_(options, b_norm, precision_.epsilon) {}
 
   IterationReport run() {
     start();
     converge();
     if (krylov_.confirms && !options_.tolerance) confirm();
-    if (cycle_.status() == Status::not_finite) return not_finite(cycle_.cause(), cycle_.iterations());
+    if (restart_.status() == Status::not_finite) return not_finite(restart_.cause(), restart_.iterations());
     return finish();
   }
 
  private:
   void converge() {
     while (!is_solved() && may_go_on()) {
-      cycle_.begin(residual_.reducible, next_goal());
+      restart_.begin(residual_.reducible, next_goal());
       run_method();
-      if (cycle_.status() == Status::not_finite) return;
+      if (restart_.status() == Status::not_finite) return;
       find_residual();
-      judge_cycle();
+      judge_restart();
     }
   }
 
-  /// The error in x can be the relative residual times the condition number, which a residual of 1e-3 leaves far too
-  /// large. Solving for the residual again shows that error, as the change that it makes to x.
+  /// The error in x can be the relative residual times the condition number, which is far too large for a residual of
+  /// 1e-3. Solving for the residual again reveals the error, as the change that the solve makes to x.
   void confirm() {
     const LinearSystem::Vector earlier = vector_count(krylov_) - 1;
     const auto go_back = [&] {
@@ -96,7 +96,7 @@ class Solve {
       if (!refine(reduction)) {
         // A singular operator derails a method that aims below the part of b that no x can meet.
         go_back();
-        cycle_.forget_failure();
+        restart_.forget_failure();
         reduction = std::sqrt(reduction);
         continue;
       }
@@ -109,13 +109,13 @@ class Solve {
       doubt_ = "x is still changing";
       if (change > std::exchange(last_change, change) / 2 && is_at_rounding()) return go_back();
       best_ = INFINITY;
-      idle_cycles_ = 0;
+      idle_restarts_ = 0;
       converge();
     }
   }
 
-  /// Lowers the residual by that factor, or as far as rounding or the iterations allow. Returns false if the method
-  /// derails or stalls before the change in x can mean anything.
+  /// Lowers the residual by the factor `reduction`, or as far as rounding or the iterations allow. Returns false if the
+  /// method derails or stalls before the change in x can mean anything.
   bool refine(double reduction) {
     const double first = residual_.reducible;
     const double first_by_rows = residual_by_rows();
@@ -124,12 +124,13 @@ class Solve {
     double by_rows = first_by_rows;
     for (double last = INFINITY; by_rows < 0.9999 * last && by_rows > first_by_rows / reduction;) {
       // The norm that a method estimates may be mostly the rounding of the large rows.
-      cycle_.begin(residual_.reducible, first / reduction / (watches_rows_ ? 32 : 1), ceiling);
+      restart_.begin(residual_.reducible, first / reduction / (watches_rows_ ? 32 : 1), ceiling);
       run_method();
-      if (cycle_.status() != Status::ok && cycle_.status() != Status::stopped) return false;
+      if (restart_.status() != Status::ok && restart_.status() != Status::stopped) return false;
       find_residual();
       last = std::exchange(by_rows, residual_by_rows());
-      if (cycle_.reached_goal() && (watches_rows_ ? is_at_rounding() : residual_.reducible <= 8 * target_)) return true;
+      if (restart_.reached_goal() && (watches_rows_ ? is_at_rounding() : residual_.reducible <= 8 * target_))
+        return true;
       if (is_interrupted()) break;
     }
     return by_rows <= first_by_rows / least_reduction || is_at_rounding();
@@ -139,12 +140,12 @@ class Solve {
   [[nodiscard]] bool is_at_rounding() { return residual_by_rows() <= 4 * precision_.epsilon * norm(system_, x); }
 
   [[nodiscard]] bool is_interrupted() const {
-    return cycle_.status() != Status::ok || cycle_.iterations() >= options_.max_iterations;
+    return restart_.status() != Status::ok || restart_.iterations() >= options_.max_iterations;
   }
 
   double relative_distance_from(LinearSystem::Vector other) {
     constexpr LinearSystem::Vector difference = r + 1;
-    system_.combine(difference, 1, x, -1, other);
+    system_.axpby(difference, 1, x, -1, other);
     const double distance = norm(system_, difference);
     return distance == 0 ? 0 : distance / norm(system_, x);
   }
@@ -153,7 +154,7 @@ class Solve {
     if (options_.warm_start) {
       scale(system_, x, -exponent_);
       find_residual();
-      // Beside a residual any larger, b would be lost in rounding.
+      // With a larger residual than this, b would be lost in rounding, and the warm start is discarded.
       if (residual_.whole() * precision_.epsilon < b_norm_) return;
       system_.zero(x);
     }
@@ -167,8 +168,8 @@ class Solve {
     if (watches_rows_ || meets_target()) find_row_excess();
   }
 
-  /// A few large rows, such as penalties, can make up all of |b|, and the residual is then small while the others are
-  /// far from solved. Once that is seen, the equilibrated system has to meet the tolerance too.
+  /// A few large rows, such as penalties, can make up all of |b|. The residual is then small while the other rows are
+  /// far from solved. Once this is detected, the equilibrated system has to meet the tolerance too.
   void find_row_excess() {
     // Rows of much the same size, and the error in estimating them, must not cost iterations.
     constexpr double harmless_excess = 8;
@@ -185,7 +186,7 @@ class Solve {
     if (!std::exchange(watches_rows_, true)) best_ = INFINITY;
   }
 
-  /// It is r that is projected and never b, so that the whole is right even if the null space is not.
+  /// Projects r and never b, so that the norm of the whole residual is right even if the declared null space is wrong.
   void split_residual(double whole) {
     residual_ = {whole, system_.project(r)};
     if (residual_.lost == 0) return;
@@ -194,7 +195,7 @@ class Solve {
     residual_.reducible = norm(system_, r);
   }
 
-  /// What the reducible part must fall to.
+  /// The norm that the reducible part of the residual must fall to.
   [[nodiscard]] double reducible_target() const {
     if (residual_.lost == 0 || residual_.lost >= target_) return target_;
     return std::sqrt((target_ - residual_.lost) * (target_ + residual_.lost));
@@ -209,55 +210,56 @@ class Solve {
 
   /// An entry of x that should be zero can shrink for ever, and the residual with it, until both underflow.
   [[nodiscard]] bool has_stagnated() const {
-    if (watches_rows_) return idle_cycles_ >= 4;
-    return idle_cycles_ >= 2 || residual_.reducible < precision_.epsilon * precision_.epsilon * b_norm_;
+    if (watches_rows_) return idle_restarts_ >= 4;
+    return idle_restarts_ >= 2 || residual_.reducible < precision_.epsilon * precision_.epsilon * b_norm_;
   }
 
   [[nodiscard]] bool may_go_on() const {
     return !is_interrupted() && !has_stagnated() && std::isfinite(residual_.whole());
   }
 
-  /// Once the estimate has proved too hopeful, a cycle aims past the target, but is kept short in case it is futile.
+  /// Once the estimate has proved too hopeful, a restart aims past the target, but is kept short in case it is futile.
   [[nodiscard]] double next_goal() const {
-    // The norm that a method estimates may be mostly the rounding of the large rows, so each futile cycle aims lower.
+    // The norm that a method estimates may be mostly the rounding of the large rows, so each futile restart aims lower.
     if (row_excess_ > 1)
-      return std::min(reducible_target(), std::ldexp(residual_.reducible / row_excess_, -1 - 6 * idle_cycles_));
+      return std::min(reducible_target(), std::ldexp(residual_.reducible / row_excess_, -1 - 6 * idle_restarts_));
     if (!has_misled_) return reducible_target();
     return std::max(reducible_target() / 4, residual_.reducible / 64);
   }
 
   void run_method() {
     switch (krylov_.method) {
-      case KrylovMethod::cg: return run_cg(system_, cycle_);
-      case KrylovMethod::minres: return run_minres(system_, cycle_);
-      case KrylovMethod::bicgstab: return run_bicgstab(system_, cycle_);
-      case KrylovMethod::gmres: return run_gmres(system_, cycle_, krylov_.restart);
+      case KrylovMethod::cg: return run_cg(system_, restart_);
+      case KrylovMethod::minres: return run_minres(system_, restart_);
+      case KrylovMethod::bicgstab: return run_bicgstab(system_, restart_);
+      case KrylovMethod::gmres: return run_gmres(system_, restart_, krylov_.restart);
     }
   }
 
-  void judge_cycle() {
-    // A cycle that was cut short, as those of GMRES are, need only make some headway.
-    const double expected = cycle_.reached_goal() ? 0.9 : 0.9999;
-    has_misled_ = has_misled_ || cycle_.reached_goal();
+  void judge_restart() {
+    // A restart that ended before its goal, as GMRES(m) does after m steps, need only make some headway.
+    const double expected = restart_.reached_goal() ? 0.9 : 0.9999;
+    has_misled_ = has_misled_ || restart_.reached_goal();
     const double shortfall = std::max(residual_.reducible, row_excess_ * target_);
-    idle_cycles_ = shortfall < expected * best_ ? 0 : idle_cycles_ + 1;
+    idle_restarts_ = shortfall < expected * best_ ? 0 : idle_restarts_ + 1;
     best_ = std::min(best_, shortfall);
   }
 
   IterationReport finish() {
-    if (!std::isfinite(residual_.whole())) return not_finite("the residual is NaN or infinite", cycle_.iterations());
-    // The products that CG divides by have vouched for every term of its x.
+    if (!std::isfinite(residual_.whole())) return not_finite("the residual is NaN or infinite", restart_.iterations());
+    // CG has already checked, in the products that it divides by, that every term of x is finite.
     const bool is_sound = exponent_ == 0 && is_solved() && krylov_.method == KrylovMethod::cg;
     if (is_sound) return verdict();
 
-    const bool may_underflow = std::ldexp(system_.peak(x), exponent_) < precision_.least_normal / precision_.epsilon;
+    const bool may_underflow =
+        std::ldexp(system_.max_norm(x), exponent_) < precision_.least_normal / precision_.epsilon;
     if (exponent_ < 0 && may_underflow) round_as_unscaled();
     scale(system_, x, exponent_);
-    if (std::isfinite(system_.peak(x))) return verdict();
-    return not_finite("the solution is too large for its number type", cycle_.iterations());
+    if (std::isfinite(system_.max_norm(x))) return verdict();
+    return not_finite("the solution is too large for its number type", restart_.iterations());
   }
 
-  /// Judges the digits of x that will survive.
+  /// Rounds x as undoing the scaling will, and judges the result.
   void round_as_unscaled() {
     const bool was_solved = is_solved();
     scale(system_, x, exponent_);
@@ -269,30 +271,30 @@ class Solve {
   [[nodiscard]] IterationReport verdict() const {
     const double relative = residual_.whole() / b_norm_;
     const auto report = [&](Status status, std::string message) {
-      return IterationReport{status, std::move(message), cycle_.iterations(), std::ldexp(residual_.whole(), exponent_),
-                             relative};
+      return IterationReport{status, std::move(message), restart_.iterations(),
+                             std::ldexp(residual_.whole(), exponent_), relative};
     };
     const auto failure = [&](Status status, const char* cause) {
       if (meets_target() && !is_solved()) {
         return report(status, fmt::format("{}: after {} iterations the equations with small coefficients have {:.2g} "
                                           "times the residual that is wanted; use a preconditioner, or scale them",
-                                          cause, cycle_.iterations(), row_excess_));
+                                          cause, restart_.iterations(), row_excess_));
       }
       return report(status, fmt::format("{}: the relative residual is {:.2g} after {} iterations, and {:.2g} is wanted",
-                                        cause, relative, cycle_.iterations(), target_ / b_norm_));
+                                        cause, relative, restart_.iterations(), target_ / b_norm_));
     };
     if (doubt_ != nullptr && residual_.reducible > absolute_target_) {
-      const Status cut_short = cycle_.status() != Status::ok ? cycle_.status() : Status::not_converged;
+      const Status cut_short = restart_.status() != Status::ok ? restart_.status() : Status::not_converged;
       const char* remedy = is_interrupted() ? "allow more iterations" : "declare any null space";
       return report(is_interrupted() ? cut_short : Status::stagnated,
                     fmt::format("the residual became small, but after {} iterations {}; {}, use a preconditioner or "
                                 "double, or give a tolerance to judge by the residual alone",
-                                cycle_.iterations(), doubt_, remedy));
+                                restart_.iterations(), doubt_, remedy));
     }
     if (is_solved() && residual_.whole() <= target_) return report(Status::ok, {});
     if (is_solved()) return failure(Status::incompatible, "part of the right-hand side lies in the null space");
     if (has_underflowed_) return failure(Status::stagnated, "the solution is too small for its number type");
-    if (cycle_.status() != Status::ok) return failure(cycle_.status(), cycle_.cause());
+    if (restart_.status() != Status::ok) return failure(restart_.status(), restart_.cause());
     if (!has_stagnated()) return failure(Status::not_converged, "the iterations ran out");
     if (has_misled_) return failure(Status::stagnated, "rounding errors allow no further progress");
     return failure(Status::stagnated, krylov_.method == KrylovMethod::gmres
@@ -309,13 +311,13 @@ class Solve {
   double tolerance_;
   double absolute_target_;
   double target_;
-  Cycle cycle_;
+  Restart restart_;
   Residual residual_;
   std::optional<double> equilibrated_b_;
   bool watches_rows_ = false;
   double row_excess_ = 0;        // the equilibrated residual over its target, if that is more than 1
-  double best_ = INFINITY;       // the least shortfall after any cycle
-  int idle_cycles_ = 0;          // how many in a row have failed to improve on that
+  double best_ = INFINITY;       // the least shortfall after any restart
+  int idle_restarts_ = 0;        // how many restarts in a row have failed to lower `best_`
   const char* doubt_ = nullptr;  // why `confirm` could not vouch for x
   bool has_misled_ = false;
   bool has_underflowed_ = false;
@@ -346,18 +348,19 @@ void check_options(const IterationOptions& options) {
 
 IterationReport iterate(LinearSystem& system, const Krylov& krylov, const IterationOptions& options) {
   const DefaultFloatingPoint mode;
-  if (options.warm_start && !std::isfinite(system.peak(x))) return not_finite("the warm start holds NaN or infinity");
+  if (options.warm_start && !std::isfinite(system.max_norm(x)))
+    return not_finite("the warm start holds NaN or infinity");
   double b_norm = std::sqrt(system.dot(b, b));
   int exponent = 0;
   if (!is_moderate(b_norm)) {
-    const double peak = system.peak(b);
-    if (!std::isfinite(peak)) return not_finite("the right-hand side holds NaN or infinity");
-    if (peak == 0) {
+    const double largest = system.max_norm(b);
+    if (!std::isfinite(largest)) return not_finite("the right-hand side holds NaN or infinity");
+    if (largest == 0) {
       if (options.warm_start) system.zero(x);
       return {};
     }
-    if (!is_moderate(peak)) {
-      exponent = std::ilogb(peak);
+    if (!is_moderate(largest)) {
+      exponent = std::ilogb(largest);
       scale(system, b, -exponent);
       b_norm = std::sqrt(system.dot(b, b));
     }

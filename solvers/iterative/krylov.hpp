@@ -9,9 +9,9 @@ namespace lacuna::detail {
 
 struct Krylov {
   KrylovMethod method = KrylovMethod::cg;
-  int restart = 30;  ///< Of GMRES.
-  /// Whether the default tolerance is too loose to vouch for x, which must then be shown to have settled. A multigrid
-  /// cycle has no need: it reduces all parts of the error alike.
+  int restart = 30;  ///< The m of GMRES(m).
+  /// Whether a residual within the default tolerance does not prove x accurate, so that the solve must also show that x
+  /// has stopped changing. Multigrid does not need this, as it reduces all parts of the error alike.
   bool confirms = false;
 };
 

@@ -2,7 +2,7 @@
 
 #include "core/bytes.hpp"
 #include "solvers/iterative/fixed_loop.hpp"
-#include "sparse/algebra.hpp"
+#include "sparse/algebra/algebra.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
 
@@ -35,9 +35,9 @@ class HostMatrixMap final : public LinearMap {
   FixedLoop rows_;
 };
 
-class CardMatrixMap final : public LinearMap {
+class GpuMatrixMap final : public LinearMap {
  public:
-  explicit CardMatrixMap(GpuCsr a) : a_(std::move(a)) {}
+  explicit GpuMatrixMap(GpuCsr a) : a_(std::move(a)) {}
 
   void apply(const ArrayHandle& in, const ArrayHandle& out) override {
     multiply(a_, in.get().data(), out.get().mutable_data());
@@ -54,7 +54,7 @@ class FunctionMap final : public LinearMap {
 
   void apply(const ArrayHandle& in, const ArrayHandle& out) override {
     clear(out.get());
-    // Writing to a pinned array moves its data, which gives the write away.
+    // Writing to a pinned array moves its data, which is how a write to the input is detected.
     const ArrayState::Version pinned = in.get().place();
     function_(in, out);
     if (in.get().data() != pinned.data) fail("the {} of a KrylovSolver wrote to its first argument", role_);
@@ -73,7 +73,7 @@ class FunctionMap final : public LinearMap {
 
 template <class T>
 std::unique_ptr<LinearMap> make_matrix_map(const MatrixState<T>& a) {
-  if (a.has_card()) return std::make_unique<CardMatrixMap>(a.card());
+  if (a.has_gpu()) return std::make_unique<GpuMatrixMap>(a.device());
   return std::make_unique<HostMatrixMap<T>>(a.host());
 }
 

@@ -6,7 +6,7 @@
 
 #include <lacuna/solvers/krylov_engine.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 
 namespace lacuna::detail {
 
@@ -17,14 +17,14 @@ class LinearMap {
   /// The two are different arrays of one shape.
   virtual void apply(const ArrayHandle& in, const ArrayHandle& out) = 0;
 
-  /// The same. Also returns in . out, if that can be had without another pass over memory.
+  /// Like `apply`, and also returns in . out if that needs no extra pass over memory.
   [[nodiscard]] virtual std::optional<double> apply_and_dot(const ArrayHandle& in, const ArrayHandle& out) {
     apply(in, out);
     return std::nullopt;
   }
 };
 
-/// Of a matrix that does not borrow.
+/// The matrix must not borrow its memory.
 template <class T>
 std::unique_ptr<LinearMap> make_matrix_map(const MatrixState<T>& a);
 

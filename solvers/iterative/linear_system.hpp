@@ -1,4 +1,4 @@
-// What the Krylov methods know of A x = b. They never see a number of a vector, so each is written once for matrices,
+// What the Krylov methods know of A x = b. They never see a vector's entries, so each is written once for matrices,
 // kernels and multigrid, on either device.
 #pragma once
 
@@ -8,8 +8,8 @@
 
 namespace lacuna::detail {
 
-/// An operator, a preconditioner, and numbered vectors that all start as zeros. A vector may be both an input and the
-/// output of `combine`, but of nothing else.
+/// An operator, a preconditioner, and numbered vectors that all start as zeros. Only `axpby` may have the same vector
+/// as an input and as its output.
 class LACUNA_EXPORT LinearSystem {
  public:
   using Vector = int;
@@ -26,12 +26,12 @@ class LACUNA_EXPORT LinearSystem {
   /// Whether the vectors hold `float`. Sums are in `double` either way.
   [[nodiscard]] virtual bool is_single() const = 0;
 
-  /// The largest magnitude; NaN if there is one.
-  [[nodiscard]] virtual double peak(Vector v) = 0;
+  /// The largest magnitude, or NaN if any entry is NaN.
+  [[nodiscard]] virtual double max_norm(Vector v) = 0;
   [[nodiscard]] virtual double dot(Vector u, Vector v) = 0;
   virtual void zero(Vector v) = 0;
   /// out = alpha u + beta v
-  virtual void combine(Vector out, double alpha, Vector u, double beta, Vector v) = 0;
+  virtual void axpby(Vector out, double alpha, Vector u, double beta, Vector v) = 0;
   /// out = A in
   virtual void apply(Vector in, Vector out) = 0;
   /// out = M in, where M is roughly the inverse of A, or any positive multiple of that.
@@ -42,12 +42,12 @@ class LACUNA_EXPORT LinearSystem {
   /// r = b - A x. Returns r . r.
   [[nodiscard]] virtual double find_residual(Vector r) {
     apply(x, r);
-    combine(r, 1, b, -1, r);
+    axpby(r, 1, b, -1, r);
     return dot(r, r);
   }
 
-  /// The norm of v with each entry divided by the size of its row of A, which gives it the units of x. It may overwrite
-  /// the two vectors that follow `first_work`. A system whose rows are all alike may give nothing.
+  /// The norm of v with each entry divided by the size of its row of A, which gives the norm the units of x. The call
+  /// may overwrite the two vectors that follow `first_work`. A system whose rows are all alike may return nothing.
   [[nodiscard]] virtual std::optional<double> equilibrated_norm(Vector v) = 0;
 
   // The steps of the conjugate gradient method, for a system that can do each in one pass over memory.
@@ -60,8 +60,8 @@ class LACUNA_EXPORT LinearSystem {
 
   /// x += alpha p and r -= alpha q. Returns r . r.
   [[nodiscard]] virtual double advance(double alpha, Vector p, Vector q, Vector r) {
-    combine(x, 1, x, alpha, p);
-    combine(r, 1, r, -alpha, q);
+    axpby(x, 1, x, alpha, p);
+    axpby(r, 1, r, -alpha, q);
     return dot(r, r);
   }
 
@@ -69,7 +69,7 @@ class LACUNA_EXPORT LinearSystem {
   [[nodiscard]] virtual double next_direction(Vector r, double last_rho, Vector p, Vector scratch) {
     precondition(r, scratch);
     const double rho = dot(r, scratch);
-    combine(p, 1, scratch, rho / last_rho, p);
+    axpby(p, 1, scratch, rho / last_rho, p);
     return rho;
   }
 };

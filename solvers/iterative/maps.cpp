@@ -2,8 +2,8 @@
 
 #include "solvers/direct/direct_state.hpp"
 #include "solvers/iterative/preconditioners/preconditioners.hpp"
-#include "sparse/algebra.hpp"
-#include "sparse/convert.hpp"
+#include "sparse/algebra/algebra.hpp"
+#include "sparse/algebra/convert.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
 
@@ -20,11 +20,11 @@ class Matrix {
  public:
   explicit Matrix(const MatrixState<T>& state) : state_(state) {}
 
-  /// The first look is taken where the matrix is. The host is asked only to judge rounding, or to name an entry.
+  /// Checks the matrix on its own device first. The host's copy is needed only to judge rounding, or to name an entry.
   [[nodiscard]] std::optional<FactorReport> screen(bool needs_symmetry) {
-    const double size = state_.has_card() ? norm(state_.card(), Norm::infinity) : norm(state_.host(), Norm::infinity);
+    const double size = state_.has_gpu() ? norm(state_.device(), Norm::infinity) : norm(state_.host(), Norm::infinity);
     if (auto fault = std::isfinite(size) ? std::nullopt : check_finite(plain())) return fault;
-    if (!needs_symmetry || (state_.has_card() && is_symmetric(state_.card()))) return std::nullopt;
+    if (!needs_symmetry || (state_.has_gpu() && is_symmetric(state_.device()))) return std::nullopt;
     const ScaledMatrix by_diagonal = scale_by_diagonal(plain());
     return check_symmetric(by_diagonal.has_weak_diagonal() ? equilibrate(plain(), true) : by_diagonal, epsilon,
                            "BiCGSTAB or GMRES without incomplete Cholesky");

@@ -10,10 +10,10 @@ struct Factor;
 struct Maps {
   std::unique_ptr<LinearMap> a;
   std::shared_ptr<LinearMap> m;  ///< Null if there is no preconditioner.
-  std::optional<int> size;       ///< Unless both are functions.
+  std::optional<int> size;       ///< Known unless both are functions.
   /// What is wrong with the matrix. There may then be no maps.
   std::optional<IterationReport> fault;
-  /// What `m` is a copy of, so that the next `prepare` need not copy it again.
+  /// The factor that `m` is a copy of, so that the next `prepare` need not copy it again.
   std::weak_ptr<const Factor> factor;
 };
 

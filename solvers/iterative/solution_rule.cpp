@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/floating_point.hpp"
+#include "core/platform/floating_point.hpp"
 #include "solvers/iterative/arithmetic.hpp"
 #include "solvers/iterative/linear_map.hpp"
 #include "solvers/iterative/solving.hpp"
@@ -115,7 +115,7 @@ class Inverse {
     return samples;
   }
 
-  /// A tape puts back the arrays and fields that they read, but not the host's variables that they capture.
+  /// A tape restores the arrays and fields that the functions read, but not the host's variables that they capture.
   void require_same_operators() const {
     constexpr T rounding = 64 * std::numeric_limits<T>::epsilon();
     const std::vector<Eigen::ArrayX<T>> now = take_samples();
@@ -137,7 +137,7 @@ ArrayHandle negated(const ArrayHandle& array) {
   const DefaultFloatingPoint mode;
   const ArrayHandle result = zeros_like(array.get());
   make_arithmetic<T>(*array.get().context(), count_numbers(array))
-      ->combine(mutable_numbers_of<T>(result), -1, numbers_of<T>(array), 0, numbers_of<T>(array));
+      ->axpby(mutable_numbers_of<T>(result), -1, numbers_of<T>(array), 0, numbers_of<T>(array));
   return result;
 }
 

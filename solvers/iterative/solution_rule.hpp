@@ -22,8 +22,8 @@ struct KrylovProblem {
   std::vector<ArrayHandle> null_space{};
 };
 
-/// Tells whatever is differentiating how `solution`, a new array, follows b and the operator. `is_wanted` says whether
-/// the array that it is meant for is differentiable.
+/// Tells whatever is differentiating how `solution`, a new array, depends on b and the operator. `is_wanted` says
+/// whether the array that will receive the solution is differentiable.
 template <class T>
 void note_iterative_solution(KrylovProblem<T> problem, const IterationOptions& options, const IterationReport& report,
                              const ArrayHandle& b, const ArrayHandle& solution, bool is_wanted);

@@ -23,7 +23,7 @@ class Solving {
   bool& is_busy_;
 };
 
-/// The callback is the caller's own business, and no step of the solve that `unrecorded` hides.
+/// Lets the progress callback be recorded: it is the caller's code, and no part of the solve that `unrecorded` hides.
 inline IterationOptions with_open_callback(IterationOptions options, const Unrecorded& unrecorded) {
   if (!unrecorded.hides_anything() || !options.progress) return options;
   options.progress = [&unrecorded, callback = std::move(options.progress)](const IterationProgress& progress) {
@@ -32,7 +32,7 @@ inline IterationOptions with_open_callback(IterationOptions options, const Unrec
   return options;
 }
 
-/// The settings of the solves that give the derivatives of one with these.
+/// The options for the solves that differentiate a solve with `options`.
 inline IterationOptions for_derivatives(const IterationOptions& options) {
   return {.tolerance = options.tolerance > 0 ? options.tolerance : std::nullopt,
           .max_iterations = std::max(options.max_iterations, IterationOptions().max_iterations)};

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "sparse/algebra.hpp"
-#include "sparse/reduce.hpp"
+#include "sparse/algebra/algebra.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -30,7 +30,7 @@ Groups regroup_unknowns(const Graph& graph, std::span<const int> group_of, int g
   return {group_of_unknown, groups};
 }
 
-/// For each vertex, the first one with the same neighbors. That one is among them, since each is its own neighbor.
+/// For each vertex, the first vertex with the same neighbors. Such a twin is a neighbor, as each vertex is its own.
 std::vector<int> find_twins(ContextState& context, const Pattern& edges) {
   std::vector<std::uint64_t> hashes(edges.rows());
   for_each_row(context, edges, [&](int vertex) {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "sparse/pattern.hpp"
+#include "sparse/storage/pattern.hpp"
 
 namespace lacuna::detail {
 
@@ -45,7 +45,7 @@ Graph merge_vertices(ContextState& context, const Graph& graph, std::span<const 
 /// 0, 1, ..., size - 1.
 std::vector<int> identity_order(int size);
 
-/// The place of each number in a permutation.
+/// The inverse of a permutation.
 std::vector<int> invert(std::span<const int> order);
 
 /// 1 for an even permutation and -1 for an odd one.

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <queue>
 
-#include "sparse/convert.hpp"
+#include "sparse/algebra/convert.hpp"
 
 namespace lacuna::detail {
 namespace {

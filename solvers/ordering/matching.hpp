@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sparse/csr.hpp"
+#include "sparse/storage/csr.hpp"
 
 namespace lacuna::detail {
 

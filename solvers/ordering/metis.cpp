@@ -1,9 +1,8 @@
 #include <metis.h>
 
-#include <csignal>
-#include <cstdlib>
 #include <mutex>
 
+#include "core/platform/process.hpp"
 #include "solvers/ordering/orderings.hpp"
 
 namespace lacuna::detail {
@@ -11,34 +10,8 @@ namespace {
 
 static_assert(std::same_as<idx_t, int>, "METIS must be built with 32-bit indices");
 
-/// METIS reseeds the C library's random numbers and replaces two signal handlers. While this lives, no other call
-/// from Lacuna enters METIS; when it dies, the host has its own generator and handlers back.
-class MetisTurn {
- public:
-  MetisTurn() : lock_(mutex()), host_generator_(initstate(1, generator_.data(), generator_.size())) {
-    sigaction(SIGABRT, nullptr, &on_abort_);
-    sigaction(SIGTERM, nullptr, &on_terminate_);
-  }
-  MetisTurn(const MetisTurn&) = delete;
-  MetisTurn& operator=(const MetisTurn&) = delete;
-  ~MetisTurn() {
-    sigaction(SIGABRT, &on_abort_, nullptr);
-    sigaction(SIGTERM, &on_terminate_, nullptr);
-    setstate(host_generator_);
-  }
-
- private:
-  static std::mutex& mutex() {
-    static std::mutex instance;
-    return instance;
-  }
-
-  std::scoped_lock<std::mutex> lock_;
-  alignas(std::int32_t) std::array<char, 128> generator_{};
-  char* host_generator_;
-  struct sigaction on_abort_{};
-  struct sigaction on_terminate_{};
-};
+/// METIS changes state of the whole process, so only one call from Lacuna may be inside it.
+std::mutex metis_mutex;
 
 }  // namespace
 
@@ -59,7 +32,8 @@ std::vector<int> order_by_metis(ContextState& context, const Graph& graph) {
   METIS_SetDefaultOptions(options.data());
   options[METIS_OPTION_COMPRESS] = 0;  // twins are merged already
   std::vector<int> places(size);
-  const MetisTurn turn;
+  const std::scoped_lock lock(metis_mutex);
+  const ProcessStateGuard guard;
   const int status = METIS_NodeND(&size, offsets.data(), others->mutable_row(0), weights.data(), options.data(),
                                   order.data(), places.data());
   if (status == METIS_ERROR_MEMORY) fail<MemoryError>("METIS ran out of memory on a graph of {} edges", offsets.back());

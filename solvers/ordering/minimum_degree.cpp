@@ -2,7 +2,7 @@
 #include <colamd.h>
 
 #include "solvers/ordering/orderings.hpp"
-#include "sparse/algebra.hpp"
+#include "sparse/algebra/algebra.hpp"
 
 namespace lacuna::detail {
 

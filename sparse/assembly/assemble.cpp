@@ -65,8 +65,8 @@ class IdleJobs {
   std::vector<BandJob<T>*> idle_;
 };
 
-/// Threads that reach a fresh huge page together each wait for the system to clear one. So whoever writes the start
-/// of one asks for a later one, and the others go on meanwhile.
+/// Threads that reach a fresh huge page together all wait for the system to clear it. So the thread that writes the
+/// start of a page asks for a later page, while the other threads go on.
 template <class T>
 void supply_ahead(const Buffer<T>& buffer, std::int64_t first, std::int64_t count) {
   constexpr std::int64_t page = huge_page_bytes / sizeof(T);
@@ -125,7 +125,7 @@ Csr<T> assemble(const std::shared_ptr<ContextState>& context, const Entries& ent
   const EntryBands bands(*context, pieces, entries.rows, entries.columns);
   const auto pattern = std::make_shared<Pattern>(*context, entries.rows, entries.columns);
 
-  // Room for every entry saves a pass to count positions. Little of what duplicates leave over is ever touched.
+  // Room for every entry saves a pass to count positions. The part that duplicates leave unused is barely touched.
   const int area = entries.entry_block * entries.entry_block;
   const std::int64_t most_slots = std::min(bands.entries(), std::int64_t{entries.rows} * entries.columns);
   Buffer<int> indices(context->memory(), most_slots, "a matrix");

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "sparse/csr.hpp"
+#include "sparse/storage/csr.hpp"
 
 namespace lacuna::detail {
 

@@ -3,7 +3,7 @@
 #include <climits>
 
 #include "sparse/assembly/entry_bands.hpp"
-#include "sparse/csr.hpp"
+#include "sparse/storage/csr.hpp"
 
 namespace lacuna::detail {
 

@@ -1,6 +1,6 @@
 #include "sparse/assembly/band_table.hpp"
 
-#include "core/run_widely.hpp"
+#include "core/platform/processor.hpp"
 
 namespace lacuna::detail {
 

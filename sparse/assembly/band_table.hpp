@@ -6,9 +6,9 @@
 
 namespace lacuna::detail {
 
-/// Sums a band with no sorting. A table has a bit for each of its rows and each column in the pages that it uses, and
-/// an entry's slot is the number of bits before its own. That is faster where the rows are long and share their
-/// columns, as those of a mesh in a good order do.
+/// Sums a band with no sorting. A table has a bit for each row of the band and each column of the pages that the band
+/// uses. An entry's slot is the number of set bits before the entry's own bit. This is faster than sorting where the
+/// rows are long and share their columns, as in a well-ordered mesh.
 template <class T>
 class BandTable {
  public:

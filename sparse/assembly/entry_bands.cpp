@@ -1,15 +1,11 @@
 #include "sparse/assembly/entry_bands.hpp"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
 #include <atomic>
 #include <numeric>
 #include <optional>
 
-#include "core/run_widely.hpp"
+#include "core/platform/processor.hpp"
 #include "sparse/assembly/assemble.hpp"
 
 namespace lacuna::detail {
@@ -21,22 +17,6 @@ using Share = EntryBands::Share;
 constexpr std::int64_t entries_a_band = 1 << 13;
 constexpr std::int64_t most_bands = 1 << 15;
 static_assert(EntryPieces::longest / Cluster::size <= 1 << (32 - Cluster::piece_bits));
-
-/// Which of `Cluster::size` numbers equal `wanted`, as a bit for each.
-std::uint32_t matches(const std::uint16_t* numbers, std::uint16_t wanted) {
-  std::uint32_t bits = 0;
-#ifdef __SSE2__
-  const auto compare = [&](int first) {
-    return _mm_cmpeq_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(numbers + first)), _mm_set1_epi16(wanted));
-  };
-  for (int k = 0; k < Cluster::size; k += 16) {
-    bits |= static_cast<std::uint32_t>(_mm_movemask_epi8(_mm_packs_epi16(compare(k), compare(k + 8)))) << k;
-  }
-#else
-  for (int k = 0; k < Cluster::size; ++k) bits |= static_cast<std::uint32_t>(numbers[k] == wanted) << k;
-#endif
-  return bits;
-}
 
 struct Shape {
   int rows;
@@ -105,7 +85,7 @@ class ClusterLister {
       const std::uint32_t place = first / Cluster::size;
       for (std::uint32_t rest = UINT32_MAX >> std::max(first + Cluster::size - count, 0); rest != 0;) {
         const std::uint16_t band = bands[first + std::countr_zero(rest)];
-        const std::uint32_t members = matches(bands + first, band) & rest;
+        const std::uint32_t members = mask_of_equal<Cluster::size>(bands + first, band) & rest;
         *next++ = {{members, piece, place}, band};
         rest ^= members;
         ++clusters_[band];

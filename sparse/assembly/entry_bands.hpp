@@ -8,13 +8,13 @@
 #include <lacuna/sparse/operands.hpp>
 
 #include "core/context_state.hpp"
-#include "sparse/assembly/prefetch.hpp"
+#include "core/platform/processor.hpp"
 
 namespace lacuna::detail {
 
 inline constexpr std::string_view assembling = "assembling a matrix";
 
-/// Runs of entries, cut where needed so that a Cluster can say where it is in one.
+/// Runs of entries, cut into pieces short enough for a Cluster to address.
 class EntryPieces {
  public:
   static constexpr int longest = 1 << 15;
@@ -51,12 +51,12 @@ inline int column_at(const EntryRun& run, int k) { return *static_cast<const int
 /// so the index lists them a cluster at a time.
 class EntryBands {
  public:
-  /// Those of 32 consecutive entries that lie in one band.
+  /// The entries, among 32 consecutive ones, that lie in one band.
   struct Cluster {
     static constexpr int size = 32;
     static constexpr int piece_bits = 22;
 
-    std::uint32_t members;                  ///< A bit for each.
+    std::uint32_t members;                  ///< A bit for each of the 32.
     std::uint32_t piece : piece_bits;       ///< Within its share.
     std::uint32_t place : 32 - piece_bits;  ///< Within its piece.
   };
@@ -71,7 +71,7 @@ class EntryBands {
   /// Throws UsageError, naming the first entry that is outside the extents.
   EntryBands(ContextState& context, const EntryPieces& pieces, int rows, int columns);
 
-  /// Whether these pieces have the lengths of the indexed ones. If so, `for_each` visits each of their entries once.
+  /// Whether `pieces` have the same lengths as the indexed pieces. If so, `for_each` visits each of their entries once.
   [[nodiscard]] bool fits(const EntryPieces& pieces) const;
 
   [[nodiscard]] int count() const { return count_; }
@@ -83,8 +83,8 @@ class EntryBands {
   }
   [[nodiscard]] std::int64_t entries_before(int band) const { return entries_before_[band]; }
 
-  /// Calls `visit(row, column, pointer to the value)` for each entry of a band. Stops and returns false if that does.
-  /// It is inlined so that what `visit` captures stays in registers.
+  /// Calls `visit(row, column, pointer to the value)` for each entry of a band. Stops and returns false if `visit`
+  /// returns false. It is inlined so that what `visit` captures stays in registers.
   template <class Visit>
   [[gnu::always_inline]] bool for_each(const EntryPieces& pieces, int band, const Visit& visit) const {
     constexpr int lookahead = 16;

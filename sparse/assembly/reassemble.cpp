@@ -1,9 +1,9 @@
 // New values on a known pattern. The first refill searches for each entry's slot, and later ones follow its routes.
 #include <atomic>
 
+#include "sparse/algebra/convert.hpp"
 #include "sparse/assembly/assemble.hpp"
 #include "sparse/assembly/entry_bands.hpp"
-#include "sparse/convert.hpp"
 
 namespace lacuna::detail {
 

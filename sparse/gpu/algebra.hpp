@@ -1,5 +1,5 @@
-// What sparse/algebra.hpp and its neighbors do on the host, for matrices on the card. Each function means what its
-// namesake there does. No result refers to borrowed memory.
+// What sparse/algebra/algebra.hpp and its neighbors do on the host, for matrices on the GPU. Each function means what
+// its namesake there does. No result refers to borrowed memory.
 #pragma once
 
 #include <span>
@@ -9,19 +9,19 @@
 
 namespace lacuna::detail {
 
-/// The entries are one run, on the card.
+/// The entries are one run, on the GPU.
 GpuCsr assemble(const std::shared_ptr<ContextState>& context, ScalarType type, const Entries& entries);
 GpuCsr reassemble(const GpuCsr& previous, const Entries& entries);
 
-/// The pattern of `count` positions on the card, which lie inside the extents and may repeat.
+/// The pattern of `count` positions on the GPU, which lie inside the extents and may repeat.
 std::shared_ptr<const GpuPattern> pattern_of(const ContextState& context, int rows, int columns, const int* row_indices,
                                              const int* column_indices, std::int64_t count);
 
-/// The spans are on the card. Only the values are not copied.
+/// The spans are on the GPU. The offsets and indices are copied, and the values are not.
 template <class T, class Offset>
-GpuCsr borrow_on_card(const std::shared_ptr<ContextState>& context, int rows, int columns,
-                      std::span<const Offset> offsets, std::span<const int> indices, std::span<const T> values,
-                      int block);
+GpuCsr borrow_on_gpu(const std::shared_ptr<ContextState>& context, int rows, int columns,
+                     std::span<const Offset> offsets, std::span<const int> indices, std::span<const T> values,
+                     int block);
 
 GpuCsr with_block(const GpuCsr& a, int block);
 GpuCsr transpose(const GpuCsr& a);
@@ -40,7 +40,7 @@ void look_up(const GpuCsr& a, const int* rows, const int* columns, std::int64_t 
 double norm(const GpuCsr& a, Norm kind);
 bool is_symmetric(const GpuCsr& a);
 
-/// `fixed` and `values` are on the host, and are known to be sound. `b` is on the card, or null.
+/// `fixed` and `values` are on the host, and are known to be sound. `b` is on the GPU, or null.
 GpuCsr eliminate(const GpuCsr& a, std::span<const int> fixed, std::span<const std::byte> values, void* b);
 
 }  // namespace lacuna::detail

@@ -1,9 +1,9 @@
-// Assembly on the card: a stable sort of the entries by position, and then a sum of each run of equal ones.
+// Assembly on the GPU: a stable sort of the entries by position, and then a sum of each run of equal ones.
 #include "sparse/gpu/assemble.hpp"
 
 #include "core/gpu/algorithms.hpp"
 #include "sparse/gpu/algebra.hpp"
-#include "sparse/gpu/peaks.hpp"
+#include "sparse/gpu/maxima.hpp"
 
 extern "C" const char lacuna_assemble_ptx[];
 
@@ -37,7 +37,7 @@ EntryView view_of(const EntryRun& run) {
 SortedKeys sort_by_position(const ContextState& context, const EntryView& entries, int rows, int columns) {
   Gpu& gpu = *context.gpu();
   GpuBuffer<std::uint64_t> keys(context, entries.count, for_assembling);
-  const Peaks outside(context);
+  const Maxima outside(context);
   gpu.run(key_by_position, grid_for(entries.count),
           {entries, rows, columns, bits_below(columns), keys.data(), outside.data()});
   if (const auto entry = outside.first_flagged()) {
@@ -63,7 +63,7 @@ Layout lay_out(const ContextState& context, const EntryView& entries, int rows, 
   gpu.run(mark_firsts, grid_for(count), {sorted.keys.data(), count, slots.data()});
   scan_on_gpu(context, slots.data(), count);
   const std::int64_t size = slots.inspect(count);
-  require_fit_for_card(size);
+  require_fit_for_gpu(size);
 
   GpuBuffer<int> offsets(context, std::int64_t{rows} + 1, "a matrix");
   GpuBuffer<int> indices(context, size, "a matrix");
@@ -80,7 +80,7 @@ std::shared_ptr<const GpuRoutes> find_routes(const GpuCsr& a, const EntryView& e
   const ContextState& context = *a.context;
   const int slots = a.pattern->size();
   GpuBuffer<std::uint64_t> keys(context, entries.count, for_assembling);
-  const Peaks outside(context);
+  const Maxima outside(context);
   a.gpu().run(key_by_slot, grid_for(entries.count), {entries, a.pattern->view(), keys.data(), outside.data()});
   if (outside.first_flagged()) return nullptr;
   SortedKeys sorted = sort_on_gpu(context, std::move(keys), entries.count, bits_below(slots));
@@ -97,7 +97,7 @@ void sum_along(const GpuRoutes& routes, const EntryView& entries, const GpuCsr& 
 /// Returns false if the entries do not take the routes of the last refill.
 bool sum_along_old_routes(const EntryView& entries, const GpuCsr& sum) {
   if (!sum.routes || sum.routes->order.size() != entries.count) return false;
-  const Peaks misplaced(*sum.context);
+  const Maxima misplaced(*sum.context);
   sum_along(*sum.routes, entries, sum, misplaced.data());
   return !misplaced.first_flagged();
 }

@@ -1,5 +1,5 @@
 #include "sparse/gpu/assemble.hpp"
-#include "sparse/gpu/peak.cuh"
+#include "sparse/gpu/maximum.cuh"
 #include "sparse/gpu/view.cuh"
 
 namespace lacuna::detail {
@@ -26,7 +26,7 @@ struct Position {
 }  // namespace
 
 extern "C" __global__ void key_by_position(const KeyByPosition job) {
-  Peak outside;
+  Maximum outside;
   for (const std::int64_t entry : each_index(job.entries.count)) {
     const Position position(job.entries, entry);
     const bool is_inside = position.is_inside(job.rows, job.columns);
@@ -37,7 +37,7 @@ extern "C" __global__ void key_by_position(const KeyByPosition job) {
 }
 
 extern "C" __global__ void key_by_slot(const KeyBySlot job) {
-  Peak outside;
+  Maximum outside;
   for (const std::int64_t entry : each_index(job.entries.count)) {
     const Position position(job.entries, entry);
     const bool is_inside = position.is_inside(job.pattern.rows, job.pattern.columns);
@@ -73,7 +73,7 @@ extern "C" __global__ void find_starts(const FindStarts job) {
 
 /// One thread adds all the entries of a number, in their order, which gives the bits that the CPU does.
 extern "C" __global__ void sum_entries(const SumEntries job) {
-  Peak misplaced;
+  Maximum misplaced;
   with_real(job.sum.type, [&]<class T>(T) {
     for (const int number : each_index(job.sum.size())) {
       const int slot = number / job.sum.area();

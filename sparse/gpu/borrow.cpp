@@ -1,8 +1,8 @@
 #include "sparse/gpu/borrow.hpp"
 
-#include "sparse/borrow.hpp"
 #include "sparse/gpu/algebra.hpp"
-#include "sparse/gpu/peaks.hpp"
+#include "sparse/gpu/maxima.hpp"
+#include "sparse/storage/borrow.hpp"
 
 extern "C" const char lacuna_borrow_ptx[];
 
@@ -13,7 +13,7 @@ constexpr Routine<CopyOffsets> copy_offsets{lacuna_borrow_ptx, "copy_offsets"};
 constexpr Routine<CheckIndices> check_indices{lacuna_borrow_ptx, "check_indices"};
 
 template <class T>
-void require_on_card(Gpu& gpu, std::span<const T> memory, std::string_view name) {
+void require_on_gpu(Gpu& gpu, std::span<const T> memory, std::string_view name) {
   const std::string objection = gpu.objection_to(memory.data(), memory.size_bytes());
   if (!objection.empty()) fail("cannot borrow the {} of a matrix: {}", name, objection);
   if (reinterpret_cast<std::uintptr_t>(memory.data()) % sizeof(T) == 0) return;
@@ -23,7 +23,7 @@ void require_on_card(Gpu& gpu, std::span<const T> memory, std::string_view name)
 template <class Offset>
 GpuBuffer<int> checked_offsets(const ContextState& context, std::span<const Offset> given, int size) {
   GpuBuffer<int> offsets(context, std::ssize(given), "a matrix");
-  const Peaks faulty(context);
+  const Maxima faulty(context);
   const auto rows = static_cast<int>(given.size() - 1);
   context.gpu()->run(copy_offsets, grid_for(offsets.size()),
                      {given.data(), sizeof(Offset), rows, size, offsets.data(), faulty.data()});
@@ -32,7 +32,7 @@ GpuBuffer<int> checked_offsets(const ContextState& context, std::span<const Offs
 }
 
 void require_rising_indices(const ContextState& context, const GpuPattern& pattern) {
-  const Peaks faulty(context);
+  const Maxima faulty(context);
   context.gpu()->run(check_indices, grid_for(pattern.size()), {pattern.view(), faulty.data()});
   if (const auto row = faulty.first_flagged()) fail_on_indices(*row, pattern.columns);
 }
@@ -41,16 +41,16 @@ void require_rising_indices(const ContextState& context, const GpuPattern& patte
 
 /// A pattern of its own lets results share it, with all that cuSPARSE has prepared, after the caller's memory is gone.
 template <class T, class Offset>
-GpuCsr borrow_on_card(const std::shared_ptr<ContextState>& context, int rows, int columns,
-                      std::span<const Offset> offsets, std::span<const int> indices, std::span<const T> values,
-                      int block) {
+GpuCsr borrow_on_gpu(const std::shared_ptr<ContextState>& context, int rows, int columns,
+                     std::span<const Offset> offsets, std::span<const int> indices, std::span<const T> values,
+                     int block) {
   require_host("borrowing a matrix");
   require_matching_sizes(rows, columns, offsets.size(), indices.size(), values.size(), block);
-  require_fit_for_card(std::ssize(values));
+  require_fit_for_gpu(std::ssize(values));
   Gpu& gpu = *context->gpu();
-  require_on_card(gpu, offsets, "row offsets");
-  require_on_card(gpu, indices, "column indices");
-  require_on_card(gpu, values, "values");
+  require_on_gpu(gpu, offsets, "row offsets");
+  require_on_gpu(gpu, indices, "column indices");
+  require_on_gpu(gpu, values, "values");
 
   const auto size = static_cast<int>(indices.size());
   const auto pattern =
@@ -61,13 +61,13 @@ GpuCsr borrow_on_card(const std::shared_ptr<ContextState>& context, int rows, in
   return {context, pattern, block, scalar_type_of<T>(), {std::shared_ptr<void>(), first}};
 }
 
-template GpuCsr borrow_on_card(const std::shared_ptr<ContextState>&, int, int, std::span<const int>,
-                               std::span<const int>, std::span<const float>, int);
-template GpuCsr borrow_on_card(const std::shared_ptr<ContextState>&, int, int, std::span<const int>,
-                               std::span<const int>, std::span<const double>, int);
-template GpuCsr borrow_on_card(const std::shared_ptr<ContextState>&, int, int, std::span<const std::int64_t>,
-                               std::span<const int>, std::span<const float>, int);
-template GpuCsr borrow_on_card(const std::shared_ptr<ContextState>&, int, int, std::span<const std::int64_t>,
-                               std::span<const int>, std::span<const double>, int);
+template GpuCsr borrow_on_gpu(const std::shared_ptr<ContextState>&, int, int, std::span<const int>,
+                              std::span<const int>, std::span<const float>, int);
+template GpuCsr borrow_on_gpu(const std::shared_ptr<ContextState>&, int, int, std::span<const int>,
+                              std::span<const int>, std::span<const double>, int);
+template GpuCsr borrow_on_gpu(const std::shared_ptr<ContextState>&, int, int, std::span<const std::int64_t>,
+                              std::span<const int>, std::span<const float>, int);
+template GpuCsr borrow_on_gpu(const std::shared_ptr<ContextState>&, int, int, std::span<const std::int64_t>,
+                              std::span<const int>, std::span<const double>, int);
 
 }  // namespace lacuna::detail

@@ -1,5 +1,5 @@
 #include "sparse/gpu/borrow.hpp"
-#include "sparse/gpu/peak.cuh"
+#include "sparse/gpu/maximum.cuh"
 #include "sparse/gpu/view.cuh"
 
 namespace lacuna::detail {
@@ -9,7 +9,7 @@ extern "C" __global__ void copy_offsets(const CopyOffsets job) {
     if (job.bytes == sizeof(int)) return static_cast<const int*>(job.source)[row];
     return static_cast<const std::int64_t*>(job.source)[row];
   };
-  Peak faulty;
+  Maximum faulty;
   for (const std::int64_t row : each_index(job.rows + std::int64_t{1})) {
     const std::int64_t offset = given(row);
     const bool follows = row == 0 ? offset == 0 : offset >= given(row - 1);
@@ -21,7 +21,7 @@ extern "C" __global__ void copy_offsets(const CopyOffsets job) {
 
 extern "C" __global__ void check_indices(const CheckIndices job) {
   const PatternView& pattern = job.pattern;
-  Peak faulty;
+  Maximum faulty;
   for (const int slot : each_index(pattern.size)) {
     const int row = row_of(pattern, slot);
     const int before = slot == pattern.offsets[row] ? -1 : pattern.indices[slot - 1];

@@ -5,7 +5,7 @@
 
 namespace lacuna::detail {
 
-/// Copies offsets of 4 or 8 bytes, and flags those that keep them from rising from 0 to `size`.
+/// Copies offsets of 4 or 8 bytes. They must rise from 0 to `size`, and any that does not is flagged.
 struct CopyOffsets {
   const void* source;
   int bytes;

@@ -1,4 +1,4 @@
-// Sums and products on the card. cuSPARSE has neither for two matrices of blocks, so there it gives only the pattern.
+// Sums and products on the GPU. cuSPARSE has neither for two matrices of blocks, so there it gives only the pattern.
 #include "sparse/gpu/combine.hpp"
 
 #include "core/gpu/algorithms.hpp"

@@ -1,4 +1,4 @@
-// The same numbers in another arrangement, on the card.
+// The same numbers in another arrangement, on the GPU.
 #include "sparse/gpu/convert.hpp"
 
 #include "sparse/gpu/algebra.hpp"

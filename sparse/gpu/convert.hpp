@@ -11,7 +11,7 @@ struct Enumerate {
   int count;
 };
 
-/// Fills each block of `result` with the transpose of that of `a` in the slot `sources[its own]`.
+/// Fills each slot k of `result` with the transpose of the block of `a` in slot `sources[k]`.
 struct MirrorBlocks {
   MatrixView a;
   const int* sources;

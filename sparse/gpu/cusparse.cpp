@@ -1,11 +1,11 @@
 #include "sparse/gpu/cusparse.hpp"
 
-#include "sparse/lazy.hpp"
+#include "sparse/storage/lazy.hpp"
 
 namespace lacuna::detail {
 namespace {
 
-/// Opening takes a Gpu::Turn, which the constructor of a service may not: the context holds a lock meanwhile.
+/// Opening takes a Gpu::Lock, which the constructor of a service may not: the context holds a lock meanwhile.
 struct CusparseService {
   explicit CusparseService(ContextState& /*context*/) {}
 

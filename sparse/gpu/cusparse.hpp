@@ -1,4 +1,4 @@
-// The seam to cuSPARSE. Nothing above it needs NVIDIA's headers. Every address is one on the card.
+// The seam to cuSPARSE. Nothing above it needs NVIDIA's headers. Every address is one on the GPU.
 #pragma once
 
 #include <memory>
@@ -34,7 +34,7 @@ class TriangularSolve {
 
 /// A context's handle to the library. Safe from any thread. Each call throws DeviceError or MemoryError.
 ///
-/// No matrix here is without entries, and only that of `prepare_product` may have blocks.
+/// Every matrix here has at least one entry, and only the matrix of `prepare_product` may have blocks.
 class Cusparse {
  public:
   /// Loads the library.
@@ -44,7 +44,7 @@ class Cusparse {
   /// The pattern of `a` must outlive the result. The vectors are examples, and are not touched.
   [[nodiscard]] virtual std::unique_ptr<VectorProduct> prepare_product(const MatrixView& a, const void* x, void* y) = 0;
 
-  /// For x = inverse(U) b, or the same with the transpose of U, which is of `double` and has a unit diagonal. The
+  /// Prepares x = inverse(U) b, or the same with the transpose of U. U holds `double` and has a unit diagonal. The
   /// matrix and the vectors must outlive the result.
   [[nodiscard]] virtual std::unique_ptr<TriangularSolve> prepare_solve(const MatrixView& upper, Side side,
                                                                        const double* b, double* x) = 0;
@@ -57,7 +57,7 @@ class Cusparse {
   [[nodiscard]] virtual Compressed transpose(const PatternView& pattern, const int* labels, int* moved_labels) = 0;
 };
 
-/// Opens it on first use, so that a program that needs nothing of cuSPARSE runs without it.
+/// Opens the library on first use, so that a program that needs nothing of cuSPARSE runs without it.
 Cusparse& cusparse_of(ContextState& context);
 
 }  // namespace lacuna::detail

@@ -1,7 +1,7 @@
 #include "sparse/gpu/eliminate.hpp"
 
 #include "sparse/gpu/algebra.hpp"
-#include "sparse/gpu/peaks.hpp"
+#include "sparse/gpu/maxima.hpp"
 
 extern "C" const char lacuna_eliminate_ptx[];
 
@@ -27,7 +27,7 @@ GpuCsr eliminate(const GpuCsr& a, std::span<const int> fixed, std::span<const st
   const GpuBuffer<std::byte> knowns(context, values, for_eliminating);
   const GpuBuffer<unsigned long long> marks(context, a.rows(), for_eliminating, Contents::zeros);
   const GpuBuffer<int> block_rows(context, unknowns.size(), for_eliminating);
-  const Peaks missing(context);
+  const Maxima missing(context);
   a.gpu().run(mark_fixed, grid_for(unknowns.size()),
               {a.view(), unknowns.data(), unknowns.size(), marks.data(), block_rows.data(), missing.data()});
   GpuCsr result = missing.first_flagged() ? with_diagonal_slots(a, block_rows) : a.copy();

@@ -1,11 +1,11 @@
 #include "sparse/gpu/eliminate.hpp"
-#include "sparse/gpu/peak.cuh"
+#include "sparse/gpu/maximum.cuh"
 #include "sparse/gpu/view.cuh"
 
 namespace lacuna::detail {
 
 extern "C" __global__ void mark_fixed(const MarkFixed job) {
-  Peak missing;
+  Maximum missing;
   for (const std::int64_t k : each_index(job.count)) {
     const int block_row = job.fixed[k] / job.a.block;
     atomicMax(job.marks + job.fixed[k], k + 1);

@@ -5,8 +5,8 @@
 
 namespace lacuna::detail {
 
-/// Marks each fixed unknown with one more than its last place in the list, writes the row of blocks that it is in, and
-/// flags it if its diagonal is not stored.
+/// For each fixed unknown: marks it with one more than its last index in the list, writes its row of blocks, and flags
+/// it if its diagonal entry is not stored.
 struct MarkFixed {
   MatrixView a;
   const int* fixed;

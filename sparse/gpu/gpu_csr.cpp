@@ -19,7 +19,7 @@ std::shared_ptr<const GpuPattern> GpuPattern::empty(const ContextState& context,
 }
 
 GpuCsr GpuCsr::with_new_values(Contents contents) const {
-  require_fit_for_card(size());
+  require_fit_for_gpu(size());
   return with_values({*context, size() * size_of(type), "a matrix", contents});
 }
 
@@ -35,7 +35,7 @@ GpuCsr GpuCsr::copy() const {
 }
 
 /// cuSPARSE counts in 32 bits, and its release notes warn that counts close to 2^31 overflow.
-void require_fit_for_card(std::int64_t numbers) {
+void require_fit_for_gpu(std::int64_t numbers) {
   constexpr std::int64_t most = 2'000'000'000;
   if (numbers <= most) return;
   fail("{} stored numbers are too many for a matrix on a GPU, which takes up to 2 billion; use a CPU context", numbers);

@@ -4,16 +4,16 @@
 
 #include "core/gpu/buffer.hpp"
 #include "sparse/gpu/cusparse.hpp"
-#include "sparse/lazy.hpp"
+#include "sparse/storage/lazy.hpp"
 
 namespace lacuna::detail {
 
-/// A Pattern on the card. Its offsets are 32-bit, as cuSPARSE wants them no wider than the indices. It serves matrices
+/// A Pattern on the GPU. Its offsets are 32-bit, as cuSPARSE wants them no wider than the indices. It serves matrices
 /// of one number type and block size.
 struct GpuPattern {
   struct Transposed {
     std::shared_ptr<const GpuPattern> pattern;
-    GpuBuffer<int> sources;  ///< For each of its slots, the one that it mirrors.
+    GpuBuffer<int> sources;  ///< For each slot of the transpose, the slot that it mirrors.
   };
 
   static std::shared_ptr<const GpuPattern> make(int columns, GpuBuffer<int> offsets, GpuBuffer<int> indices);
@@ -34,7 +34,7 @@ struct GpuPattern {
 
 struct GpuRoutes;
 
-/// A Csr on the card. Its number type is a value, so that one host function and one routine serve both.
+/// A Csr on the GPU. Its number type is a value, so that one host function and one routine serve both.
 struct GpuCsr {
   std::shared_ptr<ContextState> context;
   std::shared_ptr<const GpuPattern> pattern;  ///< In blocks.
@@ -45,7 +45,7 @@ struct GpuCsr {
 
   /// This matrix with new values of its own, for the caller to write.
   [[nodiscard]] GpuCsr with_new_values(Contents contents = Contents::undefined) const;
-  /// The same on another pattern.
+  /// Like the function above, on another pattern.
   [[nodiscard]] GpuCsr with_new_values(std::shared_ptr<const GpuPattern> other) const {
     return GpuCsr{context, std::move(other), block, type}.with_new_values();
   }
@@ -60,7 +60,7 @@ struct GpuCsr {
   [[nodiscard]] Gpu& gpu() const { return *context->gpu(); }
 };
 
-/// Throws UsageError if a matrix on the card cannot have so many numbers.
-void require_fit_for_card(std::int64_t numbers);
+/// Throws UsageError if a matrix on the GPU cannot have so many numbers.
+void require_fit_for_gpu(std::int64_t numbers);
 
 }  // namespace lacuna::detail

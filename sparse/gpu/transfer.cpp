@@ -3,7 +3,7 @@
 namespace lacuna::detail {
 
 std::shared_ptr<const GpuPattern> upload_pattern(const ContextState& context, const Pattern& pattern) {
-  require_fit_for_card(pattern.size());
+  require_fit_for_gpu(pattern.size());
   Buffer<int> offsets(context.memory(), std::int64_t{pattern.rows()} + 1, "a matrix");
   std::copy_n(pattern.offsets(), offsets.size(), offsets.begin());
   return GpuPattern::make(pattern.columns(), {context, std::span<const int>(offsets), "a matrix"},

@@ -1,15 +1,15 @@
-// Matrices and vectors between the host and the card.
+// Matrices and vectors between the host and the GPU.
 #pragma once
 
-#include "sparse/csr.hpp"
 #include "sparse/gpu/gpu_csr.hpp"
+#include "sparse/storage/csr.hpp"
 
 namespace lacuna::detail {
 
 std::shared_ptr<const GpuPattern> upload_pattern(const ContextState& context, const Pattern& pattern);
 std::shared_ptr<const Pattern> download_pattern(ContextState& context, const GpuPattern& pattern);
 
-/// `pattern` is the card's copy of that of `a`.
+/// `pattern` is the GPU's copy of the pattern of `a`.
 template <class T>
 GpuCsr upload(const Csr<T>& a, std::shared_ptr<const GpuPattern> pattern) {
   GpuCsr result = GpuCsr{a.context, std::move(pattern), a.block, scalar_type_of<T>()}.with_new_values();
@@ -22,9 +22,9 @@ GpuCsr upload(const Csr<T>& a) {
   return upload(a, upload_pattern(*a.context, *a.pattern));
 }
 
-/// Calls `map(column of x, column of y)` on the card for each of the host's columns.
+/// Calls `map(column of x, column of y)` on the GPU for each of the host's columns.
 template <class T, class Map>
-void map_columns_on_card(const ContextState& context, Columns<const T> x, Columns<T> y, const Map& map) {
+void map_columns_on_gpu(const ContextState& context, Columns<const T> x, Columns<T> y, const Map& map) {
   const GpuBuffer<T> in(context, x.rows, "a vector");
   const GpuBuffer<T> out(context, y.rows, "a vector");
   for (std::int64_t k = 0; k < x.count; ++k) {

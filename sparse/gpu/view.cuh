@@ -1,4 +1,4 @@
-// Finding one's way in a matrix on the card. Most routines give each stored number a thread, which balances rows of any
+// Finding one's way in a matrix on the GPU. Most routines give each stored number a thread, which balances rows of any
 // length, and search for the rest. The threads of a warp take nearly the same path, so a search is mostly broadcasts.
 #pragma once
 

@@ -1,4 +1,4 @@
-// A matrix on the card, as device routines and cuSPARSE are given it.
+// A matrix on the GPU, as device routines and cuSPARSE are given it.
 #pragma once
 
 #include <cstdint>

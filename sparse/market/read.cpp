@@ -3,8 +3,8 @@
 #include <cmath>
 #include <tuple>
 
-#include "core/array_state.hpp"
-#include "core/floating_point.hpp"
+#include "core/array/array_state.hpp"
+#include "core/platform/floating_point.hpp"
 #include "core/tracing.hpp"
 #include "sparse/market/scanner.hpp"
 

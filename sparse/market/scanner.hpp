@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/text/word_reader.hpp"
 #include "sparse/market/words.hpp"
-#include "sparse/text/word_reader.hpp"
 
 namespace lacuna::detail {
 

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "core/array_state.hpp"
-#include "core/floating_point.hpp"
+#include "core/array/array_state.hpp"
+#include "core/platform/floating_point.hpp"
+#include "core/text/line_writer.hpp"
 #include "sparse/market/words.hpp"
 #include "sparse/matrix_state.hpp"
-#include "sparse/text/line_writer.hpp"
 
 namespace lacuna {
 

@@ -79,7 +79,7 @@ TEST_F(DiffuseDisplay, EmitPrintsTheKernelAndRunsNothing) {
   EXPECT_THAT(emitted("asm"), HasSubstr(on_cuda() ? ".entry" : ".globl"));
 }
 
-TEST_F(DiffuseDisplay, EmittingPtxNeedsNoCard) {
+TEST_F(DiffuseDisplay, EmittingPtxNeedsNoGpu) {
   for (const std::string method : {"", " --implicit"}) {
     const Outcome outcome =
         lacuna("diffuse --device cpu --emit ptx" + method, "CUDA_VISIBLE_DEVICES=-1 LACUNA_SIMULATOR_DEVICES=0");

@@ -1,6 +1,6 @@
 #include <numeric>
 
-#include <lacuna/codegen/trace/atomics.hpp>
+#include <lacuna/runtime/trace/atomics.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 

@@ -1,4 +1,4 @@
-#include <lacuna/codegen/trace/debug.hpp>
+#include <lacuna/runtime/trace/debug.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/device.hpp"

@@ -1,5 +1,5 @@
 // Structs, the two kinds of storage, and borrowed memory.
-#include <lacuna/codegen/trace/struct_reference.hpp>
+#include <lacuna/runtime/trace/struct_reference.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/device.hpp"

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
 #include <lacuna/snode/layout.hpp>
 
 #include "tests/support/device.hpp"

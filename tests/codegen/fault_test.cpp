@@ -1,7 +1,7 @@
 // What goes wrong while a kernel runs.
 #include <cmath>
 
-#include <lacuna/codegen/trace/topology.hpp>
+#include <lacuna/runtime/trace/topology.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/device.hpp"

@@ -1,8 +1,8 @@
 // Local arrays, single coefficients, and functions of each coefficient.
 #include <cmath>
 
-#include <lacuna/codegen/trace/coefficientwise.hpp>
-#include <lacuna/codegen/trace/local_array.hpp>
+#include <lacuna/runtime/trace/coefficientwise.hpp>
+#include <lacuna/runtime/trace/local_array.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 

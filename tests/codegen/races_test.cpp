@@ -238,6 +238,20 @@ TEST_P(Races, AnElementThatManyIterationsStoreToIsOneOfTheirValues) {
   }
 }
 
+TEST_P(Races, StoresThatABranchMayKeepApartAreCheckedAsTheyRun) {
+  const Array<int> x(context, 8);
+  const auto fill_pairs = [&](int mask) {
+    run([&] { parallel_for(0, 6, [&](Int i) { if_((i & mask) == 0, [&] { x[i] = 1, x[i + 2] = 2; }); }); });
+  };
+  fill_pairs(2);
+  EXPECT_EQ(x.to_vector(), (std::vector{1, 1, 2, 2, 1, 1, 2, 2}));
+  EXPECT_TRUE(throws<KernelError>([&] { fill_pairs(4); }, "another iteration"));
+
+  const Array<int, 2> square(context, {3, 3});
+  run([&] { for_each(square, [&](Int i, Int j) { if_(i < j, [&] { square(i, j) = 1, square(j, i) = 2; }); }); });
+  EXPECT_EQ(square.to_vector(), (std::vector{0, 1, 1, 2, 0, 1, 2, 2, 0}));
+}
+
 TEST_P(Races, ADepthTestKeepsTheNearestVector) {
   const Array<int> pixel(context, 100);
   const Array<int> depth = array_of<int>({1000});

@@ -1,6 +1,6 @@
 #include <map>
 
-#include <lacuna/codegen/trace/topology.hpp>
+#include <lacuna/runtime/trace/topology.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/device.hpp"

@@ -1,7 +1,7 @@
 #include <lacuna/core/array.hpp>
 #include <lacuna/core/scalar.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/device_vector.hpp"
 #include "tests/support/errors.hpp"

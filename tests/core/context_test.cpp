@@ -51,8 +51,8 @@ TEST(Context, RefusesBadOptions) {
   EXPECT_TRUE(throws<UsageError>([] { return Context({.threads = -1}); }, "threads"));
   EXPECT_TRUE(throws<UsageError>([] { return Context({.memory_limit = -1}); }, "memory_limit"));
   EXPECT_TRUE(throws<UsageError>([] { return Context({.threads = 2, .use_host_arena = true}); }, "not both"));
-  const ContextOptions interpreted_on_a_card{.device = Device::cuda, .execution = Execution::interpreter};
-  EXPECT_TRUE(throws<UsageError>([&] { return Context(interpreted_on_a_card); }, "run on the CPU"));
+  const ContextOptions interpreted_on_a_gpu{.device = Device::cuda, .execution = Execution::interpreter};
+  EXPECT_TRUE(throws<UsageError>([&] { return Context(interpreted_on_a_gpu); }, "run on the CPU"));
 }
 
 }  // namespace

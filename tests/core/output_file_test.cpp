@@ -1,4 +1,4 @@
-#include "core/output_file.hpp"
+#include "core/platform/output_file.hpp"
 
 #include <fcntl.h>
 #include <sys/file.h>

@@ -2,8 +2,8 @@
 #include <cstdlib>
 #include <optional>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
 
 namespace {
 

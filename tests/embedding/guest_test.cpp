@@ -6,8 +6,8 @@
 
 #include <cfenv>
 
-#include "core/container_memory.hpp"
 #include "core/memory.hpp"
+#include "core/platform/container_memory.hpp"
 #include "tests/embedding/simulation.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/files.hpp"

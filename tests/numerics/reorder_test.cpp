@@ -3,9 +3,9 @@
 #include <numeric>
 #include <random>
 
-#include <lacuna/codegen/trace/struct_reference.hpp>
 #include <lacuna/numerics/arrays.hpp>
 #include <lacuna/numerics/reorder.hpp>
+#include <lacuna/runtime/trace/struct_reference.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/device.hpp"
@@ -92,7 +92,7 @@ TEST(OrderByCell, RefusesABadGrid) {
   EXPECT_TRUE(throws<UsageError>([&] { (void)order_by_cell(x, {.block = {4, 0}}); }, "block"));
 }
 
-TEST(OrderByCell, AndPermuteKeepTheParticlesOnTheCard) {
+TEST(OrderByCell, AndPermuteKeepTheParticlesOnTheGpu) {
   if (!on_simulator()) GTEST_SKIP() << "only the simulator counts copies";
   TestContext context;
   const Array<Eigen::Vector3f> x(context, 20'000);

@@ -1,5 +1,5 @@
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
 
 extern "C" [[gnu::visibility("default")]] bool compile_and_run_a_kernel() {
   using namespace lacuna;

@@ -1,7 +1,7 @@
-// Pools and hash tables on the card: racing for blocks, growing, and running out.
+// Pools and hash tables on the GPU: racing for blocks, growing, and running out.
 #include <numeric>
 
-#include "tests/snode/on_card.hpp"
+#include "tests/snode/on_gpu.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/errors.hpp"
 
@@ -21,22 +21,22 @@ std::pair<std::int64_t, std::int64_t> blocks_of(const Field<int, 1>& field) {
 }
 
 void make_headroom(const Field<int, 1>& field, std::int64_t most_cells) {
-  detail::OnCard(storage_of(field), detail::Use::write)
+  detail::OnGpu(storage_of(field), detail::Use::write)
       ->make_headroom(detail::Internals::of(field).node().index, most_cells);
 }
 
-std::vector<int> read_on_card(const Field<int, 1>& field, int begin, int end) {
+std::vector<int> read_on_gpu(const Field<int, 1>& field, int begin, int end) {
   std::vector<int> values(end - begin);
-  keep_on_card(field);
+  keep_on_gpu(field);
   field.read_box({begin, end}, values);
   return values;
 }
 
 /// Writes each cell's coordinate to it, with a thread for each.
-std::vector<int> write_on_card(const Field<int, 1>& field, int begin, int end) {
+std::vector<int> write_on_gpu(const Field<int, 1>& field, int begin, int end) {
   std::vector<int> values(end - begin);
   std::iota(values.begin(), values.end(), begin);
-  keep_on_card(field);
+  keep_on_gpu(field);
   field.write_box({begin, end}, values);
   return values;
 }
@@ -48,10 +48,10 @@ TEST_F(GpuPools, RacingThreadsTakeOneBlockForEachCell) {
     const Node<1> top = is_hashed ? layout.root().hash() : layout.root().pointer(64);
     const auto x = top.pointer(7).bitmasked(50).place<int>("x");
     const Tree<1> tree = layout.finalize(context);
-    const std::vector<int> values = write_on_card(x, 0, 21000);
+    const std::vector<int> values = write_on_gpu(x, 0, 21000);
     EXPECT_EQ(blocks_of(x).first, 420);
     EXPECT_EQ(tree.active_count(top), 60);
-    EXPECT_TRUE(read_on_card(x, 0, 21000) == values);
+    EXPECT_TRUE(read_on_gpu(x, 0, 21000) == values);
   }
 }
 
@@ -65,9 +65,9 @@ TEST_F(GpuPools, RacingThreadsSeeAnInteriorBlockOnlyOnceItIsFilled) {
     const auto y = cells.place<int>("y", {.interior = -2});
     Tree<1> tree = layout.finalize(context);
     for (int cell = 0; cell < 8; ++cell) tree.deactivate(top, cell, Inactive::interior);
-    const std::vector<int> values = write_on_card(x, 0, 4000);
-    EXPECT_TRUE(read_on_card(x, 0, 4000) == values);
-    EXPECT_TRUE(read_on_card(y, 0, 4000) == std::vector(4000, -2));
+    const std::vector<int> values = write_on_gpu(x, 0, 4000);
+    EXPECT_TRUE(read_on_gpu(x, 0, 4000) == values);
+    EXPECT_TRUE(read_on_gpu(y, 0, 4000) == std::vector(4000, -2));
   }
 }
 
@@ -78,17 +78,17 @@ TEST_F(GpuPools, RacingThreadsReleaseABlockOnce) {
     const Node<1> top = is_hashed ? layout.root().hash() : layout.root().pointer(40);
     const auto x = top.pointer(3).dense(20).place<int>("x");
     const Tree<1> tree = layout.finalize(context);
-    const std::vector<int> values = write_on_card(x, 0, 2400);
+    const std::vector<int> values = write_on_gpu(x, 0, 2400);
     std::vector<detail::Cell> repeats(900);
     for (int entry = 0; entry < 900; ++entry) repeats[entry] = {entry % 30};
     const detail::GpuBuffer<detail::Cell> list(*detail::Internals::of(context), repeats, "a test");
-    detail::OnCard(storage_of(x), detail::Use::write)
+    detail::OnGpu(storage_of(x), detail::Use::write)
         ->deactivate(detail::Internals::of(top).index, reinterpret_cast<const std::byte*>(list.data()),
                      sizeof(detail::Cell), list.size(), Inactive::background);
     EXPECT_EQ(blocks_of(x).first, 30);
-    EXPECT_TRUE(read_on_card(x, 0, 1800) == std::vector(1800, 0));
-    write_on_card(x, 0, 1800);
-    EXPECT_TRUE(read_on_card(x, 0, 2400) == values);
+    EXPECT_TRUE(read_on_gpu(x, 0, 1800) == std::vector(1800, 0));
+    write_on_gpu(x, 0, 1800);
+    EXPECT_TRUE(read_on_gpu(x, 0, 2400) == values);
   }
 }
 
@@ -99,15 +99,15 @@ TEST_F(GpuPools, AHashTableKeepsItsCellsAsItGrowsAndAsOthersAreErased) {
   const auto x = layout.root().hash().place<int>("x");
   const Node<1> kept = layout.root().bitmasked(2 * count);
   Tree<1> tree = layout.finalize(context);
-  write_on_card(x, -count, -count + 20);
-  write_on_card(x, -count + 20, count);
+  write_on_gpu(x, -count, -count + 20);
+  write_on_gpu(x, -count + 20, count);
   std::vector<int> expected(2 * count);
   for (int cell = -count; cell < count; ++cell) {
     expected[cell + count] = cell % 3 == 0 ? cell : 0;
     if (cell % 3 == 0) tree.activate(kept, cell);
   }
   tree.intersect(x.node(), kept);
-  EXPECT_TRUE(read_on_card(x, -count, count) == expected);
+  EXPECT_TRUE(read_on_gpu(x, -count, count) == expected);
   EXPECT_EQ(tree.active_cells(x.node()), tree.active_cells(kept));
 }
 
@@ -185,7 +185,7 @@ TEST_F(GpuPools, HeadroomLeavesMostOfAScarceMemoryAlone) {
   tree.activate(blocks, 0);
   tree.reserve(5 << 20);
   for (int cell = 0; cell < 1200; cell += 20) {
-    keep_on_card(x);
+    keep_on_gpu(x);
     tree.activate(blocks, cell);
   }
   tree.dilate(blocks, 10);
@@ -215,7 +215,7 @@ TEST_F(GpuPools, ATreeWithNoRoomForASecondCopyWorksWhereItIs) {
   EXPECT_EQ(tree.active_count(blocks), 1280);
 }
 
-TEST_F(GpuPools, RunningOutOfTheCardLeavesAUsableTree) {
+TEST_F(GpuPools, RunningOutOfTheGpuLeavesAUsableTree) {
   TestContext context({.memory_limit = INT64_MAX / 4});
   Layout<1> layout;
   const Node<1> blocks = layout.root().pointer(1 << 17);

@@ -1,7 +1,7 @@
-// When a tree moves between the host and the card, as the simulated driver counts it.
+// When a tree moves between the host and the GPU, as the simulated driver counts it.
 #include <thread>
 
-#include "tests/snode/on_card.hpp"
+#include "tests/snode/on_gpu.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/simulator.hpp"
 
@@ -36,7 +36,7 @@ TEST_F(GpuResidency, AFewCellsInEachFrameMoveNoTree) {
   std::vector<int> box(100);
   const auto frames = [&] {
     for (int frame = 0; frame < 40; ++frame) {
-      keep_on_card(x_);
+      keep_on_gpu(x_);
       x_.write(frame, frame + 1);
       tree_.deactivate(leaves_, 1000 + frame);
       EXPECT_FALSE(tree_.is_active(leaves_, 1000 + frame));
@@ -73,7 +73,7 @@ TEST_F(GpuResidency, ATreeThatIsOnlyReadStaysOnBoth) {
   EXPECT_EQ(x_.read(3), 4);
 }
 
-TEST_F(GpuResidency, BulkOperationsStayOnTheCard) {
+TEST_F(GpuResidency, BulkOperationsStayOnTheGpu) {
   const std::int64_t bytes = bytes_copied_by([&] {
     tree_.erode(top_, 500);
     x_.fill(3);
@@ -97,7 +97,7 @@ TEST_F(GpuResidency, ClearingDoesNotWait) {
   EXPECT_EQ(tree_.active_count(top_), 0);
 }
 
-TEST_F(GpuResidency, AFreshTreeIsFilledOnTheCard) {
+TEST_F(GpuResidency, AFreshTreeIsFilledOnTheGpu) {
   Layout<1> layout;
   const auto z = layout.root().dense(cells).place<int>("z", {.background = 5});
   Tree<1> tree;
@@ -119,7 +119,7 @@ TEST_F(GpuResidency, BlockListsOutlastAVisitThatChangesOnlyValues) {
   EXPECT_EQ(tree_.active_count(leaves_), cells - 2 * block_cells);
 }
 
-TEST_F(GpuResidency, ThreadsCanWriteWhileAnotherTakesTheTreeToTheCard) {
+TEST_F(GpuResidency, ThreadsCanWriteWhileAnotherTakesTheTreeToTheGpu) {
   constexpr int threads = 3;
   constexpr int count = 3000;
   {
@@ -129,7 +129,7 @@ TEST_F(GpuResidency, ThreadsCanWriteWhileAnotherTakesTheTreeToTheCard) {
       writers.emplace_back([&, first] {
         for (int cell = first; cell < count; cell += threads) {
           x_.write(cell, cell);
-          if (cell % 200 == 0) keep_on_card(x_);
+          if (cell % 200 == 0) keep_on_gpu(x_);
         }
       });
     }

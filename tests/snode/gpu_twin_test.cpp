@@ -1,7 +1,7 @@
-// Random operations on a tree that is kept on the card, beside its twin on the CPU, which the other tests check.
+// Random operations on a tree that is kept on the GPU, beside its twin on the CPU, which the other tests check.
 #include <lacuna/core/struct.hpp>
 
-#include "tests/snode/on_card.hpp"
+#include "tests/snode/on_gpu.hpp"
 #include "tests/snode/trial.hpp"
 
 namespace {
@@ -47,7 +47,7 @@ class Twin {
   /// Returns whether the change was refused.
   bool change(const Twin& other) {
     const int level = dice_.one_in(2) ? shape_.finest : dice_.between(1, levels() - 1);
-    keep_on_card(fields_[0]);
+    keep_on_gpu(fields_[0]);
     try {
       dice_.one_in(3) ? change_many(level, other) : change_few(level);
       return false;
@@ -68,7 +68,7 @@ class Twin {
       cells *= box.end[axis] - box.begin[axis];
     }
     std::vector<Pair> values(cells);
-    keep_on_card(fields_[0]);
+    keep_on_gpu(fields_[0]);
     fields_[level].read_box(box, values);
     return values;
   }
@@ -76,13 +76,13 @@ class Twin {
   /// What the functions for single cells say of a random one.
   [[nodiscard]] std::tuple<bool, Pair, int> probe(int level) {
     const Cell cell = shape_.random_cell(dice_, level);
-    const auto on_card = [&](auto ask) {
-      keep_on_card(fields_[0]);
+    const auto on_gpu = [&](auto ask) {
+      keep_on_gpu(fields_[0]);
       return ask();
     };
-    return {on_card([&] { return tree_.is_active(node(level), cell); }),
-            on_card([&] { return fields_[level].read(cell); }),
-            on_card([&] { return is_list(level) ? tree_.length(node(level), list_of(cell)) : 0; })};
+    return {on_gpu([&] { return tree_.is_active(node(level), cell); }),
+            on_gpu([&] { return fields_[level].read(cell); }),
+            on_gpu([&] { return is_list(level) ? tree_.length(node(level), list_of(cell)) : 0; })};
   }
 
   /// Takes the tree to the host, and changes it there.
@@ -115,7 +115,7 @@ class Twin {
       case 6: return tree_.clear_list(node(level), list_of(cell));
       default:
         if (tree_.length(node(level), list_of(cell)) == shape_.levels[level].size.back()) return;
-        if (dice_.one_in(2)) keep_on_card(fields_[0]);
+        if (dice_.one_in(2)) keep_on_gpu(fields_[0]);
         fields_[level].append(list_of(cell), value);
     }
   }
@@ -187,12 +187,12 @@ std::vector<std::int64_t> name_by_place(const detail::TreeStorage& tree, int nod
 
 void expect_same_neighbors(detail::TreeStorage& cpu, detail::TreeStorage& cuda, int node, const detail::Cell& step) {
   const std::span<const detail::Container> expected = cpu.lists().containers(node);
-  const detail::OnCard card(cuda, detail::Use::read);
-  std::vector<detail::Container> list(card->containers(node).size());
-  card->containers(node).download(list);
+  const detail::OnGpu gpu_tree(cuda, detail::Use::read);
+  std::vector<detail::Container> list(gpu_tree->containers(node).size());
+  gpu_tree->containers(node).download(list);
   ASSERT_TRUE(std::ranges::equal(list, expected, {}, &detail::Container::first_cell, &detail::Container::first_cell));
   std::vector<detail::ContainerNumber> numbers(list.size());
-  card->card().download(numbers.data(), card->neighbors(node, step), std::ssize(list) * 4);
+  gpu_tree->gpu().download(numbers.data(), gpu_tree->neighbors(node, step), std::ssize(list) * 4);
   EXPECT_EQ(name_by_place(cuda, node, list, numbers),
             name_by_place(cpu, node, expected, {cpu.lists().neighbors(node, step), expected.size()}));
 }

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/snode/model.hpp"
-#include "tests/snode/on_card.hpp"
+#include "tests/snode/on_gpu.hpp"
 #include "tests/support/device.hpp"
 
 namespace lacuna::testing {
@@ -14,7 +14,7 @@ class Trial {
  public:
   using Cell = std::array<int, Axes>;
 
-  Trial(Context& context, unsigned seed) : dice(seed), shape(dice, 600), model(shape), stays_on_card_(seed % 2 == 0) {
+  Trial(Context& context, unsigned seed) : dice(seed), shape(dice, 600), model(shape), stays_on_gpu_(seed % 2 == 0) {
     for (int level = 0; level < levels(); ++level) {
       fields.push_back(node(level).template place<int>("f", {.background = background(level)}));
     }
@@ -35,7 +35,7 @@ class Trial {
     const int level = dice.between(1, static_cast<int>(shape.levels.size()) - 1);
     const auto cell = shape.random_cell(dice, level);
     const int choice = dice.below(50);
-    if (stays_on_card_) keep_on_card(fields[0]);
+    if (stays_on_gpu_) keep_on_gpu(fields[0]);
     if (is_list(level) && choice < 16) {
       change_list(cell, choice);
     } else if (choice < 28) {
@@ -100,7 +100,7 @@ class Trial {
     ASSERT_EQ(tree.active_count(node(level)), std::ssize(active)) << level;
   }
 
-  bool stays_on_card_;  // for its changes; left alone, a small tree soon moves to the host
+  bool stays_on_gpu_;  // for its changes; left alone, a small tree soon moves to the host
 };
 
 /// Calls `body(context, seed, axes)` for each seed on 1 to 4 axes, until one fails. `axes` is an integral_constant.

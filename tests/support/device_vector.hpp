@@ -20,7 +20,7 @@ class DeviceVector {
     write(values.data(), 0, std::ssize(values));
   }
 
-  /// On a card the host can compute with this address, as in `&data()->member`, but not follow it.
+  /// On a GPU the host can compute with this address, as in `&data()->member`, but not follow it.
   [[nodiscard]] T* data() const { return reinterpret_cast<T*>(memory_.data()); }
   [[nodiscard]] int size() const { return static_cast<int>(memory_.bytes() / sizeof(T)); }
   [[nodiscard]] std::span<const T> span() const { return {data(), data() + size()}; }

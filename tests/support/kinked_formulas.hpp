@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include <lacuna/codegen/trace/control.hpp>
-#include <lacuna/codegen/trace/math.hpp>
+#include <lacuna/runtime/trace/control.hpp>
+#include <lacuna/runtime/trace/math.hpp>
 
 namespace lacuna::testing {
 

@@ -18,7 +18,7 @@ inline LacunaSimulatorCounters simulator_counters() {
   return counters;
 }
 
-/// Between the host and the card, both ways.
+/// Between the host and the GPU, both ways.
 template <class Work>
 std::int64_t bytes_copied_by(const Work& work) {
   const LacunaSimulatorCounters before = simulator_counters();

@@ -12,22 +12,35 @@ using namespace ir;
 
 /// What a tie adds to the score of its iteration, which needs settling once it reaches `Score::alone`.
 enum Score : std::uint8_t {
-  plain = 1,         ///< of a kink that no other feeds. All these together score 1.
-  with_another = 2,  ///< of a comparison, or of a kink that another feeds
+  plain = 1,         ///< a kink that depends on no other kink. All such ties together score 1.
+  with_another = 2,  ///< a comparison, or a kink that depends on another
   alone = 3,
 };
 
+/// Whether a value is a sum of squares, as in the guard `squaredNorm() > 0`, whose tie has the same side all around it.
+bool is_sum_of_squares(Value value, const Kinks& kinks) {
+  const Instruction* const definition = kinks.definitions[value.id];
+  if (definition == nullptr) return false;
+  const auto is_square = [&](Value term) { return is_sum_of_squares(term, kinks); };
+  if (definition->op == Op::add) return std::ranges::all_of(definition->operands, is_square);
+  // Two loads of one element are different values, so any product of two inputs counts.
+  return definition->op == Op::multiply && std::ranges::all_of(definition->operands, std::cref(kinks.active));
+}
+
 Score score_of(const Instruction& kink, const Kinks& kinks, Order order) {
-  // These can be wrong by themselves, as in select(x == 1, 1, x), copysign(x, x) and the cube of cbrt(x).
+  // One such tie is enough for a wrong derivative, as in select(x == 1, 1, x), copysign(x, x) and cbrt(x) cubed.
+  // atan2 jumps at its tie.
   const bool is_enough = kink.op == Op::equal || kink.op == Op::not_equal || kink.op == Op::cbrt ||
-                         (kink.op == Op::copysign && kinks.moving(kink.operands[1]));
-  if (order == Order::second || is_enough) return alone;
+                         kink.op == Op::atan2 || (kink.op == Op::copysign && kinks.moving(kink.operands[1]));
+  const auto is_square = [&](Value operand) { return is_sum_of_squares(operand, kinks); };
+  const bool is_guard = is_comparison(kink.op) && std::ranges::any_of(kink.operands, is_square);
+  if (order == Order::second || is_enough || is_guard) return alone;
   return is_comparison(kink.op) || kinks.downstream.any_of(kink.operands) ? with_another : plain;
 }
 
 class TieFinder : public Replayer {
  public:
-  /// With no `flag`, it is -1.
+  /// `flag` is the resource to set, or -1 for none.
   TieFinder(const Kinks& kinks, Builder& builder, Order order, int flag)
       : Replayer(kinks.function, builder, {}),
         kinks_(kinks),
@@ -35,7 +48,7 @@ class TieFinder : public Replayer {
         flag_(flag),
         score_(builder, builder.constant(Type::i32, 0)) {}
 
-  /// Returns whether the region, with what came before it, needs settling.
+  /// Returns whether the ties so far, including this region's, need settling.
   Value search(const Region& region, const Values& arguments) {
     inline_region(region, arguments);
     const Expression needs_settling = !(score_ < int{alone});

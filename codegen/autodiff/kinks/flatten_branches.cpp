@@ -52,7 +52,7 @@ class BothSides : public Replayer {
     if (!adds_floats(instruction, source_)) return Replayer::rewrite(instruction);
     Instruction addition = with_terms(instruction, mapped(instruction.operands), builder_, [&](Value term) {
       const Value nothing = builder_.real(builder_.type(term), -0.0);
-      return builder_.compute(Op::stand_in, {nothing, is_taken_.select(term, nothing)});
+      return builder_.compute(Op::straight_through, {nothing, is_taken_.select(term, nothing)});
     });
     addition.attributes.passive = addition.op == Op::atomic;
     return builder_.add(std::move(addition));

@@ -2,8 +2,8 @@
 //
 //     y = if x > 0 { yield x * x } else { yield 0 }     becomes     y = select(x > 0, x * x, 0)
 //
-// The branch itself stays for its effects. What it adds to a sum or to memory becomes a constant there, and the
-// derivative of that term is added after the branch.
+// The branch itself stays for its effects. A term that the branch adds to a sum or to memory becomes a constant there,
+// and the term's derivative is added after the branch.
 #pragma once
 
 #include "codegen/autodiff/activity.hpp"
@@ -13,7 +13,7 @@ namespace lacuna::detail::autodiff {
 /// Whether both sides of an `if` can be evaluated: they have no loop, and change memory only by adding to it.
 bool can_flatten(const ir::Instruction& branch, const ir::Function& function);
 
-/// Flattens the branches that can be, and whose conditions are `moving`.
+/// Flattens each branch that passes `can_flatten` and whose condition is `moving`.
 ir::Function flatten_branches(const ir::Function& function, const Activity& moving);
 
 }  // namespace lacuna::detail::autodiff

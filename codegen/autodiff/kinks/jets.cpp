@@ -1,8 +1,7 @@
 #include "codegen/autodiff/kinks/jets.hpp"
 
-#include <limits>
-
 #include "codegen/autodiff/forwarder.hpp"
+#include "codegen/autodiff/kinks/kinks.hpp"
 #include "codegen/ir/expression.hpp"
 
 namespace lacuna::detail::autodiff {
@@ -16,7 +15,7 @@ Values members_of(std::span<const Jet> jets, Value Jet::* member) {
   return values;
 }
 
-/// The derivative of an operation on doubles by each operand, and then the derivatives of all those by each operand.
+/// The first partial derivatives of an operation on doubles, followed by the partial derivatives of each of them.
 Values first_and_second_partials(Builder& builder, Op op, const Values& operands) {
   const auto count = static_cast<int>(operands.size());
   Builder local(Builder::Mode::optimizing, std::vector(count, Type::f64));
@@ -47,17 +46,14 @@ Jet JetArithmetic::with_derivatives(Value value, Value slope, Value curvature) {
   return settle_point({fixed.value, fixed.point, slope, curvature, size_of(slope), size_of(curvature)});
 }
 
-/// None if either factor is known to be zero.
+/// Returns an empty value if either factor is known to be zero.
 Value JetArithmetic::product(Value a, Value b) {
   if (!a || !b || builder_.constant_of(a) == Word{0} || builder_.constant_of(b) == Word{0}) return {};
   return a == number(1) ? b : builder_.compute(Op::scale, {a, b});
 }
 
 Value JetArithmetic::noise(const Jet& jet, Value bound) {
-  constexpr double roundings = 16;
-  const double epsilon = builder_.type(jet.value) == Type::f32 ? std::numeric_limits<float>::epsilon()
-                                                               : std::numeric_limits<double>::epsilon();
-  return Expression(builder_, bound) * number(roundings * epsilon);
+  return Expression(builder_, bound) * number(relative_noise(builder_.type(jet.value)));
 }
 
 Value JetArithmetic::without_noise(const Jet& jet, Value derivative, Value bound) {
@@ -77,6 +73,20 @@ Values JetArithmetic::break_tie(const Jet& a, const Jet& b) {
           ties.select(number(0), builder_.cast(Type::f64, b.value))};
 }
 
+/// The same for the operands of a `min` or `max`, which may also only *touch*, as a cosine touches 1. Rounding can put
+/// such an operand on the wrong side, or give it a slope. So if their difference is a parabola whose vertex is zero but
+/// for rounding, its curvature decides.
+Values JetArithmetic::break_tie_or_touch(const Jet& a, const Jet& b) {
+  const Expression slope = Expression(builder_, a.slope) - b.slope;
+  const Expression curvature(builder_, without_noise(a, Expression(builder_, a.curvature) - b.curvature,
+                                                     Expression(builder_, a.curvature_bound) + b.curvature_bound));
+  const Expression depth = (slope * Value(slope)).apply(Op::divide, size_of(curvature));
+  const Expression touches = Expression(builder_, is_tie(builder_, Op::min, {a.value, b.value})) &
+                             (depth < noise(a, size_of(builder_.cast(Type::f64, a.value))));
+  const Values crossing = break_tie(a, b);
+  return {touches.select(curvature, crossing[0]), touches.select(number(0), crossing[1])};
+}
+
 bool JetArithmetic::picks_operand(Op op) { return op == Op::select || op == Op::cast || has_corner(op); }
 
 Values JetArithmetic::weights(Op op, std::span<const Jet> operands) {
@@ -89,7 +99,7 @@ Values JetArithmetic::weights(Op op, std::span<const Jet> operands) {
   if (op == Op::select) {
     moved = {operands[0].value, operands[1].point, operands[2].point};
   } else if (op == Op::min || op == Op::max) {
-    moved = break_tie(operands[0], operands[1]);
+    moved = break_tie_or_touch(operands[0], operands[1]);
   } else {
     std::ranges::transform(operands, std::back_inserter(moved), sign_of);
   }
@@ -119,7 +129,7 @@ Jet JetArithmetic::apply(Op op, Type type, std::span<const Jet> operands) {
   return settle_point(chain(value, point, operands, partials));
 }
 
-/// The chain rule, but for the operation's own curvature.
+/// The chain rule, without the term for the operation's own curvature.
 Jet JetArithmetic::chain(Value value, Value point, std::span<const Jet> operands, const Values& partials) {
   Jet result{value, point, number(0), number(0), number(0), number(0)};
   const auto add = [&](Value Jet::* member, Value factor, const Jet& operand) {
@@ -134,15 +144,25 @@ Jet JetArithmetic::chain(Value value, Value point, std::span<const Jet> operands
   return result;
 }
 
+/// What 0 / 0, or the angle of a zero vector, tends to along the line. If the point is c t^k, that is c for k = 0, and
+/// zero for a positive k, which is t times the slope over the point.
+Value JetArithmetic::limit_of(const Jet& jet) {
+  const Expression power = (Expression(builder_, jet.slope) * number(t_)).apply(Op::divide, jet.point);
+  const Expression vanishes = Expression(builder_, number(0.01)) < Value(power);
+  return vanishes.select(number(0), jet.point).as(builder_.type(jet.value));
+}
+
 Jet JetArithmetic::apply_smooth(Op op, Value value, std::span<const Jet> operands) {
   const Values points = members_of(operands, &Jet::point);
   const Values partials = first_and_second_partials(builder_, op, points);
   const Value point = builder_.compute(op, points);
-  if (op == Op::divide || op == Op::multiply) {
-    // 0 / 0 has a limit along the line.
-    value = Expression(builder_, value).equals(value).select(value, builder_.cast(builder_.type(value), point));
-  }
   Jet result = chain(value, point, operands, partials);
+  if (op == Op::divide || op == Op::multiply) {
+    result.value = Expression(builder_, value).equals(value).select(value, limit_of(result));
+  } else if (op == Op::atan2) {
+    result.value =
+        Expression(builder_, is_tie(builder_, op, members_of(operands, &Jet::value))).select(limit_of(result), value);
+  }
   auto second = partials.begin() + std::ssize(operands);
   for (const Jet& a : operands) {
     for (const Jet& b : operands) {
@@ -157,8 +177,8 @@ Jet JetArithmetic::apply_smooth(Op op, Value value, std::span<const Jet> operand
   return result;
 }
 
-/// Makes the point follow the value's roundings, and moves a zero that cancellation left. If that is c t^k, then t
-/// times its slope is k times it, and t times its curvature is k - 1 times its slope.
+/// Makes the point follow the value's roundings, and moves a zero that cancellation left. For a number c t^k, t times
+/// the slope is k times the number, and t times the curvature is k - 1 times the slope.
 Jet JetArithmetic::settle_point(Jet jet) {
   const Expression value(builder_, builder_.cast(Type::f64, jet.value));
   if (t_ == 0) {

@@ -11,16 +11,18 @@
 
 namespace lacuna::detail::autodiff {
 
-/// A number along the line. All members are constants to any derivative, and all but `value` are doubles.
+/// A number and its derivatives along the line x + t d. Differentiation treats every member as a constant. All members
+/// but `value` are doubles.
 struct Jet {
-  /// At t = 0 on the chosen piece, in the number's own type. A boolean has nothing else.
+  /// The number at t = 0 on the chosen piece, in its own type. A boolean has only this member.
   ir::Value value;
-  /// At t. It differs from `value` only where that is zero or infinite, which takes sqrt(0) off its singularity.
+  /// The number at t. This differs from `value` only if `value` is zero or infinite, and so moves sqrt(0) off its
+  /// singularity.
   ir::Value point;
   ir::Value slope;
   ir::Value curvature;
-  /// The sums of the sizes of the terms of those two. They bound the rounding errors. And as nothing cancels in them,
-  /// they grow as t shrinks if a derivative is unbounded in any direction.
+  /// The sums of the magnitudes of the terms of `slope` and `curvature`, which bound their rounding errors. Nothing
+  /// cancels in these sums, so they grow as t shrinks if a derivative is unbounded in any direction.
   ir::Value slope_bound;
   ir::Value curvature_bound;
 
@@ -36,25 +38,28 @@ class JetArithmetic {
   Jet constant(ir::Value value);
   Jet input(ir::Value value, ir::Value direction);
   /// The result of an operation with Effect::none, whose type is `type`.
-  Jet apply(Op op, ir::Type type, std::span<const Jet> operands);
+  Jet apply(Op op, Type type, std::span<const Jet> operands);
   /// A jet with the given derivatives, which come from elsewhere.
   Jet with_derivatives(ir::Value value, ir::Value slope, ir::Value curvature);
 
   /// Whether the operation only picks an operand, or its negative.
   static bool picks_operand(Op op);
-  /// For such an operation: its derivative by each operand, on the chosen piece. A tie that stays one is shared.
+  /// The partial derivatives, on the chosen piece, of an operation that `picks_operand`. Operands that are still tied
+  /// share the derivative.
   ir::Values weights(Op op, std::span<const Jet> operands);
 
   /// The largest rounding error to expect of a derivative, given its bound.
   ir::Value noise(const Jet& jet, ir::Value bound);
 
  private:
-  ir::Value number(double value) { return builder_.real(ir::Type::f64, value); }
+  ir::Value number(double value) { return builder_.real(Type::f64, value); }
   ir::Value product(ir::Value a, ir::Value b);
   ir::Value size_of(ir::Value value) { return value ? builder_.compute(Op::abs, {value}) : value; }
   ir::Value without_noise(const Jet& jet, ir::Value derivative, ir::Value bound);
 
   ir::Values break_tie(const Jet& a, const Jet& b);
+  ir::Values break_tie_or_touch(const Jet& a, const Jet& b);
+  ir::Value limit_of(const Jet& jet);
   Jet chain(ir::Value value, ir::Value point, std::span<const Jet> operands, const ir::Values& partials);
   Jet apply_smooth(Op op, ir::Value value, std::span<const Jet> operands);
   Jet settle_point(Jet jet);

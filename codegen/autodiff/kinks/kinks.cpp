@@ -12,14 +12,14 @@ namespace {
 using namespace ir;
 
 Activity follow_inputs(const Function& function, const Inputs& inputs, Activity::Through through) {
-  const auto loads_input = [resources = inputs.resources](const Instruction& each) {
-    return each.op == Op::load && resources.contains(each.attributes.resource);
+  const auto loads_input = [signature = inputs.resources](const Instruction& each) {
+    return each.op == Op::load && signature.contains(each.attributes.resource);
   };
   return {function, function.body, loads_input, std::span(function.body.arguments).first(inputs.arguments), through};
 }
 
-/// Walks backward from what a function writes and yields, to find the kinks that a derivative passes through. That
-/// leaves out those that only serve a check, an index or a constant.
+/// Walks backward from what a function writes and yields, to find the kinks that a derivative passes through. Kinks
+/// that only feed a check, an index or a constant are left out.
 class KinkSearch {
  public:
   KinkSearch(const Function& function, const Activity& moving) : function_(function), moving_(moving) {
@@ -66,7 +66,7 @@ class KinkSearch {
       return;
     }
     if (is_float(function_.type(instruction.result())) && (has_corner(op) || is_steep(op))) found.insert(&instruction);
-    matters_.insert(operands.begin() + (op == Op::stand_in ? 1 : 0), operands.end());
+    matters_.insert(operands.begin() + (op == Op::straight_through ? 1 : 0), operands.end());
   }
 
   const Function& function_;
@@ -79,6 +79,7 @@ class KinkSearch {
 
 Kinks::Kinks(const Function& function, const Inputs& inputs)
     : function(function),
+      definitions(ir::definitions(function)),
       active(follow_inputs(function, inputs, Activity::Through::derivatives)),
       moving(follow_inputs(function, inputs, Activity::Through::comparisons)),
       instructions(KinkSearch(function, moving).found),
@@ -100,7 +101,14 @@ Value is_tie(Builder& builder, Op op, const Values& operands) {
     case Op::asin:
     case Op::acos:
     case Op::acosh: return Expression(builder, builder.compute(Op::abs, {a})).equals(builder.real(a.type(), 1));
-    default: return (a - b).equals(0);  // which leaves out two infinities
+    case Op::min:
+    case Op::max: {
+      const Expression noise =
+          Expression(builder, builder.compute(Op::abs, {b})) * builder.real(a.type(), relative_noise(a.type()));
+      return Expression(builder, builder.compute(Op::abs, {a - b})).apply(Op::less_equal, Value(noise)) &
+             (noise < builder.real(a.type(), INFINITY));
+    }
+    default: return (a - b).equals(0);  // false for two infinities
   }
 }
 

@@ -15,10 +15,10 @@
 
 namespace lacuna::detail::autodiff {
 
-/// What a function is differentiated by.
+/// The inputs with respect to which a function is differentiated.
 struct Inputs {
-  int arguments = 0;          ///< this many of its own, from the first
-  std::set<int> resources{};  ///< and whatever it loads from these
+  int arguments = 0;          ///< how many of its leading arguments
+  std::set<int> resources{};  ///< all that it loads from these resources
 };
 
 /// The kinks of a function that lie between its inputs and what it writes or yields.
@@ -27,12 +27,13 @@ struct Kinks {
   Kinks(const ir::Function& function, const Inputs& inputs);
 
   [[nodiscard]] bool contains(const ir::Instruction& instruction) const { return instructions.contains(&instruction); }
-  /// Whether any is this instruction, or inside it.
+  /// Whether `outer` is a kink or contains one.
   [[nodiscard]] bool lie_in(const ir::Instruction& outer) const {
     return any_instruction(outer, [&](const ir::Instruction& each) { return contains(each); });
   }
 
   const ir::Function& function;
+  const std::vector<const ir::Instruction*> definitions;
   /// The floats that have a derivative.
   const Activity active;
   /// The floats and booleans that can change when the inputs move a little.
@@ -42,7 +43,11 @@ struct Kinks {
   const Activity downstream;
 };
 
-/// Whether a kink's operands tie. For `copysign`, that is whether either is zero.
+/// The relative error that a few roundings can make.
+constexpr double relative_noise(Type type) { return type == Type::f32 ? 0x1p-19 : 0x1p-48; }
+
+/// Whether a kink's operands tie. For `copysign`, that is whether either is zero. The operands of `min` and `max` also
+/// tie if only noise tells them apart.
 ir::Value is_tie(ir::Builder& builder, Op op, const ir::Values& operands);
 
 }  // namespace lacuna::detail::autodiff

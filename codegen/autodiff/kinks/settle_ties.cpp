@@ -5,6 +5,7 @@
 #include "codegen/autodiff/forwarder.hpp"
 #include "codegen/autodiff/kinks/flatten_branches.hpp"
 #include "codegen/autodiff/kinks/jets.hpp"
+#include "codegen/autodiff/kinks/merge_additions.hpp"
 #include "codegen/ir/expression.hpp"
 #include "codegen/passes/dead_code.hpp"
 #include "codegen/passes/rules.hpp"
@@ -15,21 +16,22 @@ namespace {
 using namespace ir;
 
 /// The three places where the code is evaluated. Comparing `ahead` with `closer` shows whether derivatives are bounded,
-/// and comparing it with `behind` whether both sides agree.
+/// and comparing `ahead` with `behind` shows whether both sides agree.
 enum Place : std::uint8_t { ahead, closer, behind };
 constexpr std::array places{ahead, closer, behind};
 
-/// How far `ahead` is, and the other two. Their fourth powers, and the derivatives of a root of those, fit a double.
+/// The distance of `ahead`, and of the other two places. Their fourth powers, and the derivatives of a root of those
+/// powers, fit a double.
 constexpr double far = 0x1p-100;
 constexpr double near = 0x1p-110;
 
-/// What runs beside a value.
+/// What is computed alongside each value.
 struct Shadow {
   std::array<Jet, places.size()> jets;
   Value piece;        ///< the point `ahead`, with the derivatives of the chosen piece
   Value follows_tie;  ///< a boolean
 
-  /// For a branch or a loop to carry.
+  /// Every value that a branch or a loop must carry.
   std::vector<Value*> members() {
     std::vector<Value*> all{&piece, &follows_tie};
     for (Jet& jet : jets) {
@@ -76,8 +78,8 @@ class Settler : public Rewriter {
       : Rewriter(kinks.function, builder),
         kinks_(kinks),
         settling_(settling),
-        // Only a steep operation needs the zeros moved, and without that, zeros in the derivatives stay exact.
-        moves_zeros_(std::ranges::any_of(kinks.instructions, is_steep, &Instruction::op)),
+        // Corners alone need no zero moved, and zeros in the derivatives then stay exact.
+        moves_zeros_(!std::ranges::all_of(kinks.instructions, has_corner, &Instruction::op)),
         shadows_(kinks.function.types.size()) {}
 
   Values run(const Values& arguments, const Values& identities) {
@@ -104,7 +106,7 @@ class Settler : public Rewriter {
     }
   }
 
-  /// Makes the results move on their own. Two loads of one element move alike.
+  /// Treats the results as independent inputs. Two loads of one element move in the same direction.
   Values add_inputs(const Instruction& instruction, Values results) {
     const bool is_load = instruction.op == Op::load;
     for (int index = 0; index < std::ssize(results); ++index) {
@@ -128,7 +130,7 @@ class Settler : public Rewriter {
     Shadow shadow = constant_shadow(value);
     for (const Place place : places)
       shadow.jets[place] = at(place).input(value, place == behind ? direction * Value(number(-1)) : direction);
-    shadow.piece = builder_.compute(Op::stand_in, {shadow.jets[ahead].point, builder_.cast(Type::f64, value)});
+    shadow.piece = builder_.compute(Op::straight_through, {shadow.jets[ahead].point, builder_.cast(Type::f64, value)});
     shadows_[input.id] = shadow;
   }
 
@@ -163,7 +165,8 @@ class Settler : public Rewriter {
     shadow.follows_tie = follows_tie;
     shadow.piece = shadow.jets[ahead].point;
     if (kinks_.active(result))
-      shadow.piece = builder_.compute(Op::stand_in, {shadow.piece, on_piece(instruction.op, operands[ahead], pieces)});
+      shadow.piece =
+          builder_.compute(Op::straight_through, {shadow.piece, on_piece(instruction.op, operands[ahead], pieces)});
     shadows_[result.id] = shadow;
     if (!kinks_.active(result) || !kinks_.downstream(result)) return value;
     return with_settled_derivative(value, shadow, kinks_.contains(instruction) && is_steep(instruction.op));
@@ -190,10 +193,10 @@ class Settler : public Rewriter {
     Expression derivative = expression(value);
     if (is_steep && settling_ != Settling::first_derivative)
       derivative = derivative + Value(lost_curvature(shadow.piece, is_on_piece & !is_bounded).as(fixed.type()));
-    // A power such as x^2.1 approaches its limit too slowly for the piece to give that. But the limit is zero.
+    // A power such as x^2.1 approaches its limit too slowly for the piece to give the limit, which is zero.
     if (moves_zeros_) derivative = (is_settled & has_growth_under(shadow, 0.99)).select(fixed, derivative);
     derivative = (is_settled & has_converged(shadow)).select(builder_.cast(fixed.type(), shadow.piece), derivative);
-    return builder_.compute(Op::stand_in, {value, derivative});
+    return builder_.compute(Op::straight_through, {value, derivative});
   }
 
   /// Whether the derivatives that are wanted are finite, and grow by at most `factor` as the tie is approached.
@@ -227,7 +230,7 @@ class Settler : public Rewriter {
 
   /// A term whose value and gradient are zero, and whose second derivative is NaN where `is_lost`.
   Expression lost_curvature(Value piece, Expression is_lost) {
-    const Value change = builder_.compute(Op::stand_in, {number(0), piece});
+    const Value change = builder_.compute(Op::straight_through, {number(0), piece});
     return is_lost.select(number(NAN), number(0)).apply(Op::scale, change).apply(Op::scale, change);
   }
 
@@ -262,10 +265,10 @@ class Settler : public Rewriter {
     return results;
   }
 
-  /// The rule says how the results move. Their derivatives are its own, from operands that are already settled.
+  /// The results' jets come from the rule. Their derivatives are the rule's own, as the operands are already settled.
   Values rewrite_with_rule(const Instruction& instruction) {
     is_in_rule_ = true;
-    const Values results = copy(instruction);
+    Values results = copy(instruction);
     is_in_rule_ = false;
     if (!kinks_.active.any_of(instruction.operands)) return results;
     const bool has_loop = any_instruction(instruction.regions[1], [](const auto& each) { return is_loop(each.op); });
@@ -310,7 +313,7 @@ class Settler : public Rewriter {
 }  // namespace
 
 Function settle_ties(const Function& function, const Inputs& inputs, Settling settling) {
-  Function flat = flatten_branches(function, Kinks(function, inputs).moving);
+  Function flat = merge_additions(flatten_branches(function, Kinks(function, inputs).moving));
   passes::remove_dead_code(flat);
   std::vector<Type> types = flat.types_of(flat.body.arguments);
   types.resize(types.size() + inputs.arguments, Type::i32);

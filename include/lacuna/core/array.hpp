@@ -39,8 +39,8 @@ class Array {
   /// An array over the caller's memory, with no copy. Elements are `stride` bytes apart, so this can view one member of
   /// each of the caller's structs. The memory must outlive every use of the array; if it is const, writing is a
   /// UsageError. Throws UsageError for a null or misaligned address, and for a stride that is shorter than an element
-  /// or that breaks the alignment of its numbers. A CUDA context borrows only memory of its card, and uses it until the
-  /// launches so far have run.
+  /// or that breaks the alignment of its numbers. A CUDA context borrows only memory of its GPU, which stays in use
+  /// until every queued launch has run.
   template <class Pointee>
     requires std::same_as<const Pointee, const T>
   [[nodiscard]] static Array borrow(Context& context, Pointee* first, const Extents<Axes>& extents,
@@ -91,7 +91,7 @@ class Array {
 
   /// Overwrites every element. Throws UsageError if the extents or the contexts differ.
   void assign(const Array& source) const { state_->assign(*source.state_); }
-  /// The copy owns its memory, and is differentiable if this is.
+  /// The copy owns its memory, and is differentiable if this array is.
   [[nodiscard]] Array clone() const { return Array(state_->clone()); }
 
   /// Where Tape::backward leaves the gradient, and where `forward_mode` takes its seed and leaves its result. Both

@@ -15,7 +15,7 @@ struct ArrayOptions {
   /// What error messages call the array or scalar.
   std::string name{};
   Storage storage = Storage::interleaved;
-  /// Gives it a gradient and a tangent, which take memory once they are used. The elements must hold floats.
+  /// Gives the array a gradient and a tangent, which take memory once they are used. The elements must hold floats.
   bool differentiable = false;
 };
 
@@ -40,7 +40,7 @@ class LACUNA_EXPORT ArrayHandle {
 
   [[nodiscard]] HandleTarget target() const { return state_; }
 
-  /// These throw UsageError if the handle is empty or its context is gone. All but the first compute a pending value.
+  /// All throw UsageError if the handle is empty or its context is gone. `shared` and `get` compute a pending value.
   [[nodiscard]] const std::shared_ptr<ArrayState>& unevaluated() const;
   [[nodiscard]] const std::shared_ptr<ArrayState>& shared() const;
   [[nodiscard]] ArrayState& get() const { return *shared(); }
@@ -57,7 +57,7 @@ class LACUNA_EXPORT ArrayHandle {
   [[nodiscard]] ArrayHandle clone() const;
   [[nodiscard]] ArrayHandle gradient() const;
   [[nodiscard]] ArrayHandle tangent() const;
-  /// This array if its elements lie one after another with no gaps, and otherwise such a copy.
+  /// This array if its elements lie one after another with no gaps, and otherwise a copy whose elements do.
   [[nodiscard]] ArrayHandle packed() const;
 
  private:

@@ -21,15 +21,15 @@ enum class Device {
   cuda,  ///< An NVIDIA GPU of compute capability 7.5 or later.
 };
 
-/// Which card a CUDA context uses, and how it fits in with the host program's own use of CUDA. Whatever is given here
+/// Which GPU a CUDA context uses, and how it fits in with the host program's own use of CUDA. Whatever is given here
 /// must outlive the context.
 struct CudaOptions {
-  /// Which card, in the driver's numbering. It plays no part if a context or a stream is given.
+  /// Which GPU, in the driver's numbering. Ignored if a context or a stream is given.
   int ordinal = 0;
-  /// A `CUcontext`. By default it is the stream's, or else the card's primary one, which the CUDA runtime uses too.
+  /// A `CUcontext`. By default, the stream's context or else the GPU's primary one, which the CUDA runtime uses too.
   void* context = nullptr;
-  /// A `CUstream` or `cudaStream_t` for all the work. By default Lacuna makes one, which takes turns with the legacy
-  /// default stream.
+  /// A `CUstream` or `cudaStream_t` for all the work. By default Lacuna makes a blocking stream, which synchronizes
+  /// with the legacy default stream.
   void* stream = nullptr;
 };
 
@@ -57,24 +57,24 @@ struct ContextOptions {
   int threads = 0;
   /// Run in whichever oneTBB arena the calling thread is in, and not in one of the context's own. Excludes `threads`.
   bool use_host_arena = false;
-  /// The most bytes that trees, arrays, matrices and factors may hold together, on the host and on the card. 0 means
-  /// all the memory that those have, or that a container around the process allows.
+  /// The most bytes that trees, arrays, matrices and factors may hold together, on the host and on the GPU. 0 means all
+  /// the memory of both, where the host's is capped by the limit of any container around the process.
   std::int64_t memory_limit = 0;
   Execution execution = Execution::simd;
-  /// Makes floating-point scatters and the order of lists the same on every run. Loops that have either then run on
-  /// one thread.
+  /// Makes floating-point scatters and the order of lists the same on every run. A loop that scatters floats or appends
+  /// to a list then runs on one thread.
   bool deterministic = false;
   /// Receives each line that a kernel prints, on the launching thread. By default they go to the standard output.
   std::function<void(std::string_view)> print{};
-  /// Where to keep compiled kernels for later runs, or empty for nowhere. Processes can share the folder, and one that
-  /// cannot be written is no error. Its files are run as code, so it must be as trusted as the program.
+  /// Where to keep compiled kernels for later runs; if empty, they are not kept. Processes can share the folder, and it
+  /// is no error if the folder cannot be written. Its files are run as code, so it must be as trusted as the program.
   std::string cache_folder{};
-  /// The most bytes to keep there. The kernels that were used longest ago go first.
+  /// The most bytes to keep in the cache folder. The least recently used kernels are removed first.
   std::int64_t cache_limit = std::int64_t{128} << 20;
   CudaOptions cuda{};
   SelfChecks self_checks{};
-  /// The most compiled kernels to keep in memory, beside those that graphs, tapes and running launches hold. The ones
-  /// that were used longest ago go first, and are compiled again if they are launched again.
+  /// The most compiled kernels to keep in memory, not counting any that a graph, a tape or a running launch holds. The
+  /// least recently used are dropped first, and are compiled again if they are launched again.
   int kernel_limit = 1024;
 };
 
@@ -83,7 +83,7 @@ struct ContextStatistics {
   std::int64_t bytes_held = 0;
   std::int64_t peak_bytes_held = 0;
   std::int64_t kernels_compiled = 0;
-  std::int64_t kernels_from_cache = 0;  ///< those of `kernels_compiled` whose machine code was in the cache folder
+  std::int64_t kernels_from_cache = 0;  ///< how many of `kernels_compiled` had machine code in the cache folder
   double compile_seconds = 0;
   std::int64_t block_lists_built = 0;
 };
@@ -106,7 +106,7 @@ class LACUNA_EXPORT Context {
   void synchronize();
 
   [[nodiscard]] Device device() const;
-  /// For people to read: the card's name, or "CPU".
+  /// For people to read: the GPU's name, or "CPU".
   [[nodiscard]] std::string device_name() const;
   [[nodiscard]] int threads() const;
   [[nodiscard]] std::int64_t memory_limit() const;

@@ -3,7 +3,7 @@
 
 #include <lacuna/core/array.hpp>
 
-// Of <dlpack/dlpack.h>.
+// Defined in <dlpack/dlpack.h>.
 struct DLManagedTensor;
 struct DLManagedTensorVersioned;
 
@@ -42,13 +42,13 @@ LACUNA_EXPORT DLManagedTensorVersioned* to_dlpack_versioned(const ArrayHandle& a
 }  // namespace detail
 
 /// An array over the tensor's memory, with any strides. A vector or matrix element takes the tensor's last one or two
-/// axes, which must lie as they do in T. It counts as borrowed. Writing it is a UsageError if the tensor is read-only
-/// or its elements overlap.
+/// axes, which must be laid out as T is. The array counts as borrowed. Writing it is a UsageError if the tensor is
+/// read-only or its elements overlap.
 ///
-/// It takes over the tensor, and calls its deleter once nothing needs the memory. If it throws, the tensor is still the
-/// caller's: that is a UsageError for another type, shape or device than that of the array and its context, and for a
-/// major version other than 1. On a GPU, work that writes the tensor must have finished, or be queued on the context's
-/// stream.
+/// The array takes over the tensor, and calls the deleter once nothing needs the memory. Throws UsageError if the
+/// tensor's type, shape or device does not match the array and its context, or its major version is not 1. After any
+/// exception the tensor is still the caller's. On a GPU, work that writes the tensor must have finished, or be queued
+/// on the context's stream.
 template <Element T, int Axes = 1>
 [[nodiscard]] Array<T, Axes> from_dlpack(Context& context, DLManagedTensorVersioned* tensor,
                                          const ArrayOptions& options = {}) {
@@ -63,13 +63,13 @@ template <Element T, int Axes = 1>
       detail::from_dlpack(context, tensor, detail::tensor_element<T>(), Axes, options));
 }
 
-/// A tensor over the array's memory, once all launches so far have run. The caller must have its deleter called. The
-/// memory lasts until then, even past the Context, unless the array borrows it from the caller. A CUDA context that
-/// the caller gave to Lacuna must last as long.
+/// Waits for all launches so far, and returns a tensor over the array's memory. The caller must see that the tensor's
+/// deleter is called. The memory lasts until then, even past the Context, unless the array borrows it from the caller.
+/// A CUDA context that the caller gave to Lacuna must last until then too.
 ///
-/// The array counts as borrowed from then on. A gradient or a tangent does not: its tensor keeps its values when the
-/// next run writes new ones. Such a tensor is flagged read-only, as is that of an array that cannot be written. Throws
-/// UsageError for separate storage, and while differentiating.
+/// The array counts as borrowed from then on. A gradient or a tangent is the exception: its tensor keeps the old values
+/// when the next run writes new ones, and is flagged read-only. The tensor of an array that cannot be written is
+/// read-only too. Throws UsageError for separate storage, and while differentiating.
 template <Element T, int Axes>
 [[nodiscard]] DLManagedTensorVersioned* to_dlpack_versioned(const Array<T, Axes>& array) {
   return detail::to_dlpack_versioned(detail::Internals::of(array), detail::tensor_element<T>());

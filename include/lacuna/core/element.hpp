@@ -56,8 +56,8 @@ struct Access;
 
 }  // namespace detail
 
-/// `bool`, an integer of 8 to 64 bits, `float`, `double`, a fixed-size Eigen vector or matrix of one of them, or a
-/// struct of those that LACUNA_STRUCT has described.
+/// `bool`, an integer of 8 to 64 bits, `float`, `double`, a fixed-size Eigen vector or matrix of such numbers, or a
+/// struct that LACUNA_STRUCT has described.
 template <class T>
 concept Element = requires { detail::ElementTraits<T>::members; };
 

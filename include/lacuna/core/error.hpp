@@ -35,7 +35,7 @@ class LACUNA_EXPORT MemoryError : public Error {
   ~MemoryError() override;
 };
 
-/// The GPU cannot be used: there is no driver or no suitable card, or the driver reported a failure. After a failure in
+/// The GPU cannot be used: there is no driver or no suitable GPU, or the driver reported a failure. After a failure in
 /// running code, CUDA refuses all further work in the process.
 class LACUNA_EXPORT DeviceError : public Error {
  public:
@@ -50,7 +50,7 @@ class LACUNA_EXPORT FileError : public Error {
   ~FileError() override;
 };
 
-/// A call that returns only an answer has no trustworthy one.
+/// A numerical method found no trustworthy answer, in a call that returns no report in which to say so.
 class LACUNA_EXPORT NumericalError : public Error {
  public:
   using Error::Error;

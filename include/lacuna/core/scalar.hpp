@@ -38,7 +38,7 @@ class Scalar {
   void assign(const Scalar& source) const { state_->assign(*source.state_); }
   [[nodiscard]] Scalar clone() const { return Scalar(state_->clone()); }
 
-  /// As those of Array.
+  /// Like Array::grad and Array::tangent.
   [[nodiscard]] Scalar grad() const { return Scalar(state_->gradient()); }
   [[nodiscard]] Scalar tangent() const { return Scalar(state_->tangent()); }
 

@@ -1,6 +1,6 @@
 // The body of a kernel's loop or branch is traced once, however often it runs. So a handle that the body rebinds would
 // refer to the wrong data in the next iteration, or after a branch that was not taken. Each public handle keeps its
-// state in a `Watched`, through which the trace notices that and refuses the kernel.
+// state in a `Watched`, through which the trace notices the rebinding and refuses the kernel.
 #pragma once
 
 #include <concepts>

@@ -16,7 +16,7 @@ struct LevelSetOptions {
 };
 
 struct MeshLevelSet : Volume<float> {
-  /// The edges that belong to an odd number of triangles. Points at the same place count as one.
+  /// How many edges belong to an odd number of triangles. Points at the same place count as one.
   std::int64_t open_edges = 0;
 };
 

@@ -13,7 +13,7 @@
 
 namespace lacuna {
 
-/// Each element lists its corners by their places in `points`, from 0. Both keep the order of the file.
+/// Each element lists its corners as indices into `points`, from 0. Points and elements keep the order of the file.
 template <int Corners>
 struct Mesh {
   std::vector<Eigen::Vector3d> points;
@@ -54,8 +54,8 @@ inline std::span<const int> corners_of(const TriangleMesh& mesh) {
 
 }  // namespace detail
 
-/// The surface in an OBJ, PLY, STL or OFF file, whichever it is. Polygons, concave ones too, become triangles that face
-/// the same way; one that crosses itself gains a point there. Points of an STL file that are at the same place become
+/// The surface in an OBJ, PLY, STL or OFF file. Polygons, concave ones too, become triangles that face the same way; a
+/// polygon that crosses itself gains a point at the crossing. Points of an STL file that are at the same place become
 /// one. Lines, normals, colors, texture coordinates, groups and materials are left out.
 [[nodiscard]] inline TriangleMesh read_triangles(const std::filesystem::path& path) {
   return detail::mesh_of<3>(detail::read_triangles(path));

@@ -14,8 +14,8 @@ LACUNA_EXPORT Volume<T> copy_of_grid(Context& context, const openvdb::GridBase& 
                                      const PlaceFields<T>& place_fields, OtherInactive other_inactive);
 }
 
-/// Copies a grid, as VdbFile::read does. Throws UsageError if it does not hold a `T` in the standard tree, reaches
-/// too far or would lose inactive values, and MemoryError.
+/// Copies a grid, as VdbFile::read does. Throws UsageError if the grid does not hold a `T` in OpenVDB's standard tree,
+/// has coordinates out of range or would lose inactive values. Throws MemoryError past the limit.
 template <VdbValue T = float>
 [[nodiscard]] Volume<T> from_openvdb(Context& context, const openvdb::GridBase& grid,
                                      const std::type_identity_t<PlaceFields<T>>& place_fields = {},

@@ -9,12 +9,12 @@ namespace lacuna {
 
 /// What may differ between a restart file and the tree that it is restored to.
 struct RestoreOptions {
-  /// The tree may have fields that the file lacks. They hold their background, or their interior where the fields
-  /// beside them do.
+  /// The tree may have fields that the file lacks. Such a field holds its background, or its interior constant where
+  /// the fields beside it hold theirs.
   bool allow_missing_fields = false;
   /// The file may have fields that the tree lacks. They are left out.
   bool allow_extra_fields = false;
-  /// The tree may cover other cells than the saved one, by more than its blocks account for. No cell may be lost.
+  /// The bounds may differ from the saved ones by more than rounding to whole blocks. No saved cell may be lost.
   bool allow_other_bounds = false;
 };
 
@@ -37,7 +37,7 @@ void save_tree(const std::filesystem::path& path, const Tree<Axes>& tree) {
 /// may all differ. A field's type, shape and constants must be the same.
 ///
 /// Throws FileError for a damaged file or a layout that does not match, and UsageError while a tape records; the tree
-/// is then unchanged. After a MemoryError, or if the file is malformed in spite of its checksum, it may be empty.
+/// is then unchanged. After a MemoryError, or if the file is malformed in spite of its checksum, the tree may be empty.
 template <int Axes>
 void restore_tree(const std::filesystem::path& path, Tree<Axes>& tree, const RestoreOptions& options = {}) {
   detail::restore_tree(path, detail::Internals::of(tree), options);

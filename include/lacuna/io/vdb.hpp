@@ -56,14 +56,14 @@ class LACUNA_EXPORT VdbFile {
   explicit VdbFile(const std::filesystem::path& path);
 
   [[nodiscard]] std::vector<VdbGrid> grids() const;
-  /// That of the file as a whole.
+  /// The metadata of the file as a whole.
   [[nodiscard]] VolumeMetadata metadata() const;
 
   /// Loads one grid into a layout like OpenVDB's tree: `hash().pointer(32).pointer(16).bitmasked(8)`. Active tiles
   /// become active cells.
   ///
-  /// Throws FileError if there is no such grid, it is damaged or it would lose inactive values, and MemoryError if it
-  /// would pass the memory limit.
+  /// Throws FileError if the grid is missing, is damaged or would lose inactive values, and MemoryError if it would
+  /// pass the memory limit.
   template <VdbValue T = float>
   [[nodiscard]] Volume<T> read(Context& context, const VdbReadOptions<T>& options = {}) const {
     return read_at<T>(context, find(options.grid, detail::ElementTraits<T>::type), options.place_fields,
@@ -118,8 +118,7 @@ class VdbOutput {
 
 /// Saves fields as grids, in which each cell has the same value and activity. Names may repeat or be empty. The file
 /// appears whole or not at all. Throws FileError, UsageError for a dead field, or MemoryError: OpenVDB's copy and the
-/// encoded bytes count against the limit. No thread may be changing their
-/// trees.
+/// encoded bytes count against the limit. No thread may be changing the fields' trees.
 LACUNA_EXPORT void write_vdb(const std::filesystem::path& path, const std::vector<VdbOutput>& grids,
                              const VolumeMetadata& metadata = {});
 

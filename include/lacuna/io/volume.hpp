@@ -25,7 +25,7 @@ enum class VolumeKind {
   staggered,  ///< Vectors, of which component a lies on the cell's lower face along axis a.
 };
 
-/// The named values that a file attaches to a grid, or to itself. Those of every type are carried from reading to
+/// The named values that a file attaches to a grid, or to itself. Values of every type are carried from reading to
 /// writing unchanged. A copy is independent.
 class LACUNA_EXPORT VolumeMetadata {
  public:
@@ -61,8 +61,8 @@ struct VolumeHeader {
 template <Element T>
 using PlaceFields = std::function<void(const Node<3>& cells, const FieldOptions<T>& constants)>;
 
-/// A field's inactive cells hold one of two constants, and a file's may hold any value. This says what becomes of the
-/// cells that hold another.
+/// A field's inactive cells hold one of two constants, but a file's inactive cells may hold any value. This option says
+/// what becomes of the cells that hold neither constant.
 enum class OtherInactive {
   refuse,    ///< The grid is not read.
   drop,      ///< They take the background or, on the inside of a level set, the interior.
@@ -77,7 +77,7 @@ struct Volume {
   Node<3> cells{};
   Field<T, 3> values{};
   VolumeHeader header{};
-  /// The smallest box around the cells that were active once it was read.
+  /// The smallest box around the cells that were active just after reading.
   Box<3> bounds{};
   /// How many cells lost their values to OtherInactive::drop.
   std::int64_t lost_inactive_values = 0;

@@ -14,8 +14,8 @@ namespace detail {
 struct TransformState;
 }
 
-/// Where a volume's cells lie in the world. One that comes from a file may also be a camera's frustum.
-/// It never changes, so threads may share it.
+/// Where a volume's cells lie in the world. A transform that comes from a file may also be a camera's frustum. A
+/// transform never changes, so threads may share one.
 class LACUNA_EXPORT VolumeTransform {
  public:
   /// Cubes of side 1.

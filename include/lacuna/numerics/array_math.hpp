@@ -1,15 +1,15 @@
 // Arithmetic on whole arrays, element by element, with the meanings that it has in a kernel.
 //
-// An operand is an Array, a Scalar, or a number, vector or matrix of the host, which takes the arrays' floating-point
-// type if they have one. Arrays have equal extents, or one element that stands for all; anything else is a UsageError.
-// The result is a new Array or Scalar, which is differentiable if an operand is. It is lazy: one kernel computes a
-// whole expression when its value is first needed, and that is where a KernelError or MemoryError comes out. Writing to
-// an operand later does not change it.
+// An operand is an Array, a Scalar, or a host number, vector or matrix. A host operand takes the arrays' floating-point
+// type if they have one. Arrays must have equal extents, or a single element, which is broadcast; anything else is a
+// UsageError. The result is a new Array or Scalar, which is differentiable if an operand is. The result is lazy: one
+// kernel computes a whole expression when its value is first needed, and any KernelError or MemoryError is thrown then.
+// Writing to an operand later does not change the result.
 #pragma once
 
-#include <lacuna/codegen/trace/bits.hpp>
-#include <lacuna/codegen/trace/more_math.hpp>
 #include <lacuna/numerics/elementwise.hpp>
+#include <lacuna/runtime/trace/bits.hpp>
+#include <lacuna/runtime/trace/more_math.hpp>
 
 namespace lacuna {
 
@@ -28,7 +28,7 @@ namespace lacuna {
     return detail::elementwise(#symbol, [](const auto& x) { return detail::evaluated(symbol x); }, a); \
   }
 
-/// These change the array itself, at once, and every alias sees that.
+/// These change the array in place, at once, and every alias sees the change.
 #define LACUNA_IN_PLACE(assignment, symbol)                                                     \
   template <detail::ArrayLike A, class B>                                                       \
     requires detail::ArrayOperands<A, B> && (!detail::is_scalar<A> || detail::is_scalar<B>)     \
@@ -112,9 +112,9 @@ template <detail::ArrayLike Mask, class A, class B>
   return detail::elementwise("select", of, mask, if_true, if_false);
 }
 
-/// `function` of each element, traced as the body of a kernel would be: it may branch, loop and read other data. It
-/// gives a Var, a vector or matrix of them, or a Struct. Unlike the rest it runs at once, so its captures are never
-/// stale, and the host's numbers keep their types.
+/// Applies `function` to each element. The function is traced like a kernel's body, so it may branch, loop and read
+/// other data. It returns a Var, a vector or matrix of them, or a Struct. Unlike the other operations here, `map` runs
+/// at once, so captures are never stale, and host numbers keep their types.
 template <class Function, class... A>
   requires detail::ArrayOperands<A...>
 [[nodiscard]] auto map(Function&& function, const A&... operands) {

@@ -1,11 +1,11 @@
-// Making, reducing and rearranging whole arrays. All that gives floats is differentiable, and everything gives the same
-// bits with any number of threads, except `scatter_add` of floats.
+// Making, reducing and rearranging whole arrays. Every operation that gives floats is differentiable. Every operation
+// gives the same bits with any number of threads, except `scatter_add` of floats.
 //
 // `full`, `arange` and `linspace` are lazy, like arithmetic. The others run at once, with their lazy operands fused in.
 #pragma once
 
-#include <lacuna/codegen/trace/debug.hpp>
 #include <lacuna/numerics/array_math.hpp>
+#include <lacuna/runtime/trace/debug.hpp>
 
 namespace lacuna {
 
@@ -44,9 +44,9 @@ Scalar<T> reduced(const char* name, Op combiner, const Array<T, Axes>& array) {
   return Internals::make<Scalar<T>>(reduce(name, combiner, Internals::of(array)));
 }
 
-/// What `combine` makes of an array of integers, or a KernelError where that has wrapped around. A sum of 32-bit terms
-/// is exact in 64 bits. Any other result is held against the same in double, which is far closer to the truth than a
-/// wrapped one.
+/// Applies `combine` to an array of integers, and raises a KernelError if the result has wrapped around. A sum of
+/// 32-bit terms is exact in 64 bits. Any other result is compared with the same computation in double, which is far
+/// closer to the true value than a wrapped result is.
 template <class T, int Axes>
 auto without_wrapping(const Array<T, Axes>& array, bool is_sum, const auto& combine, std::source_location where) {
   using S = std::conditional_t<(sizeof(NumberType<T>) < sizeof(int)), int, NumberType<T>>;
@@ -111,7 +111,7 @@ template <detail::Number T>
   using Wide = std::conditional_t<std::floating_point<T>, double, T>;
   int count = detail::count_steps(static_cast<long double>(end) - begin, step);
   if constexpr (std::floating_point<T>) {
-    // The last elements can be short of the end, and still round to it.
+    // The last elements can be below the end in exact arithmetic, and still round to the end.
     const auto reaches_end = [&](int i) {
       const volatile double distance = i * Wide{step};  // rounded as in the kernel, whatever the host contracts
       const auto element = static_cast<T>(begin + distance);
@@ -141,10 +141,9 @@ template <std::floating_point T>
   });
 }
 
-// Reductions go over all elements, and treat vectors and matrices coefficient by coefficient. That of an empty array is
-// the one that would change nothing: 0, 1, the type's highest or lowest value, true or false. Floats are added and
-// multiplied in double. Integers narrower than an `int` give an `int`, and a result that does not fit its type is a
-// KernelError.
+// Reductions go over all elements, and treat vectors and matrices coefficient by coefficient. An empty array reduces to
+// the identity: 0, 1, the type's highest or lowest value, true or false. Floats are added and multiplied in double.
+// Integers narrower than an `int` give an `int`, and a result that does not fit its type is a KernelError.
 
 template <detail::Arithmetic T, int Axes>
 [[nodiscard]] auto sum(const Array<T, Axes>& array, std::source_location where = std::source_location::current()) {
@@ -199,7 +198,7 @@ template <int Axes>
   return detail::reduced("sum", detail::Op::add, cast<std::int64_t>(mask));
 }
 
-/// Element i is the sum of those up to and including i.
+/// Element i of the result is the sum of elements 0 to i, inclusive.
 template <detail::Arithmetic T>
 [[nodiscard]] auto prefix_sum(const Array<T>& array, std::source_location where = std::source_location::current()) {
   const auto scan = []<class Terms>(const Terms& terms) {
@@ -251,7 +250,7 @@ ArrayHandle values_for(const Array<T>& target, const Values& values) {
 }  // namespace detail
 
 /// Sets `target[indices[i]]` to `values[i]`, or to one value for all, for each i that the mask allows. Where indices
-/// repeat the last one wins, and only that has a gradient. An index out of range is a KernelError.
+/// repeat, the last value wins, and only that value gets a gradient. An index out of range is a KernelError.
 template <class T, class Values, detail::IndexNumber I, int Axes>
 void scatter(const Array<T>& target, const Values& values, const Array<I, Axes>& indices) {
   detail::scatter(detail::Internals::of(target), detail::values_for(target, values), detail::Internals::of(indices),
@@ -265,7 +264,7 @@ void scatter(const Array<T>& target, const Values& values, const Array<I, Axes>&
                   &detail::Internals::of(mask), /*adds=*/false);
 }
 
-/// The same, but it adds, and every repeated index counts.
+/// Like `scatter`, but adds to the target, so every repeated index counts.
 template <detail::Arithmetic T, class Values, detail::IndexNumber I, int Axes>
 void scatter_add(const Array<T>& target, const Values& values, const Array<I, Axes>& indices) {
   detail::scatter(detail::Internals::of(target), detail::values_for(target, values), detail::Internals::of(indices),

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <lacuna/codegen/trace/reference.hpp>
+#include <lacuna/runtime/trace/reference.hpp>
 #include <lacuna/sparse/matrix_builder.hpp>
 
 namespace lacuna {

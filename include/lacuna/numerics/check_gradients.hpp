@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <lacuna/codegen/tape/data_handle.hpp>
+#include <lacuna/tape/data_handle.hpp>
 
 namespace lacuna {
 
@@ -16,12 +16,12 @@ struct GradientCheckOptions {
   std::uint64_t seed = 0;
 };
 
-/// Of one input, along the direction in which the two derivatives agree least.
+/// The result for one input, along the direction in which the two derivatives agree least.
 struct InputCheck {
   std::string name;
   double derivative = 0;  ///< from the tape
-  double difference = 0;  ///< the central difference that comes closest to it
-  double step = 0;        ///< of that difference
+  double difference = 0;  ///< the central difference that comes closest to `derivative`
+  double step = 0;        ///< the step size of that difference
   double error = 0;       ///< relative to the usual size of the derivative along such a direction
   bool ok = false;
 };

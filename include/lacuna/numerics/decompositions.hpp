@@ -14,7 +14,7 @@ namespace lacuna {
 template <class T, int Size>
 struct Svd {
   Matrix<T, Size, Size> u;
-  /// By decreasing magnitude. Only the last can be negative, which it is if the determinant is.
+  /// In order of decreasing magnitude. Only the last can be negative, and it is if the determinant is negative.
   Vector<T, Size> sigma;
   Matrix<T, Size, Size> v;
 };

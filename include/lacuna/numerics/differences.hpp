@@ -5,7 +5,7 @@
 
 namespace lacuna {
 
-/// A length along each axis. One number stands for that length along all of them.
+/// A length along each axis. A single number sets the length along all axes.
 template <int Axes>
 struct Spacing : std::array<double, Axes> {
   Spacing(double side) : std::array<double, Axes>{} { this->fill(side); }
@@ -18,18 +18,18 @@ struct Spacing : std::array<double, Axes> {
 template <int Axes>
 struct DifferenceOptions {
   Spacing<Axes> cell_size = 1;
-  /// Of the error in all but `upwind`: 2 or 4.
+  /// The order of accuracy of everything but `upwind`: 2 or 4.
   int order = 2;
-  /// From 1 to 4. Only the first makes no new extrema.
+  /// From 1 to 4. Only order 1 creates no new extrema.
   int upwind_order = 1;
 };
 
-/// Makes the stencils of derivatives. Each `f` is a Stencil, a Field or an Array, and each axis that does not exist is
-/// a UsageError. Vectors and matrices are differentiated component by component.
+/// Makes the stencils of derivatives. Each `f` is a Stencil, a Field or an Array. An axis that does not exist is a
+/// UsageError. Vectors and matrices are differentiated component by component.
 ///
-/// Differences are central. Where `f` holds a derivative along the same axis, or data from faces, they are taken
-/// between the faces of the cell, and the other data are interpolated there. So `divergence(k * gradient(u))` is the
-/// compact, conservative form.
+/// Differences are central. If `f` contains a derivative along the same axis, or data from faces, the difference is
+/// taken between the cell's two faces, and the other data are interpolated to the faces. So
+/// `divergence(k * gradient(u))` is the compact, conservative form.
 template <int Axes>
 class Differences {
   static_assert(Axes >= 1 && Axes <= detail::max_axes, "Lacuna supports 1 to 4 axes");
@@ -62,7 +62,7 @@ class Differences {
     return like<F>(scheme_.laplacian(handle(f)));
   }
 
-  /// Of a scalar, a vector. Of a vector, the matrix with a column for each axis.
+  /// The gradient of a scalar is a vector. The gradient of a vector is a matrix with a column for each axis.
   template <class F>
     requires(Form<F>::columns == 1)
   [[nodiscard]] auto gradient(const F& f) const {
@@ -70,7 +70,7 @@ class Differences {
     return detail::differences::typed<Result, Axes>(scheme_.gradient(handle(f)));
   }
 
-  /// Of a vector, a scalar. Of a matrix, the vector with that of each row.
+  /// The divergence of a vector is a scalar. For a matrix, it is the vector of the divergences of the rows.
   template <class F>
     requires(Form<F>::columns == Axes || (Form<F>::rows == Axes && Form<F>::columns == 1))
   [[nodiscard]] auto divergence(const F& f) const {
@@ -96,7 +96,7 @@ class Differences {
     return like<F>(scheme_.upwind(handle(f), handle(along), axis));
   }
 
-  /// The sum of that over the axes, which is the advection of `f`.
+  /// The sum of the upwind terms over all axes, which is the advection of `f`.
   template <class F, class Velocity>
   [[nodiscard]] Like<F> upwind(const F& f, const Velocity& velocity) const {
     const auto flow = detail::differences::operand<typename Form<F>::Number, Axes>(velocity);
@@ -104,13 +104,13 @@ class Differences {
     return like<F>(scheme_.upwind(handle(f), handle(flow)));
   }
 
-  /// For staggered data: says that what `f` holds at a cell belongs to the face before that cell along the axis.
+  /// For staggered data: declares that the value of `f` at a cell belongs to the cell's lower face along the axis.
   template <class F>
   [[nodiscard]] Like<F> from_faces(const F& f, int axis) const {
     return like<F>(scheme_.stagger(handle(f), 1, axis));
   }
 
-  /// The reverse, to compute such data: its value at a cell is that of `f` on the face before the cell.
+  /// The reverse, for computing staggered data: the value at a cell is the value of `f` on the cell's lower face.
   template <class F>
   [[nodiscard]] Like<F> to_faces(const F& f, int axis) const {
     return like<F>(scheme_.stagger(handle(f), -1, axis));
@@ -153,7 +153,7 @@ class Differences {
 template <class T>
 struct StencilMatrix {
   SparseMatrix<typename detail::differences::Form<T>::Number> matrix;
-  /// From the terms without the unknown, and from its values at the cells that have no number.
+  /// The terms that do not involve the unknown, and the terms that read it at cells with no number.
   Array<T> constant;
 };
 
@@ -168,11 +168,11 @@ StencilMatrix<T> built(const Assembly& assembly) {
 
 }  // namespace detail::differences
 
-/// Calls `number_cells(numbers)`, and gives the matrix of the stencil over those cells. All other data count as they
-/// are now. Call it on the host.
+/// Calls `number_cells(numbers)`, and returns the matrix of the stencil over those cells. All other data are read
+/// during this call. Call it on the host.
 ///
-/// Throws UsageError if the stencil does not read `unknown`, or is not linear in it: if it multiplies it by itself,
-/// divides by it, or lets a function of `pointwise` or `from_function` see it.
+/// Throws UsageError if the stencil does not read `unknown`, or is not linear in it. A stencil is not linear if it
+/// multiplies the unknown by itself, divides by the unknown, or uses the unknown in `pointwise` or `from_function`.
 template <class T, class Unknown, int Axes>
 [[nodiscard]] StencilMatrix<T> matrix_of(const Stencil<T, Axes>& stencil, const Field<Unknown, Axes>& unknown,
                                          const Field<int, Axes>& numbers) {
@@ -206,7 +206,7 @@ template <class T, int Axes>
   return detail::differences::forward_text(context, detail::Internals::of(stencil), name);
 }
 
-/// The same for what the adjoint of that adds to the gradient of each thing that it reads.
+/// Like `formula`, but shows what the adjoint adds to the gradient of each field or array that the stencil reads.
 template <class T, int Axes>
 [[nodiscard]] std::string adjoint_formula(Context& context, const Stencil<T, Axes>& stencil,
                                           const std::string& name = "out") {

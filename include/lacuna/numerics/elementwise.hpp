@@ -5,23 +5,23 @@
 #include <tuple>
 #include <vector>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/control.hpp>
-#include <lacuna/codegen/trace/struct_reference.hpp>
 #include <lacuna/core/array.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/control.hpp>
+#include <lacuna/runtime/trace/struct_reference.hpp>
 
 namespace lacuna::detail {
 
 /// The numbers of one element in a kernel, in the order of memory.
 using Components = std::vector<Variable>;
 
-/// Traces an element from its index and from that element of each operand. It may be called much later, and often.
+/// Traces one element, given its index and the same element of each operand. It may be called much later, and often.
 using Formula = std::function<Components(Variables index, std::span<const Components> operands)>;
 
 struct ElementOperation {
   const char* name;
   bool is_lazy = true;
-  bool is_constant = false;  ///< Its result is not differentiable, whatever its operands are.
+  bool is_constant = false;  ///< The result is not differentiable, even if the operands are.
   bool has_captures = false;
   std::string result_name{};
 };
@@ -152,7 +152,7 @@ auto kept(const A& operand) {
 template <class... A>
 using ArrayNumber = std::common_type_t<std::conditional_t<ArrayLike<A>, NumberType<A>, bool>...>;
 
-/// A function from the arrays' elements to what `function` gives for all the operands.
+/// Binds the host operands into `function`, giving a function of the arrays' elements alone.
 template <class Real, class Function, class... A>
 auto bind_operands(Function function, const A&... operands) {
   return [function, all = std::make_tuple(kept<Real>(operands)...)](const Components* next) {

@@ -3,8 +3,8 @@
 #include <utility>
 #include <vector>
 
-#include <lacuna/codegen/trace/reference.hpp>
 #include <lacuna/numerics/energy_handle.hpp>
+#include <lacuna/runtime/trace/reference.hpp>
 
 namespace lacuna {
 
@@ -13,13 +13,13 @@ struct HessianOptions {
   bool project = false;
 };
 
-/// A function of some unknowns, written as a sum over elements. Its derivatives follow from that alone, and have the
-/// same bits on every run and with any number of threads.
+/// A function of some unknowns, written as a sum over elements. Its derivatives are computed automatically, and have
+/// the same bits on every run and with any number of threads.
 ///
 /// The unknowns are an array of *nodes*, each a `float`, a `double`, or a vector of 2, 3, 4 or 6 of them. Every
-/// evaluation takes them, the terms' elements and all that the terms capture as they are then. It throws UsageError for
-/// a node that is out of range, and NumericalError if an element's energy is NaN or a derivative is not finite. Both
-/// name the term and the element.
+/// evaluation reads the current values of the unknowns, of the terms' elements and of all that the terms capture. An
+/// evaluation throws UsageError for a node that is out of range, and NumericalError if an element's energy is NaN or a
+/// derivative is not finite. Both errors name the term and the element.
 ///
 /// This is a handle: a copy is an alias. One thread may use it at a time.
 template <class Node>
@@ -37,9 +37,10 @@ class Energy {
   Energy() = default;
   Energy(Context& context, const Array<Node>& unknowns) : state_(context, detail::Internals::of(unknowns)) {}
 
-  /// Adds `function(e, nodes...)` for each e of `elements`, which list their nodes as an `int` or a vector of up to 8.
-  /// The function may instead take the nodes as the columns of one matrix. It is copied, and traced as in a kernel. It
-  /// may branch, loop, and read any data but the unknowns' array, and may change nothing. Names must differ.
+  /// Adds `function(e, nodes...)` for each element e. `elements[e]` lists the nodes, as an `int` or a vector of up to
+  /// 8. The function may instead take the nodes as the columns of one matrix. It is copied, and traced as in a kernel.
+  /// It may branch, loop, and read any data but the unknowns' array, and must change nothing. Each term needs its own
+  /// name.
   template <detail::ElementNodes Nodes, class Function>
   void add_term(std::string name, const Array<Nodes>& elements, Function function) const {
     constexpr int count = detail::ElementTraits<Nodes>::type.components;
@@ -53,14 +54,15 @@ class Energy {
     state_.add_term(std::move(name), std::nullopt, erased(std::move(function), std::make_integer_sequence<int, 1>()));
   }
 
-  /// Gives a term another array of elements, with as many nodes each. Writing to the one that it has needs no call.
+  /// Gives a term another array of elements, with the same number of nodes for each. Writing to the term's current
+  /// array needs no such call.
   template <detail::ElementNodes Nodes>
   void set_elements(const std::string& name, const Array<Nodes>& elements) const {
     state_.set_elements(name, detail::Internals::of(elements));
   }
 
-  /// Holds nodes, or one component of each, at whatever values they are given. They keep their places, with a gradient
-  /// of zero and the identity's rows and columns in the Hessian.
+  /// Holds nodes, or one component of each, at whatever values they are given. Fixed unknowns stay in the system, with
+  /// a gradient of zero and the identity's rows and columns in the Hessian.
   void fix(const std::vector<int>& nodes, std::optional<int> component = {}) const {
     state_.set_fixed(nodes, component, true);
   }
@@ -75,26 +77,26 @@ class Energy {
   }
   void remove_constraints() const { state_.remove_constraints(); }
 
-  /// It may be infinite.
+  /// The total energy, which may be infinite.
   [[nodiscard]] Number value() const { return state_.value(); }
-  /// The same, where a tape can follow it.
+  /// The total energy as a Scalar, which a tape can differentiate.
   [[nodiscard]] Scalar<Number> total() const { return detail::Internals::make<Scalar<Number>>(state_.total()); }
 
   [[nodiscard]] Array<Node> gradient() const { return detail::Internals::make<Array<Node>>(state_.gradient()); }
 
-  /// With a block for each node, and for each pair of nodes that share an element.
+  /// The matrix has a block for each node, and for each pair of nodes that share an element.
   [[nodiscard]] SparseMatrix<Number> hessian(const HessianOptions& options = {}) const {
     return state_.hessian(options.project, nullptr);
   }
 
-  /// Both, for little more than the cost of the Hessian.
+  /// The gradient and the Hessian, for little more than the cost of the Hessian.
   [[nodiscard]] Derivatives derivatives(const HessianOptions& options = {}) const {
     Derivatives result;
     result.hessian = state_.hessian(options.project, &detail::Internals::of(result.gradient));
     return result;
   }
 
-  /// `hessian() * vector`, with no matrix.
+  /// `hessian() * vector`, without assembling the matrix.
   [[nodiscard]] Array<Node> hessian_times(const Array<Node>& vector) const {
     return detail::Internals::make<Array<Node>>(state_.hessian_times(detail::Internals::of(vector)));
   }

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include <lacuna/codegen/trace/recording.hpp>
+#include <lacuna/runtime/trace/recording.hpp>
 #include <lacuna/sparse/sparse_matrix.hpp>
 
 namespace lacuna::detail {
@@ -44,10 +44,10 @@ class LACUNA_EXPORT EnergyHandle {
   EnergyHandle() = default;
   EnergyHandle(Context& context, const ArrayHandle& unknowns);
 
-  /// With no elements, each node is one.
+  /// If `elements` is empty, each node is an element.
   void add_term(std::string name, const std::optional<ArrayHandle>& elements, TermFunction function) const;
   void set_elements(const std::string& name, const ArrayHandle& elements) const;
-  /// With no component, all of them.
+  /// If `component` is empty, this applies to all components.
   void set_fixed(std::span<const int> nodes, std::optional<int> component, bool is_fixed) const;
   void constrain(const SparseMatrix<T>& matrix, const Array<T>& values) const;
   void remove_constraints() const;
@@ -56,7 +56,7 @@ class LACUNA_EXPORT EnergyHandle {
   [[nodiscard]] ArrayHandle total() const;
   [[nodiscard]] ArrayHandle gradient() const;
   [[nodiscard]] ArrayHandle hessian_times(const ArrayHandle& vector) const;
-  /// Also sets the gradient, if that is given.
+  /// Also sets `*gradient`, unless the pointer is null.
   [[nodiscard]] SparseMatrix<T> hessian(bool project, ArrayHandle* gradient) const;
 
   /// Throws UsageError if the handle is empty or its context is gone.

@@ -3,14 +3,14 @@
 
 #include <span>
 
-#include <lacuna/codegen/trace/control.hpp>
 #include <lacuna/core/array.hpp>
 #include <lacuna/numerics/real_matrix.hpp>
+#include <lacuna/runtime/trace/control.hpp>
 #include <lacuna/snode/field.hpp>
 
 namespace lacuna {
 
-/// What stands in for a cell beyond the border.
+/// What a read beyond the border gives.
 enum class Border {
   background,  ///< A constant.
   clamp,       ///< The nearest cell inside.
@@ -23,11 +23,11 @@ namespace detail {
 template <class P>
 LACUNA_EXPORT Int nearest_cell(const Var<P>& position);
 
-/// The cell at or below the position along one axis. The one after it fits an `int` too.
+/// The cell at or below the position along one axis. The next cell up also fits an `int`.
 template <class P>
 LACUNA_EXPORT Int lower_cell(const Var<P>& position);
 
-/// The cell in [begin, end) that stands in for `cell` at a border that clamps or wraps.
+/// The cell in [begin, end) to which a clamping or wrapping border maps `cell`.
 LACUNA_EXPORT Int cell_inside(const Int& cell, Border border, const Int& begin, const Int& end);
 
 /// Throws UsageError unless the field can be clamped or wrapped at the box.
@@ -93,7 +93,8 @@ auto nearest_sample(const Source& source, const Eigen::MatrixBase<Derived>& posi
   return source.read(cell);
 }
 
-/// Blends the corners that share the coordinates of `cell` before `Axis`. Each column of `corners` is an extreme one.
+/// Blends the corners whose coordinates before `Axis` are those of `cell`. The two columns of `corners` are the lowest
+/// and the highest corner.
 template <int Axis, class Source, class Real, int Axes>
 auto blend_corners(const Source& source, Index<Axes>& cell, const Matrix<int, Axes, 2>& corners,
                    const Vector<Real, Axes>& fraction) {

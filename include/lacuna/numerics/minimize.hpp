@@ -6,9 +6,9 @@
 
 namespace lacuna {
 
-/// When Newton's method uses the Hessian that is projected element by element, in place of the true one.
+/// When Newton's method replaces the true Hessian by one that is projected element by element.
 enum class Projection {
-  when_needed,  ///< If the true one is not positive definite. This keeps the fast convergence near the minimum.
+  when_needed,  ///< If the true Hessian is not positive definite. This keeps the fast convergence near the minimum.
   always,
   never,  ///< A Hessian that is not positive definite then ends the search.
 };
@@ -32,27 +32,28 @@ struct MinimizeProgress {
 /// A setting that is out of range is a UsageError.
 template <class Node>
 struct MinimizeOptions {
-  /// By default the search has converged when Newton's step is 1e-9 of the way that the unknowns have come (1e-5 in
-  /// `float`), or only rounding error. That holds in any units. A tolerance takes the place of that test: it bounds the
-  /// residual, in the energy's own units.
+  /// By default the search has converged when Newton's step is 1e-9 of the distance that the unknowns have moved (1e-5
+  /// in `float`), or is only rounding error. That test works in any units. A tolerance replaces the test by a bound on
+  /// the residual, in the energy's own units.
   std::optional<double> tolerance{};
-  /// It has also converged once it has taken a Newton step of which no component is larger than this.
+  /// The search has also converged once it has taken a Newton step with no component larger than this.
   double step_tolerance = 0;
   int max_iterations = 100;
   Projection projection = Projection::when_needed;
   /// With constraints the method is always LDLT.
   DirectOptions direct{.method = Factorization::llt};
-  /// Takes the place of `direct`. It cannot serve constraints.
+  /// Replaces `direct`. It cannot be used with constraints.
   std::optional<IterativeSteps> iterative{};
-  /// Given Newton's step, returns the largest share of it that may be taken, as a collision test would. It may change
-  /// the terms' elements and data, but not the unknowns. If that changes the gradient, it is given a new step.
+  /// Given Newton's step, returns the largest fraction of the step that may be taken, as a collision test would. The
+  /// function may change the terms' elements and data, but not the unknowns. If that changes the gradient, the function
+  /// is called again with a new step.
   std::function<double(const Array<Node>& step)> limit_step{};
-  /// Called after each iteration, and may change the same. Returning false ends the search.
+  /// Called after each iteration, and may change the same data as `limit_step`. Returning false ends the search.
   std::function<bool(const MinimizeProgress&)> progress{};
 };
 
-/// Whatever the status, the unknowns hold the last good iterate, and the figures are those there. They are NaN if the
-/// energy was not finite at the start.
+/// Whatever the status, the unknowns hold the last good iterate, and the figures describe that iterate. The figures are
+/// NaN if the energy was not finite at the start.
 struct [[nodiscard]] MinimizeReport : MinimizeProgress {
   Status status = Status::ok;
   /// What went wrong, in one line; or empty.

@@ -20,7 +20,7 @@ class PoissonState;
 ///     diagonal p(c) + (the sum, over its faces, of weight (p(c) - p(neighbor))) / cell_size^2 = source(c).
 ///
 /// A neighbor that is inactive and not solid is free surface, and its pressure is known. The fields here may belong to
-/// any tree of the same context, and count as whatever they read as, at inactive cells too.
+/// any tree of the same context. At their own inactive cells, the value that a read gives is used.
 template <detail::Real T, int Axes>
 struct PoissonOptions {
   double cell_size = 1;
@@ -33,7 +33,7 @@ struct PoissonOptions {
   /// Component a at cell c belongs to the face between c and the cell before it along axis a. Weights are not negative,
   /// and 0 closes a face. By default all are 1.
   std::optional<Field<Eigen::Vector<T, Axes>, Axes>> face_weights{};
-  /// The pressure at free-surface cells. By default it is what p reads as there: its background or its interior.
+  /// The pressure at free-surface cells. By default it is what reading p gives there: p's background or interior value.
   std::optional<Field<T, Axes>> surface_pressure{};
   /// Runs the multigrid cycle in `float` when T is `double`. The answer is as accurate either way.
   bool mixed_precision = true;
@@ -41,9 +41,9 @@ struct PoissonOptions {
 
 /// Solves Poisson's equation on the cells of a field, by conjugate gradients with a multigrid preconditioner.
 ///
-/// A sealed pocket, which has no free surface and no diagonal, fixes its pressure only up to a constant, and is given a
-/// mean of zero. If its sources do not add up to zero, the status is Status::incompatible and the pressure is the
-/// least-squares one.
+/// A sealed pocket is a region with no free surface and no diagonal. Its pressure is determined only up to a constant,
+/// and is given a mean of zero. If its sources do not add up to zero, the status is Status::incompatible and the
+/// pressure is the least-squares solution.
 ///
 /// Its functions throw MemoryError past the memory limit. One thread may use it at a time.
 template <detail::Real T, int Axes>
@@ -56,9 +56,9 @@ class LACUNA_EXPORT PoissonSolver {
   PoissonSolver& operator=(PoissonSolver&& other) noexcept;
   ~PoissonSolver();
 
-  /// Takes the equation as it is now, and reuses the memory of the last one. Throws UsageError for a number of
-  /// `options` that is out of range, and for face weights that end at the unknowns and so would close the upper faces.
-  /// A bad value in a field is reported by `solve`.
+  /// Sets up the equation from the current data, reusing the memory of the last equation. Throws UsageError for a
+  /// number in `options` that is out of range, and for face weights that end at the unknowns and so would close the
+  /// upper faces. A bad value in a field is reported by `solve`.
   void prepare(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options = {});
 
   /// Writes the unknowns and no other cell. `source` may be `pressure` itself. Throws UsageError unless `pressure` has

@@ -4,7 +4,7 @@
 #include <concepts>
 #include <cstdint>
 
-#include <lacuna/codegen/trace/reference.hpp>
+#include <lacuna/runtime/trace/reference.hpp>
 
 namespace lacuna {
 
@@ -31,7 +31,7 @@ LACUNA_EXPORT void philox(std::array<Var<std::uint32_t>, 4>& counter, const Var<
 /// for cryptography.
 class LACUNA_EXPORT Random {
  public:
-  /// The stream's name is up to three 32-bit integers, such as a particle and a time step. Those left out are 0.
+  /// The stream's name is up to three 32-bit integers, such as a particle and a time step. Omitted integers are 0.
   template <detail::StreamNumber... I>
     requires(sizeof...(I) <= 3)
   explicit Random(const Var<std::uint64_t>& seed, const I&... name) : seed_(seed), name_{Word(name)...} {}

@@ -2,7 +2,7 @@
 
 #include <concepts>
 
-#include <lacuna/codegen/trace/matrix.hpp>
+#include <lacuna/runtime/trace/matrix.hpp>
 
 namespace lacuna::detail {
 

@@ -38,10 +38,10 @@ LACUNA_EXPORT void permute(const Array<int>& order, std::initializer_list<ArrayH
 }  // namespace detail
 
 /// The indices of the positions, sorted by block and then by cell within the block, each with the last axis running
-/// fastest. Those of one cell keep their order. Cells may be negative, and any distance apart.
+/// fastest. Positions in the same cell keep their order. Cells may be negative, and any distance apart.
 ///
-/// Throws UsageError, naming the first, if a position is NaN or its cell does not fit an `int`; and if the cell size or
-/// an extent of the block is not positive.
+/// Throws UsageError if a position is NaN or its cell does not fit an `int`, and names the first such position. Also
+/// throws UsageError if the cell size or an extent of the block is not positive.
 template <detail::Coordinate S, int Axes, int Options>
 [[nodiscard]] Array<int> order_by_cell(const Array<Eigen::Matrix<S, Axes, 1, Options>>& positions,
                                        const CellOptions<Axes>& options = {}) {

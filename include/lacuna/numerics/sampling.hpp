@@ -1,15 +1,15 @@
 // In kernels: the values of fields and arrays at fractional positions.
 //
-// A position is a vector of float or double, in cells: at (2, 3) is exactly the value of cell (2, 3). One that is NaN
-// or beyond the range of `int` is a KernelError. Sampling activates nothing.
+// A position is a vector of float or double, in cells: sampling at (2, 3) gives exactly the value of cell (2, 3). A
+// position that is NaN or beyond the range of `int` is a KernelError. Sampling activates nothing.
 #pragma once
 
 #include <lacuna/numerics/interpolation.hpp>
 
 namespace lacuna {
 
-/// The value of the nearest cell. Halfway between two, it is that of the higher. A cell that is inactive or outside the
-/// layout reads as it always does.
+/// The value of the nearest cell. Halfway between two cells, the higher one is taken. A cell that is inactive or
+/// outside the layout gives the same value as an ordinary read.
 template <class T, int Axes, detail::RealMatrix Derived>
 [[nodiscard]] decltype(auto) sample_nearest(const Field<T, Axes>& field, const Eigen::MatrixBase<Derived>& position) {
   return detail::lasting([&] { return detail::nearest_sample(detail::BorderedField(field), position); });
@@ -22,7 +22,7 @@ template <class T, int Axes, detail::RealMatrix Derived>
   return detail::lasting([&] { return detail::nearest_sample(detail::BorderedField(field, border, box), position); });
 }
 
-/// The same for an array. Clamping or wrapping an empty one is a KernelError.
+/// The same for an array. Clamping or wrapping an empty array is a KernelError.
 template <class T, int Axes, detail::RealMatrix Derived>
 [[nodiscard]] decltype(auto) sample_nearest(
     const Array<T, Axes>& array, const Eigen::MatrixBase<Derived>& position, Border border,

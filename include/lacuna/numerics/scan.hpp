@@ -30,8 +30,8 @@ T exclusive_scan(const Array<T>& values, const Array<T>& sums) {
   return detail::scan_array(values, sums);
 }
 
-/// The indices at which `flags` is true, in increasing order. To compact an array: `x = gather(x,
-/// indices_where(alive))`.
+/// The indices at which `flags` is true, in increasing order. To compact an array, write
+/// `x = gather(x, indices_where(alive))`.
 [[nodiscard]] LACUNA_EXPORT Array<int> indices_where(const Array<bool>& flags);
 
 }  // namespace lacuna

@@ -2,8 +2,8 @@
 // derivatives.
 #pragma once
 
-#include <lacuna/codegen/trace/derivatives.hpp>
 #include <lacuna/numerics/stencil_handle.hpp>
+#include <lacuna/runtime/trace/derivatives.hpp>
 #include <lacuna/sparse/matrix_builder.hpp>
 
 namespace lacuna {
@@ -43,8 +43,9 @@ std::vector<Variable> components_as(const auto& value) {
 /// A value at every cell of a grid: a `float`, a `double`, or a column-major vector or matrix of them. It is a recipe,
 /// which computes nothing until a kernel asks for `stencil[p]`, and then reads its data as they are at that time.
 ///
-/// It never changes and is cheap to copy, and threads may share it. Make it in a kernel or before; one that holds a
-/// traced value lasts as long as that does. An expression more than 1000 operations deep is a UsageError.
+/// A stencil is immutable and cheap to copy, and threads may share it. Make it inside a kernel or beforehand. A stencil
+/// that holds a traced value is valid only as long as that value. An expression more than 1000 operations deep is a
+/// UsageError.
 template <detail::differences::RealElement T, int Axes>
 class Stencil {
   using Form = detail::differences::Form<T>;
@@ -58,7 +59,7 @@ class Stencil {
   /// A handle to nothing. Using it throws UsageError.
   Stencil() = default;
 
-  /// A cell that is inactive or outside the layout reads as it always does.
+  /// A cell that is inactive or outside the layout gives the same value as an ordinary read.
   Stencil(const Field<T, Axes>& field)
       : state_(detail::differences::of_field(shape, detail::Internals::of(field), std::nullopt, {})) {}
 
@@ -106,7 +107,7 @@ class Stencil {
     return Stencil<Transposed, Axes>(detail::differences::transpose(*state_, Form::rows));
   }
 
-  /// The stencil whose value at p is that of this one at p + offset. Throws UsageError past 500,000 cells.
+  /// The stencil whose value at p is this stencil's value at p + offset. Throws UsageError past 500,000 cells.
   [[nodiscard]] Stencil shifted(const Coordinates<Axes>& offset) const {
     return Stencil(detail::differences::shift(*state_, offset));
   }
@@ -125,7 +126,8 @@ class Stencil {
     return detail::lasting([&]() -> const Traced { return detail::whole_of<Traced>(first); });
   }
 
-  /// The cells that lie inside each of its arrays and boxes, as do all their reads. Throws UsageError if it has none.
+  /// The cells that lie inside every array and box of the stencil, and whose reads do too. Throws UsageError if the
+  /// stencil has no array and no box.
   [[nodiscard]] Box<Axes> interior() const {
     const detail::differences::Bounds bounds = detail::differences::interior(*state_);
     Box<Axes> box;
@@ -134,7 +136,8 @@ class Stencil {
     return box;
   }
 
-  /// In a kernel: whether that holds for this cell, and every cell of a field that it reads is active.
+  /// In a kernel: whether the cell and its reads lie inside every array and box, and every field cell that the stencil
+  /// reads is active.
   template <class... Index>
   [[nodiscard]] Bool is_interior(const Index&... index) const {
     return detail::differences::is_interior(*state_, detail::index_variables<Axes>(index...));
@@ -189,7 +192,7 @@ auto uniform(Trace trace) {
   return typed<T, Axes>(of_values({ElementTraits<T>::type, Axes}, {}, formula));
 }
 
-/// What can meet a stencil of the given numbers and axes, as a stencil.
+/// Converts an operand to a stencil with numbers of type S.
 template <class S, int Axes, class A>
 auto operand(const A& value) {
   if constexpr (OnGrid<A>) {

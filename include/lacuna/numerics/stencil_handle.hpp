@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include <lacuna/codegen/tape/data_handle.hpp>
 #include <lacuna/numerics/interpolation.hpp>
+#include <lacuna/tape/data_handle.hpp>
 
 namespace lacuna::detail::differences {
 
@@ -46,7 +46,7 @@ LACUNA_EXPORT Handle of_coordinates(Shape shape, Formula formula);
 LACUNA_EXPORT Handle of_values(Shape shape, std::initializer_list<Handle> operands, Formula formula);
 LACUNA_EXPORT Handle of_components(std::initializer_list<Handle> components);
 
-/// Component by component. An operand with one component meets each of the other's.
+/// Combines component by component. An operand with one component is broadcast.
 LACUNA_EXPORT Handle combine(Op op, const Handle& left, const Handle& right);
 LACUNA_EXPORT Handle negate(const Handle& stencil);
 LACUNA_EXPORT Handle matrix_product(const Handle& left, const Handle& right, int left_rows);
@@ -54,7 +54,7 @@ LACUNA_EXPORT Handle transpose(const Handle& stencil, int rows);
 LACUNA_EXPORT Handle component(const Handle& stencil, int rows, int row, int column);
 LACUNA_EXPORT Handle shift(const Handle& stencil, std::span<const int> offset);
 
-/// The first of the components at a cell, which the others follow.
+/// Traces the stencil at a cell. Returns the first component, which the others follow.
 LACUNA_EXPORT Variable value_at(const Handle& stencil, Variables cell);
 LACUNA_EXPORT Bool is_interior(const Handle& stencil, Variables cell);
 LACUNA_EXPORT Bounds interior(const Handle& stencil);
@@ -64,7 +64,7 @@ struct Assembly {
   ArrayHandle constant;
 };
 
-/// `element` is that of the stencil.
+/// `element` is the stencil's element type.
 LACUNA_EXPORT Assembly assemble(const Handle& stencil, ElementLayout element, const FieldHandle& unknown,
                                 const FieldHandle& numbers);
 LACUNA_EXPORT Assembly assemble(const Handle& stencil, ElementLayout element, const ArrayHandle& unknown,
@@ -73,7 +73,7 @@ LACUNA_EXPORT Assembly assemble(const Handle& stencil, ElementLayout element, co
 LACUNA_EXPORT std::string forward_text(Context& context, const Handle& stencil, const std::string& name);
 LACUNA_EXPORT std::string adjoint_text(Context& context, const Handle& stencil, const std::string& name);
 
-/// The members of Differences.
+/// The implementation of Differences.
 class LACUNA_EXPORT Scheme {
  public:
   Scheme(std::span<const double> cell_size, int order, int upwind_order);
@@ -86,7 +86,7 @@ class LACUNA_EXPORT Scheme {
   [[nodiscard]] Handle laplacian(const Handle& f) const;
   [[nodiscard]] Handle upwind(const Handle& f, const Handle& speed, int axis) const;
   [[nodiscard]] Handle upwind(const Handle& f, const Handle& velocity) const;
-  /// Takes values from `halves` half cells further along the axis or, with none, each component along its own.
+  /// Takes values from `halves` half cells further along `axis`. With no axis, component i moves along axis i.
   [[nodiscard]] Handle stagger(const Handle& f, int halves, std::optional<int> axis) const;
 
  private:

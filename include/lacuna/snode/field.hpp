@@ -17,9 +17,10 @@ struct FieldOptions {
   /// A second constant, for the inside of a level set. See Tree::deactivate.
   std::optional<T> interior{};
   Storage storage = Storage::separate;
-  /// Gives it a gradient and a tangent: further fields on the same node. The elements must hold floats.
+  /// Gives the field a gradient and a tangent: further fields on the same node. The elements must hold floats.
   bool differentiable = false;
-  /// A differentiable field takes four times the memory. Without tangents, it takes twice, and serves only a Tape.
+  /// With tangents, a differentiable field takes four times the memory. Without them it takes twice the memory, and can
+  /// be differentiated only by a Tape.
   bool tangents = true;
 };
 
@@ -39,13 +40,13 @@ class Field {
   Field() = default;
 
   [[nodiscard]] const std::string& name() const { return state_->name(); }
-  /// The node that it was placed on.
+  /// The node that the field was placed on.
   [[nodiscard]] Node<Axes> node() const { return detail::Internals::make<Node<Axes>>(state_->node()); }
   [[nodiscard]] T background() const { return constant(Inactive::background); }
-  /// The background, if the field has no second constant.
+  /// The second constant, or the background if the field has none.
   [[nodiscard]] T interior() const { return constant(Inactive::interior); }
 
-  /// As those of Array. They share this field's node, and so are zero at its inactive cells.
+  /// Like Array::grad and Array::tangent. Both share this field's node, and so are zero at its inactive cells.
   [[nodiscard]] Field grad() const { return Field(state_->gradient()); }
   [[nodiscard]] Field tangent() const { return Field(state_->tangent()); }
 
@@ -65,17 +66,18 @@ class Field {
     return state_->append(list, Traits::data(value));
   }
 
-  // The operations from here to `write_cells` run in parallel, and those that write need the tree to themselves. A
-  // UsageError leaves it unchanged. After a MemoryError it is valid, but may have only some of the changes.
+  // The operations from here to `write_cells` run in parallel, and no other thread may use the tree while one writes. A
+  // UsageError leaves the tree unchanged. After a MemoryError the tree is valid, but may have only some of the changes.
 
   /// Writes the value to every active cell.
   void fill(const T& value) const { state_->fill(Traits::data(value)); }
 
-  /// Copies a field of any layout. Its active cells are activated here, every active cell takes what `source` reads as
-  /// there, and the inactive ones become interior or background as they are in `source`. Nothing is deactivated.
+  /// Copies a field of any layout. The active cells of `source` are activated here, and nothing is deactivated. Then
+  /// each active cell takes the value that `source` reads as at its coordinates, and each inactive cell becomes
+  /// interior or background as it is in `source`.
   ///
   /// Throws UsageError if the contexts differ, if an active or interior cell of `source` is outside this layout, or if
-  /// it has interior cells and this field has no constant for them.
+  /// `source` has interior cells and this field has no interior constant.
   void assign(const Field& source) const { state_->assign(*source.state_); }
 
   /// `read` or `write` for each cell of the box, with the last axis running fastest in `values`. Throws UsageError

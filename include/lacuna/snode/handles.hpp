@@ -32,7 +32,7 @@ template <class Void>
 struct HostElements {
   Void* data = nullptr;
   std::size_t count = 0;
-  int bytes = 0;  ///< of each
+  int bytes = 0;  ///< of each element
 
   [[nodiscard]] std::int64_t total_bytes() const { return static_cast<std::int64_t>(count) * bytes; }
 };

@@ -6,8 +6,8 @@ namespace lacuna {
 
 template <int Axes>
 struct LayoutOptions {
-  /// The lowest coordinates of the finest cells under each child of the root. For a coarser node it is divided by the
-  /// number of finest cells that each of its cells spans, rounding down.
+  /// The lowest coordinates of the finest cells under each child of the root. A coarser node's origin is this one
+  /// divided by the number of finest cells that each of its cells spans, rounded down.
   Coordinates<Axes> origin{};
 };
 

@@ -32,10 +32,10 @@ class Node {
   /// would stick out of that range does not exist. Only the root can have such a child, and the origin does not apply.
   [[nodiscard]] Node hash() const { return child(detail::NodeKind::hash, 1); }
 
-  /// A list of up to `capacity` cells for each cell of this node, which takes memory as it grows. It runs along the
-  /// last axis, from 0, so no node above may divide that axis, and it can have no children.
+  /// A list of up to `capacity` cells for each cell of this node. A list takes memory as it grows, and runs along the
+  /// last axis from 0, so no node above may divide that axis. A dynamic node can have no children.
   ///
-  /// Activating a cell past a list's end makes that its last cell; those between stay inactive.
+  /// Activating a cell past a list's end makes it the list's last cell. The cells that were skipped stay inactive.
   [[nodiscard]] Node dynamic(int capacity) const { return Node(state_->add_list(capacity)); }
 
   /// Adds a value to every cell. Fields of one node share its activity. The name appears in error messages.
@@ -62,8 +62,9 @@ class Node {
   detail::Watched<detail::NodeHandle> state_;
 };
 
-/// The cell of `to` that holds the given cell of `from` or, if `to` is finer, the first of those that it holds. Throws
-/// UsageError unless both are nodes of one live tree and one's cells are made of whole cells of the other.
+/// The cell of `to` that contains the given cell of `from`. If `to` is finer, the first cell of `to` inside the given
+/// cell. Throws UsageError unless both nodes belong to one live tree, and the cells of one are made of whole cells of
+/// the other.
 template <int Axes>
 [[nodiscard]] Coordinates<Axes> convert_index(const Node<Axes>& from, const Node<Axes>& to,
                                               std::type_identity_t<Coordinates<Axes>> cell) {

@@ -19,14 +19,14 @@ class Tree {
   /// Owns nothing, like a destroyed tree.
   Tree() = default;
 
-  /// Activates the cell and the path to it. Its values stay what they read as before. Throws UsageError outside the
+  /// Activates the cell and the path to it. The cell's fields read as they did before. Throws UsageError outside the
   /// layout, and MemoryError past the limit.
   void activate(const Node<Axes>& node, const Coordinates<Axes>& cell) { state_->activate(handle(node), cell); }
 
   /// Deactivates the cell and all below it, and resets their values. A dense cell is reset but stays active.
   ///
-  /// With `Inactive::interior` they take their fields' second constant, at no cost in memory below a pointer. That
-  /// activates the cell's parent, unless it already reads so. Throws UsageError outside the layout.
+  /// With `Inactive::interior` the cells take their fields' second constant, which costs no memory below a pointer.
+  /// This activates the cell's parent, unless it is interior already. Throws UsageError outside the layout.
   void deactivate(const Node<Axes>& node, const Coordinates<Axes>& cell, Inactive fill = Inactive::background) {
     state_->deactivate(handle(node), cell, fill);
   }
@@ -61,12 +61,12 @@ class Tree {
   // `deactivate` would on each. A second node may belong to any tree of the same context, and its cells are matched by
   // their coordinates.
   //
-  // Those that deactivate also free the blocks above that are left empty, unless another node has data in them. With no
-  // `fill`, a cell of a level set takes the constant of its own sign, and any other cell the background. A level set is
-  // a field of numbers whose two constants have opposite signs. It is a UsageError if one is on a finer node, or if two
-  // disagree in a cell.
+  // The operations that deactivate also free the blocks above that are left empty, unless another node has data in
+  // them. With no `fill`, a cell of a level set takes the constant that has the sign of its value, and any other cell
+  // takes the background. A level set is a field of numbers whose two constants have opposite signs. It is then a
+  // UsageError if a level set is on a finer node, or if two level sets disagree about the sign of a cell.
   //
-  // A UsageError leaves the tree unchanged. After a MemoryError it is valid, but may have only some of the changes.
+  // A UsageError leaves the tree unchanged. After a MemoryError the tree is valid, but may be only partly changed.
 
   /// Activates the neighbours of the active cells, `steps` times over, and stops at the layout's border.
   void dilate(const Node<Axes>& node, int steps = 1, Neighbors neighbors = Neighbors::faces) {
@@ -87,7 +87,7 @@ class Tree {
     state_->intersect(handle(node), handle(other), fill);
   }
 
-  /// `intersect` and `unite` in one. It copies no values and no interior: Field::assign does.
+  /// `intersect` and `unite` in one. It copies neither values nor which cells are interior; Field::assign copies those.
   void copy_topology(const Node<Axes>& node, const Node<Axes>& other) {
     state_->copy_topology(handle(node), handle(other));
   }
@@ -101,23 +101,23 @@ class Tree {
   /// The same for a finer node of this tree, whose cells are matched as `convert_index` does.
   void coarsen(const Node<Axes>& node, const Node<Axes>& fine) { state_->coarsen(handle(node), handle(fine), {}); }
 
-  /// Deactivates the cells of inner nodes that have no active cell of a childless node below them, and frees their
-  /// blocks. What a field reads as never changes: a cell stays unless all in it is background, or all interior.
+  /// Deactivates the cells of inner nodes that have no active leaf cell below them, and frees their blocks. What a
+  /// field reads as never changes: a cell stays active unless it is all background or all interior.
   void prune() { state_->prune(); }
 
   /// Deactivates everything. The memory is kept for the next cells.
   void clear() { state_->clear(); }
 
-  /// On CUDA, where a pool cannot grow during a launch: lets each pointer, hash or dynamic node hold at least this many
-  /// bytes of blocks in all, or else all that it can ever have. On the CPU it has no effect. Throws UsageError for a
-  /// negative number, and MemoryError.
+  /// On CUDA a pool cannot grow during a launch. This gives each pointer, hash or dynamic node room for at least
+  /// `bytes` of blocks in all, or for every block that the node can have if that is less. On the CPU it has no effect.
+  /// Throws UsageError for a negative number, and MemoryError.
   void reserve(std::int64_t bytes) { state_->reserve(bytes); }
 
-  /// All the memory of the tree, on the host and the card: its blocks, in use or free, and its cached block lists and
+  /// All the memory of the tree, on the host and the GPU: its blocks, in use or free, and its cached block lists and
   /// neighbour tables.
   [[nodiscard]] std::int64_t bytes_held() const { return state_->bytes_held(); }
 
-  /// Frees the storage now. Doing so twice is harmless.
+  /// Frees the storage now. A second call does nothing.
   void destroy() { state_->destroy(); }
 
  private:

@@ -12,7 +12,7 @@ enum class Factorization {
 
 /// The order in which unknowns are eliminated, which decides how large the factor is.
 enum class Ordering {
-  automatic,  ///< `amd`, or `metis` where that gives less work and there is enough work to repay finding it.
+  automatic,  ///< `amd`, or `metis` if its ordering saves more work than it takes to find.
   amd,        ///< Approximate minimum degree.
   colamd,     ///< Minimum degree on the pattern of A^T A.
   metis,      ///< Nested dissection. Slow to find, and best for large 3D problems.
@@ -20,7 +20,7 @@ enum class Ordering {
   given,      ///< As in DirectOptions::permutation.
 };
 
-/// Whose factorization runs. All sit behind the same checks.
+/// Which library factorizes. Lacuna checks the input and the answers of each in the same way.
 enum class DirectBackend {
   native,       ///< Lacuna's own: supernodal and parallel.
   eigen,        ///< Eigen's. Its LDLT does not pivot.
@@ -39,7 +39,7 @@ struct DirectOptions {
   /// Factorizes a `double` matrix in `float`, and refines each solution to `double` accuracy. A matrix too
   /// ill-conditioned for that is factorized in `double`. For the native back end only.
   bool mixed_precision = false;
-  /// The most steps of iterative refinement in a solve. A step is taken only if the backward error calls for it.
+  /// The most steps of iterative refinement in a solve. A step is taken only while the backward error is too large.
   int max_refinements = 30;
 
   bool operator==(const DirectOptions&) const = default;

@@ -14,7 +14,7 @@ namespace detail {
 class DirectState;
 }
 
-/// What a factorization will cost. Pivots that have to be put off add to each figure.
+/// What a factorization will cost. Delayed pivots add to each figure.
 struct AnalysisReport {
   /// The ordering that was chosen; never `automatic`.
   Ordering ordering = Ordering::natural;
@@ -24,11 +24,11 @@ struct AnalysisReport {
   /// DirectOptions::mixed_precision it covers the fallback to `double`.
   std::int64_t bytes = 0;
   double flops = 0;
-  /// What it needs if DirectOptions::mixed_precision takes effect; or 0 if that does not apply.
+  /// The memory that `factorize` needs if DirectOptions::mixed_precision takes effect; 0 if the option does not apply.
   std::int64_t mixed_precision_bytes = 0;
 };
 
-/// How many eigenvalues have each sign. A matrix with a zero one is reported as singular.
+/// How many eigenvalues have each sign. A matrix with a zero eigenvalue is reported as singular.
 struct Inertia {
   int positive = 0;
   int negative = 0;
@@ -40,7 +40,7 @@ struct [[nodiscard]] FactorReport {
   std::string message{};
   /// The column at fault, or -1.
   int column = -1;
-  /// Whether an earlier analysis served.
+  /// Whether an earlier analysis was reused.
   bool reused_analysis = false;
 
   // The rest is set only on success.
@@ -50,7 +50,7 @@ struct [[nodiscard]] FactorReport {
   /// The determinant is determinant_sign * exp(log_determinant).
   double log_determinant = 0;
   int determinant_sign = 0;
-  /// The numbers that the factor stores, with any zeros that pad it.
+  /// How many numbers the factor stores, including any zeros that pad it.
   std::int64_t stored_entries = 0;
   /// Whether DirectOptions::mixed_precision took effect.
   bool mixed_precision = false;
@@ -64,7 +64,7 @@ struct [[nodiscard]] FactorReport {
 /// later. Wrong shapes throw UsageError and the memory limit throws MemoryError; after any failure the solver can be
 /// given another matrix. Several threads may solve at once, as long as none is analyzing or factorizing.
 ///
-/// A CUDA context factorizes on the CPU. The native back end then solves on the card, and the others on the CPU.
+/// A CUDA context factorizes on the CPU. The native back end then solves on the GPU, and the others on the CPU.
 template <detail::Real T>
 class LACUNA_EXPORT DirectSolver {
  public:

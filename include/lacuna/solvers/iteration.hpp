@@ -27,25 +27,25 @@ struct IterationProgress {
 /// large rows cannot hide the rest. A negative or NaN setting is a UsageError.
 struct IterationOptions {
   /// By default 1e-8 for `double`. For `float` it is 1e-3, since merely rounding the solution of a large problem to
-  /// `float` leaves a residual not far below that. So large a residual can hide any error, and a KrylovSolver with that
-  /// default therefore goes on until lowering the residual further changes x by less than 1%.
+  /// `float` leaves a residual almost that large. Such a residual can hide any error in x. So with the default for
+  /// `float`, a KrylovSolver goes on until lowering the residual further changes x by less than 1%.
   std::optional<double> tolerance{};
   double absolute_tolerance = 0;
   int max_iterations = 10000;
-  /// Starts from what x holds, and not from zero.
+  /// Starts from the values in x instead of from zero.
   bool warm_start = false;
   /// Called after each iteration. Returning false ends the solve.
   std::function<bool(const IterationProgress&)> progress{};
 };
 
-/// Whatever the status, x holds the last iterate. If there is no finite one, or the input was refused before the first,
-/// x is unchanged and the residuals are NaN.
+/// Whatever the status, x holds the last iterate. If there is no finite iterate, or the input was refused before the
+/// first iteration, x is unchanged and the residuals are NaN.
 struct [[nodiscard]] IterationReport {
   Status status = Status::ok;
   /// What went wrong, in one line; or empty.
   std::string message{};
   int iterations = 0;
-  /// |b - A x|, computed afresh from the final x; and that over |b|, which is 0 if b is.
+  /// |b - A x|, computed afresh from the final x. The relative residual divides it by |b|, and is 0 if b is zero.
   double residual = 0;
   double relative_residual = 0;
 

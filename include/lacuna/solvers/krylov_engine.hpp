@@ -24,7 +24,7 @@ class KrylovEngine {
 
   virtual ~KrylovEngine() = default;
 
-  /// Throws UsageError if it is gone.
+  /// Throws UsageError if the context is gone.
   [[nodiscard]] virtual Context& context() const = 0;
 
   virtual void prepare(const Operator& a, const Preconditioning& m) = 0;
@@ -37,7 +37,7 @@ template <class T>
 LACUNA_EXPORT std::unique_ptr<KrylovEngine<T, ArrayHandle>> make_krylov_engine(Context& context,
                                                                                const KrylovOptions& options,
                                                                                std::type_identity<ArrayHandle>);
-/// This one is in Lacuna::lacuna.
+/// The engine for fields is in Lacuna::lacuna, since it needs kernels.
 template <class T>
 LACUNA_EXPORT std::unique_ptr<KrylovEngine<T, FieldHandle>> make_krylov_engine(Context& context,
                                                                                const KrylovOptions& options,

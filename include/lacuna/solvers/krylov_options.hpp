@@ -4,7 +4,7 @@
 
 namespace lacuna {
 
-/// Those that a KrylovSolver can make from its matrix.
+/// The preconditioners that a KrylovSolver can make from its matrix.
 enum class Preconditioner {
   none,
   jacobi,               ///< The diagonal.
@@ -17,7 +17,7 @@ struct KrylovOptions {
   KrylovMethod method = KrylovMethod::cg;
   /// The iterations of GMRES between two restarts, from 1 to 10,000.
   int restart = 30;
-  /// Declares that the operator maps a constant to zero. Where elements are small vectors, that is any constant vector.
+  /// Declares that the operator maps a constant to zero. With small vectors as elements, any constant vector counts.
   bool constant_null_space = false;
 };
 

@@ -12,11 +12,11 @@ namespace lacuna {
 /// Solves A x = b by a Krylov method, on the context's device.
 ///
 /// V is the type of x and b: an Array or a Field of `float`, `double` or small vectors of them. A plain `float` or
-/// `double` is short for an Array of it. The unknowns of a field are the active cells of x. To a matrix, an array is
-/// one long vector, and so is a field, in the order of `number_cells`.
+/// `double` is short for an Array of that type. The unknowns of a field are the active cells of x. A matrix sees an
+/// array as one long vector, and a field as one long vector in the order of `number_cells`.
 ///
-/// Wrong shapes throw UsageError and the memory limit throws MemoryError. What the caller's functions throw passes
-/// through and leaves x unchanged. After any failure the solver can be used again, by one thread at a time.
+/// Wrong shapes throw UsageError and the memory limit throws MemoryError. An exception from the caller's functions
+/// passes through and leaves x unchanged. After any failure the solver can be used again. It is not thread-safe.
 template <class V>
 class KrylovSolver {
  public:
@@ -27,7 +27,7 @@ class KrylovSolver {
   explicit KrylovSolver(Context& context, const KrylovOptions& options = {})
       : state_(detail::make_krylov_engine<Number>(context, options, std::type_identity<Handle>())) {}
 
-  /// Sets the operator `a` and the preconditioner `m`, which is roughly its inverse.
+  /// Sets the operator `a` and the preconditioner `m`, which approximates the inverse of `a`.
   ///
   /// - `a` is a square SparseMatrix, or a function.
   /// - `m` is a Preconditioner to make from that matrix, a DirectSolver with a native factor of any matrix of the same
@@ -41,15 +41,17 @@ class KrylovSolver {
     engine().prepare(erased(a), erased(m));
   }
 
-  /// After `prepare`: the same for the transposed system, which a gradient through BiCGSTAB or GMRES solves. It is
-  /// needed if the operator is a function, and helps if the preconditioner is a function or a factor.
+  /// Call this after `prepare` to set the transposed operator and preconditioner, which a gradient through BiCGSTAB or
+  /// GMRES uses. The call is needed if the operator is a function, and helps if the preconditioner is a function or a
+  /// factor.
   template <class A, class M = Preconditioner>
   void prepare_transposed(const A& a, const M& m = Preconditioner::none) {
     engine().prepare_transposed(erased(a), erased(m));
   }
 
   /// Declares vectors that the operator maps to zero. They need not be orthogonal or independent, and each solve reads
-  /// them anew. The solution has no part along them, and a right-hand side that has one is Status::incompatible.
+  /// them anew. The solution has no component along them. A right-hand side with such a component is
+  /// Status::incompatible.
   void set_null_space(const std::vector<Vector>& vectors) {
     std::vector<Handle> handles;
     handles.reserve(vectors.size());
@@ -57,7 +59,7 @@ class KrylovSolver {
     engine().set_null_space(std::move(handles));
   }
 
-  /// `b` may be `x` itself. A field `b` may belong to any tree, and counts as what it reads as at the cells of x.
+  /// `b` may be `x` itself. A field `b` may belong to any tree, and is read at the active cells of x.
   IterationReport solve(const Vector& x, const Vector& b, const IterationOptions& iteration = {}) {
     return engine().solve(detail::Internals::of(x), detail::Internals::of(b), iteration);
   }

@@ -15,7 +15,7 @@ enum class Status {
   breakdown,              ///< The method met a zero that it must divide by. Another method may not.
   incompatible,           ///< Part of the right-hand side lies in the null space, so there is no solution.
   line_search_failed,     ///< No step along Newton's direction lowers the energy.
-  stopped,                ///< The caller's callback asked for that.
+  stopped,                ///< The caller's callback asked the method to stop.
 };
 
 }  // namespace lacuna

@@ -29,7 +29,7 @@ LACUNA_EXPORT void add_to_log(const std::shared_ptr<EntryLog>& log, int row, int
 LACUNA_EXPORT void reserve_in_log(const std::shared_ptr<EntryLog>& log, std::int64_t count);
 LACUNA_EXPORT std::int64_t size_of_log(const std::shared_ptr<EntryLog>& log);
 
-/// Empties the log into a matrix, on the pattern of `previous` if that is given and has room.
+/// Empties the log into a matrix. If `previous` is given and its pattern covers every entry, that pattern is reused.
 template <class T>
 LACUNA_EXPORT SparseMatrix<T> build_from_log(const std::shared_ptr<EntryLog>& log, const SparseMatrix<T>* previous);
 
@@ -60,8 +60,8 @@ class MatrixBuilder {
     detail::add_to_log(*state_, row, column, Traits::data(entry));
   }
 
-  /// Makes room for `count` more calls of `add`, which only saves time. In a CUDA context, where a builder cannot grow
-  /// inside a launch, it asks instead for room for `count` entries in each launch.
+  /// Makes room for `count` more calls of `add`, which only saves time. In a CUDA context a builder cannot grow inside
+  /// a launch, so there the call instead asks for room for `count` entries in each launch.
   void reserve(std::int64_t count) const { detail::reserve_in_log(*state_, count); }
 
   /// How many entries have been added since the builder was last emptied.
@@ -70,7 +70,7 @@ class MatrixBuilder {
   /// Sums the entries into a matrix and empties the builder. After an error the builder is unchanged.
   [[nodiscard]] Matrix build() const { return detail::build_from_log(*state_, static_cast<const Matrix*>(nullptr)); }
 
-  /// As `matrix = build()`, but keeps the pattern of `matrix`, and is faster, if every entry lies within it.
+  /// Like `matrix = build()`. If every entry lies within the pattern of `matrix`, it keeps that pattern and is faster.
   void refill(Matrix& matrix) const { matrix = detail::build_from_log(*state_, &matrix); }
 
  private:

@@ -26,7 +26,7 @@ struct EntryRun {
   const void* rows = nullptr;
   const void* columns = nullptr;
   const void* values = nullptr;
-  int index_stride = 0;  ///< In bytes, as is the next.
+  int index_stride = 0;  ///< In bytes, like the stride of the values.
   int value_stride = 0;
   std::int64_t count = 0;
 };

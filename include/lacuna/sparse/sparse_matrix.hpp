@@ -28,7 +28,7 @@ enum class Norm {
 /// has the same bits with any number of threads. Mismatched shapes or contexts and indices out of range throw
 /// UsageError. Threads may share a matrix as they would a `std::vector`.
 ///
-/// In a CUDA context the work is done on the card, which takes a matrix of up to 2 billion stored numbers. A function
+/// In a CUDA context the work is done on the GPU, which takes a matrix of up to 2 billion stored numbers. A function
 /// that shows entries to the host copies them there, once for each version of the matrix.
 template <detail::Real T>
 class LACUNA_EXPORT SparseMatrix {
@@ -51,10 +51,10 @@ class LACUNA_EXPORT SparseMatrix {
   template <class Derived>
   [[nodiscard]] static SparseMatrix from_eigen(Context& context, const Eigen::SparseMatrixBase<Derived>& matrix);
 
-  /// A matrix over the caller's memory, laid out as `row_offsets`, `column_indices` and `values` describe. The
-  /// indices and values are not copied and never written. They must outlive the matrix and its copies, and only the
-  /// values may change meanwhile. Results and solvers keep no reference to them. In a CUDA context all three spans are
-  /// device memory, and the indices are copied.
+  /// A matrix over the caller's memory, laid out as `row_offsets`, `column_indices` and `values` describe. The indices
+  /// and values are not copied and never written. They must outlive the matrix and its copies, and only the values may
+  /// change meanwhile. Results and solvers keep no reference to the caller's memory. In a CUDA context all three spans
+  /// are device memory, and the indices are copied.
   [[nodiscard]] static SparseMatrix borrow(Context& context, int rows, int columns,
                                            std::span<const std::int64_t> row_offsets,
                                            std::span<const int> column_indices, std::span<const T> values,
@@ -63,9 +63,10 @@ class LACUNA_EXPORT SparseMatrix {
                                            std::span<const int> column_indices, std::span<const T> values,
                                            int block_size = 1);
 
-  /// Replaces every value by the sum of the triplets at its position, or by zero. This is faster than building anew,
-  /// which it does instead if a triplet lies outside the stored pattern. The matrix remembers where each triplet went,
-  /// so it is fastest when the positions come in the same order as last time. After an error the matrix is unchanged.
+  /// Replaces every value by the sum of the triplets at its position, or by zero. This is faster than building a new
+  /// matrix, and falls back to building one if a triplet lies outside the stored pattern. The matrix remembers where
+  /// each triplet went, so a refill is fastest when the positions come in the same order as last time. After an error
+  /// the matrix is unchanged.
   void refill(Triplets triplets) { refill_entries(detail::entry_run(triplets)); }
   void refill(const Array<int>& row_indices, const Array<int>& column_indices, const Array<T>& values);
 
@@ -99,7 +100,7 @@ class LACUNA_EXPORT SparseMatrix {
   template <int Options = Eigen::ColMajor>
   [[nodiscard]] Eigen::SparseMatrix<T, Options> to_eigen() const;
 
-  /// Where two block sizes differ, the result is in single numbers.
+  /// If the two matrices have different block sizes, the result has a block size of 1.
   [[nodiscard]] SparseMatrix operator+(const SparseMatrix& other) const;
   [[nodiscard]] SparseMatrix operator-(const SparseMatrix& other) const;
   [[nodiscard]] SparseMatrix operator*(const SparseMatrix& other) const;
@@ -137,8 +138,8 @@ class LACUNA_EXPORT SparseMatrix {
   void eliminate(std::span<const int> fixed) { eliminate_from(fixed, {}, nullptr); }
 
   /// The same, and changes `b` so that the solution of A x = b has x[fixed[i]] = values[i]. An unknown may be listed
-  /// more than once, with the same value. One that an earlier call eliminated has lost its column, so it is a
-  /// UsageError to give it another value, or a value other than 0 for another `b`.
+  /// more than once, with the same value. An unknown that an earlier call eliminated has lost its column. So it is a
+  /// UsageError to give that unknown a different value, or to give it a value other than 0 with a different `b`.
   template <class Derived>
     requires(Derived::ColsAtCompileTime == 1)
   void eliminate(std::span<const int> fixed, std::span<const T> values, Eigen::PlainObjectBase<Derived>& b) {
@@ -151,8 +152,8 @@ class LACUNA_EXPORT SparseMatrix {
     eliminate_from_array(fixed, values, detail::Internals::of(b));
   }
 
-  /// Changes `b` as `eliminate` would, and leaves the matrix as it is. So one factor of the eliminated matrix serves
-  /// any fixed values.
+  /// Changes `b` as `eliminate` would, and leaves the matrix as it is. One factorization of the eliminated matrix can
+  /// then be reused for any fixed values.
   template <class Vector>
   void eliminate_right_hand_side(std::span<const int> fixed, std::span<const T> values, Vector& b) const {
     SparseMatrix(*this).eliminate(fixed, values, b);

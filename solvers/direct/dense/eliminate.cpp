@@ -20,7 +20,7 @@ class Elimination {
         bound_(rule.method == Factorization::llt ? std::numeric_limits<T>::max() : 1 / rule.threshold) {}
 
   Progress run() {
-    // Each pivot may have made earlier failures stable, so go round again for as long as that gains much.
+    // Each pivot may have made rejected columns stable, so they are tried again for as long as that gains much.
     Progress progress;
     for (int left = panel_.width; left > leaf_width;) {
       progress = eliminate({progress.end, panel_.width});

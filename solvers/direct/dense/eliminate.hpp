@@ -4,7 +4,7 @@
 
 namespace lacuna::detail {
 
-/// Eliminates as many of a panel's columns as it stably can. Those that are left come last, with every pivot applied.
+/// Eliminates as many of a panel's columns as is stable. The remaining columns come last, with every pivot applied.
 template <class T>
 Progress eliminate_panel(Panel<T>& panel, const PivotRule& rule, Workbench<T>& bench);
 

@@ -28,7 +28,7 @@ struct Packed {
 template <class T>
 struct Pivoting {
   Trapezoid<T> lower;              ///< Its diagonal is that of D.
-  const T* subdiagonal = nullptr;  ///< Null if there is no 2 x 2 pivot. Otherwise, not zero where one begins.
+  const T* subdiagonal = nullptr;  ///< Null if there is no 2 x 2 pivot. Otherwise nonzero where each begins.
 };
 
 /// Whether an update subtracts from its target, or takes the target to be zero.
@@ -48,7 +48,7 @@ struct Kernels {
   /// pivots' inverses. For a symmetric matrix the two trapezoids are one.
   void (*eliminate_triangle)(Trapezoid<T> lower, Trapezoid<T> upper, int width, T* inverses);
 
-  /// Carries that elimination down `rows` of `side`, and divides them. Returns their largest magnitude.
+  /// Continues `eliminate_triangle` down `rows` of `side`, and divides them by the pivots. Returns their max norm.
   T (*solve_rows)(Trapezoid<T> side, Trapezoid<T> other, int width, const T* inverses, Range rows);
 
   /// target[i] -= source[i] * factor.
@@ -60,7 +60,7 @@ struct Kernels {
   void (*backward)(Trapezoid<T> l, int width, double* w, int count);
 };
 
-/// Those that this processor can run, the fastest first.
+/// The sets of kernels that this processor can run, the fastest first.
 template <class T>
 std::vector<Kernels<T>> available_kernels();
 

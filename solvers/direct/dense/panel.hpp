@@ -11,13 +11,13 @@ namespace lacuna::detail {
 
 /// The rows and columns of a front that are ready for elimination, on their way to becoming part of L D U.
 ///
-/// The columns are one trapezoid, and the rows, transposed, are another. A symmetric matrix has one for both, so each
-/// step is written once, for a `side` and the `other`. L and U have unit diagonals, and D is on that of the first side.
+/// The columns are one trapezoid, and the rows, transposed, are another; a symmetric matrix uses one for both. Each
+/// step is written once, for a `side` and the `other`. L and U have unit diagonals, and D lies on the first side's.
 template <class T>
 struct Panel {
   std::array<Trapezoid<T>, 2> sides;
   int width = 0;
-  /// Each is empty until it is needed: where each row and column was before pivoting, and the rest of a D with pairs.
+  /// Where each row and column was before pivoting, and D's subdiagonal for 2 x 2 pivots. Each is empty until needed.
   std::vector<int> row_order{};
   std::vector<int> column_order{};
   std::vector<T> subdiagonal{};

@@ -51,52 +51,53 @@ class Search {
     // The search goes round and round, and stops when every column left has failed since the last pivot.
     for (int column = next_, failures = 0; failures < end_ - next_; ++column) {
       if (column < next_ || column >= end_) column = next_;
-      const Survey survey = survey_column(column, column);
+      const ColumnMaximum maximum = column_maximum(column, column);
       const T diagonal = panel_.at(column, column);
-      if (std::max(survey.most, std::abs(diagonal)) <= negligible<T>) {
+      if (std::max(maximum.most, std::abs(diagonal)) <= negligible<T>) {
         exchange(panel_, next_, column);
         return {next_, Status::singular};
       }
       if (rule_.method == Factorization::llt && !(diagonal > negligible<T>))
         return {next_, Status::not_positive_definite};
-      failures = try_column(column, survey) ? 0 : failures + 1;
+      failures = try_column(column, maximum) ? 0 : failures + 1;
     }
     return {next_};
   }
 
  private:
-  /// The entries of a column that are not yet eliminated, apart from its diagonal.
-  struct Survey {
+  /// The largest magnitude among a column's entries that are not yet eliminated, apart from its diagonal.
+  struct ColumnMaximum {
     T most = 0;
     int best_row = -1;  ///< The largest one that could be a pivot, if any is not zero.
   };
 
-  [[nodiscard]] Survey survey_column(int column, int skipped_row) const {
-    Survey survey;
+  [[nodiscard]] ColumnMaximum column_maximum(int column, int skipped_row) const {
+    ColumnMaximum maximum;
     for (int row = next_; row < end_; ++row) {
       const T magnitude = std::abs(panel_.at(row, column));
-      if (row != column && row != skipped_row && magnitude > survey.most) survey = {magnitude, row};
+      if (row != column && row != skipped_row && magnitude > maximum.most) maximum = {magnitude, row};
     }
-    survey.most = std::max(survey.most, largest_magnitude(panel_.sides[0][column] + end_, panel_.height() - end_));
-    return survey;
+    maximum.most = std::max(maximum.most, largest_magnitude(panel_.sides[0][column] + end_, panel_.height() - end_));
+    return maximum;
   }
 
   [[nodiscard]] bool is_stable(T pivot, T most) const {
     return std::abs(pivot) > negligible<T> && std::abs(pivot) >= rule_.threshold * most;
   }
 
-  bool try_column(int column, const Survey& survey) {
+  bool try_column(int column, const ColumnMaximum& maximum) {
     const T diagonal = panel_.at(column, column);
     if (rule_.method == Factorization::lu) {
-      const bool has_better = survey.best_row >= 0 && std::abs(panel_.at(survey.best_row, column)) > std::abs(diagonal);
-      const int row = has_better ? survey.best_row : column;
-      if (!is_stable(panel_.at(row, column), survey.most)) return false;
+      const bool has_better =
+          maximum.best_row >= 0 && std::abs(panel_.at(maximum.best_row, column)) > std::abs(diagonal);
+      const int row = has_better ? maximum.best_row : column;
+      if (!is_stable(panel_.at(row, column), maximum.most)) return false;
       exchange_rows(panel_, next_, row);
       exchange_columns(panel_, next_, column);
-    } else if (rule_.method == Factorization::llt || is_stable(diagonal, survey.most)) {
+    } else if (rule_.method == Factorization::llt || is_stable(diagonal, maximum.most)) {
       exchange(panel_, next_, column);
     } else {
-      return survey.best_row >= 0 && try_pair(std::min(column, survey.best_row), std::max(column, survey.best_row));
+      return maximum.best_row >= 0 && try_pair(std::min(column, maximum.best_row), std::max(column, maximum.best_row));
     }
     eliminate_single();
     return true;
@@ -108,8 +109,8 @@ class Search {
     const double size = std::abs(inverse.determinant_over_b);
     // A determinant that comes from cancellation would make the inverse inaccurate.
     if (size <= negligible<T> || size < std::abs(coupling) / 2) return false;
-    const double x = survey_column(first, second).most;
-    const double y = survey_column(second, first).most;
+    const double x = column_maximum(first, second).most;
+    const double y = column_maximum(second, first).most;
     const double growth = std::max(std::abs(inverse.c_over_b) * x + y, x + std::abs(inverse.a_over_b) * y);
     if (!(rule_.threshold * growth <= size)) return false;
     exchange(panel_, next_, first);

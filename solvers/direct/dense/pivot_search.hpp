@@ -28,8 +28,8 @@ struct Progress {
 template <class T>
 void exchange(Panel<T>& panel, int i, int j);
 
-/// Threshold pivoting (Duff and Reid, 1983), one pivot at a time: finds stable pivots among the rows and columns of
-/// `range`, moves them to its front and applies them to the rest of it, until none is left.
+/// Threshold pivoting (Duff and Reid, 1983), one pivot at a time. Finds a stable pivot among the rows and columns of
+/// `range`, moves it to the front and applies it to the rest of the range, until no stable pivot is left.
 template <class T>
 Progress eliminate_with_search(Panel<T>& panel, Range range, const PivotRule& rule, const Kernels<T>& kernels);
 

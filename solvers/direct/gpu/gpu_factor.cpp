@@ -3,7 +3,7 @@
 #include "solvers/direct/gpu/routines.hpp"
 #include "solvers/direct/vectors.hpp"
 #include "sparse/gpu/algebra.hpp"
-#include "sparse/gpu/peaks.hpp"
+#include "sparse/gpu/maxima.hpp"
 #include "sparse/gpu/transfer.hpp"
 
 extern "C" const char lacuna_solver_ptx[];
@@ -24,9 +24,9 @@ constexpr std::string_view purpose = "a solve";
 
 }  // namespace
 
-class GpuFactor::CardVectors final : public Vectors {
+class GpuFactor::GpuVectors final : public Vectors {
  public:
-  CardVectors(const GpuFactor& factor, Side side)
+  GpuVectors(const GpuFactor& factor, Side side)
       : factor_(factor),
         context_(factor.context_),
         size_(factor.matrix_.rows()),
@@ -81,10 +81,10 @@ class GpuFactor::CardVectors final : public Vectors {
   }
 
   [[nodiscard]] Size measure(const Routine<RefinementStep>& routine, RefinementStep step) const {
-    const Peaks peaks(context_);
-    step.peaks = peaks.data();
+    const Maxima maxima(context_);
+    step.maxima = maxima.data();
     run(routine, step);
-    const auto [plain, scaled] = peaks.magnitudes();
+    const auto [plain, scaled] = maxima.magnitudes();
     return {plain, scaled};
   }
 
@@ -110,7 +110,7 @@ const GpuCsr& GpuFactor::matrix(Side side) const {
 }
 
 void GpuFactor::solve(Side side, const double* b, double* x) const {
-  CardVectors vectors(*this, side);
+  GpuVectors vectors(*this, side);
   refine(factor_, side, vectors, {b, matrix_.rows()}, {x, matrix_.rows()});
 }
 
@@ -120,7 +120,7 @@ void GpuFactor::solve(Side side, const float* b, float* x) const {
   const GpuBuffer<double> wide_x(context_, size, purpose);
   context_.gpu()->run(widen, grid_for(size), {size, b, wide_b.data()});
   solve(side, wide_b.data(), wide_x.data());
-  const Peaks largest(context_);
+  const Maxima largest(context_);
   context_.gpu()->run(narrow, grid_for(size), {size, wide_x.data(), x, largest.data()});
   require_in_range_of_float(largest.magnitudes()[0]);
 }

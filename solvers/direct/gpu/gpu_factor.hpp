@@ -5,18 +5,18 @@
 
 namespace lacuna::detail {
 
-/// A Factor on the card. Only a few numbers of each step of a solve come to the host. Safe from several threads.
+/// A Factor on the GPU. Only a few numbers of each step of a solve come to the host. Safe from several threads.
 class GpuFactor {
  public:
   /// `factor` must outlive this.
   GpuFactor(const Factor& factor, const Triangles& triangles);
 
-  /// As Factor::solve, for one vector on the card.
+  /// As Factor::solve, for one vector on the GPU.
   void solve(Side side, const double* b, double* x) const;
   void solve(Side side, const float* b, float* x) const;
 
  private:
-  class CardVectors;
+  class GpuVectors;
 
   [[nodiscard]] const GpuCsr& matrix(Side side) const;
 

@@ -41,7 +41,7 @@ void GpuTriangles::solve(Side side, double* x) const {
 
   Gpu& gpu = *context_.gpu();
   const auto size = static_cast<int>(pivots_.size());
-  const Gpu::Turn turn(gpu);  // so that no other solve is queued among these
+  const Gpu::Lock gpu_lock(gpu);  // so that no other solve is queued among these
   gpu.run(gather_lines, grid_for(size), {size, first.lines.data(), x, in_.data()});
   forward.apply();
   gpu.run(divide_by_pivots, grid_for(size), {size, pivots_.data(), out_.data(), in_.data()});

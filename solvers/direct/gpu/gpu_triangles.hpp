@@ -5,12 +5,12 @@
 
 namespace lacuna::detail {
 
-/// Triangles on the card, where cuSPARSE solves with them. It analyzes each when that is first needed.
+/// Triangles on the GPU, where cuSPARSE solves with them. Each triangle is analyzed on first use.
 class GpuTriangles {
  public:
   explicit GpuTriangles(const Triangles& triangles);
 
-  /// As Backend::solve, for one vector on the card. It does not wait. Safe from several threads.
+  /// As Backend::solve, for one vector on the GPU. It does not wait. Safe from several threads.
   void solve(Side side, double* x) const;
 
  private:

@@ -1,5 +1,5 @@
 #include "solvers/direct/gpu/routines.hpp"
-#include "sparse/gpu/peak.cuh"
+#include "sparse/gpu/maximum.cuh"
 #include "sparse/gpu/view.cuh"
 
 namespace lacuna::detail {
@@ -8,15 +8,15 @@ namespace {
 /// Finds the largest magnitudes of the two numbers that `element(i)` returns.
 template <class Element>
 __device__ void measure(const RefinementStep& job, Element element) {
-  Peak plain;
-  Peak scaled;
+  Maximum plain;
+  Maximum scaled;
   for (const int i : each_index(job.size)) {
     const double2 numbers = element(i);
     plain.offer(numbers.x);
     scaled.offer(numbers.y);
   }
-  plain.publish(job.peaks);
-  scaled.publish(job.peaks + 1);
+  plain.publish(job.maxima);
+  scaled.publish(job.maxima + 1);
 }
 
 }  // namespace
@@ -83,12 +83,12 @@ extern "C" __global__ void widen(const Widen job) {
 }
 
 extern "C" __global__ void narrow(const Narrow job) {
-  Peak largest;
+  Maximum largest;
   for (const int i : each_index(job.size)) {
     largest.offer(job.source[i]);
     job.target[i] = static_cast<float>(job.source[i]);
   }
-  largest.publish(job.peak);
+  largest.publish(job.maximum);
 }
 
 }  // namespace lacuna::detail

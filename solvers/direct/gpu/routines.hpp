@@ -21,12 +21,12 @@ struct DivideByPivots {
   double* target;
 };
 
-/// For the steps of refinement, as Vectors describes them. Each uses what it needs, and leaves a Size in `peaks`.
+/// For the steps of refinement, as Vectors describes them. Each uses what it needs, and leaves a Size in `maxima`.
 struct RefinementStep {
   int size = 0;
   const double* equation_scale = nullptr;
   const double* unknown_scale = nullptr;
-  std::uint64_t* peaks = nullptr;
+  std::uint64_t* maxima = nullptr;
   const double* b = nullptr;
   const double* source = nullptr;
   double* x = nullptr;
@@ -56,7 +56,7 @@ struct Narrow {
   int size;
   const double* source;
   float* target;
-  std::uint64_t* peak;
+  std::uint64_t* maximum;
 };
 
 }  // namespace lacuna::detail

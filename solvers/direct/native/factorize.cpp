@@ -6,7 +6,7 @@
 #include "solvers/direct/native/extend_add.hpp"
 #include "solvers/direct/native/fronts.hpp"
 #include "solvers/direct/native/pivot_summary.hpp"
-#include "sparse/algebra.hpp"
+#include "sparse/algebra/algebra.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -28,7 +28,7 @@ struct Job {
   std::array<const ScaledMatrix*, 2> sources;
   std::vector<Contribution> contributions = std::vector<Contribution>(factor.plan.size());
   std::vector<Pivots> pivots = std::vector<Pivots>(factor.plan.size());
-  /// Fronts before this one still run, so that the failure reported does not depend on the threads.
+  /// Fronts before the failed one still run, so that the failure reported does not depend on the threads.
   std::atomic<int> first_failure = factor.plan.size();
 };
 

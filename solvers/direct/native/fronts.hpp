@@ -8,7 +8,7 @@
 
 namespace lacuna::detail {
 
-/// Before pivoting, a front's rows are those that its children delayed, then its supernode's own, then its border.
+/// Before pivoting, a front has the rows that its children delayed, then its supernode's rows, then its border.
 template <class T>
 struct Front {
   Panel<T> panel;

@@ -8,8 +8,8 @@ namespace lacuna::detail {
 /// Where the numbers of a multifrontal factorization go, and who computes them. Sizes count the entries of one side.
 class Plan {
  public:
-  /// Where a front's contribution block waits for its parent. Within a task, fronts take turns by depth at the two
-  /// ends of one stack, so a block is built while its children's are still in place, and none is ever moved.
+  /// Where a front's contribution block waits for its parent. Within a task, blocks alternate by depth between the two
+  /// ends of one stack. So a block is built while its children's blocks are still in place, and no block is ever moved.
   enum class Shelf : std::uint8_t { bottom, top, own };
 
   struct Place {
@@ -39,7 +39,7 @@ class Plan {
 
   /// The positions of the rows below a supernode, rising.
   [[nodiscard]] std::span<const int> border(int index) const { return list(borders_, index); }
-  /// Where those rows are in its parent's front, if no pivot is delayed.
+  /// Where the border's rows are in the parent's front, if no pivot is delayed.
   [[nodiscard]] std::span<const int> rows_in_parent(int index) const { return list(rows_in_parent_, index); }
 
  private:

@@ -65,7 +65,7 @@ void Schedule::cut(std::span<const Supernode> nodes, int threads) {
 void Schedule::upward(ContextState& context, const std::function<Worker()>& make_worker) const {
   const auto count = static_cast<int>(tasks_.size());
   std::vector<std::atomic<std::size_t>> finished_children(count);
-  // Leaves are taken in order, which keeps few contribution blocks alive. Whoever finishes a last child goes on up.
+  // Leaves are taken in order, which keeps few contribution blocks alive. The thread of a last child runs the parent.
   std::atomic<std::size_t> next_leaf = 0;
   const auto climb = [&] {
     const Worker work = make_worker();

@@ -9,8 +9,8 @@
 
 namespace lacuna::detail {
 
-/// The tree of supernodes, cut into tasks. A task is a range of them that one thread takes in order: some small
-/// sibling subtrees, or a stretch of the top of the tree. How it is cut changes no result.
+/// The tree of supernodes, cut into tasks. A task is a range of supernodes that one thread takes in order: some small
+/// sibling subtrees, or a stretch of the top of the tree. The results do not depend on the cut.
 class Schedule {
  public:
   /// What one thread does with each of its tasks. It may keep memory from one to the next.

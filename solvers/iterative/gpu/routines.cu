@@ -1,7 +1,7 @@
 #include "core/gpu/scan.cuh"
 #include "solvers/iterative/gpu/routines.hpp"
 #include "solvers/iterative/preconditioners/block_inverse.hpp"
-#include "sparse/gpu/peak.cuh"
+#include "sparse/gpu/maximum.cuh"
 #include "sparse/gpu/view.cuh"
 
 namespace lacuna::detail {
@@ -15,11 +15,11 @@ __device__ double product(T u, T v) {
 
 }  // namespace
 
-extern "C" __global__ void find_peak(const VectorJob job) {
+extern "C" __global__ void find_max_norm(const VectorJob job) {
   with_real(job.type, [&]<class T>(T) {
-    Peak peak;
-    for (const std::int64_t i : each_index(job.shares.items)) peak.offer(static_cast<const T*>(job.u)[i]);
-    peak.publish(reinterpret_cast<std::uint64_t*>(job.results));
+    Maximum largest;
+    for (const std::int64_t i : each_index(job.shares.items)) largest.offer(static_cast<const T*>(job.u)[i]);
+    largest.publish(reinterpret_cast<std::uint64_t*>(job.results));
   });
 }
 
@@ -32,7 +32,7 @@ extern "C" __global__ void dot_shares(const VectorJob job) {
 }
 
 /// x = alpha u + beta v
-extern "C" __global__ void combine_vectors(const VectorJob job) {
+extern "C" __global__ void axpby_vectors(const VectorJob job) {
   with_real(job.type, [&]<class T>(T) {
     const auto* u = static_cast<const T*>(job.u);
     const auto* v = static_cast<const T*>(job.v);

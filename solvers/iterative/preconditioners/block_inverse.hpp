@@ -1,4 +1,4 @@
-// What the Jacobi preconditioners make of a diagonal block. The host and the card share this.
+// What the Jacobi preconditioners make of a diagonal block. The host and the GPU share this.
 #pragma once
 
 #include <limits>

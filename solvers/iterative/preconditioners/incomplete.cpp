@@ -1,9 +1,9 @@
 // Incomplete factorizations with no fill (Meijerink and van der Vorst, 1977). Incomplete LU of a symmetric matrix is
 // its incomplete Cholesky factorization, as L D L^T, so one elimination serves both.
 #include "solvers/iterative/preconditioners/preconditioners.hpp"
-#include "sparse/algebra.hpp"
-#include "sparse/convert.hpp"
-#include "sparse/reduce.hpp"
+#include "sparse/algebra/algebra.hpp"
+#include "sparse/algebra/convert.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -128,8 +128,8 @@ bool try_shift(Elimination& elimination, int size, double shift, double epsilon)
 
 }  // namespace
 
-/// Even a positive definite matrix may meet a pivot that is not positive. A large enough shift makes it diagonally
-/// dominant, and then it cannot (Manteuffel, 1980).
+/// Even a positive definite matrix may meet a pivot that is not positive. A large enough shift makes the matrix
+/// diagonally dominant, and then every pivot is positive (Manteuffel, 1980).
 IncompleteFactor incomplete_cholesky(const Csr<double>& a, double epsilon) {
   const auto is_indefinite = [&](std::int64_t index) {
     const auto row = static_cast<int>(index);

@@ -58,9 +58,9 @@ class HostJacobi final : public LinearMap {
 };
 
 template <class T>
-class CardJacobi final : public LinearMap {
+class GpuJacobi final : public LinearMap {
  public:
-  CardJacobi(const GpuCsr& a, int block, bool is_definite)
+  GpuJacobi(const GpuCsr& a, int block, bool is_definite)
       : gpu_(a.gpu()), size_(a.rows()), block_(block), inverses_(*a.context, std::int64_t{size_} * block, purpose) {
     gpu_.run(invert_diagonal, grid_for(size_ / block), {a.view(), block, is_definite, inverses_.data()});
   }
@@ -81,7 +81,7 @@ class CardJacobi final : public LinearMap {
 
 template <class T>
 std::unique_ptr<LinearMap> make_jacobi(const MatrixState<T>& a, int block, bool is_definite) {
-  if (a.has_card()) return std::make_unique<CardJacobi<T>>(a.card(), block, is_definite);
+  if (a.has_gpu()) return std::make_unique<GpuJacobi<T>>(a.device(), block, is_definite);
   return with_constant_block(block, [&](auto size) -> std::unique_ptr<LinearMap> {
     return std::make_unique<HostJacobi<T, size>>(a.host(), is_definite);
   });

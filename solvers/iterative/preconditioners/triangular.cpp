@@ -4,8 +4,8 @@
 #include "solvers/iterative/fixed_loop.hpp"
 #include "solvers/iterative/gpu/routines.hpp"
 #include "solvers/iterative/preconditioners/preconditioners.hpp"
-#include "sparse/algebra.hpp"
-#include "sparse/convert.hpp"
+#include "sparse/algebra/algebra.hpp"
+#include "sparse/algebra/convert.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -123,10 +123,10 @@ class HostDirectSolve final : public LinearMap {
 };
 
 template <class T>
-class CardSolve final : public LinearMap {
+class GpuSolve final : public LinearMap {
  public:
   /// The scales may be empty.
-  CardSolve(const Triangles& triangles, std::span<const double> row_scale, std::span<const double> column_scale)
+  GpuSolve(const Triangles& triangles, std::span<const double> row_scale, std::span<const double> column_scale)
       : context_(*triangles.sides.front().matrix.context),
         triangles_(triangles),
         row_scale_(context_, row_scale, for_triangles),
@@ -158,7 +158,7 @@ class CardSolve final : public LinearMap {
 template <class T>
 std::unique_ptr<LinearMap> make_incomplete_solve(const Triangles& triangles) {
   if (!triangles.sides.front().matrix.context->gpu()) return std::make_unique<HostIncompleteSolve<T>>(triangles);
-  return std::make_unique<CardSolve<T>>(triangles, std::span<const double>(), std::span<const double>());
+  return std::make_unique<GpuSolve<T>>(triangles, std::span<const double>(), std::span<const double>());
 }
 
 template <class T>
@@ -167,7 +167,7 @@ std::unique_ptr<LinearMap> make_direct_solve(const Factor& factor) {
   if (!triangles) fail("only a DirectSolver with the native back end can be a preconditioner");
   const ScaledMatrix& matrix = factor.matrix;
   if (!matrix.a.context->gpu()) return std::make_unique<HostDirectSolve<T>>(*std::move(triangles), matrix);
-  return std::make_unique<CardSolve<T>>(*triangles, matrix.row_scale, matrix.column_scale);
+  return std::make_unique<GpuSolve<T>>(*triangles, matrix.row_scale, matrix.column_scale);
 }
 
 template std::unique_ptr<LinearMap> make_incomplete_solve<float>(const Triangles&);

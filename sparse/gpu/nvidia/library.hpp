@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/gpu/shared_library.hpp"
+#include "core/platform/shared_library.hpp"
 
 namespace lacuna::detail {
 

@@ -14,7 +14,7 @@ Compressed with_rows(const ContextState& context, int rows) {
 }
 
 void make_room(const ContextState& context, Compressed& result, std::int64_t size, ScalarType type) {
-  require_fit_for_card(size);
+  require_fit_for_gpu(size);
   result.indices = {context, size, "a matrix"};
   result.values = {context, size * size_of(type), "a matrix"};
 }
@@ -106,7 +106,7 @@ Compressed Session::add(const MatrixView& a, const MatrixView& b, double sign) {
   if (const std::int64_t most = std::int64_t{a.pattern.size} + b.pattern.size; most > INT_MAX) {
     fail("two matrices with {} entries in all are too large to add on a GPU, which counts up to 2^31 - 1", most);
   }
-  const Gpu::Turn turn(gpu());
+  const Gpu::Lock gpu_lock(gpu());
   if (a.type == ScalarType::f32) {
     return add_as(*this, a, b, static_cast<float>(sign), api_.cusparseScsrgeam2_bufferSizeExt, api_.cusparseScsrgeam2);
   }
@@ -115,7 +115,7 @@ Compressed Session::add(const MatrixView& a, const MatrixView& b, double sign) {
 
 /// The fastest algorithm keeps every term of the product at once. The other works through them in parts.
 Compressed Session::multiply(const MatrixView& a, const MatrixView& b) {
-  const Gpu::Turn turn(gpu());
+  const Gpu::Lock gpu_lock(gpu());
   try {
     return multiply_by(*this, a, b, CUSPARSE_SPGEMM_ALG1);
   } catch (const MemoryError&) {
@@ -125,7 +125,7 @@ Compressed Session::multiply(const MatrixView& a, const MatrixView& b) {
 
 /// The labels pass for `float`, as they are only moved.
 Compressed Session::transpose(const PatternView& pattern, const int* labels, int* moved_labels) {
-  const Gpu::Turn turn(gpu());
+  const Gpu::Lock gpu_lock(gpu());
   Compressed result = with_rows(context_, pattern.columns);
   result.indices = {context_, pattern.size, "a matrix"};
   const auto call = [&](auto function, auto last) {

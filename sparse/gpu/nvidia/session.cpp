@@ -7,7 +7,7 @@ namespace lacuna::detail {
 std::unique_ptr<Cusparse> Cusparse::open(const ContextState& context) { return std::make_unique<Session>(context); }
 
 Session::Session(const ContextState& context) : context_(context) {
-  const Gpu::Turn turn(gpu());
+  const Gpu::Lock gpu_lock(gpu());
   auto* const stream = static_cast<cudaStream_t>(gpu().stream_handle());
   check(api_.cusparseCreate(&handle_), "start");
   const cusparseStatus_t status = api_.cusparseSetStream(handle_, stream);
@@ -17,7 +17,7 @@ Session::Session(const ContextState& context) : context_(context) {
 
 Session::~Session() {
   try {
-    const Gpu::Turn turn(gpu());
+    const Gpu::Lock gpu_lock(gpu());
     api_.cusparseDestroy(handle_);
   } catch (const Error&) {
     return;  // the CUDA context is gone, and what the handle held there with it

@@ -29,8 +29,8 @@ class Coefficient {
 
 inline cudaDataType data_type(ScalarType type) { return type == ScalarType::f32 ? CUDA_R_32F : CUDA_R_64F; }
 
-/// A handle that queues its work on a context's stream. It is used only during a Gpu::Turn, which makes the CUDA
-/// context current and keeps other threads from it.
+/// A handle that queues its work on a context's stream. It is used only under a Gpu::Lock, which makes the CUDA context
+/// current and keeps other threads out.
 class Session final : public Cusparse {
  public:
   explicit Session(const ContextState& context);
@@ -64,7 +64,7 @@ class Session final : public Cusparse {
   [[nodiscard]] Owned<cusparseSpMatDescr_t> describe(const MatrixView& a) const;
   [[nodiscard]] Owned<cusparseDnVecDescr_t> describe(const void* vector, int size, ScalarType type) const;
 
-  /// Never null, which would ask some functions for the size again.
+  /// The buffer is never null, since some functions take a null workspace as a request for its size.
   [[nodiscard]] GpuBuffer<std::byte> workspace(std::size_t bytes, std::string_view purpose) const {
     return {context_, std::max<std::int64_t>(bytes, 1), purpose};
   }

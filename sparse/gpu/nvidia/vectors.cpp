@@ -5,8 +5,8 @@
 namespace lacuna::detail {
 namespace {
 
-/// The default for compressed rows adds with atomics, so its bits vary. Blocks have one algorithm, whose bits do not.
-/// With one column there is nothing to add, and the second algorithm is reported to fail there.
+/// The default algorithm for compressed rows adds with atomics, so its bits vary. The only algorithm for blocks is
+/// repeatable. With one column there is nothing to add, and the second algorithm is reported to fail there.
 cusparseSpMVAlg_t repeatable_algorithm(const MatrixView& a) {
   if (a.block > 1) return CUSPARSE_SPMV_ALG_DEFAULT;
   return a.pattern.columns == 1 ? CUSPARSE_SPMV_CSR_ALG1 : CUSPARSE_SPMV_CSR_ALG2;
@@ -39,7 +39,7 @@ class Product final : public VectorProduct {
   }
 
   void apply(void* values, const void* x, void* y) override {
-    const Gpu::Turn turn(session_.gpu());
+    const Gpu::Lock gpu_lock(session_.gpu());
     const CusparseLibrary& api = session_.api();
     session_.check(api.cusparseSpMatSetValues(a_.get(), values), action);
     session_.check(api.cusparseDnVecSetValues(x_.get(), const_cast<void*>(x)), action);
@@ -87,7 +87,7 @@ class Solve final : public TriangularSolve {
 
   /// cuSPARSE does not promise to ignore what is in x, where an earlier solve may have left NaN.
   void apply() override {
-    const Gpu::Turn turn(session_.gpu());
+    const Gpu::Lock gpu_lock(session_.gpu());
     session_.gpu().zero(solution_.data(), solution_.size_bytes());
     call(session_.api().cusparseSpSV_solve);
   }
@@ -114,21 +114,21 @@ class Solve final : public TriangularSolve {
   Owned<cusparseSpMatDescr_t> upper_;
   Owned<cusparseDnVecDescr_t> b_;
   Owned<cusparseDnVecDescr_t> x_;
-  GpuBuffer<std::byte> workspace_;  // holds the analysis, so it dies after it
+  GpuBuffer<std::byte> workspace_;  // holds the analysis, so must outlive it
   Owned<cusparseSpSVDescr_t> analysis_;
 };
 
 }  // namespace
 
 std::unique_ptr<VectorProduct> Session::prepare_product(const MatrixView& a, const void* x, void* y) {
-  const Gpu::Turn turn(gpu());
+  const Gpu::Lock gpu_lock(gpu());
   require_recent_version(*this, a);
   return std::make_unique<Product>(*this, a, x, y);
 }
 
 std::unique_ptr<TriangularSolve> Session::prepare_solve(const MatrixView& upper, Side side, const double* b,
                                                         double* x) {
-  const Gpu::Turn turn(gpu());
+  const Gpu::Lock gpu_lock(gpu());
   return std::make_unique<Solve>(*this, upper, side, b, x);
 }
 

@@ -4,7 +4,7 @@
 #include <lacuna/numerics/array_math.hpp>
 #include <lacuna/numerics/arrays.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "tests/codegen/autodiff/fixture.hpp"
 #include "tests/support/device_vector.hpp"
 

@@ -5,13 +5,13 @@
 #include <cmath>
 #include <numeric>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/tape/blocks.hpp>
-#include <lacuna/codegen/tape/tape.hpp>
-#include <lacuna/codegen/trace/derivatives.hpp>
-#include <lacuna/codegen/trace/topology.hpp>
 #include <lacuna/numerics/check_gradients.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/derivatives.hpp>
+#include <lacuna/runtime/trace/topology.hpp>
 #include <lacuna/snode/layout.hpp>
+#include <lacuna/tape/blocks.hpp>
+#include <lacuna/tape/tape.hpp>
 
 #include "tests/support/device.hpp"
 #include "tests/support/errors.hpp"

@@ -1,6 +1,6 @@
-#include <lacuna/codegen/trace/more_math.hpp>
 #include <lacuna/numerics/decompositions.hpp>
 #include <lacuna/numerics/sampling.hpp>
+#include <lacuna/runtime/trace/more_math.hpp>
 
 #include "tests/codegen/autodiff/fixture.hpp"
 

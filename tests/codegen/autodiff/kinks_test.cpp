@@ -1,6 +1,6 @@
 // Smooth formulas that are built from kinked parts, exactly on their kinks.
-#include <lacuna/codegen/trace/more_math.hpp>
 #include <lacuna/numerics/decompositions.hpp>
+#include <lacuna/runtime/trace/more_math.hpp>
 
 #include "tests/codegen/autodiff/fixture.hpp"
 #include "tests/support/kinked_formulas.hpp"
@@ -44,6 +44,7 @@ TEST_F(Kinks, SmoothedAwayLeaveTheRightCurvature) {
       {[](const Double& x) { return square(hypot(x, 2 * x)); }, 10},
       {[](const Double& x) { return square(pow(x * x, 0.5)); }, 2},
       {[](const Double& x) { return x * x + pow(abs(x), 2.1); }, 2},
+      {[](const Double& x) { return select(x * x * x > 0, x * x, 0.0) + select(x * x * x < 0, x * x, 0.0); }, 2},
       {[](const Double& x) { return 1 - clamp(cos(x), -1.0, 1.0); }, 1},
       {[](const Double& x) { return select(sqrt(x * x) > 0, square(sqrt(x * x)), 0.0); }, 2}};
   for (const auto& [formula, curvature] : formulas) {
@@ -59,6 +60,39 @@ TEST_F(Kinks, SmoothedAwayLeaveTheRightSlope) {
       [](const Double& x) { return cbrt(x) * cbrt(x) * cbrt(x); },
       [](const Double& x) { return select(x == 0, 0.0, x); }, [](const Double& x) { return clamp(x, 0.0, 0.0) + x; }};
   for (const Formula& formula : identities) expect_gradient(adding(formula), {1});
+}
+
+TEST_F(Kinks, AForceAlongAVanishingVectorHasItsSlope) {
+  set_input({0, 0});
+  using Force = std::function<Double(const Vector<double, 2>&, const Double&)>;
+  const std::vector<Force> forces{
+      [](const auto& v, const Double& n) { return (n - 5 * n * n) * normalized(v)[0]; },
+      [](const auto& v, const Double& n) { return select(n > 0, (n - 5 * n * n) * v[0] / n, 0.0); },
+      [](const auto& v, const Double& n) { return n * cos(atan2(v[1], v[0])); },
+      [](const auto& v, const Double&) { return select(v.squaredNorm() > 0, v[0], 0.0); }};
+  for (const Force& force : forces) {
+    const auto value = [&] {
+      const Vector<double, 2> v(x[0], x[1]);
+      return force(v, v.norm());
+    };
+    expect_gradient(launching([&] { loss += value(); }), {1, 0});
+    EXPECT_THAT(hessian_times(launching([&] { loss += square(value()); }), {1, 1}), are_near({2, 0}));
+  }
+}
+
+TEST_F(Kinks, PartsThatAreAddedSeparatelyAreOneSum) {
+  set_input({0, 0});
+  const Program program = launching([&] {
+    Double total;
+    for_each(x, [&](Int i) {
+      if_(x[i] > 0, [&] { total += x[i]; });
+      if_(x[i] < 0, [&] { total += x[i]; });
+      loss += max(max(x[i], 0.0), 0.0);
+      loss += min(x[i], 0.0);
+    });
+    loss += 2 * total;
+  });
+  expect_gradient(program, {3, 3});
 }
 
 TEST_F(Kinks, TrueOnesKeepTheirConventions) {

@@ -1,7 +1,7 @@
-#include <lacuna/codegen/launch/graph.hpp>
-#include <lacuna/codegen/trace/struct_reference.hpp>
 #include <lacuna/numerics/arrays.hpp>
 #include <lacuna/numerics/reorder.hpp>
+#include <lacuna/runtime/graph/graph.hpp>
+#include <lacuna/runtime/trace/struct_reference.hpp>
 
 #include "tests/codegen/autodiff/fixture.hpp"
 #include "tests/support/device_vector.hpp"

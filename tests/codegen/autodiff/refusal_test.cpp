@@ -1,5 +1,5 @@
-#include <lacuna/codegen/trace/atomics.hpp>
 #include <lacuna/numerics/scan.hpp>
+#include <lacuna/runtime/trace/atomics.hpp>
 
 #include "tests/codegen/autodiff/fixture.hpp"
 #include "tests/support/device_vector.hpp"

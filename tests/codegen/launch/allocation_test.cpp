@@ -1,5 +1,5 @@
 // Warm launches and graphs allocate nothing.
-#include <lacuna/codegen/launch/graph.hpp>
+#include <lacuna/runtime/graph/graph.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/allocations.hpp"

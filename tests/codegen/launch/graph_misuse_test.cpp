@@ -1,7 +1,7 @@
 // What a graph refuses, as it is recorded and as it is run.
 #include <optional>
 
-#include <lacuna/codegen/launch/graph.hpp>
+#include <lacuna/runtime/graph/graph.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/device.hpp"

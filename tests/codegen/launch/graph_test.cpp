@@ -1,8 +1,8 @@
 // Recording graphs, and running them on arguments of other sizes, layouts and aliasing.
 #include <thread>
 
-#include <lacuna/codegen/launch/graph.hpp>
-#include <lacuna/codegen/launch/profile.hpp>
+#include <lacuna/runtime/graph/graph.hpp>
+#include <lacuna/runtime/launch/profile.hpp>
 
 #include "tests/codegen/every_execution.hpp"
 

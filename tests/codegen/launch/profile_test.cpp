@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/launch/profile.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/launch/profile.hpp>
 
 #include "tests/support/device.hpp"
 

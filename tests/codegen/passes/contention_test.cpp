@@ -11,7 +11,7 @@ class ContentionPass : public PassTest {
   ContentionPass() { bind(Array<float>(context, 9), Array<int>(context, 9), Scalar<float>(context)); }
 
   void expect_change(std::string_view before, std::string_view after) const {
-    EXPECT_EQ(printed(detail::passes::remove_contention(parsed(before), resources())), normalized(after));
+    EXPECT_EQ(printed(detail::passes::remove_contention(parsed(before), signature())), normalized(after));
   }
   void expect_no_change(std::string_view text) const { expect_change(text, text); }
 };

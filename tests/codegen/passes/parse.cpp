@@ -6,12 +6,13 @@
 #include <regex>
 #include <stdexcept>
 
-#include "codegen/ir/fault.hpp"
 #include "codegen/ir/verifier.hpp"
+#include "runtime/values/fault.hpp"
 
 namespace lacuna::testing {
 namespace {
 
+using namespace detail;
 using namespace detail::ir;
 using detail::Op;
 
@@ -35,7 +36,7 @@ std::vector<Token> tokens_of(std::string_view text) {
 
 class Parser {
  public:
-  Parser(std::string_view text, const Resources& resources) : tokens_(tokens_of(text)), resources_(resources) {}
+  Parser(std::string_view text, const Signature& signature) : tokens_(tokens_of(text)), signature_(signature) {}
 
   Function run() {
     skip_line_ends();
@@ -121,7 +122,7 @@ class Parser {
   Type integer_type(const Instruction& instruction, const Values& before) const {
     if (info(instruction.op).domain != Domain::special && !before.empty()) return function_.type(before.front());
     if (!is_access(instruction.op)) return Type::i32;
-    const Resource& resource = resources_.list.at(instruction.attributes.resource);
+    const ResourceType& resource = signature_.list.at(instruction.attributes.resource);
     return std::ssize(before) < resource.axes ? Type::i32 : to_type(resource.element.scalar);
   }
 
@@ -135,7 +136,7 @@ class Parser {
     result.is_checked = accept(".checked");
     result.in_order = accept(".in_order");
     result.passive = accept(".passive");
-    for (int index = 0; index < std::ssize(resources_.list); ++index) {
+    for (int index = 0; index < std::ssize(signature_.list); ++index) {
       if (accept(fmt::format("@{}", index))) result.resource = index;
     }
     if (peek().starts_with('@') || (is_access(op) && result.resource < 0)) refuse("a resource that is bound");
@@ -189,7 +190,7 @@ class Parser {
 
   std::vector<Token> tokens_;
   std::size_t position_ = 0;
-  const Resources& resources_;
+  const Signature& signature_;
   Function function_;
   std::map<std::string, Value> values_;
   std::map<std::pair<Type, Word>, Value> literals_;
@@ -198,9 +199,9 @@ class Parser {
 
 }  // namespace
 
-Function parse_ir(std::string_view text, const Resources& resources) {
-  Function function = Parser(text, resources).run();
-  verify(function, Level::abstract, resources);
+Function parse_ir(std::string_view text, const Signature& signature) {
+  Function function = Parser(text, signature).run();
+  verify(function, Level::abstract, signature);
   return function;
 }
 

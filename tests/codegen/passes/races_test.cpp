@@ -1,4 +1,4 @@
-#include "codegen/passes/races.hpp"
+#include "codegen/analysis/races.hpp"
 
 #include "tests/codegen/passes/fixture.hpp"
 
@@ -17,7 +17,7 @@ class RacePass : public PassTest {
     auto kernel = parsed(
         fmt::format("{{\n%n: i32 = parameter [0]\n%m: i32 = parameter [1]\nparallel_for{} {{{}\n}}\n}}", loop, body));
     try {
-      detail::passes::classify_races(kernel, trace);
+      detail::passes::classify_races(kernel, signature());
       return kernel.body.body.back().attributes.is_checked ? "checked" : "safe";
     } catch (const UsageError& error) {
       return error.what();

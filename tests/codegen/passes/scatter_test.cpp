@@ -1,7 +1,7 @@
 // Which additions go to private tiles. Lowering makes that choice, so these tests look at what it prints.
 #include <sstream>
 
-#include "codegen/passes/lower.hpp"
+#include "codegen/lower/lower.hpp"
 #include "tests/codegen/passes/fixture.hpp"
 
 namespace lacuna::testing {
@@ -26,7 +26,7 @@ class ScatterPass : public PassTest {
       }}
     }})",
                                            body));
-    std::istringstream listing(print(detail::passes::lower(kernel, resources(), {.lanes = 8}).tasks.at(0).function));
+    std::istringstream listing(print(detail::passes::lower(kernel, signature(), {.lanes = 8}).tasks.at(0).function));
     std::vector<std::string> found;
     for (std::string line; std::getline(listing >> std::ws, line);) {
       if (line.starts_with("accumulate") || line.starts_with("update"))

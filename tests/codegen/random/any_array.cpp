@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 
 namespace lacuna::testing {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
 
 #include "tests/support/device.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <deque>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
 
 #include "tests/codegen/random/array_shapes.hpp"
 #include "tests/support/device.hpp"

@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include <lacuna/codegen/trace/control.hpp>
+#include <lacuna/runtime/trace/control.hpp>
 
 #include "tests/codegen/random/chooser.hpp"
 

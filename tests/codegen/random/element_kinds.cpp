@@ -1,7 +1,7 @@
 #include "tests/codegen/random/element_kinds.hpp"
 
-#include <lacuna/codegen/trace/struct_reference.hpp>
 #include <lacuna/core/array.hpp>
+#include <lacuna/runtime/trace/struct_reference.hpp>
 
 namespace lacuna::testing {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include <lacuna/codegen/trace/var.hpp>
+#include <lacuna/runtime/trace/var.hpp>
 
 namespace lacuna::testing {
 

@@ -1,7 +1,7 @@
 // Random kernels on random layouts give the interpreter's bits.
 #include <gtest/gtest.h>
 
-#include <lacuna/codegen/trace/topology.hpp>
+#include <lacuna/runtime/trace/topology.hpp>
 
 #include "tests/codegen/random/code.hpp"
 #include "tests/codegen/random/trial.hpp"

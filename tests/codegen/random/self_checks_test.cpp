@@ -1,11 +1,11 @@
 // The checks that the random tests rely on can fail.
 #include <gmock/gmock.h>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/parallel.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
 #include <lacuna/snode/layout.hpp>
 
-#include "core/array_state.hpp"
+#include "core/array/array_state.hpp"
 #include "tests/codegen/random/guard_page_watch.hpp"
 #include "tests/support/device.hpp"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <deque>
 
-#include <lacuna/codegen/launch/kernel.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
 
 #include "tests/codegen/random/guard_page_watch.hpp"
 #include "tests/codegen/random/shrink.hpp"

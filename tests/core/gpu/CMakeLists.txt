@@ -33,9 +33,9 @@ endif()
 add_dependencies(open_cuda cuda_simulator)
 set(simulator ${PROJECT_BINARY_DIR}/tests/simulator/lib/libcuda.so.1)
 expect_on_opening(no_device "${refusal}the driver finds no GPU" ${simulator} LACUNA_SIMULATOR_DEVICES=0)
-expect_on_opening(too_old_a_card "${refusal}Simulated GPU has compute capability 7.0, and Lacuna needs 7.5" ${simulator}
+expect_on_opening(too_old_a_gpu "${refusal}Simulated GPU has compute capability 7.0, and Lacuna needs 7.5" ${simulator}
                   LACUNA_SIMULATOR_CAPABILITY=70)
-expect_on_opening(the_oldest_card "Opened Simulated GPU" ${simulator} LACUNA_SIMULATOR_CAPABILITY=75)
+expect_on_opening(the_oldest_gpu "Opened Simulated GPU" ${simulator} LACUNA_SIMULATOR_CAPABILITY=75)
 expect_on_opening(too_old_a_driver "${refusal}the driver is for CUDA 11.8 and" ${simulator}
                   LACUNA_SIMULATOR_DRIVER=11080)
 

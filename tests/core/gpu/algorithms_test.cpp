@@ -33,7 +33,7 @@ std::vector<std::uint64_t> random_keys(int count, int bits) {
 class Algorithms : public ::testing::Test {
  protected:
   template <class T>
-  GpuBuffer<T> on_card(const std::vector<T>& values) {
+  GpuBuffer<T> on_gpu(const std::vector<T>& values) {
     return {state, values, "a test"};
   }
 
@@ -47,7 +47,7 @@ class Algorithms : public ::testing::Test {
   void check_scan(int count) {
     std::vector<std::int64_t> numbers;
     for (const std::int64_t key : random_keys(count + 1, 38)) numbers.push_back(key - (std::int64_t{1} << 36));
-    const GpuBuffer<std::int64_t> buffer = on_card(numbers);
+    const GpuBuffer<std::int64_t> buffer = on_gpu(numbers);
     scan_on_gpu(state, buffer.data(), count);
     std::exclusive_scan(numbers.begin(), numbers.end(), numbers.begin(), std::int64_t{0});
     EXPECT_TRUE(on_host(buffer) == numbers) << count << " numbers";
@@ -57,7 +57,7 @@ class Algorithms : public ::testing::Test {
   void check_sort(int count, int bits) {
     SCOPED_TRACE(std::to_string(count) + " keys of " + std::to_string(bits) + " bits");
     const std::vector<std::uint64_t> keys = random_keys(count + 3, bits);
-    const detail::SortedKeys sorted = sort_on_gpu(state, on_card(keys), count, bits);
+    const detail::SortedKeys sorted = sort_on_gpu(state, on_gpu(keys), count, bits);
     std::vector<std::uint32_t> order(count);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, [&](auto a, auto b) { return keys[a] != keys[b] ? keys[a] < keys[b] : a < b; });
@@ -88,8 +88,8 @@ TEST_F(Algorithms, TheSortRefusesMoreKeysThanItCanNumber) {
 
 TEST_F(Algorithms, SmallInputsTakeOneLaunchEachAndNoWait) {
   if (!on_simulator()) GTEST_SKIP() << "only the simulator counts launches";
-  const GpuBuffer<std::int64_t> numbers = on_card(std::vector<std::int64_t>(1001));
-  GpuBuffer<std::uint64_t> keys = on_card(random_keys(1000, 60));
+  const GpuBuffer<std::int64_t> numbers = on_gpu(std::vector<std::int64_t>(1001));
+  GpuBuffer<std::uint64_t> keys = on_gpu(random_keys(1000, 60));
   const auto before = simulator_counters();
   scan_on_gpu(state, numbers.data(), 1000);
   (void)sort_on_gpu(state, std::move(keys), 1000, 60);
@@ -100,7 +100,7 @@ TEST_F(Algorithms, SmallInputsTakeOneLaunchEachAndNoWait) {
 TEST_F(Algorithms, GatherMovesRecordsOfAnySizeAndAlignment) {
   std::vector<int> words(100);
   std::iota(words.begin(), words.end(), 0);
-  const GpuBuffer<int> source = on_card(words);
+  const GpuBuffer<int> source = on_gpu(words);
   for (const std::vector<std::uint32_t>& order : {std::vector<std::uint32_t>{}, {7, 0, 7, 19, 3}}) {
     for (const auto& [length, skipped] : {std::pair{1, 0}, {2, 0}, {2, 1}, {3, 0}, {4, 2}}) {
       std::vector<int> expected;
@@ -108,7 +108,7 @@ TEST_F(Algorithms, GatherMovesRecordsOfAnySizeAndAlignment) {
         for (int word = 0; word < length; ++word) expected.push_back(skipped + record * length + word);
       }
       const GpuBuffer<int> target(state, std::ssize(expected), "a test");
-      gather_on_gpu(state, reinterpret_cast<std::byte*>(source.data() + skipped), on_card(order),
+      gather_on_gpu(state, reinterpret_cast<std::byte*>(source.data() + skipped), on_gpu(order),
                     reinterpret_cast<std::byte*>(target.data()), length * sizeof(int));
       EXPECT_EQ(on_host(target), expected);
     }

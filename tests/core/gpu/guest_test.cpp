@@ -17,7 +17,7 @@ using ::testing::ElementsAre;
 TEST(Guest, WorksInTheOrderOfTheHostsStream) {
   const HostProgram host;
   TestContext context({.cuda = {.stream = host.stream}});
-  int* const memory = host.on_card(6);
+  int* const memory = host.on_gpu(6);
   const auto even = Array<int>::borrow(context, memory, 3, 2 * sizeof(int));
   const auto odd = Array<int>::borrow(context, memory + 1, 3, 2 * sizeof(int));
   host.fill(memory, 6, 7);
@@ -30,7 +30,7 @@ TEST(Guest, WorksInTheOrderOfTheHostsStream) {
 TEST(Guest, MakesAStreamOfItsOwnInTheHostsContext) {
   const HostProgram host;
   TestContext context({.cuda = {.context = host.context}});
-  int* const memory = host.on_card(3);
+  int* const memory = host.on_gpu(3);
   Array<int>::borrow(context, memory, 3).fill(4);
   context.synchronize();
   EXPECT_THAT(host.read(memory, 3), ElementsAre(4, 4, 4));
@@ -67,7 +67,7 @@ TEST(Guest, LeavesTheThreadsContextAsItWas) {
 
 TEST(Guest, LeavesTheHostsStreamAndMemoryAlive) {
   const HostProgram host;
-  int* const memory = host.on_card(2);
+  int* const memory = host.on_gpu(2);
   {
     TestContext context({.cuda = {.context = host.context, .stream = host.stream}});
     Array<int>::borrow(context, memory, 2).fill(5);
@@ -120,7 +120,7 @@ TEST(Guest, RefusesOptionsThatCannotWork) {
   const auto opening = [](CudaOptions options) { return [=] { const TestContext context({.cuda = options}); }; };
   const HostProgram first;
   const HostProgram second;
-  const int count = first.card_count();
+  const int count = first.gpu_count();
   EXPECT_TRUE(throws<DeviceError>(opening({.ordinal = count}), "cuda.ordinal is " + std::to_string(count)));
   EXPECT_TRUE(throws<UsageError>(opening({.ordinal = -1}), "cuda.ordinal is -1"));
   EXPECT_TRUE(throws<UsageError>(opening({.stream = CU_STREAM_PER_THREAD}), "per-thread"));

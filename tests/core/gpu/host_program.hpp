@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "core/gpu/shared_library.hpp"
+#include "core/platform/shared_library.hpp"
 
 namespace lacuna::testing {
 
@@ -24,7 +24,7 @@ struct HostDriver {
     return context;
   }
 
-  [[nodiscard]] int card_count() const {
+  [[nodiscard]] int gpu_count() const {
     int count = 0;
     check(cuDeviceGetCount(&count));
     return count;
@@ -63,7 +63,7 @@ class HostProgram : public HostDriver {
   HostProgram& operator=(const HostProgram&) = delete;
   ~HostProgram() { cuCtxDestroy(context); }
 
-  [[nodiscard]] int* on_card(int count) const {
+  [[nodiscard]] int* on_gpu(int count) const {
     CUdeviceptr memory = 0;
     check(cuMemAlloc(&memory, count * sizeof(int)));
     return std::bit_cast<int*>(memory);

@@ -104,7 +104,7 @@ TEST_F(Launches, ThoseBeforeAnErrorInABatchStillRun) {
   EXPECT_EQ(number.read(0), 123);
 }
 
-TEST_F(Launches, TheDriversRefusalsAreErrorsThatLeaveTheCardUsable) {
+TEST_F(Launches, TheDriversRefusalsAreErrorsThatLeaveTheGpuUsable) {
   const std::array names{std::string("absent")};
   EXPECT_TRUE(throws<DeviceError>([&] { return gpu.load(".version 7.0 nonsense", names); }, "compile a kernel"));
   EXPECT_TRUE(throws<DeviceError>([&] { return gpu.load(append_digit, names); }, "absent", "CUDA_ERROR_NOT_FOUND"));

@@ -1,7 +1,7 @@
 // Tensors made by hand, on the device under test. numpy_test.py has those of a real library.
 #include <deque>
 
-#include "core/dlpack_versioned.hpp"
+#include "core/array/dlpack_versioned.hpp"
 #include "tests/numerics/arrays/fixture.hpp"
 #include "tests/support/device_vector.hpp"
 #include "tests/support/simulator.hpp"

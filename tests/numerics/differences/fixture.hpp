@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include <lacuna/codegen/launch/kernel.hpp>
-#include <lacuna/codegen/trace/topology.hpp>
 #include <lacuna/numerics/differences.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/topology.hpp>
 #include <lacuna/snode/layout.hpp>
 
 #include "tests/support/device.hpp"

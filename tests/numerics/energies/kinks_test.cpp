@@ -19,7 +19,7 @@ void expect_identities_to_change_nothing(int seed, double tolerance) {
   TestContext context;
   const Array<Node> x(context, std::vector<Node>(3, Node(KinkedFormula<T>::ties.data())));
   const auto energy = [&](bool is_kinked) {
-    const Energy result(context, x);
+    Energy result(context, x);
     result.add_term("formula", [=](Int, Vector<T, 3> p) {
       return KinkedFormula<T>(seed, is_kinked, {p.x(), p.y(), p.z()}).value();
     });
@@ -76,6 +76,20 @@ TEST(KinkedEnergies, AFlatHingeIsAsStiffClampedAsNot) {
     return dense(energy.hessian());
   };
   EXPECT_TRUE(hessian(true).isApprox(hessian(false), 1e-12));
+}
+
+TEST(KinkedEnergies, ACosineThatRoundsPastOneKeepsItsStiffness) {
+  TestContext context;
+  std::vector<Eigen::Vector3f> directions;
+  for (float n = 0; directions.size() < 60; ++n) directions.emplace_back(1 + n, std::sin(n), 3 * std::cos(2 * n));
+  const Array<Eigen::Vector3f> rest(context, directions);
+  const Energy energy(context, Array<Eigen::Vector3f>(context, directions));
+  energy.add_term("alignment", [&](Int n, Vector<float, 3> a) {
+    return 1 - clamp(normalized(a).dot(normalized(rest[n])), -1.0F, 1.0F);
+  });
+  const Eigen::MatrixXf hessian = energy.hessian().to_eigen();
+  for (int n = 0; n < std::ssize(directions); ++n)
+    EXPECT_NEAR(hessian.block(3 * n, 3 * n, 3, 3).trace() * directions[n].squaredNorm(), 2, 1e-4) << n;
 }
 
 TEST(KinkedEnergies, SmoothedFrictionIsStiffAtRest) {

@@ -28,7 +28,7 @@ struct Workspace {
   void spoil() const { stamp(~std::uint64_t{0}); }
 };
 
-/// Compressed rows of blocks in the card's memory.
+/// Compressed rows of blocks in the GPU's memory.
 struct Matrix {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
@@ -71,7 +71,7 @@ struct cusparseSpMatDescr {
 
 namespace lacuna::simulator {
 
-/// In a call this gives its status, and in queued work a fault of the card.
+/// In a call this gives its status, and in queued work a fault of the GPU.
 struct Refusal : std::runtime_error {
   Refusal(cusparseStatus_t status, const std::string& message) : std::runtime_error(message), status(status) {}
 
@@ -104,7 +104,7 @@ void with_real(cudaDataType type, const Visit& visit) {
   type == CUDA_R_32F ? visit(float{}) : visit(double{});
 }
 
-/// The card's memory, for queued work.
+/// The GPU's memory, for queued work.
 template <class T>
 std::span<T> view(const void* address, std::int64_t count, std::size_t alignment = alignof(T)) {
   if (count == 0) return {};

@@ -267,7 +267,7 @@ TEST_F(Krylov, SolvesAnUnsymmetricSystemWhoseTwoNullSpacesDiffer) {
   EXPECT_TRUE(same(x, expected, 1e-6));
 }
 
-TEST_F(Krylov, VectorsStayOnTheCard) {
+TEST_F(Krylov, VectorsStayOnTheGpu) {
   if (!on_simulator()) GTEST_SKIP() << "this needs the simulator";
   const Sparse a = square(context, laplacian(14, 14, 14, 30));
   const Array<double> b(context, std::vector(a.rows(), 1.0));

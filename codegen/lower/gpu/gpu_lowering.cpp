@@ -1,0 +1,100 @@
+// How a task on a GPU reaches its inputs, its logs and the tables of its trees.
+#include "codegen/lower/gpu/gpu_effects.hpp"
+#include "codegen/lower/gpu/gpu_loops.hpp"
+
+namespace lacuna::detail::passes {
+namespace {
+
+class GpuLowering final : public DeviceLowering {
+ public:
+  using DeviceLowering::DeviceLowering;
+
+  void build_range(const LoopBody& body) override { build_gpu_range(*this, body); }
+  std::unique_ptr<Sweep> make_sweep() override { return make_gpu_sweep(*this, spec); }
+  std::unique_ptr<ScatterLowering> make_scatter(const ScatterStrategy& scatter) override {
+    return make_gpu_scatter(*this, spec, scatter);
+  }
+
+  Expression output() override { return argument(GpuTask::locals).plus_bytes(8 * task.outputs.back().local); }
+  Expression has_faulted() override { return read(Type::boolean, argument(GpuTask::fault), always()); }
+
+  Expression call(RuntimeFunction function, Type result, const Values& arguments) override {
+    return add_call(function, result, arguments);
+  }
+
+  Workers workers() override {
+    const Expression count = argument(GpuTask::blocks) * task.gpu->threads;
+    return {count, argument(GpuTask::block) * task.gpu->threads + argument(GpuTask::thread).as(Type::i64)};
+  }
+
+  /// The threads' entries land in any order, but each thread's entries keep their own. So a stable sort by iteration
+  /// restores the loop's order.
+  void add_entry(int log, int entry_bytes, const std::function<void(Expression)>& fill) override {
+    const std::int64_t index = position_in(task.logs, log);
+    const Expression position = call(RuntimeFunction::claim_entry, Type::i64, {input({Input::Kind::log_count, index})});
+    builder.when(position < input({Input::Kind::log_capacity, index}, Type::i64), [&] {
+      fill(input({Input::Kind::log_entries, index}).element(position, entry_bytes));
+      if (!task.gpu->must_sort(log)) return;
+      write(input({Input::Kind::log_order, index}).element(position, 8), always(), iteration);
+    });
+  }
+
+  std::optional<int> log_of_removals(int resource, Removal removal) override {
+    std::vector<GpuEffects::Removals>& kinds = task.gpu->effects.removals;
+    if (kinds.empty()) return std::nullopt;
+    return GpuEffects::Removals::log(position_in(kinds, {resource, removal}));
+  }
+
+  // No pool or hash table grows during a task, so the inputs are the tables themselves.
+  Expression chunk_table(int tree, int pool) override { return input({Input::Kind::chunk_table, tree, pool}); }
+  Expression latest_chunk_table(int tree, int pool) override { return chunk_table(tree, pool); }
+
+  HashView hash_table(int tree, int node) override {
+    const Expression entries = input({Input::Kind::hash_table, tree, node});
+    return {entries, input({Input::Kind::hash_last, tree, node}, Type::u64)};
+  }
+
+  /// A thread has one slot, in its registers.
+  Expression cache_slot(const Point& /*cell*/) override { return constant(Type::i32, 0); }
+
+  /// The launch learns from the pool that the blocks ran out. But a `while` that may be waiting for the lost write
+  /// needs a fault to end it.
+  Expression activate(RuntimeFunction function, int tree, int node, const Values& arguments) override {
+    const Expression allocator = input({Input::Kind::allocator, tree, node});
+    const Expression block = call(function, Type::u32, ir::joined({allocator}, arguments));
+    const GpuEffects& effects = task.gpu->effects;
+    if (effects.has_while_loop && !effects.is_repeatable)
+      check(FaultKind::exception, !block.below(signature.trees[tree]->shared_blocks), -1, {});
+    return block;
+  }
+
+  /// Spare blocks hold the background before the launch begins, which suffices if no other constant block exists.
+  [[nodiscard]] bool fills_new_blocks(const Structure& structure) const override { return structure.shared_blocks > 1; }
+
+  /// Acquiring empties the multiprocessor's cache, so it is done only where it is needed.
+  [[nodiscard]] ir::Reach topology_reach(bool publishes, bool may_change) const override {
+    if (!may_change) return ir::Reach::active_lanes;
+    return publishes ? ir::Reach::shared : ir::Reach::watched;
+  }
+
+ private:
+  Expression read_input(const Input& wanted, Type type) override {
+    if (wanted.kind == Input::Kind::local)
+      return argument(GpuTask::locals).plus_bytes(8 * wanted.index).invariant_read(type);
+    return {builder, builder.pure(Op::parameter, type, {}, {.immediate = position_in(task.inputs, wanted)})};
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<DeviceLowering> make_gpu_lowering(Task& task, ir::Builder& builder, const TaskSpec& spec) {
+  const Strategy& strategy = spec.strategy;
+  task.gpu = GpuTask{.effects = find_gpu_effects(spec.code, spec.loop, spec.signature),
+                     .is_alone = strategy.is_serial,
+                     .threads = strategy.threads,
+                     .is_unrolled = strategy.sweep && strategy.sweep->unrolled_axis >= 0 && !strategy.is_serial,
+                     .items_a_step = strategy.items_a_step};
+  return std::make_unique<GpuLowering>(task, builder, spec);
+}
+
+}  // namespace lacuna::detail::passes

@@ -1,0 +1,61 @@
+#include "codegen/lower/gpu/gpu_loops.hpp"
+#include "codegen/lower/gpu/shared_tiles.hpp"
+#include "codegen/lower/lower_field.hpp"
+
+namespace lacuna::detail::passes {
+namespace {
+
+/// Makes each addition where it stands, since holding all the terms until the last would take a register apiece. An
+/// addition that finds no tile goes straight to the tree.
+class GpuScatter final : public ScatterLowering {
+ public:
+  GpuScatter(TaskBuilder& code, const Strategy& strategy, const ScatterStrategy& scatter)
+      : ScatterLowering(code, scatter), strategy_(strategy), tiles_(code, scatter.plan, scatter.shared) {}
+
+  void lower(const MemoryAccess& access, const Point& coordinates, const Values& components,
+             const Values& guards) override {
+    const Expression fits = all_hold(code_, guards);
+    if (&access == scatter_.members.front()) tiles_.find_tile(base_of(access, coordinates));
+    if (!access.instruction->attributes.passive)
+      code_.check(FaultKind::wrapped_index, fits, access.resource(), coordinates);
+    code_.builder.when(fits, [&] {
+      const Expression added =
+          tiles_.try_to_add(scatter_.offset_of(access), code_.signature[access.resource()].field, components);
+      code_.builder.when(!added, [&] { add_to_tree(access, coordinates, components); });
+    });
+  }
+
+  void end_step() override {
+    tiles_.flush([&](int field, Point cell, const Values& sums) {
+      const auto adds_to_field = [&](const MemoryAccess* member) {
+        return code_.signature[member->resource()].field == field;
+      };
+      const MemoryAccess& access = **std::ranges::find_if(scatter_.members, adds_to_field);
+      const Cell& origin = code_.signature.node(access.resource()).origin;
+      for (int axis = 0; axis < std::ssize(cell); ++axis) cell[axis] = cell[axis] + origin[axis];
+      add_to_tree(access, cell, sums);
+    });
+  }
+
+ private:
+  void add_to_tree(const MemoryAccess& access, const Point& coordinates, const Values& terms) {
+    const int outer = code_.builder.set_location(access.instruction->location);
+    ir::Instruction whole_element = *access.instruction;  // a tile's sums may come from additions to other components
+    whole_element.attributes.component = -1;
+    lower_field_access(code_, whole_element, coordinates, terms,
+                       {.may_activate = strategy_.of(access).tree_may_change, .along_row = false});
+    code_.builder.set_location(outer);
+  }
+
+  const Strategy& strategy_;
+  SharedTiles tiles_;
+};
+
+}  // namespace
+
+std::unique_ptr<ScatterLowering> make_gpu_scatter(TaskBuilder& code, const TaskSpec& spec,
+                                                  const ScatterStrategy& scatter) {
+  return std::make_unique<GpuScatter>(code, spec.strategy, scatter);
+}
+
+}  // namespace lacuna::detail::passes

@@ -1,0 +1,158 @@
+#include "codegen/lower/strategy.hpp"
+
+#include <fmt/format.h>
+
+#include <tuple>
+
+namespace lacuna::detail::passes {
+namespace {
+
+/// A rehearsal usually spares a loop its stamps. Counting them would share out loops that are too short for that.
+bool is_stamping(const ir::Region& region) {
+  return !region.body.empty() && region.body.back().op == Op::check &&
+         region.body.back().attributes.immediate == static_cast<int>(FaultKind::race);
+}
+
+std::int64_t cost_of(const ir::Region& region) {
+  constexpr std::int64_t assumed_trips = 32;
+  constexpr std::int64_t slow_operation = 8;
+  std::int64_t cost = 1;
+  for (const ir::Instruction& instruction : region.body) {
+    cost += ir::is_transcendental(instruction.op) || ir::info(instruction.op).effect == ir::Effect::writes
+                ? slow_operation
+                : 1;
+    for (const ir::Region& inner : instruction.regions) {
+      if (instruction.op == Op::if_ && is_stamping(inner)) continue;
+      cost += cost_of(inner) * (ir::is_loop(instruction.op) ? assumed_trips : 1);
+    }
+  }
+  return std::min<std::int64_t>(cost, 1 << 20);
+}
+
+/// Whether the results can show the order in which iterations make this access.
+bool shows_order(const ir::Instruction& access, const Signature& signature) {
+  if (access.op == Op::claim) return true;
+  if (access.op == Op::fetch) return !access.attributes.is_idempotent;
+  const ElementType element = signature[access.attributes.resource].element;
+  const Op combiner = access.attributes.combiner;
+  if (access.op != Op::atomic || element.components == 0 || combiner == Op::select) return false;
+  return is_float(to_type(element.scalar)) ? combiner != Op::min && combiner != Op::max : combiner == Op::remainder;
+}
+
+/// Gives each access in `outer` the method that works for any index.
+void choose_general_methods(Strategy& strategy, const ir::Instruction& outer, const Signature& signature) {
+  ir::walk(outer, [&](const ir::Instruction& access) {
+    if (!ir::is_access(access.op)) return;
+    const bool is_in_tree = signature[access.attributes.resource].is_in_tree();
+    const AccessMethod general = is_in_tree ? AccessMethod::walk : AccessMethod::array;
+    strategy.accesses[&access].method = access.op == Op::append ? AccessMethod::matrix_entry : general;
+    strategy.order_matters |= shows_order(access, signature);
+  });
+}
+
+void choose_walks(Strategy& strategy, const LoopAccesses& loop) {
+  for (auto& [access, choice] : strategy.accesses) {
+    if (choice.method != AccessMethod::walk) continue;
+    choice.tree_may_change = loop.may_activate_tree(loop.signature()[access->attributes.resource].tree);
+    if (access->op == Op::load && loop.is_along_row(loop.of(*access))) choice.method = AccessMethod::row_walk;
+  }
+}
+
+/// A loop of long formulas on arrays waits for one result after another. With twice the lanes, two are under way.
+bool gains_from_more_lanes(const ir::Instruction& loop, const Signature& signature) {
+  // A larger body has work enough to overlap, and its registers spill, which is slow to compile.
+  constexpr int most_instructions = 8000;
+  int instructions = 0;
+  bool has_formulas = false;
+  bool is_plain = loop.op == Op::parallel_for && loop.operands.size() == 2;
+  ir::walk(loop.regions[0], [&](const ir::Instruction& each) {
+    ++instructions;
+    has_formulas |= ir::is_transcendental(each.op);
+    is_plain &= !ir::is_loop(each.op) && (!ir::is_access(each.op) || signature[each.attributes.resource].is_array());
+  });
+  return has_formulas && is_plain && instructions <= most_instructions;
+}
+
+void choose_parallelism(Strategy& strategy, const LoopAccesses& loop, const Target& target) {
+  if (loop.loop().attributes.in_order) {
+    strategy.reasons.emplace_back(
+        "the iterations must run in order, for a depth test or so that a tape can repeat them");
+  } else if (target.gpu && target.deterministic && strategy.order_matters) {
+    strategy.reasons.emplace_back("the context is deterministic, and the results depend on the order of iterations");
+  } else {
+    strategy.is_serial = false;
+    const bool is_wide = target.lanes > 1 && gains_from_more_lanes(loop.loop(), loop.signature());
+    strategy.lanes = target.lanes * (is_wide ? 2 : 1);
+    if (target.gpu) strategy.threads = GpuTask::most_threads;
+  }
+}
+
+/// Chooses the size of a GPU's block of threads, and how many items the block takes in each step.
+void choose_gpu_block(Strategy& strategy, const ir::Instruction& loop) {
+  if (!strategy.sweep) {
+    // The longer a step, the more of a scatter's additions meet in shared memory.
+    strategy.items_a_step = strategy.scatters.empty() ? strategy.threads : 2 * strategy.threads;
+    return;
+  }
+  // A block is one tile wide if possible. It holds several tiles, each from a different item, if one tile is too narrow
+  // to fill a multiprocessor, or if the threads share a reduction or a scatter.
+  constexpr int fewest_threads = 64;
+  const int tile = strategy.sweep->tiling.lanes;
+  const bool cooperates = !loop.results.empty() || !strategy.scatters.empty();
+  if (!strategy.is_serial && !cooperates) strategy.threads = std::max(tile, fewest_threads);
+  strategy.items_a_step = strategy.threads / tile;
+}
+
+std::string_view name_of_method(AccessMethod method) {
+  switch (method) {
+    case AccessMethod::array: return "array";
+    case AccessMethod::matrix_entry: return "matrix entry";
+    case AccessMethod::stencil: return "stencil";
+    case AccessMethod::scatter: return "scatter";
+    case AccessMethod::row_walk: return "walk along a row";
+    case AccessMethod::walk: break;
+  }
+  return "walk";
+}
+
+}  // namespace
+
+Strategy choose_strategy(const LoopAccesses& loop, const Target& target) {
+  const bool is_sweep = loop.loop().op == Op::for_each;
+  Strategy strategy{.kind = is_sweep ? Task::Kind::sweep : Task::Kind::range, .cost = cost_of(loop.loop().regions[0])};
+  choose_general_methods(strategy, loop.loop(), loop.signature());
+  choose_parallelism(strategy, loop, target);
+  choose_walks(strategy, loop);
+  choose_scatters(strategy, loop, target);
+  if (is_sweep) choose_sweep(strategy, loop, target);
+  if (target.gpu) choose_gpu_block(strategy, loop.loop());
+  return strategy;
+}
+
+Strategy choose_serial_strategy(std::span<const ir::Instruction> code, const Signature& signature) {
+  Strategy strategy;
+  for (const ir::Instruction& instruction : code) choose_general_methods(strategy, instruction, signature);
+  return strategy;
+}
+
+std::string summarize(const Strategy& strategy) {
+  std::string text = strategy.is_serial ? "Serial" : "Parallel";
+  if (const auto& sweep = strategy.sweep) {
+    text += fmt::format(", in tiles of {} cells", sweep->tiling.lanes);
+    if (sweep->unrolled_axis >= 0) text += fmt::format(", unrolled along axis {}", sweep->unrolled_axis);
+  }
+  for (const std::string_view reason : strategy.reasons) text += fmt::format("; {}", reason);
+  text += '.';
+
+  std::map<std::tuple<int, AccessMethod, std::string_view>, int> counts;
+  for (const auto& [access, choice] : strategy.accesses)
+    ++counts[{access->attributes.resource, choice.method, choice.reason}];
+  for (const auto& [key, count] : counts) {
+    const auto& [resource, method, reason] = key;
+    text += fmt::format(" @{}: {}{}", resource, count > 1 ? fmt::format("{} x ", count) : "", name_of_method(method));
+    text += reason.empty() ? "." : fmt::format(" ({}).", reason);
+  }
+  return text;
+}
+
+}  // namespace lacuna::detail::passes

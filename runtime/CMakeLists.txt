@@ -1,0 +1,14 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(XXHASH REQUIRED libxxhash)
+
+lacuna_folder(runtime
+  launch.cpp
+  cpu/callbacks.cpp cpu/cpu_executor.cpp cpu/scatter_memory.cpp
+  execution/changes.cpp execution/fault_names.cpp execution/inputs.cpp execution/profiler.cpp execution/requests.cpp
+  gpu/gpu_executor.cpp gpu/gpu_faults.cpp gpu/gpu_log.cpp gpu/gpu_undo.cpp
+  graph/graph.cpp graph/graph_parameters.cpp graph/graph_recorder.cpp graph/recorded_launch.cpp
+  launch/kernel_cache.cpp launch/launcher.cpp launch/live_bindings.cpp launch/profile.cpp launch/race_note_loan.cpp
+  trace/arguments.cpp trace/local_derivatives.cpp trace/recording.cpp trace/resources.cpp trace/tracer.cpp
+  values/evaluate.cpp values/message.cpp)
+target_include_directories(lacuna_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
+lacuna_embed_ptx(lacuna_runtime lacuna_gpu_runtime_ptx gpu/callbacks.cu -rdc=true)

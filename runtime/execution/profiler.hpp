@@ -1,0 +1,38 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <unordered_map>
+
+#include <lacuna/runtime/launch/profile.hpp>
+
+#include "core/gpu/buffer.hpp"
+
+namespace lacuna::detail {
+
+/// Adds up what a context's kernels cost. Safe from any thread.
+class Profiler {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit Profiler(ContextState& context) : context_(context) {}
+
+  /// Each counts a launch or a compile that began at `start` and has just ended.
+  void count_launch(const std::string& kernel, Clock::time_point start);
+  void count_compile(const std::string& kernel, Clock::time_point start);
+  /// Returns the GPU address to which the launch must add its nanoseconds. The caller holds a Gpu::Lock.
+  [[nodiscard]] std::uint64_t* count_gpu_launch(const std::string& kernel);
+
+  [[nodiscard]] std::vector<KernelProfile> read();
+  void reset();
+
+ private:
+  void collect_gpu_times();
+
+  ContextState& context_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, KernelProfile> kernels_;  // kept by a reset, so that a warm launch never allocates
+  std::unordered_map<std::string, GpuBuffer<std::uint64_t>> gpu_times_;  // guarded by the GPU's lock
+};
+
+}  // namespace lacuna::detail

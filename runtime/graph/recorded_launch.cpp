@@ -1,0 +1,96 @@
+#include "runtime/graph/recorded_launch.hpp"
+
+#include "core/fail.hpp"
+#include "runtime/graph/graph_recorder.hpp"
+
+namespace lacuna::detail {
+
+RecordedLaunch::RecordedLaunch(const Trace& trace, std::span<const ErasedValue> placeholders,
+                               std::vector<NumberSource> numbers)
+    : name_(std::make_unique<std::string>(trace.arguments.kernel())),
+      records_(trace.records.list),
+      resources_(trace.arguments.resources()),
+      numbers_(std::move(numbers)),
+      bound_(trace),
+      positions_(resources_.size()) {
+  for (int index = 0; index < resources_.size(); ++index)
+    sources_.push_back(source_of(trace.arguments.resources(), index, placeholders));
+  bound_.arguments.release();
+  bound_.arguments.rename(*name_);
+}
+
+RecordedLaunch::ResourceSource RecordedLaunch::source_of(const Resources& resources, int index,
+                                                         std::span<const ErasedValue> placeholders) {
+  const Resource& resource = resources[index];
+  const std::shared_ptr<TreeStorage> tree = resource.is_in_tree() ? resources.trees[resource.tree] : nullptr;
+  for (int argument = 0; argument < std::ssize(placeholders); ++argument) {
+    const auto* array = std::get_if<ArrayHandle>(&placeholders[argument].held);
+    const auto* field = std::get_if<FieldHandle>(&placeholders[argument].held);
+    if (array != nullptr && array->shared() == resource.array) return {argument};
+    if (field != nullptr && field->tree() == tree) return {argument};
+  }
+  return {std::nullopt, resource.array, resource.log, tree, resources.describe(index)};
+}
+
+void RecordedLaunch::prepare(const GraphArguments& arguments, KernelCache& cache) {
+  for (const auto [position, argument, component] : numbers_) {
+    bound_.arguments.set_number(position, arguments.word_of(argument, component));
+  }
+  bind_resources(arguments);
+  bound_.seal();
+  if (kernel_ == nullptr || bound_.signature != compiled_signature_ || positions_ != compiled_positions_) {
+    kernel_ = nullptr;
+    compiled_signature_ = bound_.signature;
+    compiled_positions_ = positions_;
+    renumber_resources();
+    kernel_ = cache.find(bound_);
+  }
+  if (active_differentiation() != nullptr) return;
+  if (!kernel_->needs_race_checks) cache.build(*kernel_, bound_.arguments);
+  bound_.arguments.resources().prepare_writes();
+}
+
+void RecordedLaunch::nest(const GraphArguments& arguments, GraphRecorder& recorder) {
+  recorder.begin_launch(bound_.arguments.context(), *name_);
+  for (const auto [position, argument, component] : numbers_) {
+    if (const auto* outer = std::get_if<ParameterHandle>(&arguments[argument].held)) {
+      recorder.add_number(position, *outer, component);
+    } else {
+      bound_.arguments.set_number(position, arguments.word_of(argument, component));
+    }
+  }
+  bind_resources(arguments);
+  renumber_resources();
+  kernel_ = nullptr;  // the records may no longer be the ones that it was compiled from
+  recorder.add_launch(bound_);
+}
+
+void RecordedLaunch::bind_resources(const GraphArguments& arguments) {
+  resources_.bind(bound_.arguments, [&](int index) { return find_data(index, arguments); }, positions_);
+}
+
+ResourceData RecordedLaunch::find_data(int index, const GraphArguments& arguments) const {
+  const Resource& recorded = resources_[index];
+  const ResourceSource& source = sources_[index];
+  if (!source.argument) {
+    std::shared_ptr<TreeStorage> tree = source.tree.lock();
+    if (recorded.is_in_tree() && !tree)
+      fail("{} uses {}, whose tree was destroyed", bound_.arguments.describe(), source.description);
+    return {source.array, source.log, std::move(tree), recorded.node, recorded.field};
+  }
+  const ErasedValue& value = arguments[*source.argument];
+  if (const auto* array = std::get_if<ArrayHandle>(&value.held)) return {array->shared()};
+  const auto& field = std::get<FieldHandle>(value.held);
+  if (recorded.field < 0) return {.tree = field.tree(), .node = resource_node_of(field.node())};
+  // A placeholder is the only field of its tree, so its field number is the number of a member of its struct.
+  const int member = recorded.field == 0 ? field.index : field.member(recorded.field).index;
+  return {.tree = field.tree(), .node = field.tree()->structure().fields[member].node, .field = member};
+}
+
+void RecordedLaunch::renumber_resources() {
+  for (std::size_t index = 0; index < records_.size(); ++index) {
+    if (records_[index].targets_resource()) bound_.records.list[index].target = positions_[records_[index].target];
+  }
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,36 @@
+#include "runtime/trace/resources.hpp"
+
+#include "core/fail.hpp"
+#include "snode/gpu/residency.hpp"
+
+namespace lacuna::detail {
+
+std::string Resources::describe(int index) const {
+  const Resource& resource = list[index];
+  if (resource.field >= 0) return structure(index).describe_field(resource.field);
+  if (resource.is_in_tree()) return structure(index).describe_node(resource.node);
+  return resource.array ? resource.array->describe() : resource.log->describe();
+}
+
+void Resources::prepare_writes() const {
+  for (const Resource& resource : list) {
+    if (!resource.array || !resource.written) continue;
+    (void)resource.array->mutable_data();
+    if (!resource.array->is_borrowed()) continue;
+    for (const Resource& other : list) {
+      if (!other.array || other.array == resource.array || !other.array->overlaps(*resource.array)) continue;
+      fail("a kernel writes {} and also uses {}, which borrows the same memory; use one array for both",
+           resource.array->describe(), other.array->describe());
+    }
+  }
+}
+
+void Resources::remove(int index, Removal removal, std::span<const int> cell) const {
+  const TreeAccess access(tree(index), Use::write, TreeAccess::host_only);
+  const int owner = structure(index).owner_of(list[index].node);
+  const Cell local = *node(index).from_origin(cell);
+  if (removal == Removal::whole_list) return tree(index).clear_list(owner, local);
+  tree(index).deactivate(owner, local, removal == Removal::to_interior ? Inactive::interior : Inactive::background);
+}
+
+}  // namespace lacuna::detail

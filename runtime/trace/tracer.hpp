@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+
+#include "core/handle_watch.hpp"
+#include "runtime/trace/trace.hpp"
+#include "runtime/trace/trace_memory.hpp"
+
+namespace lacuna::detail {
+
+/// A branch or loop that is being recorded.
+///
+/// `break_` and `continue_` leave no jump in the trace. They set flags, and whatever follows them in the loop's body
+/// goes into *guards*: branches on `skipping` that close with the region they are in.
+struct Construct {
+  bool continued = false;  ///< closes together with the enclosing construct
+  bool is_guard = false;
+  bool holds_jump = false;
+  int watched_regions = 1;             ///< a `while_` gains one more when its body begins
+  std::optional<Variable> stopped{};   ///< of a serial loop
+  std::optional<Variable> skipping{};  ///< of a loop's body
+};
+
+/// Writes a Trace as a kernel's lambda runs. Every launch is traced, so the tracer reuses its memory.
+class Tracer {
+ public:
+  /// `identity` must differ from the identities of recent traces, so that a Var which outlives its trace is detected.
+  void begin(ContextState& context, const std::string& kernel, std::uint32_t identity);
+  /// Throws UsageError if a branch or loop is still open, or has rebound a handle.
+  const Trace& finish();
+
+  /// Adds a record that makes `results` variables, and returns the first.
+  Variable add(Record record, Variables operands, int results);
+  Variable add_number(ScalarType type, Word word, NumberKind kind);
+  /// A new Bool that is false.
+  Variable add_flag() { return add({.step = Record::Step::zero}, {}, 1); }
+  /// `place` is the first variable of the load that found an element.
+  void mark_written(Variable place);
+
+  /// Like `add`, for a record that opens a branch or a loop.
+  Variable open(Record record, Variables operands, int results, std::source_location where, Construct construct = {});
+  /// Ends a region of a construct that has several.
+  Variable divide(Record::Step marker, Variables operands, int results = 0);
+  void close();
+  [[nodiscard]] bool is_at_top_level() const { return open_constructs_.empty(); }
+
+  /// Call this at the start of the body of the loop that was just opened.
+  void allow_jumps() { open_constructs_.back().skipping = add_flag(); }
+  void jump(Jump jump);
+
+  [[nodiscard]] const Records& records() const { return trace_.records; }
+  [[nodiscard]] Arguments& arguments() { return trace_.arguments; }
+  [[nodiscard]] const Arguments& arguments() const { return trace_.arguments; }
+  [[nodiscard]] HandleWatch& handles() { return handles_; }
+  [[nodiscard]] TraceMemory& memory() { return memory_; }
+
+ private:
+  struct Load {
+    std::uint32_t variable;
+    int resource;
+  };
+
+  void require_own(Variable variable) const;
+  void open_guard();
+  void close_guards();
+  void close_innermost();
+
+  Trace trace_;
+  std::uint32_t identity_ = 0;
+  std::vector<Construct> open_constructs_;
+  std::vector<Load> loads_;
+  HandleWatch handles_;
+  TraceMemory memory_;
+};
+
+}  // namespace lacuna::detail

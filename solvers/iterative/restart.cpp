@@ -1,0 +1,81 @@
+#include "solvers/iterative/restart.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/platform/floating_point.hpp"
+
+namespace lacuna::detail {
+
+void Restart::begin(double residual, double goal, double ceiling) {
+  // Below this goal the estimate says nothing of the true residual, and would go on falling until it underflowed.
+  const double lowest_goal = 8 * epsilon_ * residual;
+  start_ = residual;
+  estimate_ = residual;
+  least_estimate_ = residual;
+  goal_ = std::max(goal, lowest_goal);
+  ceiling_ = ceiling;
+  earlier_iterations_ = iterations_;
+}
+
+bool Restart::step(double estimate) {
+  ++iterations_;
+  estimate_ = estimate;
+  if (!std::isfinite(estimate)) return end_as_not_finite();
+  if (options_.progress && !call_host(options_.progress, IterationProgress{iterations_, estimate / b_norm_})) {
+    return end(Status::stopped, "the progress callback stopped the solve");
+  }
+  least_estimate_ = std::min(least_estimate_, estimate);
+  const bool is_diverging = least_estimate_ < noise() * start_ && estimate > 64 * least_estimate_;
+  return !reached_goal() && !is_diverging && estimate <= ceiling_ && iterations_ < options_.max_iterations;
+}
+
+bool Restart::require_positive(double value, const char* cause) {
+  if (!std::isfinite(value)) return end_as_not_finite();
+  if (value > 0) return true;
+  return is_near_noise() ? false : end(Status::not_positive_definite, cause);
+}
+
+bool Restart::require_nonzero(double value, const char* cause) {
+  if (!std::isfinite(value)) return end_as_not_finite();
+  if (value != 0) return true;
+  // A restart that starts from another residual will not meet the same zero.
+  const bool has_moved = iterations_ > earlier_iterations_;
+  return has_moved || is_near_noise() ? false : end(Status::breakdown, cause);
+}
+
+bool Restart::is_near_noise() const { return least_estimate_ < noise() * std::max(start_, b_norm_); }
+
+bool Restart::end(Status status, const char* cause) {
+  status_ = status;
+  cause_ = cause;
+  return false;
+}
+
+bool Restart::end_as_not_finite() {
+  return end(Status::not_finite, "the operator or the preconditioner gave NaN or infinity");
+}
+
+void scale(LinearSystem& system, LinearSystem::Vector v, int exponent) {
+  constexpr int fits_float = 120;
+  while (exponent != 0) {
+    const int part = std::clamp(exponent, -fits_float, fits_float);
+    assign(system, v, std::ldexp(1.0, part), v);
+    exponent -= part;
+  }
+}
+
+double norm(LinearSystem& system, LinearSystem::Vector v, double square) {
+  // A system may form the products in its own number type before it adds them up in double.
+  const double least_safe = system.is_single() ? 1e-24 : 1e-280;
+  if (square > least_safe && std::isfinite(square)) return std::sqrt(square);
+  const double largest = system.max_norm(v);
+  if (largest == 0 || !std::isfinite(largest)) return largest;
+  const int exponent = std::ilogb(largest);
+  scale(system, v, -exponent);
+  const double scaled = std::sqrt(system.dot(v, v));
+  scale(system, v, exponent);
+  return std::ldexp(scaled, exponent);
+}
+
+}  // namespace lacuna::detail

@@ -1,0 +1,71 @@
+#include "tape/data/borrowed_watch.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "core/fail.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+/// Hashes are kept by chunk, so that writing one element rehashes only a chunk and not the whole array.
+constexpr std::int64_t chunk_elements = 1024;
+
+std::int64_t count_chunks(const ArrayState& array) { return divide_up(array.size(), chunk_elements); }
+
+std::vector<std::uint64_t> hash_chunks(const ArrayState& array, std::int64_t begin, std::int64_t end) {
+  const std::int64_t element_bytes = array.layout().bytes;
+  const std::int64_t first = begin * chunk_elements;
+  const std::int64_t count = std::min(end * chunk_elements, array.size()) - first;
+  const bool is_in_reach = array.is_packed() && !array.context()->gpu();
+  std::vector<std::byte> copy(is_in_reach ? 0 : count * element_bytes);
+  if (!copy.empty()) array.read(first, count, copy.data());
+  const std::byte* const bytes = is_in_reach ? array.data() + first * element_bytes : copy.data();
+  std::vector<std::uint64_t> hashes;
+  for (std::int64_t start = 0; start < count; start += chunk_elements)
+    hashes.push_back(
+        XXH3_64bits(bytes + start * element_bytes, std::min(chunk_elements, count - start) * element_bytes));
+  return hashes;
+}
+
+}  // namespace
+
+bool BorrowedWatch::is_unchanged(const Watched& watched, Chunks chunks) {
+  return std::ranges::equal(hash_chunks(*watched.array, chunks.begin, chunks.end),
+                            std::span(watched.hashes).subspan(chunks.begin, chunks.end - chunks.begin));
+}
+
+void BorrowedWatch::before(const Touch& touch, bool replaces_all, std::int64_t first, std::int64_t count) {
+  const std::shared_ptr<ArrayState>& array = touch.datum.array;
+  if (!array || !array->is_borrowed() || (!array->has_gradient() && open_checkpoints_ == 0)) return;
+  const Chunks chunks = count > 0 ? Chunks{first / chunk_elements, divide_up(first + count, chunk_elements)}
+                                  : Chunks{0, count_chunks(*array)};
+  const auto [entry, is_new] = watched_.try_emplace(array->serial(), Watched{array});
+  Watched& watched = entry->second;
+  if (is_new) {
+    watched.hashes = hash_chunks(*array, 0, count_chunks(*array));
+  } else if (!replaces_all && !is_unchanged(watched, chunks)) {
+    fail("the memory that {} borrows changed unseen {}; change it through the array, with write, assign or a kernel",
+         array->describe(), open_checkpoints_ > 0 ? "in a step of checkpoint" : "while it was being differentiated");
+  }
+  if (touch.change == Change::none) return;
+  being_written_.emplace_back(array->serial(), chunks);
+}
+
+void BorrowedWatch::after() {
+  for (const auto& [serial, chunks] : std::exchange(being_written_, {})) {
+    const auto found = watched_.find(serial);
+    if (found == watched_.end()) continue;
+    std::ranges::copy(hash_chunks(*found->second.array, chunks.begin, chunks.end),
+                      found->second.hashes.begin() + chunks.begin);
+  }
+}
+
+void BorrowedWatch::covering_all(const std::function<void()>& body) {
+  ++open_checkpoints_;
+  body();
+  if (--open_checkpoints_ == 0)
+    std::erase_if(watched_, [](const auto& each) { return !each.second.array->has_gradient(); });
+}
+
+}  // namespace lacuna::detail

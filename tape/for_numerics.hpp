@@ -1,0 +1,38 @@
+// All that numerics/ may use of the runtime, the compiler and the tape, beyond their public headers. It brings in no
+// IR. tests/layering.cmake holds numerics/ to this.
+#pragma once
+
+#include "codegen/formulas/formulas.hpp"
+#include "runtime/trace/local_derivatives.hpp"
+#include "runtime/trace/tracer.hpp"
+#include "runtime/values/evaluate.hpp"
+#include "tape/data/erased_kernels.hpp"
+#include "tape/data/pending_arrays.hpp"
+
+namespace lacuna {
+
+class Tape;
+
+namespace detail {
+
+/// The trace with every constant compiled in, for `formulas`.
+std::shared_ptr<const KernelIr> specialize(const Trace& trace);
+
+/// Whether this thread is recording or in forward mode, and outside `no_grad`.
+[[nodiscard]] bool takes_derivatives();
+
+/// The lazy arrays of this thread's innermost scope of differentiation, or null if it is in none.
+std::shared_ptr<PendingArrays> pending_arrays();
+void evaluate_pending_arrays();
+
+[[nodiscard]] bool has_recorded(const Tape& tape, const Datum& datum);
+
+using KeepGradients = std::function<void(const Tape&)>;
+
+/// Calls `work`, and then restores all the data that `work` changed. To have a tape's gradients restored too, `work`
+/// must call its argument with the tape before going backward. Throws UsageError under a tape or in forward mode.
+void with_changes_undone(ContextState& context, std::string_view operation,
+                         const std::function<void(const KeepGradients&)>& work);
+
+}  // namespace detail
+}  // namespace lacuna

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "runtime/trace/recorded_resources.hpp"
+#include "tape/data/history.hpp"
+#include "tape/differentiation.hpp"
+
+namespace lacuna::detail {
+
+/// One stage of a kernel, on a tape.
+class LaunchStep final : public Step {
+ public:
+  /// Construct this before the stage runs. It keeps the arrays that the adjoint will read, and tells the tape which
+  /// fields the adjoint will read.
+  LaunchStep(TapeState& tape, const CompiledKernel& stage, const Arguments& arguments,
+             const Differentiation::Settings& settings);
+
+  [[nodiscard]] bool has_adjoint() const { return has_adjoint_; }
+  /// Whether the stage must run in order.
+  [[nodiscard]] bool needs_order() const { return needs_order_; }
+  /// What the trees held before this stage changed them.
+  std::vector<Undo> undos;
+
+  void reverse(BackwardPass& pass, bool is_on_path) override;
+  void list_kept(std::vector<Kept>& kept) const override;
+  void count_shares(ShareCounts& shares) const override;
+  [[nodiscard]] std::string place() const override;
+
+ private:
+  struct Source {
+    WeakDatum datum;
+    std::shared_ptr<EntryLog> log;
+    bool has_gradient;
+  };
+
+  /// A version of an array, and of its tangent in forward mode.
+  struct Pinned {
+    OldVersion values;
+    std::optional<OldVersion> tangent{};
+  };
+
+  void keep_what_is_needed(TapeState& tape, const Arguments& arguments, bool is_in_forward_mode);
+  [[nodiscard]] Arguments bind_resources(Rewinder& rewinder) const;
+  [[nodiscard]] std::vector<Datum> find_gradients(const BackwardPass& pass, const Resources& resources) const;
+  void run(BackwardPass& pass, const CompiledKernel& kernel, const Arguments& arguments, ForwardRun* forward) const;
+
+  const CompiledKernel& stage_;
+  std::shared_ptr<const CompiledKernel> keeps_stage_ = stage_.shared();
+  std::string adjoint_name_;
+  Arguments without_data_;
+  RecordedResources resources_;
+  std::vector<Source> sources_;
+  std::map<std::uint64_t, Pinned> pinned_;  // by the array's serial
+  autodiff::AdjointOptions options_;        // `zero_gradients` lists every gradient that could be overwritten
+  bool has_adjoint_ = false;
+  bool deactivates_ = false;
+  bool needs_order_ = false;
+};
+
+}  // namespace lacuna::detail

@@ -1,0 +1,215 @@
+#include <lacuna/tape/tape.hpp>
+
+#include "core/fail.hpp"
+#include "core/tracing.hpp"
+#include "snode/storage/changes.hpp"
+#include "tape/backward_pass.hpp"
+#include "tape/data/erased_kernels.hpp"
+#include "tape/forward_run.hpp"
+#include "tape/gradient_owners.hpp"
+#include "tape/tape_state.hpp"
+
+namespace lacuna {
+namespace detail {
+namespace {
+
+/// Something to add to the gradient of `datum`.
+struct Addend {
+  Datum datum;
+  PrivateCopy term;
+};
+
+void check_seed(const TapeState& tape, const Datum& output, const Datum& gradient) {
+  require_same_context(*tape.context(), *context_of(output), "a tape and its seed");
+  require_same_context(*tape.context(), *context_of(gradient), "a tape and its seed");
+  if (!has_gradient(output)) fail("cannot run backward from {}, which is not differentiable", describe(output));
+  if (output.array && !std::ranges::equal(output.array->extents(), gradient.array->extents())) {
+    fail("{} cannot be the seed of {}, as their extents differ", describe(gradient), describe(output));
+  }
+  if (gradient.tree) require_whole(*gradient.tree, gradient.field);
+  const auto node = tape.nodes().find(key_of(output));
+  if (node == tape.nodes().end() || !node->second.is_written) {
+    fail("cannot run backward from {}, which the recording did not write", describe(output));
+  }
+}
+
+std::vector<Addend> copy_gradients(const TapeState& tape, bool with_tangents) {
+  std::vector<Addend> copies;
+  for (const auto& [key, node] : tape.nodes()) {
+    if (!node.has_gradient || node.is_internal) continue;
+    const Datum datum = node.datum.lock();
+    const Datum gradient = gradient_of(datum);
+    if (gradient.tree) require_whole(*gradient.tree, gradient.field);
+    if (derivative_of(gradient)->state() != Derivative::State::zero)
+      copies.push_back({datum, {gradient, with_tangents}});
+  }
+  return copies;
+}
+
+/// While this lives, `is_going_backward` is true.
+class GoingBackward {
+ public:
+  GoingBackward() : was_so_(std::exchange(is_going_backward(), true)) {}
+  GoingBackward(const GoingBackward&) = delete;
+  GoingBackward& operator=(const GoingBackward&) = delete;
+  ~GoingBackward() { is_going_backward() = was_so_; }
+
+ private:
+  bool was_so_;
+};
+
+/// If this throws, the data is unchanged and the tape's gradients are zero.
+void run_pass(const TapeState& tape, const Differentiation::Settings& settings, std::span<const Addend> seeds,
+              NonFiniteSearch* search) {
+  BackwardPass pass(settings);
+  pass.search = search;
+  for (const Addend& seed : seeds) pass.path.add(key_of(seed.datum));
+  try {
+    tape.claim_gradients(pass, /*keeps_them=*/false);
+    tape.reverse(pass, [&] {
+      for (const auto& [output, term] : seeds) add_to_derivative(pass.ready_gradient(output), term.datum);
+    });
+    pass.finish();
+  } catch (...) {
+    pass.abandon();
+    throw;
+  }
+}
+
+/// A solve that fails on a NaN has seldom produced the NaN, so the pass is repeated to find the step that did.
+void run_pass_explaining(const TapeState& tape, const Differentiation::Settings& settings,
+                         std::span<const Addend> seeds) {
+  try {
+    run_pass(tape, settings, seeds, nullptr);
+  } catch (const NumericalError&) {
+    NonFiniteSearch search;
+    try {
+      run_pass(tape, settings, seeds, &search);
+    } catch (const NumericalError&) {
+      if (search.diagnosis()) fail<NumericalError>("{}", *search.diagnosis());
+      throw;
+    }
+  }
+}
+
+void run_backward(const TapeState& tape, const std::vector<std::pair<Datum, Datum>>& outputs_and_seeds,
+                  const BackwardOptions& options) {
+  const Differentiation::Settings settings = Differentiation::inherit(*tape.context(), "Tape::backward");
+  if (settings.tape != nullptr)
+    fail("Tape::backward cannot be recorded; for second derivatives, call it inside forward_mode");
+  const bool has_tangents = settings.forward != nullptr;
+  if (has_tangents && settings.forward->serial() != tape.forward_serial()) {
+    fail("Tape::backward inside forward_mode needs a recording from the same call, which has the tangents");
+  }
+  tape.require_usable();
+  if (tape.context()->gpu()) tape.context()->gpu()->finish();
+
+  const GoingBackward going_backward;
+  Path path;
+  std::vector<Addend> seeds;
+  bool continues = options.accumulate;
+  for (const auto& [output, gradient] : outputs_and_seeds) {
+    check_seed(tape, output, gradient);
+    seeds.push_back({output, {gradient, has_tangents}});
+    path.add(key_of(output));
+    continues |= role_of(gradient) == Role::gradient;
+  }
+  tape.check_path(path);
+
+  // Existing gradients would be mistaken for seeds, so they are set aside and added afterwards.
+  const std::vector<Addend> earlier = options.accumulate ? copy_gradients(tape, has_tangents) : std::vector<Addend>{};
+  const auto add_earlier = [&] {
+    const Differentiation scope({.context = settings.context, .forward = settings.forward});
+    for (const auto& [datum, term] : earlier) add_to_derivative(gradient_of(datum), term.datum);
+  };
+  try {
+    run_pass_explaining(tape, settings, seeds);
+  } catch (...) {
+    add_earlier();
+    throw;
+  }
+  add_earlier();
+  // Under an observer, this pass is only part of a larger operation, such as check_gradients or a user's rule.
+  if (settings.observers.empty()) tape.context()->service<GradientOwners>().take_over(tape, continues);
+}
+
+/// Calls `body` with these settings, under a watch on borrowed memory.
+template <class Body>
+void watching_borrowed_memory(Differentiation::Settings settings, const Body& body) {
+  BorrowedWatch watch;
+  if (settings.borrowed == nullptr) settings.borrowed = &watch;
+  body(std::move(settings));
+}
+
+}  // namespace
+}  // namespace detail
+
+Tape::Tape(Context& context, const TapeOptions& options)
+    : context_(detail::Internals::of(context)), options_(options) {}
+Tape::Tape(Tape&& other) noexcept = default;
+Tape& Tape::operator=(Tape&& other) noexcept = default;
+Tape::~Tape() = default;
+
+void Tape::record(const std::function<void()>& body) {
+  if (!context_) detail::fail("a Tape was used after it was moved from");
+  const auto settings = detail::Differentiation::inherit(*context_, "Tape::record");
+  if (settings.tape != nullptr) detail::fail("Tape::record was called inside a recording; recordings do not nest");
+  clear();
+  auto state = std::make_unique<detail::TapeState>(context_, options_, state_ ? state_->lineage() : 0);
+  detail::watching_borrowed_memory(settings, [&](auto watched) { state->record(std::move(watched), body); });
+  state_ = std::move(state);
+}
+
+const detail::TapeState& Tape::recording(std::string_view operation) const {
+  if (!state_ || !state_->is_recorded())
+    detail::fail("{} needs a recording; call Tape::record first, and let it finish", operation);
+  context_->require_alive(operation);
+  return *state_;
+}
+
+void Tape::backward_from(const detail::ArrayHandle& loss, const BackwardOptions& options) {
+  const detail::TapeState& tape = recording("Tape::backward");
+  const detail::ArrayState& state = loss.get();
+  const detail::ElementType type = state.element();
+  if (state.layout().members.size() > 1 || type.components > 1 || !is_float(type.scalar)) {
+    detail::fail("{} cannot be a loss, which is one float or double; for more numbers, pass a Seed", state.describe());
+  }
+  const auto one = std::make_shared<detail::ArrayState>(context_, type, std::span<const int>(), "");
+  const detail::Word word = detail::float_word(detail::to_type(type.scalar), 1);
+  one->write(0, 1, &word, 0);
+  detail::run_backward(tape, {{{loss.shared()}, {one}}}, options);
+}
+
+void Tape::backward(const std::vector<Seed>& seeds, const BackwardOptions& options) {
+  std::vector<std::pair<detail::Datum, detail::Datum>> pairs;
+  for (const Seed& seed : seeds) {
+    const auto& [output, gradient] = detail::Internals::of(seed);
+    pairs.emplace_back(detail::datum_of(output), detail::datum_of(gradient));
+  }
+  detail::run_backward(recording("Tape::backward"), pairs, options);
+}
+
+void Tape::clear() {
+  if (state_) state_ = std::make_unique<detail::TapeState>(context_, options_, state_->lineage());
+}
+
+void clear_gradients(Context& context) {
+  detail::require_host("clear_gradients");
+  detail::Differentiation::evaluate_pending_arrays();
+  for (const auto& gradient :
+       detail::Internals::of(context)->service<detail::Derivatives>().all(detail::Role::gradient))
+    gradient->clear();
+}
+
+void forward_mode(Context& context, const std::function<void()>& body) {
+  auto settings = detail::Differentiation::inherit(*detail::Internals::of(context), "forward_mode");
+  if (settings.tape != nullptr)
+    detail::fail("forward_mode cannot be recorded; for second derivatives, record inside it");
+  detail::ForwardRun run(*settings.context);
+  settings.forward = &run;
+  detail::watching_borrowed_memory(settings,
+                                   [&](auto watched) { detail::Differentiation::run(std::move(watched), body); });
+  run.finish();
+}
+
+}  // namespace lacuna
