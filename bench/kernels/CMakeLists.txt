@@ -1,0 +1,9 @@
+# The peers are built for this processor, as their authors would build them. Lacuna's kernels are compiled at run time.
+lacuna_header_set(native HEADERS lacuna/lacuna.hpp tbb/parallel_for.h tbb/parallel_reduce.h
+  OPTIONS -O3 -march=native -fno-math-errno -ffp-contract=fast -fopenmp-simd LIBRARIES Eigen3::Eigen TBB::tbb)
+
+add_executable(bench_kernels
+  adjoints.cpp borders.cpp gathers.cpp inner_loops.cpp main.cpp reductions.cpp scatters.cpp sparse.cpp stencils.cpp
+  streams.cpp trial.cpp)
+lacuna_configure(bench_kernels native)
+target_link_libraries(bench_kernels PRIVATE Lacuna::lacuna)
