@@ -120,12 +120,15 @@ class GpuExecutor::TaskRun {
     return !std::ranges::all_of(effects_.activations, has_room) || std::ranges::any_of(logs_, &GpuLog::may_overflow);
   }
 
+  /// Few runs need undoing. So if the memory limit leaves no room for a copy anywhere, the task runs without one.
   void prepare_undo() {
-    try {
-      undo_.emplace(effects_, arguments_, head_.fault);
-    } catch (const MemoryError&) {
-      // Few runs need undoing, so a task whose data fills the GPU runs without the copy.
-      undo_.reset();
+    for (const TreeImage::Place place : {TreeImage::Place::with_the_tree, TreeImage::Place::on_the_host}) {
+      try {
+        undo_.emplace(effects_, arguments_, head_.fault, place);
+        return;
+      } catch (const MemoryError&) {
+        undo_.reset();
+      }
     }
   }
 

@@ -12,11 +12,11 @@
 
 namespace lacuna::detail {
 
-/// A copy, in GPU memory, of what a task is about to change. Callers hold a Gpu::Lock.
+/// A copy of what a task is about to change. Callers hold a Gpu::Lock.
 class GpuUndo {
  public:
   /// `fault` is the launch's record, since a lost write can cause a fault. Throws MemoryError.
-  GpuUndo(const GpuEffects& effects, const Arguments& arguments, GpuFault* fault);
+  GpuUndo(const GpuEffects& effects, const Arguments& arguments, GpuFault* fault, TreeImage::Place place);
 
   /// Call this once the trees have settled. Their pools keep the room that they have gained.
   void restore() const;
@@ -24,12 +24,15 @@ class GpuUndo {
  private:
   void save_tree(int tree, const GpuEffects& effects, const Resources& resources);
   void save_array(ArrayState& array);
+  void transfer(ArrayState& array, const Allocation& copy, bool to_array) const;
 
   ContextState& context_;
+  TreeImage::Place place_;
   GpuFault* fault_;
   GpuBuffer<GpuFault> earlier_fault_;
   std::vector<std::pair<TreeStorage*, TreeImage>> trees_;
-  std::map<ArrayState*, GpuBuffer<std::byte>> arrays_;
+  std::map<ArrayState*, Allocation> arrays_;
+  GpuBuffer<std::byte> staging_;  // for the arrays whose copies are on the host
 };
 
 }  // namespace lacuna::detail

@@ -57,7 +57,7 @@ void TreeImage::add_stripes(const TreeStorage& tree, int field, std::int64_t blo
   }
 }
 
-TreeImage::TreeImage(TreeStorage& tree, std::vector<int> fields, bool with_topology)
+TreeImage::TreeImage(TreeStorage& tree, std::vector<int> fields, bool with_topology, Place place)
     : fields_(std::move(fields)), has_topology_(with_topology) {
   std::optional<OnGpu> gpu_tree;
   if (tree.gpu() != nullptr) gpu_tree.emplace(tree, Use::read);
@@ -70,7 +70,8 @@ TreeImage::TreeImage(TreeStorage& tree, std::vector<int> fields, bool with_topol
   if (with_topology) save_topology(tree);
   std::int64_t bytes = 0;
   for (const Stripe& stripe : stripes_) bytes += stripe.bytes * stripe.chunks;
-  data_ = Allocation(tree.context()->memory(), bytes, for_image, Contents::undefined, tree.context()->gpu());
+  data_ = Allocation(tree.context()->memory(), bytes, for_image, Contents::undefined,
+                     place == Place::with_the_tree ? tree.context()->gpu() : nullptr);
   transfer(tree, /*to_tree=*/false);
 }
 
@@ -133,6 +134,13 @@ void TreeImage::transfer(const TreeStorage& tree, bool to_tree) const {
       std::pair source{chunks[first] + stripe.offset, tree.structure().pools[stripe.pool].chunk_bytes};
       std::pair target{kept + first * stripe.bytes, stripe.bytes};
       if (to_tree) std::swap(source, target);
+      if (context.gpu() && data_.gpu() == nullptr) {
+        for (; count > 0; --count, source.first += source.second, target.first += target.second) {
+          to_tree ? context.gpu()->upload(target.first, source.first, stripe.bytes)
+                  : context.gpu()->inspect(target.first, source.first, stripe.bytes);
+        }
+        return;
+      }
       if (count == 1) return copy_bytes(context, target.first, source.first, stripe.bytes);
       copy_on_gpu(*context.gpu(),
                   {source.first, source.second, target.first, target.second, count, static_cast<int>(stripe.bytes)});

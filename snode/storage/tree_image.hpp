@@ -5,11 +5,13 @@
 
 namespace lacuna::detail {
 
-/// A copy of some of a tree's planes, block for block, on the tree's device.
+/// A copy of some of a tree's planes, block for block.
 class TreeImage {
  public:
+  enum class Place { with_the_tree, on_the_host };
+
   /// Fields are given by their first members. A derivative that is zero takes no memory. Throws MemoryError.
-  TreeImage(TreeStorage& tree, std::vector<int> fields, bool with_topology);
+  TreeImage(TreeStorage& tree, std::vector<int> fields, bool with_topology, Place place = Place::with_the_tree);
 
   /// Writes the image to a tree, and tells no watcher. An image with topology fits any tree of the same structure; the
   /// tree's other fields are then right only in blocks that have not been reset since the image was made. An image
