@@ -9,7 +9,7 @@ set(private_names
   ArrayDerivatives ArrayIdentity ArrayShape ArraySharing ArrayState ArrayStorage PendingSlot can_map_pages
   Allocation ContextState Derivative Derivatives EntryBatch EntryLog EntryWriter HandleWatch MemoryBudget OutputFile Recorder
   active_differentiation active_recorder active_tracer format_bytes note_arguments note_elements note_read note_rule
-  ThreadListener has_listeners is_going_backward note_host_value tell_listeners
+  ThreadListener has_listeners is_going_backward note_host_value tell_listeners ReportedNumbers is_in_bare_no_grad
   note_scan require_host require_no_recorder require_same_context suspended_host_mode
   Gpu SharedLibrary copy_on_gpu gather_on_gpu objection_on_host scan_on_gpu sort_on_gpu
   LineReader LineWriter MatrixShape WordReader lower_case shown

@@ -12,8 +12,8 @@ lacuna_folder(codegen
   autodiff/forwarder.cpp autodiff/guards.cpp autodiff/hazards.cpp autodiff/local_derivatives.cpp autodiff/partials.cpp
   autodiff/perturbations.cpp autodiff/replayer.cpp autodiff/reverser.cpp autodiff/stages.cpp autodiff/stencils.cpp
   autodiff/tangent.cpp
-  autodiff/kinks/find_ties.cpp autodiff/kinks/flatten_branches.cpp autodiff/kinks/jets.cpp autodiff/kinks/kinks.cpp
-  autodiff/kinks/merge_additions.cpp autodiff/kinks/settle_ties.cpp
+  autodiff/kinks/find_ties.cpp autodiff/kinks/flatten_branches.cpp autodiff/kinks/group_terms.cpp
+  autodiff/kinks/jets.cpp autodiff/kinks/kinks.cpp autodiff/kinks/merge_additions.cpp autodiff/kinks/settle_ties.cpp
   formulas/formulas.cpp formulas/polynomial.cpp
   interpreter/interpreter.cpp
   ir/builder.cpp ir/op_table.cpp ir/printer.cpp ir/rewriter.cpp ir/simplify.cpp ir/verifier.cpp
@@ -29,7 +29,7 @@ lacuna_folder(codegen
   lower/gpu/gpu_sweep.cpp lower/gpu/shared_tiles.cpp
   passes/checked_operation.cpp passes/contention.cpp passes/dead_code.cpp passes/index_guards.cpp passes/list_lengths.cpp
   passes/promote.cpp passes/proof_checks.cpp passes/race_checks.cpp passes/race_rehearsal.cpp passes/race_stamps.cpp
-  passes/share_loads.cpp)
+  passes/promote_steps.cpp passes/share_loads.cpp passes/variable_table.cpp)
 # Only the compiler needs these, so the core library does without them.
 target_sources(lacuna_codegen PRIVATE ../core/platform/disk_cache.cpp ../core/platform/lasting_statics.cpp)
 lacuna_embed(lacuna_codegen lacuna_libdevice "${LACUNA_LIBDEVICE}")

@@ -2,6 +2,7 @@
 
 #include "core/array/array_state.hpp"
 #include "core/other_threads.hpp"
+#include "core/unrecorded_origins.hpp"
 
 namespace lacuna::detail {
 
@@ -50,7 +51,10 @@ void note_rule(Rule rule) {
     for (const Partial& partial : rule.partials) work.flows.emplace_back(Datum{partial.input}, Datum{rule.output});
     tell_listeners(context, work);
   }
-  if (Recorder* const recorder = active_differentiation()) recorder->note_rule(std::move(rule));
+  if (Recorder* const recorder = active_differentiation()) return recorder->note_rule(std::move(rule));
+  // A later recording must not take such a matrix for a constant.
+  const bool is_from_differentiable = std::ranges::any_of(rule.partials, &ArrayState::has_gradient, &Partial::input);
+  if (is_from_differentiable && rule.output->is_token() && !is_in_bare_no_grad()) rule.output->make_differentiable();
 }
 
 void note_scan(std::string_view operation, const std::shared_ptr<ArrayState>& source,

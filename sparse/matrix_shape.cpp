@@ -56,7 +56,8 @@ SparseMatrix<T> MatrixShape<T>::matrix(const ArrayHandle& blocks) const {
 template <class T>
 SparseMatrix<T> MatrixShape<T>::recorded_matrix(std::string_view operation, const ArrayHandle& blocks) const {
   SparseMatrix<T> result = matrix(blocks);
-  if (is_differentiating()) note_rule({operation, give_token(result), {{blocks.shared()}}});
+  if (is_differentiating() || blocks.get().has_gradient())
+    note_rule({operation, give_token(result), {{blocks.shared()}}});
   return result;
 }
 

@@ -13,9 +13,12 @@
 namespace lacuna::detail {
 namespace {
 
+/// Whether a matrix that is made from the array needs a rule. With nothing recording, the rule only marks the matrix.
+bool needs_rule(const ArrayState& input) { return input.has_gradient() || is_observed(*input.context()); }
+
 template <class T>
 bool varies(const SparseMatrix<T>& matrix) {
-  return Internals::of(matrix) && Internals::of(matrix)->token && is_observed(*Internals::of(matrix)->context());
+  return Internals::of(matrix) && Internals::of(matrix)->token && needs_rule(*Internals::of(matrix)->token);
 }
 
 template <class T>
@@ -162,7 +165,7 @@ void note_solution(std::string_view operation, const ArrayHandle& x, std::vector
 template <class T>
 SparseMatrix<T> MatrixRules<T>::built(Matrix result, EntryLog& log) {
   const std::shared_ptr<EntryBatch> batch = log.take_batch();
-  if (!batch || !is_observed(*log.context())) return result;
+  if (!batch || !needs_rule(*batch->token())) return result;
   const MatrixShape<T> shape(result);
   const auto like = std::make_shared<EntryLog>(log.context(), log.element(), log.extents());
   const auto forward = [=](const ArrayHandle& /*token*/) {
@@ -182,7 +185,7 @@ SparseMatrix<T> MatrixRules<T>::built(Matrix result, EntryLog& log) {
 template <class T>
 SparseMatrix<T> MatrixRules<T>::from_triplets(Matrix result, const ArrayHandle& rows, const ArrayHandle& columns,
                                               const ArrayHandle& values) {
-  if (!is_observed(*values.get().context())) return result;
+  if (!needs_rule(values.get())) return result;
   note_read({rows.shared()});
   note_read({columns.shared()});
   Partial partial =
@@ -247,7 +250,7 @@ SparseMatrix<T> MatrixRules<T>::eliminated(Matrix result, const Matrix& a, std::
 
 template <class T>
 ArrayHandle MatrixRules<T>::diagonal(ArrayHandle result, const Matrix& a) {
-  if (!varies(a)) return result;
+  if (!varies(a) || !is_observed(*result.get().context())) return result;
   const Unrecorded unrecorded;
   Array<int> positions(context_of(a), std::views::iota(0, result.size(0)));
   const Partial triplets = triplet_partial(a, positions, positions);

@@ -253,7 +253,8 @@ void SparseMatrix<T>::set_coeff(int row, int column, T value) {
   note_arguments({row, column});
   note_numbers(std::span<const T>(&value, 1));
   const Csr<T>& a = state_->host();
-  const bool is_ours_alone = state_.use_count() == 1 && a.values.use_count() == 1 && !state_->token;
+  const bool is_ours_alone = state_.use_count() == 1 && a.values.use_count() == 1 &&
+                             (!state_->token || (state_->token.use_count() == 1 && !is_differentiating()));
   if (!is_ours_alone || a.find(row, column) == nullptr) {
     SparseMatrix copy = lacking_columns_of(*state_, make_matrix(with_slots(a, {&row, 1}, {&column, 1}), state_.get()));
     *this = MatrixRules<T>::with_coefficient(std::move(copy), *this, row, column);

@@ -53,6 +53,7 @@ class BackwardPass {
   Path path;
   Rewinder rewinder;
   NonFiniteSearch* search = nullptr;
+  bool leans = false;  ///< see Adjoint::lean
 
  private:
   struct Tree {

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
+#include "core/unrecorded_origins.hpp"
 #include "tape/backward_pass.hpp"
 #include "tape/block_footprint.hpp"
 #include "tape/forward_run.hpp"
@@ -141,7 +142,7 @@ struct BlockWatch final : Observer {
   std::map<DatumKey, Datum> outputs;
 };
 
-/// Another thread may be differentiating.
+/// Another thread may be differentiating, and a later recording may use the matrices that the body makes.
 void run_in_bare_no_grad(const std::function<void()>& body) {
   const bool was_so = std::exchange(is_in_bare_no_grad(), true);
   try {

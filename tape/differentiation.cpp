@@ -5,6 +5,8 @@
 
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
+#include "core/unrecorded_origins.hpp"
+#include "runtime/launch/mark_builders.hpp"
 #include "snode/storage/changes.hpp"
 #include "tape/forward_run.hpp"
 #include "tape/tape_state.hpp"
@@ -18,20 +20,29 @@ std::uint64_t hash_of(std::span<const T> items, std::uint64_t seed) {
   return XXH3_64bits_withSeed(items.data(), items.size_bytes(), seed);
 }
 
-/// A matrix builder becomes differentiable once a kernel adds a differentiable value to it.
-void mark_builders(const CompiledKernel& kernel, const Arguments& arguments) {
-  const Resources& resources = arguments.resources();
-  for (const auto [input, output, is_reread] : launcher_of(arguments).flow(kernel, arguments).edges) {
-    if (resources[output].log && has_gradient(datum_of(resources, input)))
-      datum_of(resources, output).array->make_differentiable();
-  }
-}
-
 /// A trace cannot tell a literal from a captured variable, so any float from the host may have been computed from data
 /// that the host read.
 bool takes_host_floats(const Records& records) {
   return std::ranges::any_of(
       records.list, [](const Record& record) { return record.step == Record::Step::number && is_float(record.type); });
+}
+
+void refuse_reported_numbers(const CompiledKernel& kernel, const Trace& trace) {
+  const auto writes_differentiable = [](const Touch& touch) {
+    return touch.change != Change::none && has_gradient(touch.datum);
+  };
+  auto number = trace.arguments.numbers().begin();
+  for (const Record& record : trace.records.list) {
+    if (record.step != Record::Step::number) continue;
+    const Word word = *number++;
+    if (record.type != ScalarType::f64) continue;
+    const std::string_view origin = ReportedNumbers::recognize(float_value(Type::f64, word));
+    if (origin.empty() ||
+        std::ranges::none_of(touches_of(kernel.footprint, trace.arguments.resources()), writes_differentiable))
+      continue;
+    fail("{} uses {}; if you mean it as a constant, pass it in a Scalar that is not differentiable",
+         trace.arguments.describe(), origin);
+  }
 }
 
 bool rounds_alike_on_every_run(const ContextState& context) {
@@ -119,9 +130,10 @@ void Differentiation::launch(const CompiledKernel& kernel, const Trace& trace) {
     if (pending_ && resource.array && resource.written) pending_->before_write(*resource.array);
   }
   catch_up();
-  const auto is_builder = [](const Resource& resource) { return resource.log != nullptr; };
-  if (settings_.takes_derivatives() && std::ranges::any_of(resources.list, is_builder))
-    mark_builders(kernel, arguments);
+  if (settings_.takes_derivatives()) {
+    mark_builders(launcher_of(arguments), kernel, arguments);
+    refuse_reported_numbers(kernel, trace);
+  }
   const auto borrows = [](const Resource& resource) { return resource.array && resource.array->is_borrowed(); };
   if (settings_.borrowed != nullptr && std::ranges::any_of(resources.list, borrows)) {
     for (const Touch& touch : touches_of(kernel.footprint, resources)) settings_.borrowed->before(touch);
@@ -170,8 +182,11 @@ void Differentiation::run_kernel(const CompiledKernel& kernel, const Arguments& 
   // Each stage's ties depend on what the stages before it wrote.
   Arguments whole = arguments;
   LiveBindings bindings(whole);
-  for (const CompiledKernel& stage : derived.stages(kernel, bindings))
-    run(differentiable_form(stage, whole, order), whole);
+  for (const CompiledKernel& stage : derived.stages(kernel, bindings)) {
+    const CompiledKernel& form = differentiable_form(stage, whole, order);
+    settings_.forward->has_met_ties |= &form != &stage;
+    run(form, whole);
+  }
 }
 
 void Differentiation::note(const HostOperation& operation) {

@@ -1,5 +1,6 @@
 #include "tape/foreign_work.hpp"
 
+#include "core/unrecorded_origins.hpp"
 #include "tape/differentiation.hpp"
 
 namespace lacuna::detail {
@@ -10,11 +11,6 @@ DatumFacts::DatumFacts(const Datum& datum)
       has_gradient(detail::has_gradient(datum) && !is_internal(datum)),
       has_tangent(detail::has_tangent(datum) && !is_internal(datum)),
       has_live_tangent(detail::has_live_tangent(datum)) {}
-
-bool& is_in_bare_no_grad() {
-  thread_local bool is_so = false;
-  return is_so;
-}
 
 /// This runs on the thread that does the work.
 void ForeignLog::add(const ThreadWork& work) {

@@ -44,7 +44,4 @@ class ForeignLog {
   ThreadListener listener_;
 };
 
-/// Whether this thread is inside `no_grad` although it differentiates nothing itself.
-bool& is_in_bare_no_grad();
-
 }  // namespace lacuna::detail

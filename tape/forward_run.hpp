@@ -54,6 +54,9 @@ class ForwardRun {
   /// Throws UsageError for a kernel that uses tangents itself.
   static void refuse_tangents(const CompiledKernel& kernel, const Arguments& arguments);
 
+  /// Whether any launch of this run has needed its ties settled.
+  bool has_met_ties = false;
+
  private:
   using Culprits = std::map<DatumKey, Obstacle>;
 

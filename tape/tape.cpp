@@ -2,12 +2,14 @@
 
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
+#include "core/unrecorded_origins.hpp"
 #include "snode/storage/changes.hpp"
 #include "tape/backward_pass.hpp"
 #include "tape/data/erased_kernels.hpp"
 #include "tape/forward_run.hpp"
 #include "tape/gradient_owners.hpp"
 #include "tape/tape_state.hpp"
+#include "tape/touching_ties.hpp"
 
 namespace lacuna {
 namespace detail {
@@ -60,9 +62,10 @@ class GoingBackward {
 
 /// If this throws, the data is unchanged and the tape's gradients are zero.
 void run_pass(const TapeState& tape, const Differentiation::Settings& settings, std::span<const Addend> seeds,
-              NonFiniteSearch* search) {
+              NonFiniteSearch* search, bool leans = false) {
   BackwardPass pass(settings);
   pass.search = search;
+  pass.leans = leans;
   for (const Addend& seed : seeds) pass.path.add(key_of(seed.datum));
   try {
     tape.claim_gradients(pass, /*keeps_them=*/false);
@@ -90,6 +93,22 @@ void run_pass_explaining(const TapeState& tape, const Differentiation::Settings&
       throw;
     }
   }
+}
+
+void run_pass_checking_ties(const TapeState& tape, const Differentiation::Settings& settings,
+                            std::span<const Addend> seeds) {
+  run_pass(tape, settings, seeds, nullptr, /*leans=*/true);
+  const TouchingTies touching(tape);
+  run_pass(tape, settings, seeds, nullptr);
+  const std::optional<Datum> victim = touching.find_victim();
+  if (!victim) return;
+  BackwardPass clearing(settings);
+  tape.claim_gradients(clearing, /*keeps_them=*/false);
+  clearing.abandon();
+  fail<NumericalError>(
+      "the second derivative with respect to {} cannot be settled: one loop stores a value that just touches a kink in "
+      "another, as a cosine of 1 does in clamp; compute the value and apply the min, max, abs or select in one loop",
+      describe(*victim));
 }
 
 void run_backward(const TapeState& tape, const std::vector<std::pair<Datum, Datum>>& outputs_and_seeds,
@@ -123,7 +142,8 @@ void run_backward(const TapeState& tape, const std::vector<std::pair<Datum, Datu
     for (const auto& [datum, term] : earlier) add_to_derivative(gradient_of(datum), term.datum);
   };
   try {
-    run_pass_explaining(tape, settings, seeds);
+    (has_tangents && settings.forward->has_met_ties ? run_pass_checking_ties : run_pass_explaining)(tape, settings,
+                                                                                                    seeds);
   } catch (...) {
     add_earlier();
     throw;
@@ -133,9 +153,10 @@ void run_backward(const TapeState& tape, const std::vector<std::pair<Datum, Datu
   if (settings.observers.empty()) tape.context()->service<GradientOwners>().take_over(tape, continues);
 }
 
-/// Calls `body` with these settings, under a watch on borrowed memory.
+/// Calls `body` with these settings, under a watch on borrowed memory and on the numbers that solvers report.
 template <class Body>
-void watching_borrowed_memory(Differentiation::Settings settings, const Body& body) {
+void watching_the_host(Differentiation::Settings settings, const Body& body) {
+  const ReportedNumbers reported;
   BorrowedWatch watch;
   if (settings.borrowed == nullptr) settings.borrowed = &watch;
   body(std::move(settings));
@@ -156,7 +177,7 @@ void Tape::record(const std::function<void()>& body) {
   if (settings.tape != nullptr) detail::fail("Tape::record was called inside a recording; recordings do not nest");
   clear();
   auto state = std::make_unique<detail::TapeState>(context_, options_, state_ ? state_->lineage() : 0);
-  detail::watching_borrowed_memory(settings, [&](auto watched) { state->record(std::move(watched), body); });
+  detail::watching_the_host(settings, [&](auto watched) { state->record(std::move(watched), body); });
   state_ = std::move(state);
 }
 
@@ -207,8 +228,7 @@ void forward_mode(Context& context, const std::function<void()>& body) {
     detail::fail("forward_mode cannot be recorded; for second derivatives, record inside it");
   detail::ForwardRun run(*settings.context);
   settings.forward = &run;
-  detail::watching_borrowed_memory(settings,
-                                   [&](auto watched) { detail::Differentiation::run(std::move(watched), body); });
+  detail::watching_the_host(settings, [&](auto watched) { detail::Differentiation::run(std::move(watched), body); });
   run.finish();
 }
 

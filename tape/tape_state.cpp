@@ -109,7 +109,9 @@ void TapeState::record_launch(const CompiledKernel& kernel, const Arguments& arg
       const auto order = settings.forward != nullptr ? autodiff::Order::second : autodiff::Order::first;
       const CompiledKernel& form = settings.is_constant ? stage : differentiable_form(stage, whole, order);
       const CompiledKernel& plain = stages.size() == 1 ? kernel : stage;
-      record_stage(form, &form != &stage && settings.forward != nullptr ? form : plain, whole, settings);
+      const bool settles_tangents = &form != &stage && settings.forward != nullptr;
+      if (settles_tangents) settings.forward->has_met_ties = true;
+      record_stage(form, settles_tangents ? form : plain, whole, settings);
     }
   });
 }

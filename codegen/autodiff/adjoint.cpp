@@ -93,8 +93,10 @@ Function prepare(Function stage, Bindings& bindings, const AdjointOptions& optio
   walk(stage.body, [](Instruction& instruction) { instruction.attributes.passive |= instruction.op == Op::while_; });
   order_claims_and_fetches(stage);
   refuse_active_fetches(stage, bindings, find_activity(stage, bindings, options), &Bindings::has_gradient);
-  stage = restate_extrema(stage, bindings, find_activity(stage, bindings, options),
-                          [&](int resource) { return bindings.has_gradient(resource); });
+  stage = restate_extrema(
+      stage, bindings, find_activity(stage, bindings, options),
+      [&](int resource) { return bindings.has_gradient(resource); },
+      options.is_differentiated_again ? Order::second : Order::first);
   const bool deactivates =
       any_instruction(stage.body, [](const Instruction& each) { return each.op == Op::deactivate; });
   if (!options.is_constant && !deactivates) stage = hoist_stencils(stage, bindings);
@@ -107,6 +109,7 @@ Adjoint make_adjoint(const Function& stage, Bindings& bindings, const AdjointOpt
   const Function prepared = prepare(stage, bindings, options);
   Logged logged;
   Adjoint adjoint;
+  const int lean = options.is_differentiated_again ? bindings.scalar(Type::i32) : -1;
   std::set<const Instruction*> saved_loops;
   // Returns whether the adjoint needs the value of any reread.
   const auto build = [&](bool performs) {
@@ -115,9 +118,11 @@ Adjoint make_adjoint(const Function& stage, Bindings& bindings, const AdjointOpt
     Builder builder;
     AdjointBuilder reverser(logged, builder, find_activity(logged.kernel, bindings, options), bindings, options,
                             performs);
-    reverser.build();
-    adjoint = {
-        .function = builder.finish(), .overwritten = reverser.overwritten, .left_to_clear = reverser.left_to_clear};
+    reverser.build(lean);
+    adjoint = {.function = builder.finish(),
+               .lean = lean,
+               .overwritten = reverser.overwritten,
+               .left_to_clear = reverser.left_to_clear};
     const std::set<std::int64_t> columns = remove_dead_columns(adjoint.function);
     for (const auto& [loop, first, passes] : reverser.saved_loops()) {
       if (columns.lower_bound(first) != columns.lower_bound(first + std::ssize(loop->results)))

@@ -29,6 +29,9 @@ struct Adjoint {
   std::optional<ir::Function> prelude{};
   int rows = -1;
   std::int64_t fewest_rows = 0;
+  /// An integer Scalar, or -1 if the adjoint is not differentiated again. While it is not zero, the adjoint *leans*: at
+  /// each tie it gives one side far too much weight. tape/touching_ties.hpp says what that shows.
+  int lean = -1;
 
   /// Whether the stage must run in order, so that both functions can repeat its claims of list positions.
   bool needs_order = false;

@@ -22,7 +22,8 @@ AdjointBuilder::AdjointBuilder(const Logged& stage, Builder& builder, Activity a
   });
 }
 
-void AdjointBuilder::build() {
+void AdjointBuilder::build(int lean) {
+  if (lean >= 0) leans_ = builder_.cast(Type::boolean, memory_.load(lean, {})[0]);
   const bool has_loop =
       std::ranges::any_of(source_.body.body, [](const auto& each) { return is_parallel_loop(each.op); });
   has_loop ? (void)reverse(source_.body, {}, {}) : reverse_iteration(source_.body, {});

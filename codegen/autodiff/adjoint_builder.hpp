@@ -18,7 +18,8 @@ class AdjointBuilder : public Reverser {
   AdjointBuilder(const Logged& stage, ir::Builder& builder, Activity activity, Bindings& bindings,
                  const AdjointOptions& options, bool performs);
 
-  void build();
+  /// `lean` is Adjoint::lean.
+  void build(int lean);
 
   /// See the members of Adjoint with the same names.
   std::set<int> overwritten;

@@ -19,7 +19,7 @@ bool is_perturbed(const Instruction& instruction) {
 
 Forwarder::Forwarder(const Function& source, const Region& region, Builder& builder, Outer outer, Activity activity,
                      int directions, Order order)
-    : Rewriter(source, builder),
+    : CompanionRewriter(source, builder),
       active_(std::move(activity)),
       region_(region),
       outer_(std::move(outer)),
@@ -60,16 +60,11 @@ Values Forwarder::points(std::span<const Value> values) {
 
 Values Forwarder::rewrite(const Instruction& instruction) {
   if (is_in_rule_) return copy(instruction);
-  switch (instruction.op) {
-    case Op::if_:
-    case Op::for_:
-    case Op::while_: return rewrite_control(instruction);
-    case Op::with_rule: return rewrite_with_rule(instruction);
-    case Op::tangent_of: return is_forward_mode_ ? tangents(instruction.operands) : copy(instruction);
-    default:
-      return info(instruction.op).effect == Effect::none ? Values{rewrite_arithmetic(instruction)}
-                                                         : rewrite_effect(instruction);
-  }
+  const Op op = instruction.op;
+  if (carries_values(op)) return copy_with_companions(instruction);
+  if (op == Op::with_rule) return rewrite_with_rule(instruction);
+  if (op == Op::tangent_of) return is_forward_mode_ ? tangents(instruction.operands) : copy(instruction);
+  return info(op).effect == Effect::none ? Values{rewrite_arithmetic(instruction)} : rewrite_effect(instruction);
 }
 
 Value Forwarder::copy_arithmetic(const Instruction& instruction) {
@@ -110,41 +105,19 @@ Value Forwarder::rewrite_arithmetic(const Instruction& instruction) {
   return copied;
 }
 
-/// The tangents and points that a branch or loop must carry along with `values`, which has one value for each result.
-Values Forwarder::companions_of(const Instruction& control, std::span<const Value> values) {
+Values Forwarder::companions_of(Value value, Value result) {
   Values companions;
-  for (std::size_t index = 0; index < control.results.size(); ++index) {
-    for (int direction = 0; active_(control.results[index]) && direction < std::ssize(tangents_); ++direction)
-      companions.push_back(tangents(values.subspan(index, 1), direction)[0]);
-    if (moved_(control.results[index])) companions.push_back(point(values[index]));
-  }
+  for (int direction = 0; active_(result) && direction < std::ssize(tangents_); ++direction)
+    companions.push_back(tangents({&value, 1}, direction)[0]);
+  if (moved_(result)) companions.push_back(point(value));
   return companions;
 }
 
-void Forwarder::give_companions(const Instruction& control, std::span<const Value> values,
-                                std::span<const Value> companions) {
-  auto next = companions.begin();
-  for (std::size_t index = 0; index < control.results.size(); ++index) {
-    if (active_(control.results[index])) {
-      for (Values& tangents : tangents_) tangents[values[index].id] = *next++;
-    }
-    if (moved_(control.results[index])) points_[values[index].id] = *next++;
+void Forwarder::set_companions(Value value, Value result, Values::const_iterator& next) {
+  if (active_(result)) {
+    for (Values& tangents : tangents_) tangents[value.id] = *next++;
   }
-}
-
-Values Forwarder::rewrite_control(const Instruction& instruction) {
-  const std::size_t count = instruction.results.size();
-  const bool repeats = instruction.op != Op::if_;
-  const Values initial = repeats ? companions_of(instruction, std::span(instruction.operands).last(count)) : Values{};
-  Values results =
-      copy_carrying(instruction, initial, [&](const Region& region, const Values& arguments, Values& companions) {
-        if (repeats) give_companions(instruction, std::span(region.arguments).last(count), companions);
-        Values yields = inline_region(region, arguments);
-        companions = companions_of(instruction, region.yields);
-        return yields;
-      });
-  give_companions(instruction, instruction.results, std::span(results).subspan(count));
-  return results;
+  if (moved_(result)) points_[value.id] = *next++;
 }
 
 /// The rule is linear in the adjoints that it takes, so reversing the rule with respect to them gives its transpose.

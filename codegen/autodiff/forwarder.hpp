@@ -2,7 +2,7 @@
 
 #include "codegen/autodiff/activity.hpp"
 #include "codegen/autodiff/partials.hpp"
-#include "codegen/ir/rewriter.hpp"
+#include "codegen/passes/companion_rewriter.hpp"
 
 namespace lacuna::detail::autodiff {
 
@@ -11,7 +11,7 @@ namespace lacuna::detail::autodiff {
 ///
 /// Besides its copy, a value can have tangents and a *point*: the perturbed value at which to differentiate, if that
 /// differs from the true value. See perturbations.hpp.
-class Forwarder : public ir::Rewriter {
+class Forwarder : public passes::CompanionRewriter {
  public:
   using Outer = std::function<ir::Value(ir::Value)>;
 
@@ -45,10 +45,8 @@ class Forwarder : public ir::Rewriter {
   ir::Value share_of_tangent(const ir::Instruction& instruction, const ir::Values& operands, int operand,
                              ir::Value term);
   ir::Value copy_arithmetic(const ir::Instruction& instruction);
-  ir::Values rewrite_control(const ir::Instruction& instruction);
-  ir::Values companions_of(const ir::Instruction& control, std::span<const ir::Value> values);
-  void give_companions(const ir::Instruction& control, std::span<const ir::Value> values,
-                       std::span<const ir::Value> companions);
+  ir::Values companions_of(ir::Value value, ir::Value result) override;
+  void set_companions(ir::Value value, ir::Value result, ir::Values::const_iterator& next) override;
   ir::Values rewrite_with_rule(const ir::Instruction& instruction);
 
   const ir::Region& region_;

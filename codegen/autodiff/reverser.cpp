@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "codegen/autodiff/kinks/kinks.hpp"
 #include "codegen/autodiff/partials.hpp"
 #include "codegen/autodiff/perturbations.hpp"
 #include "codegen/ir/expression.hpp"
@@ -97,6 +98,29 @@ void Reverser::reverse_arithmetic(const Instruction& instruction) {
     terms[index] = builder_.compute(Op::straight_through, {terms[index], one_sided});
   }
   accumulate(instruction.operands, terms);
+  if (leans_) lean_at_tie(instruction, operands, adjoint);
+}
+
+/// Moves a constant multiple of the adjoint from the second of two tied operands to the first.
+void Reverser::lean_at_tie(const Instruction& instruction, const Values& operands, Value adjoint) {
+  constexpr double far_beyond_rounding = 0x1p30;
+  Expression ties(builder_, builder_.constant(Type::boolean, 0));
+  if (instruction.op == Op::select) {
+    for (const Op comparison : {Op::less, Op::less_equal}) {
+      const Values compared = builder_.operands_if(comparison, operands[0]);
+      if (compared.empty() || !is_float(builder_.type(compared[0]))) continue;
+      ties = Expression(builder_, is_tie(builder_, comparison, compared)) &
+             Expression(builder_, operands[1]).equals(operands[2]);
+    }
+  } else if (has_corner(instruction.op) && instruction.op != Op::copysign) {
+    ties = {builder_, is_tie(builder_, instruction.op, operands)};
+  }
+  if (builder_.constant_of(ties) == Word{0}) return;
+  const Type type = builder_.type(adjoint);
+  const Expression weight = (ties & leans_).select(builder_.real(type, far_beyond_rounding), builder_.real(type, 0));
+  const Value term = weight.apply(Op::scale, stop_gradient(builder_, adjoint));
+  accumulate(std::span(instruction.operands).subspan(instruction.op == Op::select ? 1 : 0),
+             Values{term, builder_.compute(Op::negate, {term})});
 }
 
 /// The rule's plain products do not take zero times NaN as zero, so its result is dropped where all its seeds are zero.

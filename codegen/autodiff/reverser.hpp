@@ -45,6 +45,8 @@ class Reverser : public Replayer {
   /// Whether `forward_mode` will differentiate the adjoints. If so, at a tie they change as they do on the side that
   /// the tangent moves to.
   bool is_in_forward_mode_ = false;
+  /// If there is one, a boolean that says whether to lean; see Adjoint::lean.
+  ir::Value leans_;
 
  private:
   [[nodiscard]] bool matters(const ir::Instruction& instruction) const;
@@ -52,6 +54,7 @@ class Reverser : public Replayer {
   void forward_saving(const ir::Instruction& loop);
   ir::Values backward(const ir::Region& region, const ir::Values& seeds);
   void reverse_arithmetic(const ir::Instruction& instruction);
+  void lean_at_tie(const ir::Instruction& instruction, const ir::Values& operands, ir::Value adjoint);
   void reverse_with_rule(const ir::Instruction& instruction);
   void reverse_if(const ir::Instruction& instruction);
   void reverse_loop(const ir::Instruction& loop);

@@ -102,8 +102,9 @@ Function make_tangent(const Function& kernel, Bindings& bindings, const TangentO
   Function prepared = passes::tidy(passes::remove_contention(kernel, signature, passes::Atomics::nonlinear), signature);
   refuse_active_fetches(prepared, bindings, find_activity(prepared, bindings, options.is_constant),
                         &Bindings::has_tangent);
-  prepared = restate_extrema(prepared, bindings, find_activity(prepared, bindings, options.is_constant),
-                             [&](int resource) { return bindings.has_tangent(resource); });
+  prepared = restate_extrema(
+      prepared, bindings, find_activity(prepared, bindings, options.is_constant),
+      [&](int resource) { return bindings.has_tangent(resource); }, options.order);
   choose_perturbations(prepared.body, /*is_differentiated_again=*/false);
   Builder builder;
   Function tangent = TangentBuilder(prepared, builder, bindings, options).run();

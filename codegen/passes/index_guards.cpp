@@ -3,7 +3,7 @@
 #include <climits>
 
 #include "codegen/ir/expression.hpp"
-#include "codegen/ir/rewriter.hpp"
+#include "codegen/passes/companion_rewriter.hpp"
 #include "codegen/passes/dead_code.hpp"
 
 namespace lacuna::detail::passes {
@@ -15,6 +15,7 @@ using namespace ir;
 constexpr std::int64_t longest_step = 1 << 16;
 
 bool is_sum(Op op) { return op == Op::add || op == Op::subtract || op == Op::negate; }
+bool is_product(Op op) { return op == Op::multiply || op == Op::shift_left; }
 
 /// Whether a step that wraps around can end in a cell of the resource.
 bool reaches_an_end(const Signature& signature, int resource) {
@@ -28,11 +29,11 @@ bool reaches_an_end(const Signature& signature, int resource) {
   return node.unbounded;
 }
 
-/// Pairs of a value and one that it may be a sum or a copy of.
+/// Pairs of a value and one that it may be a sum, a product or a copy of.
 std::multimap<Value, Value> find_terms(const Function& kernel) {
   std::multimap<Value, Value> terms;
   walk(kernel.body, [&](const Instruction& each) {
-    if (is_sum(each.op) || each.op == Op::select || each.op == Op::min || each.op == Op::max) {
+    if (is_sum(each.op) || is_product(each.op) || each.op == Op::select || each.op == Op::min || each.op == Op::max) {
       for (const Value operand : std::span(each.operands).subspan(each.op == Op::select ? 1 : 0))
         terms.emplace(each.result(), operand);
     }
@@ -49,7 +50,7 @@ std::multimap<Value, Value> find_terms(const Function& kernel) {
   return terms;
 }
 
-/// The values on the way from a sum to a coordinate that needs a guard.
+/// The values on the way from a sum or a product to a coordinate that needs a guard.
 std::set<Value> find_followed(const Function& kernel, const Signature& signature) {
   Values pending;
   walk(kernel.body, [&](const Instruction& each) {
@@ -68,10 +69,10 @@ std::set<Value> find_followed(const Function& kernel, const Signature& signature
   return followed;
 }
 
-class IndexGuard : public Rewriter {
+class IndexGuard : public CompanionRewriter {
  public:
   IndexGuard(const Function& kernel, const Signature& signature, std::set<Value> followed, Builder& builder)
-      : Rewriter(kernel, builder),
+      : CompanionRewriter(kernel, builder),
         signature_(signature),
         followed_(std::move(followed)),
         defined_by_(definitions(kernel)) {}
@@ -79,16 +80,12 @@ class IndexGuard : public Rewriter {
  private:
   Values rewrite(const Instruction& instruction) override {
     if (is_access(instruction.op)) return guard(instruction);
-    const Op op = instruction.op;
-    const auto is_product = [&](Value value) { return products_.contains(value); };
-    if (op == Op::multiply || op == Op::shift_left || op == Op::bit_xor ||
-        (is_sum(op) && std::ranges::any_of(instruction.operands, is_product))) {
-      products_.insert(instruction.result());
-    }
+    note_origin(instruction);
     if (std::ranges::none_of(instruction.results, [&](Value result) { return followed_.contains(result); }))
       return copy(instruction);
-    if (!instruction.regions.empty()) return carry(instruction);
+    if (carries_values(instruction.op)) return copy_with_companions(instruction);
     Values results = copy(instruction);
+    if (is_sum(instruction.op) || is_product(instruction.op)) note_hash(instruction);
     exact_[instruction.result()] = exact_result(instruction, {builder_, results[0]});
     return results;
   }
@@ -96,6 +93,40 @@ class IndexGuard : public Rewriter {
   Expression narrow(Value value) { return {builder_, mapped(value)}; }
   Expression exact(Value value) {
     return exact_.contains(value) ? Expression(builder_, exact_[value]) : narrow(value).as(Type::i64);
+  }
+
+  Expression is_hash(Value value) {
+    return {builder_, is_hash_.contains(value) ? is_hash_[value] : builder_.constant(Type::boolean, 0)};
+  }
+  Expression is_step(Value term) { return (narrow(term).as(Type::u32) + longest_step).below(2 * longest_step); }
+
+  void note_origin(const Instruction& instruction) {
+    const Op op = instruction.op;
+    if (info(op).effect != Effect::none) return;
+    const auto all_in = [&](const std::set<Value>& values) {
+      return std::ranges::all_of(instruction.operands, [&](Value operand) { return values.contains(operand); });
+    };
+    if (op != Op::extent && all_in(from_host_)) from_host_.insert(instruction.result());
+    if (op != Op::extent && op != Op::parameter && all_in(constants_)) constants_.insert(instruction.result());
+    if (op == Op::bit_xor) is_hash_[instruction.result()] = builder_.constant(Type::boolean, 1);
+  }
+
+  /// A product of constants wraps too, because the Builder may have folded it already.
+  void note_hash(const Instruction& instruction) {
+    const bool may_be_folded = is_product(instruction.op) && constants_.contains(instruction.result());
+    Expression found(builder_, builder_.constant(Type::boolean, may_be_folded ? 1 : 0));
+    for (const Value operand : instruction.operands) {
+      found = found | is_hash(operand);
+      if (instruction.op == Op::multiply && from_host_.contains(operand))
+        found = found | ((!is_step(operand)) & (narrow(operand) & 1).equals(1));
+    }
+    is_hash_[instruction.result()] = found;
+  }
+
+  /// A factor that is already out of range stays so when it is clamped, and the product then fits 64 bits.
+  Expression exact_factor(Value factor) {
+    constexpr std::int64_t beyond = (std::int64_t{1} << 31) + 1;
+    return exact_.contains(factor) ? exact(factor).apply(Op::min, beyond).apply(Op::max, -beyond) : exact(factor);
   }
 
   Value exact_result(const Instruction& instruction, Expression result) {
@@ -107,44 +138,28 @@ class IndexGuard : public Rewriter {
       case Op::max: return result.equals(mapped(in[0])).select(exact(in[0]), exact(in[1]));
       default: break;
     }
-    const Expression sum = exact(in[0]).apply(instruction.op, exact(in[1]));
-    if (!products_.contains(instruction.result())) return sum;
-    const auto is_step = [&](Value term) {
-      return (narrow(term).as(Type::u32) + longest_step).below(2 * longest_step);
-    };
-    return (is_step(in[0]) | is_step(in[1])).select(sum, result.as(Type::i64));
+    const Expression hashes = is_hash(instruction.result());
+    if (is_sum(instruction.op)) {
+      const Expression wraps = (!(is_step(in[0]) | is_step(in[1]))) & hashes;
+      return wraps.select(result.as(Type::i64), exact(in[0]).apply(instruction.op, exact(in[1])));
+    }
+    const Expression right = instruction.op == Op::multiply ? exact_factor(in[1]) : exact(in[1]).apply(Op::min, 31);
+    return hashes.select(result.as(Type::i64), exact_factor(in[0]).apply(instruction.op, right));
   }
 
-  /// A branch or a serial loop carries the exact values beside its own.
-  Values carry(const Instruction& instruction) {
-    const bool is_branch = instruction.op == Op::if_;
-    const auto count = std::ssize(instruction.results);
-    std::vector<std::ptrdiff_t> positions;
-    Values initial;
-    for (std::ptrdiff_t index = 0; index < count; ++index) {
-      if (!followed_.contains(instruction.results[index])) continue;
-      positions.push_back(index);
-      initial.push_back(is_branch ? Value{} : Value(exact(instruction.operands.end()[index - count])));
-    }
-    const auto rewrite_region = [&](const Region& region, const Values& arguments, Values& further) {
-      for (std::size_t each = 0; !is_branch && each < positions.size(); ++each)
-        exact_[region.arguments.end()[positions[each] - count]] = further[each];
-      Values yields = inline_region(region, arguments);
-      for (std::size_t each = 0; each < positions.size(); ++each) further[each] = exact(region.yields[positions[each]]);
-      return yields;
-    };
-    Values results = copy_carrying(instruction, initial, rewrite_region);
-    for (std::size_t each = 0; each < positions.size(); ++each)
-      exact_[instruction.results[positions[each]]] = results[count + each];
-    results.resize(count);
-    return results;
+  Values companions_of(Value value, Value result) override {
+    return followed_.contains(result) ? Values{exact(value)} : Values{};
+  }
+  void set_companions(Value value, Value result, Values::const_iterator& next) override {
+    if (followed_.contains(result)) exact_[value] = *next++;
   }
 
   /// The usual `cell + constant` takes one comparison, in 32 bits.
   Value fits(Value coordinate) {
     if (!exact_.contains(coordinate)) return builder_.constant(Type::boolean, 1);
     const Instruction* const sum = defined_by_[coordinate.id];
-    if (sum != nullptr && sum->op == Op::add && !exact_.contains(sum->operands[0]) && !products_.contains(coordinate)) {
+    if (sum != nullptr && sum->op == Op::add && !exact_.contains(sum->operands[0]) &&
+        !is_hash_.contains(sum->operands[0])) {
       if (const std::optional<Word> word = builder_.constant_of(mapped(sum->operands[1]))) {
         const auto step = static_cast<std::int64_t>(*word);
         const Value limit = builder_.constant(Type::i32, (step > 0 ? INT_MAX : INT_MIN) - step);
@@ -169,8 +184,10 @@ class IndexGuard : public Rewriter {
   const Signature& signature_;
   std::set<Value> followed_;
   std::vector<const Instruction*> defined_by_;
-  std::set<Value> products_;      // and the sums of those
-  std::map<Value, Value> exact_;  // an i64 for each followed value
+  std::set<Value> from_host_;       // computed from constants and parameters alone
+  std::set<Value> constants_;       // computed from constants alone
+  std::map<Value, Value> is_hash_;  // a boolean for each sum, product and exclusive or
+  std::map<Value, Value> exact_;    // an i64 for each followed value
 };
 
 }  // namespace

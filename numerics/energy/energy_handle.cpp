@@ -108,7 +108,12 @@ SparseMatrix<T> EnergyHandle<T>::hessian(bool project, ArrayHandle* gradient) co
   const DefaultFloatingPoint mode;
   const auto [evaluation, matrix] = get().hessian(get().unknowns().clone(), project, gradient);
   require_sound(evaluation);
-  return matrix;
+  if (is_differentiating() || !evaluation.reads_differentiable_data) return matrix;
+  // A later recording must not take this matrix for a constant.
+  const MatrixShape<T> shape(matrix);
+  const ArrayHandle blocks = shape.blocks_of(matrix);
+  blocks.get().make_differentiable();
+  return shape.recorded_matrix("a Hessian", blocks);
 }
 
 template class EnergyHandle<float>;

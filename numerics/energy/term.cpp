@@ -50,6 +50,7 @@ void Evaluation::add(const Evaluation& other) {
   magnitude += other.magnitude;
   if (fault.empty()) fault = other.fault;
   if (infinity.empty()) infinity = other.infinity;
+  reads_differentiable_data |= other.reads_differentiable_data;
   is_differentiable |= other.is_differentiable;
 }
 
@@ -131,7 +132,8 @@ Evaluation Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const 
 
     if (std::ranges::count(active_tracer()->arguments().resources().list, unknowns_.shared(), &Resource::array) > 0)
       fail("term '{}' reads the array of the unknowns; take them from its arguments, or read a copy", name_);
-    evaluation.is_differentiable = is_differentiating() && reads_differentiable_data();
+    evaluation.reads_differentiable_data = reads_differentiable_data();
+    evaluation.is_differentiable = is_differentiating() && evaluation.reads_differentiable_data;
     // Only the value of Energy::value goes on to the caller.
     const Double value = subject == "energy" && total == nullptr ? sum : stop_gradient(sum);
     return Vector<double, 4>(value, stop_gradient(magnitude), cast<double>(first_fault), cast<double>(first_infinity));
@@ -149,7 +151,8 @@ Evaluation Term<T>::sweep(std::string_view subject, const ArrayHandle& x, const 
             ? fmt::format("the energy of {} is NaN or minus infinity", element(found[2]))
             : fmt::format(
                   "the energy or the {} of {} is NaN or infinite; if it takes norm() or sqrt of zero, or acos "
-                  "of 1, write it with squaredNorm() or atan2, or guard that point with select",
+                  "of 1, write it with squaredNorm() or atan2, or guard that point with select; and if select guards a "
+                  "0 / 0, as in sin(x) / x, give it a Taylor polynomial there, and not a constant",
                   subject, element(found[2]));
   }
   return evaluation;

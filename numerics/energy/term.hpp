@@ -14,7 +14,8 @@ struct Evaluation {
   /// These name the first element of their kind, or are empty.
   std::string fault{};
   std::string infinity{};
-  /// Whether anything that was read is.
+  bool reads_differentiable_data = false;
+  /// Whether, besides, this thread is differentiating.
   bool is_differentiable = false;
 
   void add(const Evaluation& other);

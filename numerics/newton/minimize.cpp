@@ -3,6 +3,7 @@
 
 #include "core/fail.hpp"
 #include "core/platform/floating_point.hpp"
+#include "core/unrecorded_origins.hpp"
 #include "numerics/newton/newton.hpp"
 #include "tape/for_numerics.hpp"
 
@@ -65,7 +66,10 @@ void record_solution(EnergyState<T>& energy, const ArrayHandle& start, const New
                      const MinimizeReport& report) {
   const Vectors<T> vectors(energy);
   const ArrayHandle x = vectors.mixed(start, search.position());
-  const Array<T> residual = vectors.residual(x, energy.gradient(x).values, search.multipliers());
+  const auto [evaluation, gradient] = energy.gradient(x);
+  if (evaluation.is_differentiable && takes_derivatives())
+    ReportedNumbers::note(report.energy, "the energy of a report, which has no derivative, unlike Energy::total");
+  const Array<T> residual = vectors.residual(x, gradient, search.multipliers());
   const Array<T> step = vectors.zeros();
   const Partial::Map inverse = takes_derivatives() ? make_inverse(energy, search.position(), report) : nullptr;
   note_rule({.name = "minimize",

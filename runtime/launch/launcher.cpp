@@ -4,8 +4,10 @@
 #include "core/other_threads.hpp"
 #include "core/platform/floating_point.hpp"
 #include "core/tracing.hpp"
+#include "core/unrecorded_origins.hpp"
 #include "runtime/execution/changes.hpp"
 #include "runtime/execution/fault_names.hpp"
+#include "runtime/launch/mark_builders.hpp"
 
 namespace lacuna::detail {
 
@@ -34,9 +36,10 @@ void Launcher::end(LaunchState* state) noexcept {
 
 void Launcher::launch(const CompiledKernel& kernel, const Trace& trace, CpuExecutor& executor) {
   if (has_listeners(trace.arguments.context())) tell_other_threads(kernel, trace.arguments);
-  Recorder* const recorder = active_differentiation();
-  recorder != nullptr ? static_cast<LaunchRecorder*>(recorder)->launch(kernel, trace)
-                      : run(kernel, trace.arguments, executor);
+  if (Recorder* const recorder = active_differentiation())
+    return static_cast<LaunchRecorder*>(recorder)->launch(kernel, trace);
+  if (!is_in_bare_no_grad()) mark_builders(*this, kernel, trace.arguments);
+  run(kernel, trace.arguments, executor);
 }
 
 void Launcher::tell_other_threads(const CompiledKernel& kernel, const Arguments& arguments) {

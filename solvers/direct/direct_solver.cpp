@@ -1,6 +1,7 @@
 // The public face of the direct solvers: checks each call's arguments and converts them to `double`.
 #include "core/other_threads.hpp"
 #include "core/platform/floating_point.hpp"
+#include "core/unrecorded_origins.hpp"
 #include "solvers/direct/direct_state.hpp"
 #include "sparse/algebra/convert.hpp"
 #include "sparse/array_columns.hpp"
@@ -122,7 +123,11 @@ FactorReport DirectSolver<T>::factorize(const SparseMatrix<T>& a) {
   state.preparation.renew(*state.context());
   state.factor_bytes = report.stored_entries * (report.mixed_precision ? sizeof(float) : sizeof(T));
   note_operand(a);
-  if (const auto varying = Varying<T>::of(a)) state.source = *varying;
+  if (const auto varying = Varying<T>::of(a)) {
+    state.source = *varying;
+    if (varying->token->has_gradient())
+      ReportedNumbers::note(report.log_determinant, "the log_determinant of a report, which has no derivative");
+  }
   return report;
 }
 

@@ -3,17 +3,22 @@
 #include <cfloat>
 
 #include <lacuna/runtime/launch/launch.hpp>
+#include <lacuna/runtime/trace/math.hpp>
 #include <lacuna/runtime/trace/reference.hpp>
 
 namespace lacuna::detail {
 namespace {
 
-/// Whether `test` is true for any element or active cell.
+/// The largest result of `measure` at any element or active cell, or zero if that is larger.
+double largest(const Datum& datum, const std::string& name, const std::function<Double(Variables)>& measure) {
+  const auto found = Internals::make<Scalar<double>>(ArrayHandle(std::make_shared<ArrayState>(
+      context_of(datum)->shared_from_this(), ElementType{ScalarType::f64}, std::span<const int>(), "")));
+  for_each_element(datum, name, [&](Variables index) { atomic_max(found, measure(index)); });
+  return found.read();
+}
+
 bool holds_anywhere(const Datum& datum, const std::string& name, const std::function<Bool(Variables)>& test) {
-  const auto found = Internals::make<Scalar<int>>(ArrayHandle(std::make_shared<ArrayState>(
-      context_of(datum)->shared_from_this(), ElementType{ScalarType::i32}, std::span<const int>(), "")));
-  for_each_element(datum, name, [&](Variables index) { atomic_max(found, test(index)); });
-  return found.read() != 0;
+  return largest(datum, name, [&](Variables index) { return Double(test(index)); }) != 0;
 }
 
 }  // namespace
@@ -85,6 +90,17 @@ bool is_finite_everywhere(const Datum& datum) {
     for (const Double& value : ErasedElement(datum, index).floats())
       is_finite = is_finite && value >= -DBL_MAX && value <= DBL_MAX;
     return !is_finite;
+  });
+}
+
+double max_distance(const Datum& datum, const std::optional<Datum>& other) {
+  return largest(datum, "comparing gradients", [&](Variables index) {
+    const std::vector<Double> values = ErasedElement(datum, index).floats();
+    const std::vector<Double> others =
+        other ? ErasedElement(*other, index).floats() : std::vector<Double>(values.size());
+    Double distance;
+    for (std::size_t k = 0; k < values.size(); ++k) distance = max(distance, abs(values[k] - others[k]));
+    return distance;
   });
 }
 

@@ -32,6 +32,10 @@ void add_to_derivative(const Datum& target, const Datum& source);
 /// Tests each element or active cell.
 bool is_finite_everywhere(const Datum& datum);
 
+/// The largest difference between two data of one shape, at the elements or active cells of the first. By default the
+/// second is zero. NaN wins.
+double max_distance(const Datum& datum, const std::optional<Datum>& other = std::nullopt);
+
 /// Whether a field is other than zero at a cell that is inactive in `other`, a tree of the same structure.
 bool has_values_outside(const Datum& field, const std::shared_ptr<TreeStorage>& other);
 

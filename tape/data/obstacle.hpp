@@ -44,10 +44,9 @@ struct Obstacle {
 /// The message for a differentiable matrix or solver whose creation the tape or forward run did not see.
 inline std::string describe_unseen_origin(std::string_view description) {
   return fmt::format(
-      "{} was computed from differentiable data in an earlier recording or forward run, or in a step of checkpoint, so "
-      "its derivative is out of reach; assemble and factorize or prepare again here, or make it inside no_grad if it "
-      "is "
-      "a constant",
+      "{} was computed from differentiable data before this recording or forward run, in an earlier recording, or in "
+      "a step of checkpoint, so its derivative is out of reach; assemble and factorize or prepare again here, or "
+      "assemble it inside no_grad if it is a constant",
       description);
 }
 

@@ -3,6 +3,7 @@
 #include "codegen/autodiff/choices.hpp"
 #include "codegen/autodiff/hazards.hpp"
 #include "codegen/autodiff/kinks/find_ties.hpp"
+#include "codegen/autodiff/kinks/flatten_branches.hpp"
 #include "codegen/autodiff/kinks/settle_ties.hpp"
 #include "codegen/autodiff/stages.hpp"
 #include "codegen/passes/tidy.hpp"
@@ -63,11 +64,13 @@ const CompiledKernel& DerivedKernels::tangent(const CompiledKernel& kernel, Live
 const DerivedKernels::TieSearch& DerivedKernels::tie_search(const CompiledKernel& stage, LiveBindings& bindings,
                                                             autodiff::Order order) const {
   return cache_.derive<TieSearch>(stage, bindings, {static_cast<int>(order)}, [&](TieSearch& derived) {
-    const autodiff::Kinks kinks(stage.ir->function, differentiable_resources(bindings));
+    const autodiff::Inputs inputs = differentiable_resources(bindings);
+    const ir::Function forwarded = autodiff::forward_stores(stage.ir->function, inputs);
+    const autodiff::Kinks kinks(forwarded, inputs);
     derived.may_need_settling = may_need_settling(kinks, order);
     if (!derived.may_need_settling) return;
     ir::Function search = flag_ties(kinks, order, bindings.scalar(Type::i32));
-    const autodiff::Hazards hazards = autodiff::find_hazards(stage.ir->function.body, bindings.signature());
+    const autodiff::Hazards hazards = autodiff::find_hazards(forwarded.body, bindings.signature());
     const auto is_stale = [&](const ir::Instruction& read) {
       return (read.op == Op::load || read.op == Op::is_active) && hazards.rereads_from(read.attributes.resource);
     };

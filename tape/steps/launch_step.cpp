@@ -123,6 +123,7 @@ void LaunchStep::reverse(BackwardPass& pass, bool is_on_path) {
     arguments = bind_all();
   }
   arguments.set_saved_rows(rows);
+  if (const int one = 1; pass.leans) arguments.resources()[adjoint.lean].array->write(0, 1, &one, 0);
   run(pass, derived->kernels.front(), arguments, pass.settings().forward);
   for (const int resource : adjoint.left_to_clear) pass.set_stands_for_zero(sources_[resource].datum.lock(), true);
 }

@@ -73,10 +73,27 @@ TEST_P(IntRange, ASumThatEndsInRangeFindsItsCell) {
   EXPECT_EQ(at(-1, [&](Int i) { return u[i - INT_MIN]; }), 7);
 }
 
+TEST_P(IntRange, AProductPastEitherEndIsOutsideToo) {
+  u.write(0, 9);
+  const Array<int> numbers = array_of<int>({1 << 30, 4, 1 << 16, -(1 << 29)});
+  const auto read = [&](const auto& index) { return value_of<float>([&] { return u[index()]; }); };
+  EXPECT_EQ(read([&] { return numbers[0] * 2; }), -1);
+  EXPECT_EQ(read([&] { return numbers[0] * numbers[1]; }), -1);
+  EXPECT_EQ(read([&] { return numbers[0] << 2; }), -1);
+  EXPECT_EQ(read([&] { return numbers[2] * numbers[2] * numbers[2] * numbers[2]; }), -1);
+  EXPECT_EQ(kernel(context, "argument", [&](Int cell) { return Float(u[4 * cell]); })(1 << 30), -1);
+  EXPECT_EQ(read([&] { return numbers[3] * numbers[1]; }), 5);
+  EXPECT_EQ(read([&] { return 2 * numbers[0] - 1; }), 7);
+  EXPECT_TRUE(throws<KernelError>([&] { run([&] { v[numbers[0] * numbers[1]] = 1; }); }, "wrapped around", "unsigned"));
+  EXPECT_EQ(v.read(0), 0);
+}
+
 TEST_P(IntRange, AHashMayWrapAround) {
   run([&] { parallel_for(2000, [&](Int n) { v[n * 1664525 + 1013904223] = n; }); });
   EXPECT_EQ(v.read(static_cast<int>(1000 * 1664525U + 1013904223U)), 1000);
   EXPECT_EQ(at(1000, [&](Int n) { return v[n * 1664525 + 1013904223]; }), 1000);
+  run([&] { parallel_for(100, [&](Int n) { v[(n * 73856093 + (n + 1) * 19349663) * 31] = n; }); });
+  EXPECT_EQ(v.read(static_cast<int>((99 * 73856093U + 100 * 19349663U) * 31)), 99);
   EXPECT_EQ(at(INT_MAX, [&](Int i) { return u[cast<int>(cast<unsigned>(i) + 1)]; }), 5);
 }
 

@@ -22,7 +22,8 @@ Activity follow_inputs(const Function& function, const Inputs& inputs, Activity:
 /// that only feed a check, an index or a constant are left out.
 class KinkSearch {
  public:
-  KinkSearch(const Function& function, const Activity& moving) : function_(function), moving_(moving) {
+  KinkSearch(const Function& function, std::span<const Instruction* const> definitions, const Activity& moving)
+      : function_(function), definitions_(definitions), moving_(moving) {
     mark_floats(function.body.yields);
     visit(function.body);
   }
@@ -48,7 +49,8 @@ class KinkSearch {
       }
       if (instruction.op == Op::with_rule) continue;
       if (is_parallel_loop(instruction.op)) parallel_loop_ = &instruction;
-      if (instruction.op == Op::if_ && can_flatten(instruction, function_)) matters_.insert(instruction.operands[0]);
+      if (instruction.op == Op::if_ && can_flatten(instruction, function_, definitions_))
+        matters_.insert(instruction.operands[0]);
       for (const Region& inner : instruction.regions) {
         mark_floats(inner.yields);
         visit(inner);
@@ -70,6 +72,7 @@ class KinkSearch {
   }
 
   const Function& function_;
+  std::span<const Instruction* const> definitions_;
   const Activity& moving_;
   std::set<Value> matters_;
   const Instruction* parallel_loop_ = nullptr;
@@ -82,7 +85,7 @@ Kinks::Kinks(const Function& function, const Inputs& inputs)
       definitions(ir::definitions(function)),
       active(follow_inputs(function, inputs, Activity::Through::derivatives)),
       moving(follow_inputs(function, inputs, Activity::Through::comparisons)),
-      instructions(KinkSearch(function, moving).found),
+      instructions(KinkSearch(function, definitions, moving).found),
       downstream(
           function, function.body, [this](const Instruction& each) { return contains(each); }, {},
           Activity::Through::comparisons) {}

@@ -4,6 +4,7 @@
 
 #include "codegen/autodiff/forwarder.hpp"
 #include "codegen/autodiff/kinks/flatten_branches.hpp"
+#include "codegen/autodiff/kinks/group_terms.hpp"
 #include "codegen/autodiff/kinks/jets.hpp"
 #include "codegen/autodiff/kinks/merge_additions.hpp"
 #include "codegen/ir/expression.hpp"
@@ -28,7 +29,8 @@ constexpr double near = 0x1p-110;
 /// What is computed alongside each value.
 struct Shadow {
   std::array<Jet, places.size()> jets;
-  Value piece;        ///< the point `ahead`, with the derivatives of the chosen piece
+  /// The point `ahead`, with the derivatives of the chosen piece. A boolean has the gap between the numbers compared.
+  Value piece;
   Value follows_tie;  ///< a boolean
 
   /// Every value that a branch or a loop must carry.
@@ -72,10 +74,10 @@ Function jets_of_rule(const Extracted& rule, int operands) {
   return passes::remove_rules(differentiate(differentiate(rule.function, operands), 2 * operands));
 }
 
-class Settler : public Rewriter {
+class Settler : public passes::CompanionRewriter {
  public:
   Settler(const Kinks& kinks, Builder& builder, Settling settling)
-      : Rewriter(kinks.function, builder),
+      : CompanionRewriter(kinks.function, builder),
         kinks_(kinks),
         settling_(settling),
         // Corners alone need no zero moved, and zeros in the derivatives then stay exact.
@@ -95,15 +97,10 @@ class Settler : public Rewriter {
 
   Values rewrite(const Instruction& instruction) override {
     if (is_in_rule_) return copy(instruction);
-    switch (instruction.op) {
-      case Op::if_:
-      case Op::for_:
-      case Op::while_: return rewrite_control(instruction);
-      case Op::with_rule: return rewrite_with_rule(instruction);
-      default:
-        if (info(instruction.op).effect == Effect::none) return {rewrite_arithmetic(instruction)};
-        return add_inputs(instruction, copy(instruction));
-    }
+    if (carries_values(instruction.op)) return copy_with_companions(instruction);
+    if (instruction.op == Op::with_rule) return rewrite_with_rule(instruction);
+    if (info(instruction.op).effect == Effect::none) return {rewrite_arithmetic(instruction)};
+    return add_inputs(instruction, copy(instruction));
   }
 
   /// Treats the results as independent inputs. Two loads of one element move in the same direction.
@@ -167,9 +164,17 @@ class Settler : public Rewriter {
     if (kinks_.active(result))
       shadow.piece =
           builder_.compute(Op::straight_through, {shadow.piece, on_piece(instruction.op, operands[ahead], pieces)});
+    if (source_.type(result) == Type::boolean) shadow.piece = gap_of(instruction.op, pieces);
     shadows_[result.id] = shadow;
     if (!kinks_.active(result) || !kinks_.downstream(result)) return value;
-    return with_settled_derivative(value, shadow, kinks_.contains(instruction) && is_steep(instruction.op));
+    return with_settled_derivative(instruction, value, shadow);
+  }
+
+  Value gap_of(Op op, const Values& pieces) {
+    if (is_comparison(op)) return expression(pieces[0]) - pieces[1];
+    Value total;
+    for (const Value piece : pieces) total = sum(builder_, total, piece);
+    return total;
   }
 
   /// The operation, as it is on the chosen piece.
@@ -182,7 +187,7 @@ class Settler : public Rewriter {
     return total;
   }
 
-  Value with_settled_derivative(Value value, const Shadow& shadow, bool is_steep) {
+  Value with_settled_derivative(const Instruction& instruction, Value value, const Shadow& shadow) {
     const Expression fixed = expression(stop_gradient(builder_, value));
     const Expression is_on_piece = expression(shadow.follows_tie) & fixed.equals(shadow.jets[ahead].value);
     const Expression is_bounded = has_growth_under(shadow, 1.01);
@@ -191,12 +196,51 @@ class Settler : public Rewriter {
       is_settled = is_settled & fixed.equals(shadow.jets[behind].value) & has_one_slope(shadow);
 
     Expression derivative = expression(value);
-    if (is_steep && settling_ != Settling::first_derivative)
-      derivative = derivative + Value(lost_curvature(shadow.piece, is_on_piece & !is_bounded).as(fixed.type()));
+    const auto lose_curvature = [&](Value along, Expression is_lost) {
+      if (settling_ != Settling::first_derivative)
+        derivative = derivative + Value(lost_curvature(along, is_lost & !is_bounded).as(fixed.type()));
+    };
+    if (kinks_.contains(instruction) && is_steep(instruction.op)) lose_curvature(shadow.piece, is_on_piece);
+    if (instruction.op == Op::select && kinks_.downstream(instruction.operands[0]))
+      lose_curvature(shadow_of(instruction.operands[0]).piece, hides_curvature(instruction, fixed, shadow));
     // A power such as x^2.1 approaches its limit too slowly for the piece to give the limit, which is zero.
     if (moves_zeros_) derivative = (is_settled & has_growth_under(shadow, 0.99)).select(fixed, derivative);
     derivative = (is_settled & has_converged(shadow)).select(builder_.cast(fixed.type(), shadow.piece), derivative);
     return builder_.compute(Op::straight_through, {value, derivative});
+  }
+
+  /// Whether a `select` guards a removable singularity, as in sin(x) / x, with a replacement that leaves out its
+  /// curvature. That curvature is lost to cancellation. A jump, a true kink or a pole is no such case: there the guard
+  /// says what the derivatives are to be.
+  Expression hides_curvature(const Instruction& select, Expression fixed, const Shadow& shadow) {
+    const Jet& jet = shadow.jets[ahead];
+    const Expression condition = expression(mapped(select.operands[0]));
+    const Expression has_switched = !condition.equals(shadow_of(select.operands[0]).jets[ahead].value);
+    const auto is_continuous = [&](Place place) {
+      const Value limit = shadow.jets[place].value;
+      // The limit comes out as zero if only a third derivative shows it.
+      return expression(is_tie(builder_, Op::min, {limit, fixed})) | expression(limit).equals(0);
+    };
+    const auto exceeds_noise = [&](Value derivative, Value bound) {
+      return expression(at(ahead).noise(jet, bound)) < builder_.compute(Op::abs, {derivative});
+    };
+    const Expression has_corner = exceeds_noise(both_sides(shadow, &Jet::slope), both_sides(shadow, &Jet::slope_bound));
+    const Expression has_pole = exceeds_noise(jet.curvature, jet.curvature_bound);
+
+    const auto replacement_lacks = [&](Value Jet::* bound) {
+      const auto of = [&](int operand) { return shadow_of(select.operands[operand]).jets[ahead].*bound; };
+      return condition.select(of(1), of(2)).equals(0);
+    };
+    // In x sin(x) / x the bound grows only as 1 / t. Its replacement may be linear, as that is right if the rest is
+    // even.
+    const Expression grows_fast =
+        expression(jet.curvature_bound) * Value(number(32 * far / near)) < shadow.jets[closer].curvature_bound;
+    return has_switched & is_continuous(ahead) & is_continuous(behind) & !(has_corner | has_pole) &
+           replacement_lacks(&Jet::curvature_bound) & (replacement_lacks(&Jet::slope_bound) | grows_fast);
+  }
+
+  Expression both_sides(const Shadow& shadow, Value Jet::* member) {
+    return expression(shadow.jets[ahead].*member) + shadow.jets[behind].*member;
   }
 
   /// Whether the derivatives that are wanted are finite, and grow by at most `factor` as the tie is approached.
@@ -218,9 +262,7 @@ class Settler : public Rewriter {
   }
 
   Expression has_one_slope(const Shadow& shadow) {
-    const auto both = [&](Value Jet::* member) {
-      return expression(shadow.jets[ahead].*member) + shadow.jets[behind].*member;
-    };
+    const auto both = [&](Value Jet::* member) { return both_sides(shadow, member); };
     Expression tolerance = expression(at(ahead).noise(shadow.jets[ahead], both(&Jet::slope_bound)));
     // The slope of x^2 is not quite zero at t. A first derivative then keeps its conventional, exact zero.
     if (settling_ != Settling::first_derivative)
@@ -234,35 +276,17 @@ class Settler : public Rewriter {
     return is_lost.select(number(NAN), number(0)).apply(Op::scale, change).apply(Op::scale, change);
   }
 
-  Values rewrite_control(const Instruction& control) {
-    const auto pack = [&](std::span<const Value> values) {
-      Values carried;
-      for (std::size_t index = 0; index < control.results.size(); ++index) {
-        if (!kinks_.moving(control.results[index])) continue;
-        Shadow shadow = shadow_of(values[index]);
-        for (const Value* member : shadow.members()) carried.push_back(*member);
-      }
-      return carried;
-    };
-    const auto unpack = [&](std::span<const Value> values, std::span<const Value> carried) {
-      auto next = carried.begin();
-      for (std::size_t index = 0; index < control.results.size(); ++index) {
-        if (!kinks_.moving(control.results[index])) continue;
-        for (Value* member : shadows_[values[index].id].emplace().members()) *member = *next++;
-      }
-    };
-    const std::size_t count = control.results.size();
-    const bool repeats = control.op != Op::if_;
-    const Values initial = repeats ? pack(std::span(control.operands).last(count)) : Values{};
-    Values results =
-        copy_carrying(control, initial, [&](const Region& region, const Values& arguments, Values& carried) {
-          if (repeats) unpack(std::span(region.arguments).last(count), carried);
-          Values yields = inline_region(region, arguments);
-          carried = pack(region.yields);
-          return yields;
-        });
-    unpack(control.results, std::span(results).subspan(count));
-    return results;
+  Values companions_of(Value value, Value result) override {
+    if (!kinks_.moving(result)) return {};
+    Shadow shadow = shadow_of(value);
+    Values carried;
+    for (const Value* member : shadow.members()) carried.push_back(*member);
+    return carried;
+  }
+
+  void set_companions(Value value, Value result, Values::const_iterator& next) override {
+    if (!kinks_.moving(result)) return;
+    for (Value* member : shadows_[value.id].emplace().members()) *member = *next++;
   }
 
   /// The results' jets come from the rule. Their derivatives are the rule's own, as the operands are already settled.
@@ -313,7 +337,8 @@ class Settler : public Rewriter {
 }  // namespace
 
 Function settle_ties(const Function& function, const Inputs& inputs, Settling settling) {
-  Function flat = merge_additions(flatten_branches(function, Kinks(function, inputs).moving));
+  Function flat = merge_additions(flatten_branches(function, inputs));
+  if (settling != Settling::hessian) flat = group_terms(flat, inputs);
   passes::remove_dead_code(flat);
   std::vector<Type> types = flat.types_of(flat.body.arguments);
   types.resize(types.size() + inputs.arguments, Type::i32);

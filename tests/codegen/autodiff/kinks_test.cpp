@@ -161,6 +161,152 @@ TEST_F(Kinks, BranchesThatAddToTheLossAreSettledToo) {
   EXPECT_THAT(hessian_times(program, {1, -3}), are_near({2, -6}));
 }
 
+TEST_F(Kinks, BranchesThatStoreAreSettledToo) {
+  set_input({0, 0, 2});
+  const Array<double> y = differentiable({0, 0, 0});
+  const Program neither_side = [&] {
+    y.fill(0);
+    run([&] {
+      for_each(x, [&](Int i) {
+        if_(x[i] > 0, [&] { y[i] = x[i] + square(x[i]); });
+        if_(x[i] < 0, [&] { y[i] = x[i] + square(x[i]); });
+      });
+      for_each(x, [&](Int i) { loss += y[i]; });
+    });
+  };
+  expect_gradient(neither_side, {1, 1, 5});
+  EXPECT_THAT(hessian_times(neither_side, {1, -3, 2}), are_near({2, -6, 4}));
+
+  const Array<int> to(context, std::vector{2, 0, 1});
+  const Program at_a_computed_index = launching([&] {
+    for_each(x, [&](Int i) {
+      const Int k = to[i];
+      if_(x[i] == 0, [&] { y[k] = 0; }, [&] { y[k] = sin(x[i]); });
+    });
+    for_each(x, [&](Int i) { loss += y[i]; });
+  });
+  expect_gradient(at_a_computed_index, {1, 1, std::cos(2.0)});
+}
+
+TEST_F(Kinks, ABranchThatStoresKeepsItsConventionAndActivatesNothingElse) {
+  set_input({0, 0, 2});
+  Layout<1> layout;
+  const Node<1> cells = layout.root().bitmasked(4);
+  const auto u = cells.place<double>("u", {.differentiable = true});
+  const Tree<1> tree = layout.finalize(context);
+  u.write(0, 0);
+  const Program program = launching([&] {
+    for_each(x, [&](Int i) {
+      if_(x[i] > 0, [&] { u[i] = 3 * x[i]; });
+      if_(x[i] < 0, [&] { u[i] = x[i]; });
+    });
+    for_each(u, [&](Int i) { loss += u[i]; });
+  });
+  expect_gradient(program, {0, 0, 3});
+  EXPECT_THAT(tree.active_cells(cells), ::testing::ElementsAre(0, 2));
+}
+
+TEST_F(Kinks, AValueThatAnIterationStoresAndLoadsAgainIsNoNewInput) {
+  set_input({0});
+  const Array<double> y = differentiable({1});
+  const Program program = launching([&] {
+    for_each(x, [&](Int i) {
+      y[i] = max(x[i], 0.0);
+      loss += max(y[i], 0.0) + min(x[i], 0.0);
+    });
+  });
+  expect_gradient(program, {1});
+}
+
+TEST_F(Kinks, ABranchMayHoldALoopWithFixedBounds) {
+  set_input({0});
+  const Formula identity = [](const Double& x) {
+    Double y;
+    if_(x > 0, [&] { for_range(0, 2, [&](const Int&) { y += x / 2; }); });
+    if_(x < 0, [&] { y = x; });
+    return y;
+  };
+  expect_gradient(adding(identity), {1});
+}
+
+TEST_F(Kinks, ATrueOneSpoilsNoOtherPartOfASum) {
+  set_input({0, 0, 0});
+  const auto above = [](const Double& y) { return select(y > 0, y, 0.0); };
+  const auto below = [](const Double& y) { return select(y < 0, y, 0.0); };
+  expect_gradient(launching([&] { loss += max(x[0], 0.0) + above(x[1]) + abs(x[2]) + below(x[1]); }), {0.5, 1, 0});
+  const Program scaled = launching([&] {
+    loss += 3 * (above(x[0] + x[1]) - max(x[0], x[2]));
+    loss += below(x[0] + x[1]) * 3;
+  });
+  expect_gradient(scaled, {1.5, 3, -1.5});
+}
+
+TEST_F(Kinks, TheExtremaOfALoopChooseOnePiece) {
+  set_input({1, 1});
+  // The largest of two numbers times the smallest is their product.
+  const Program reductions = launching([&] {
+    Double top = -5.0;
+    Double bottom = 5.0;
+    for_each(x, [&](Int i) { top = max(top, x[i]), bottom = min(bottom, x[i]); });
+    loss += top * bottom;
+  });
+  EXPECT_THAT(hessian(reductions), are_near({0, 1, 1, 0}));
+  EXPECT_THAT(x.grad().to_vector(), are_near({1, 1}));
+
+  const Array<double> top = differentiable({0});
+  const Array<double> bottom = differentiable({0});
+  const Array<int> to(context, 2);
+  const Program atomics = launching([&] {
+    top[0] = x[0];
+    bottom[0] = 5;
+    parallel_for(1, 2, [&](Int i) { atomic_max(top[to[i]], x[i]); });
+    for_each(x, [&](Int i) { atomic_min(bottom[to[i]], x[i]); });
+    loss += top[0] * bottom[0];
+  });
+  EXPECT_THAT(hessian(atomics), are_near({0, 1, 1, 0}));
+  EXPECT_THAT(hessian_times(atomics, {1, 1}), are_near({1, 1}));
+}
+
+TEST_F(Kinks, AStoredValueThatTouchesOneHasNoSecondDerivative) {
+  const Array<double> y = differentiable({0, 0});
+  const auto in_two_loops = [&](const Formula& first, const Formula& second) {
+    return launching([=, this] {
+      for_each(x, [&](Int i) { y[i] = first(x[i]); });
+      for_each(x, [&](Int i) { loss += second(y[i]); });
+    });
+  };
+  const Formula cosine = [](const Double& x) { return cos(x - 3); };
+  for (const Formula& clamped : {Formula([](const Double& c) { return 1 - clamp(c, -1.0, 1.0); }),
+                                 Formula([](const Double& c) { return 1 - select(c < 1, c, 1.0); })}) {
+    set_input({3, 4});
+    expect_gradient(in_two_loops(cosine, clamped), {0, std::sin(1.0)});
+    EXPECT_TRUE(throws<NumericalError>([&] { hessian_times(in_two_loops(cosine, clamped), {1, 1}); }, "array 'x'",
+                                       "in one loop"));
+  }
+  // A value that crosses the kink is no such case, whether or not the tangent moves it.
+  set_input({0, 1});
+  const Program crossing =
+      in_two_loops([](const Double& x) { return x + x * x; }, [](const Double& s) { return abs(s); });
+  EXPECT_THAT(hessian_times(crossing, {0, 1}), are_near({0, 2}));
+  EXPECT_NEAR(hessian_times(crossing, {1, 1})[1], 2, 1e-12);
+  EXPECT_THAT(x.grad().to_vector(), are_near({0, 3}));
+}
+
+TEST_F(Kinks, AGuardThatHidesACurvatureGivesNoNumberForIt) {
+  set_input({0});
+  const std::vector<Formula> hiding{[](const Double& x) { return select(x == 0, 1.0, sin(x) / x); },
+                                    [](const Double& x) { return select(x * x > 0, (1 - cos(x)) / (x * x), 0.5); },
+                                    [](const Double& x) { return select(x == 0, 1 + x / 2, expm1(x) / x); }};
+  for (const Formula& formula : hiding) EXPECT_TRUE(std::isnan(hessian(adding(formula))[0]));
+  expect_gradient(adding(hiding[0]), {0});
+
+  const std::vector<std::pair<Formula, double>> sound{
+      {[](const Double& x) { return select(x == 0, 1 - x * x / 6, sin(x) / x); }, -1.0 / 3},
+      {[](const Double& x) { return square(1 + x * select(x == 0, 1.0, sin(x) / x)); }, 2},
+      {[](const Double& x) { return select(x * x > 0, sqrt(x * x), 0.0) + x * x; }, 2}};
+  for (const auto& [formula, curvature] : sound) EXPECT_THAT(hessian(adding(formula)), are_near({curvature}));
+}
+
 TEST_F(Kinks, ACustomRuleSaysHowItsResultMoves) {
   set_input({0});
   const auto cosine = [](const Double& angle) {

@@ -106,6 +106,22 @@ TEST(KinkedEnergies, SmoothedFrictionIsStiffAtRest) {
   EXPECT_EQ(gradient.read(0), Eigen::Vector3d::Zero());
 }
 
+TEST(KinkedEnergies, AGuardedQuotientIsRefusedOnlyIfItsCurvatureMatters) {
+  TestContext context;
+  const Array<Eigen::Vector2d> x(context, 1);
+  const auto hessian = [&](const auto& of_angle_and_sinc) {
+    const Energy energy(context, x);
+    energy.add_term("turn", [=](Int, Vector<double, 2> turn) {
+      const Double angle = turn.norm();
+      return of_angle_and_sinc(turn.x(), select(angle > 0, sin(angle) / angle, 1.0));
+    });
+    return dense(energy.hessian());
+  };
+  EXPECT_TRUE(throws<NumericalError>([&] { hessian([](Double, Double sinc) { return sinc; }); }, "Taylor"));
+  const Eigen::Matrix2d found = hessian([](Double part, Double sinc) { return square<double>(1 + part * sinc); });
+  EXPECT_EQ(found, Eigen::Matrix2d({{2, 0}, {0, 0}}));
+}
+
 TEST(KinkedEnergies, PrincipalStretchesSplitAtRest) {
   TestContext context;
   const Array<Eigen::Vector4d> x(context, std::vector<Eigen::Vector4d>{{1, 0, 0, 1}});

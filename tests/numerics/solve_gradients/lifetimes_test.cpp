@@ -49,6 +49,47 @@ TEST_F(SolveLifetimes, ADifferentiableMatrixServesOnlyItsOwnRecording) {
   EXPECT_THAT(gradient_of(solve), ::testing::Each(1));
 }
 
+TEST_F(SolveLifetimes, AMatrixFromBeforeAnyRecordingIsAConstantOnlyIfItSaysSo) {
+  const Array<int> positions(context, std::vector{0, 1, 2, 3, 4, 5});
+  const Energy energy(context, ones);
+  energy.add_term("springs", [&](Int i, Double value) { return p[i] * value * value; });
+  const std::vector<std::function<SparseMatrix<double>()>> makers{
+      [&] { return assemble(); },
+      [&] { return SparseMatrix<double>::from_triplets(context, 6, 6, positions, positions, p); },
+      [&] { return energy.hessian(); },
+      [&] {
+        SparseMatrix<double> matrix = (2.0 * assemble()).transpose() + SparseMatrix<double>::identity(context, 6);
+        matrix.eliminate(std::vector{0});
+        matrix.set_coeff(1, 1, 3);
+        return matrix;
+      }};
+  const Program solve = [&] { loss += sum(solver.solve(ones)) + sum(p); };
+  for (const auto& make : makers) {
+    ASSERT_TRUE(solver.factorize(make()).ok());
+    expect_refused<UsageError>(solve, "before this recording", "no_grad");
+    no_grad([&] { ASSERT_TRUE(solver.factorize(make()).ok()); });
+    EXPECT_THAT(gradient_of(solve), ::testing::Each(1));
+  }
+  kernel(context, "plain", [&] { for_each(p, [&](Int i) { add_entry(builder, i, i, stop_gradient(p[i])); }); })();
+  ASSERT_TRUE(solver.factorize(builder.build()).ok());
+  EXPECT_THAT(gradient_of(solve), ::testing::Each(1));
+}
+
+TEST_F(SolveLifetimes, ANumberOfAReportThatComesBackIsRefused) {
+  expect_refused<UsageError>([&] { loss += sum(p) - 0.5 * solver.factorize(assemble()).log_determinant; },
+                             "log_determinant", "Scalar");
+  const Energy energy(context, x);
+  energy.add_term("pull", [&](Int i, Double value) { return exp(value) - p[i] * value; });
+  expect_refused<UsageError>([&] { loss += sum(p) + minimize(energy).energy; }, "Energy::total");
+
+  const Scalar<double> constant(context);
+  const Program keeps_it_apart = [&] {
+    constant.write(solver.factorize(assemble()).log_determinant);
+    loss += sum(p) + constant;
+  };
+  EXPECT_THAT(gradient_of(keeps_it_apart), ::testing::Each(1));
+}
+
 TEST_F(SolveLifetimes, NumbersOfAMatrixThatComeBackFromTheHostAreRefused) {
   expect_refused<UsageError>([&] { loss += sum(p * assemble().coeff(0, 0)); }, "the host");
   expect_refused<UsageError>([&] { loss += sum(p * assemble().norm()); }, "the host");
@@ -62,7 +103,9 @@ TEST_F(SolveLifetimes, NumbersOfAMatrixThatComeBackFromTheHostAreRefused) {
 }
 
 TEST_F(SolveLifetimes, ASolveOnAnotherThreadIsRefused) {
-  ASSERT_TRUE(solver.factorize(assemble()).ok());
+  SparseMatrix<double> matrix;
+  no_grad([&] { matrix = assemble(); });
+  ASSERT_TRUE(solver.factorize(matrix).ok());
   expect_refused<UsageError>(
       [&] {
         Array<double> solution;
@@ -71,7 +114,7 @@ TEST_F(SolveLifetimes, ASolveOnAnotherThreadIsRefused) {
       },
       "another thread");
   KrylovSolver<double> krylov(context);
-  krylov.prepare(assemble());
+  krylov.prepare(matrix);
   const auto iterate = [&] { EXPECT_TRUE(krylov.solve(x, p).ok()); };
   expect_refused<UsageError>([&] { std::thread(iterate).join(), loss += sum(x); }, "another thread");
 }
