@@ -15,14 +15,18 @@ lacuna_import(colamd colamd.h)
 lacuna_import(metis metis.h)
 
 lacuna_folder(solvers
-  ordering/graph.cpp ordering/matching.cpp ordering/metis.cpp ordering/minimum_degree.cpp
+  ordering/block_triangular.cpp ordering/graph.cpp ordering/matching.cpp ordering/metis.cpp ordering/minimum_degree.cpp
+  ordering/nested_dissection.cpp ordering/dissection/cut.cpp ordering/dissection/dissect.cpp
+  ordering/dissection/improve_cut.cpp ordering/dissection/leaf_order.cpp ordering/dissection/multilevel.cpp
   direct/direct_solver.cpp direct/direct_state.cpp direct/eigen_backend.cpp direct/elimination_tree.cpp
   direct/foreign.cpp direct/host_vectors.cpp direct/pairing.cpp direct/probe.cpp direct/refine.cpp direct/scaling.cpp
   direct/screen.cpp direct/supernodes.cpp direct/symbolic.cpp
+  direct/coupled_triangles.cpp direct/kept_scaling.cpp direct/native_backend.cpp direct/triangles.cpp
+  direct/order_choice.cpp direct/update_order.cpp direct/simplicial/ldlt.cpp direct/simplicial/lu.cpp
   direct/gpu/gpu_factor.cpp direct/gpu/gpu_triangles.cpp
   direct/dense/apply_pivots.cpp direct/dense/eliminate.cpp direct/dense/kernels.cpp direct/dense/pivot_search.cpp
-  direct/native/factorize.cpp direct/native/native_backend.cpp direct/native/plan.cpp direct/native/schedule.cpp
-  direct/native/substitute.cpp direct/native/unpack.cpp
+  direct/native/factorize.cpp direct/native/multifrontal.cpp direct/native/plan.cpp direct/native/schedule.cpp
+  direct/native/block_coupling.cpp direct/native/substitute.cpp direct/native/unpack.cpp
   iterative/array_engine.cpp iterative/array_system.cpp iterative/bicgstab.cpp iterative/cg.cpp iterative/restart.cpp
   iterative/gmres.cpp iterative/host_arithmetic.cpp iterative/krylov.cpp iterative/linear_map.cpp iterative/maps.cpp
   iterative/minres.cpp iterative/solution_rule.cpp

@@ -32,11 +32,8 @@ inline Names<Preconditioner> preconditioner_names() {
 }
 
 inline Names<Ordering> ordering_names() {
-  return {{"auto", Ordering::automatic},
-          {"amd", Ordering::amd},
-          {"colamd", Ordering::colamd},
-          {"metis", Ordering::metis},
-          {"natural", Ordering::natural}};
+  return {{"auto", Ordering::automatic},        {"amd", Ordering::amd},     {"colamd", Ordering::colamd},
+          {"dissection", Ordering::dissection}, {"metis", Ordering::metis}, {"natural", Ordering::natural}};
 }
 
 template <class T>

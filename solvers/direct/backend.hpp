@@ -8,6 +8,7 @@
 #include "solvers/direct/scaling.hpp"
 #include "solvers/direct/symbolic.hpp"
 #include "solvers/direct/triangles.hpp"
+#include "solvers/direct/workspaces.hpp"
 
 namespace lacuna::detail {
 
@@ -34,13 +35,22 @@ class Backend {
   /// What `bytes` would be if the factor held `double`.
   [[nodiscard]] virtual std::int64_t bytes_in_double() const { return bytes(); }
 
+  /// Before the first `factorize`: may take over memory from a back end that is about to be destroyed.
+  virtual void take_memory_of(Backend& /*last*/) {}
+
   virtual Pivots factorize(const ScaledMatrix& matrix) = 0;
 
   /// Solves with the scaled matrix, in place. Safe from several threads.
   virtual void solve(Side side, Columns<double> x) const = 0;
+  [[nodiscard]] virtual Workspaces& workspaces() const { return workspaces_; }
 
-  /// A copy of the factor, or nothing if it stays inside another library.
-  [[nodiscard]] virtual std::optional<Triangles> triangles() const { return std::nullopt; }
+  /// A copy of the factor of `matrix`, or nothing if it stays inside another library.
+  [[nodiscard]] virtual std::optional<Triangles> triangles(const ScaledMatrix& /*matrix*/) const {
+    return std::nullopt;
+  }
+
+ private:
+  mutable Workspaces workspaces_;
 };
 
 /// What a back end is made from.

@@ -1,7 +1,5 @@
 #include "solvers/direct/direct_state.hpp"
 
-#include <numbers>
-
 #include "sparse/algebra/convert.hpp"
 
 namespace lacuna::detail {
@@ -42,12 +40,12 @@ FactorReport failure(Status status, int column) {
   }
 }
 
-double largest_of(const std::vector<double>& scales) { return scales.empty() ? 0 : std::ranges::max(scales); }
-
-double log_of_product(const std::vector<double>& powers_of_two) {
-  std::int64_t exponent = 0;
-  for (const double power : powers_of_two) exponent += power == 1 ? 0 : std::ilogb(power);
-  return static_cast<double>(exponent) * std::numbers::ln2;
+/// A quick test that most patterns with a new entry fail.
+bool may_lie_within(const Pattern& inner, const Pattern& outer) {
+  for (int row = 0; row < inner.rows(); ++row) {
+    if (inner.row(row).size() > outer.row(row).size()) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -66,7 +64,9 @@ void DirectState::forget_factor() {
 
 void DirectState::forget_analysis() {
   backend_.reset();
+  kept_scaling_.reset();
   symbolic_.reset();
+  order_choice_ = {};
 }
 
 void DirectState::make_backend(bool in_float) {
@@ -82,39 +82,54 @@ void DirectState::make_backend(bool in_float) {
   }
 }
 
+/// Keeps what the last analysis has to offer: its order, and the memory of its factor.
+void DirectState::analyze_again(const Csr<double>& a) {
+  const std::shared_ptr<Backend> last = std::move(backend_);
+  const MatchedMatrix matched = scale_for(options_.method, a);
+  symbolic_ = std::make_shared<Symbolic>(analyze_symbolically(matched, options_, order_choice_));
+  order_choice_.note_analysis(symbolic_);
+  kept_scaling_.emplace(matched.matrix, matched.rows, options_.method);
+  make_backend(is_float() || options_.mixed_precision);
+  if (last.use_count() == 1) backend_->take_memory_of(*last);
+}
+
 AnalysisReport DirectState::analyze(const Csr<double>& a) {
   forget_analysis();
-  symbolic_ = std::make_shared<Symbolic>(analyze_symbolically(a, options_));
-  make_backend(is_float() || options_.mixed_precision);
+  analyze_again(a);
   return {.ordering = symbolic_->ordering,
-          .factor_entries = is_symmetric_method() ? symbolic_->entries : 2 * symbolic_->entries - a.rows(),
+          .factor_entries = is_symmetric_method() ? symbolic_->entries : symbolic_->entries_of_lu(),
           .bytes = is_mixed_ ? backend_->bytes_in_double() : backend_->bytes(),
           .flops = is_symmetric_method() ? symbolic_->flops : 2 * symbolic_->flops,
           .mixed_precision_bytes = is_mixed_ ? backend_->bytes() : 0};
 }
 
-FactorReport DirectState::factorize(const Csr<double>& a) {
+FactorReport DirectState::factorize(Csr<double> a) {
+  // A step that a checkpoint runs again should get the same bits, so under a tape no order is revised.
+  const bool may_revise = options_.ordering == Ordering::automatic && !is_differentiating();
   const bool has_shape = backend_ && symbolic_->size() == a.rows();
-  const std::optional<Csr<double>> fitted = has_shape ? on_pattern(a, symbolic_->pattern) : std::nullopt;
-  if (!fitted) analyze(a);
+  bool fits = has_shape && symbolic_->pattern == a.pattern;
+  if (has_shape && !fits && may_lie_within(*a.pattern, *symbolic_->pattern)) {
+    std::optional<Csr<double>> fitted = on_pattern(a, symbolic_->pattern);
+    fits = fitted.has_value();
+    if (fits) a = *std::move(fitted);
+  }
+  if (!fits && !(has_shape && may_revise)) forget_analysis();
+  if (fits && may_revise && order_choice_.is_due()) fits = false;
+  if (!fits) analyze_again(a);
+  order_choice_.note_factorization(*symbolic_);
   if (backend_.use_count() > 1) make_backend(is_float() || is_mixed_);  // a tape has kept the last factor
-  FactorReport report = screen_and_factorize(fitted ? *fitted : a);
-  report.reused_analysis = fitted.has_value();
+  FactorReport report = screen_and_factorize(std::move(a), !fits);
+  report.reused_analysis = fits;
   failure_ = report.message;
   return report;
 }
 
-ScaledMatrix DirectState::scale(const Csr<double>& a) const {
-  if (options_.method == Factorization::llt) return scale_by_diagonal(a);
-  ScaledMatrix matrix = equilibrate(a, is_symmetric_method());
-  if (is_symmetric_method() || !matrix.has_weak_diagonal()) return matrix;
-  return scale_by_matching(a, false).value_or(std::move(matrix));
-}
-
-FactorReport DirectState::screen_and_factorize(const Csr<double>& a) {
-  const ScaledMatrix matrix = scale(a);
-  const RowSums row_sums = largest_row_sums(matrix, Side::plain);
-  if (auto fault = std::isfinite(row_sums.plain) ? std::nullopt : check_finite(a)) return *std::move(fault);
+FactorReport DirectState::screen_and_factorize(Csr<double> a, bool is_analyzed_matrix) {
+  ScaledMatrix matrix(std::move(a), kept_scaling_->scales());
+  const std::optional<RowSums> kept_sums = kept_scaling_->measure(matrix);
+  if (!kept_sums && !is_analyzed_matrix) matrix = scale_for(options_.method, matrix.a).matrix;
+  const RowSums row_sums = kept_sums ? *kept_sums : largest_row_sums(matrix, Side::plain);
+  if (auto fault = std::isfinite(row_sums.plain) ? std::nullopt : check_finite(matrix.a)) return *std::move(fault);
   if (auto fault = is_symmetric_method() ? check_symmetric(matrix, accuracy_.epsilon, "LU") : std::nullopt) {
     return *std::move(fault);
   }
@@ -124,26 +139,33 @@ FactorReport DirectState::screen_and_factorize(const Csr<double>& a) {
     make_backend(false);
     report = try_factorize(matrix, row_sums);
   }
-  // A matrix can look singular only because equilibration did not undo its scaling.
-  if (report.status != Status::singular || options_.method == Factorization::llt) return report;
-  const std::optional<ScaledMatrix> rescaled = scale_by_matching(a, is_symmetric_method());
-  if (!rescaled || (rescaled->row_scale == matrix.row_scale && rescaled->column_scale == matrix.column_scale))
-    return report;
-  const FactorReport second = try_factorize(*rescaled, largest_row_sums(*rescaled, Side::plain));
-  return second.ok() ? second : report;
+  if (report.status != Status::singular) return report;
+  return factorize_with_other_scales(matrix, std::move(report));
+}
+
+/// A matrix can look singular only because its scales did not undo its units.
+FactorReport DirectState::factorize_with_other_scales(const ScaledMatrix& failed, FactorReport report) {
+  std::vector<std::shared_ptr<const Scales>> tried{failed.scales};
+  const auto succeeds = [&](const ScaledMatrix& matrix) {
+    if (std::ranges::any_of(tried, [&](const auto& scales) { return *scales == *matrix.scales; })) return false;
+    tried.push_back(matrix.scales);
+    FactorReport other = try_factorize(matrix, largest_row_sums(matrix, Side::plain));
+    if (other.ok()) report = std::move(other);
+    return report.ok();
+  };
+  if (succeeds(scale_for(options_.method, failed.a).matrix) || options_.method == Factorization::llt) return report;
+  const std::optional<MatchedMatrix> matched = scale_by_matching(failed.a, is_symmetric_method());
+  if (!matched || succeeds(matched->matrix)) return report;  // with no matching, no scales can help
+  if (options_.method == Factorization::ldlt) succeeds(equilibrate(failed.a, true));
+  return report;
 }
 
 FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_sums) {
   const Pivots pivots = backend_->factorize(matrix);
   if (pivots.status != Status::ok) return failure(pivots.status, pivots.column);
 
-  const RowSums column_sums = is_symmetric_method() ? row_sums : largest_row_sums(matrix, Side::transposed);
-  auto factor = std::make_shared<Factor>(Factor{matrix,
-                                                {row_sums, column_sums},
-                                                {largest_of(matrix.column_scale), largest_of(matrix.row_scale)},
-                                                backend_,
-                                                accuracy_,
-                                                options_.max_refinements});
+  auto factor = std::make_shared<Factor>(Factor{matrix, row_sums, backend_, accuracy_, options_.max_refinements});
+  if (is_symmetric_method()) factor->column_sums = row_sums;
   // A float factor that refines slowly is better replaced than relied on.
   const double most_left = is_mixed_ ? 0.02 : 0.25;
   const bool is_suspect = is_mixed_ || pivots.smallest < accuracy_.safe_pivot(matrix.a.rows());
@@ -152,8 +174,7 @@ FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_
   }
   factor_ = std::move(factor);
   return {.inertia = is_symmetric_method() ? Inertia{matrix.a.rows() - pivots.negative, pivots.negative} : Inertia{},
-          .log_determinant =
-              pivots.log_determinant - log_of_product(matrix.row_scale) - log_of_product(matrix.column_scale),
+          .log_determinant = pivots.log_determinant - matrix.scales->log_determinant,
           .determinant_sign = pivots.sign,
           .stored_entries = pivots.stored_entries,
           .mixed_precision = is_mixed_};
@@ -168,7 +189,7 @@ const std::shared_ptr<const Factor>& DirectState::shared_factor() const {
 std::shared_ptr<const GpuFactor> DirectState::gpu_factor() const {
   if (!context_->gpu()) return nullptr;
   const auto copy_to_gpu = [&] {
-    const std::optional<Triangles> triangles = factor().backend->triangles();
+    const std::optional<Triangles> triangles = factor().backend->triangles(factor().matrix);
     return triangles ? std::make_shared<const GpuFactor>(factor(), *triangles) : nullptr;
   };
   return gpu_factor_.get(copy_to_gpu);

@@ -4,6 +4,8 @@
 
 #include "core/preparation.hpp"
 #include "solvers/direct/gpu/gpu_factor.hpp"
+#include "solvers/direct/kept_scaling.hpp"
+#include "solvers/direct/order_choice.hpp"
 #include "sparse/rules.hpp"
 
 namespace lacuna::detail {
@@ -20,7 +22,7 @@ class DirectState {
   void forget_analysis();
 
   AnalysisReport analyze(const Csr<double>& a);
-  FactorReport factorize(const Csr<double>& a);
+  FactorReport factorize(Csr<double> a);
 
   /// Both throw unless the last factorization succeeded. The next factorization reuses an unshared factor's memory.
   [[nodiscard]] const std::shared_ptr<const Factor>& shared_factor() const;
@@ -36,9 +38,10 @@ class DirectState {
 
  private:
   [[nodiscard]] bool is_symmetric_method() const { return options_.method != Factorization::lu; }
-  [[nodiscard]] ScaledMatrix scale(const Csr<double>& a) const;
+  void analyze_again(const Csr<double>& a);
   void make_backend(bool in_float);
-  FactorReport screen_and_factorize(const Csr<double>& a);
+  FactorReport screen_and_factorize(Csr<double> a, bool is_analyzed_matrix);
+  FactorReport factorize_with_other_scales(const ScaledMatrix& failed, FactorReport report);
   FactorReport try_factorize(const ScaledMatrix& matrix, RowSums row_sums);
   [[nodiscard]] bool is_float() const { return accuracy_.epsilon == accuracy_of<float>.epsilon; }
 
@@ -46,6 +49,8 @@ class DirectState {
   DirectOptions options_;
   Accuracy accuracy_;
   std::shared_ptr<const Symbolic> symbolic_;
+  OrderChoice order_choice_;
+  std::optional<KeptScaling> kept_scaling_;
   std::shared_ptr<Backend> backend_;
   bool is_mixed_ = false;  // whether that back end has less precision than the matrix
   std::shared_ptr<const Factor> factor_;

@@ -13,29 +13,33 @@ struct Accuracy {
   double epsilon = 0;     ///< Of the caller's number type.
   double goal = 0;        ///< The backward error at which refinement stops.
   double acceptable = 0;  ///< The largest backward error of an answer that is returned.
+  double cube_root_of_epsilon = 0;
 
   /// An answer that is larger than its right-hand side by this much, after scaling, has no digit to trust.
   [[nodiscard]] double most_growth() const { return 0.25 / epsilon; }
 
   /// A singular matrix nearly always has a pivot below this bound. Such a pivot is the rounding error of all the steps
   /// before it, or is one of a few pivots whose product is that small.
-  [[nodiscard]] double safe_pivot(int size) const { return 16 * std::max(std::cbrt(epsilon), size * epsilon); }
+  [[nodiscard]] double safe_pivot(int size) const { return 16 * std::max(cube_root_of_epsilon, size * epsilon); }
 };
 
 template <class T>
-inline constexpr Accuracy accuracy_of =
-    std::same_as<T, float> ? Accuracy{0x1p-23, 0x1p-21, 0x1p-17} : Accuracy{0x1p-52, 0x1p-48, 0x1p-41};
+inline constexpr Accuracy accuracy_of = std::same_as<T, float> ? Accuracy{0x1p-23, 0x1p-21, 0x1p-17, 4.92e-3}
+                                                               : Accuracy{0x1p-52, 0x1p-48, 0x1p-41, 6.06e-6};
 
 /// A matrix and its factorization, which together give checked answers. Safe from several threads.
 struct Factor {
   ScaledMatrix matrix;
-  std::array<RowSums, 2> norms;  ///< For each Side, like the next member.
-  std::array<double, 2> largest_unknown_scales;
+  RowSums row_sums;
   std::shared_ptr<const Backend> backend;
   Accuracy accuracy;
   int max_refinements = 0;
-  /// What `condition` found for each Side, or 0. Threads that race to find it find the same.
+  // What `norm` and `condition` have found, or 0. Threads that race to find a number find the same.
+  alignas(std::atomic_ref<double>::required_alignment) mutable RowSums column_sums{};
   alignas(std::atomic_ref<double>::required_alignment) mutable std::array<double, 2> conditions{};
+
+  /// The infinity norm of the matrix or of its transpose.
+  [[nodiscard]] RowSums norm(Side side) const;
 
   /// Solves, refines and checks. Throws NumericalError rather than return a doubtful answer.
   void solve(Side side, Columns<const double> b, Columns<double> x) const;
@@ -47,10 +51,16 @@ struct Factor {
   /// How much solving with the scaled matrix magnifies errors of random sign, such as rounding errors. The first call
   /// for each side costs a substitution.
   [[nodiscard]] double condition(Side side) const;
+  /// To save that substitution: a caller may solve for `fill_condition_probe`, and give the result's max norm.
+  [[nodiscard]] bool knows_condition(Side side) const;
+  void note_condition(Side side, double probe_size) const;
 
   /// Roughly the largest error in a solution x, from its residual and the rounding that the residual may hide.
   [[nodiscard]] double estimate_error(Side side, const double* b, const double* x, const double* residual) const;
 };
+
+/// Numbers in [-1, 1] that never vary.
+void fill_condition_probe(std::span<double> probe);
 
 /// For each equation, the fraction of its terms that `estimate_error` counts as rounding error. It never varies.
 std::vector<double> rounding_noise(int size);

@@ -15,6 +15,8 @@ Graph merge_pairs(const Graph& graph, const ScaledMatrix& matrix) {
   std::vector<int> leader = identity_order(graph.size());
   std::vector<bool> is_joined(graph.size());
   std::vector<bool> is_paired(size);
+  // A dense row comes last, when the rest has filled in its diagonal.
+  for (const int row : find_dense_rows(*matrix.a.pattern)) is_paired[row] = true;
   for (int unknown = 0; unknown < size; ++unknown) {
     const int vertex = vertex_of[unknown];
     if (is_paired[unknown] || is_joined[vertex] || leader[vertex] != vertex || !matrix.is_weak(unknown)) continue;

@@ -1,15 +1,13 @@
 // Checks for what the backward error misses. A huge answer makes any residual look small, so they probe the inverse.
 #include <cfloat>
-#include <random>
 
+#include "core/platform/processor.hpp"
 #include "solvers/direct/factor.hpp"
+#include "solvers/ordering/scramble.hpp"
 #include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {
-
-/// A number in [-0.5, 0.5].
-double draw(std::minstd_rand& random) { return static_cast<double>(random()) / std::minstd_rand::max() - 0.5; }
 
 /// Divides by the largest magnitude, and returns it.
 double normalize(std::vector<double>& z) {
@@ -28,18 +26,19 @@ int largest_place(const std::vector<double>& z) {
 std::optional<int> Factor::find_dependent_column(double most_left) const {
   const Csr<double>& a = matrix.a;
   std::vector<double> z(a.rows());
-  std::minstd_rand random;
-  for (double& value : z) value = draw(random);
+  fill_condition_probe(z);
 
   backend->solve(Side::transposed, {z.data(), a.rows()});
   normalize(z);
   backend->solve(Side::plain, {z.data(), a.rows()});
-  if (!(normalize(z) * norms[0].scaled < accuracy.most_growth())) return largest_place(z);
+  if (!(normalize(z) * row_sums.scaled < accuracy.most_growth())) return largest_place(z);
 
   // The errors of the factorization can hide that growth. But a null vector is one that refinement cannot shrink.
   std::vector<double> error(a.rows());
   for_each_row(*a.context, *a.pattern, [&](int row) {
-    matrix.for_each_in_row(row, [&](int column, double value) { error[row] += value * z[column]; });
+    double sum = 0;
+    matrix.for_each_in_row(row, [&](int column, double value) { sum += value * z[column]; });
+    error[row] = sum;
   });
   backend->solve(Side::plain, {error.data(), a.rows()});
   std::ranges::transform(z, error, error.begin(), std::minus());
@@ -47,30 +46,62 @@ std::optional<int> Factor::find_dependent_column(double most_left) const {
   return std::nullopt;
 }
 
+RowSums Factor::norm(Side side) const {
+  if (side == Side::plain) return row_sums;
+  const std::atomic_ref<double> plain(column_sums.plain);
+  const std::atomic_ref<double> scaled(column_sums.scaled);
+  if (plain == 0) {
+    const RowSums found = largest_row_sums(matrix, side);
+    scaled = found.scaled;
+    plain = found.plain;
+  }
+  return {plain, scaled};
+}
+
+bool Factor::knows_condition(Side side) const { return std::atomic_ref(conditions[static_cast<int>(side)]) != 0; }
+
+void Factor::note_condition(Side side, double probe_size) const {
+  std::atomic_ref(conditions[static_cast<int>(side)]).store(probe_size * norm(side).scaled, std::memory_order_relaxed);
+}
+
 double Factor::condition(Side side) const {
-  const std::atomic_ref<double> known(conditions[static_cast<int>(side)]);
-  if (const double found = known; found != 0) return found;
-  std::vector<double> z(matrix.a.rows());
-  std::minstd_rand random;
-  for (double& value : z) value = 2 * draw(random);
-  backend->solve(side, {z.data(), matrix.a.rows()});
-  return known = normalize(z) * norms[static_cast<int>(side)].scaled;
+  if (!knows_condition(side)) {
+    std::vector<double> z(matrix.a.rows());
+    fill_condition_probe(z);
+    backend->solve(side, {z.data(), matrix.a.rows()});
+    note_condition(side, normalize(z));
+  }
+  return std::atomic_ref(conditions[static_cast<int>(side)]);
+}
+
+void fill_condition_probe(std::span<double> probe) {
+  run_widely([data = probe.data(), size = static_cast<int>(probe.size())] {
+    for (int i = 0; i < size; ++i) data[i] = static_cast<std::int32_t>(scramble(i)) * 0x1p-31;
+  });
 }
 
 std::vector<double> rounding_noise(int size) {
-  std::minstd_rand random;
   std::vector<double> noise(size);
-  for (double& share : noise) share = 4 * draw(random) * DBL_EPSILON;
+  fill_condition_probe(noise);
+  for (double& share : noise) share *= 2 * DBL_EPSILON;
   return noise;
 }
 
 /// The bound of Arioli, Demmel and Duff (1989), with random signs in place of the worst ones.
 double Factor::estimate_error(Side side, const double* b, const double* x, const double* residual) const {
   const int size = matrix.a.rows();
+  const Pattern& pattern = *matrix.a.pattern;
+  const double* values = matrix.a.values.get();
   std::vector<double> terms(size);
-  for (int row = 0; row < size; ++row) {
-    matrix.a.for_each_in_row(row, [&](int column, double value) {
-      terms[side == Side::plain ? row : column] += std::abs(value * x[side == Side::plain ? column : row]);
+  if (side == Side::plain) {
+    for_each_row(*matrix.a.context, pattern, [&](int row) {
+      double sum = 0;
+      for (const std::int64_t slot : pattern.slots(row)) sum += std::abs(values[slot] * x[pattern.indices()[slot]]);
+      terms[row] = sum;
+    });
+  } else {
+    for_each_entry_by_column(*matrix.a.context, pattern, [&](int row, std::int64_t slot) {
+      terms[pattern.indices()[slot]] += std::abs(values[slot] * x[row]);
     });
   }
   std::vector<double> error = rounding_noise(size);

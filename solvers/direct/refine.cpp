@@ -1,6 +1,7 @@
 // Solving with iterative refinement, and the checks that every answer has to pass.
 #include <cfloat>
 
+#include "solvers/direct/powers_of_two.hpp"
 #include "solvers/direct/vectors.hpp"
 #include "sparse/storage/reduce.hpp"
 
@@ -12,55 +13,56 @@ struct Problem {
   const double* b;
   double* x;
   Size b_size;
-  Size x_size{};
-  Size residual_size = b_size;
-  double error = INFINITY;
-  double forward_error = INFINITY;  ///< Relative, and estimated only where there is cause for doubt.
+  Size x_size;
+  Size residual_size;
+  double error;
+  double forward_error;  ///< Relative, and estimated only where there is cause for doubt.
 };
 
 class Refinement {
  public:
   Refinement(const Factor& factor, Side side, Vectors& vectors)
-      : factor_(factor),
-        side_(side),
-        norm_(factor.norms[static_cast<int>(side)]),
-        vectors_(vectors),
-        residuals_(vectors.residuals()) {}
+      : factor_(factor), side_(side), norm_(factor.norm(side)), vectors_(vectors), residuals_(vectors.residuals()) {}
 
   void solve(Columns<const double> b, Columns<double> x) {
-    std::vector<Problem> open;
+    std::array<Problem, largest_batch> problems;
+    std::int64_t open = 0;
     for (std::int64_t k = 0; k < b.count; ++k) {
-      const Size size = vectors_.start(b[k], x[k], residuals_[std::ssize(open)]);
+      const Size size = vectors_.start(b[k], x[k], residuals_[open]);
       if (!std::isfinite(size.plain)) fail_on_right_hand_side(b[k]);
-      if (size.plain > 0) open.push_back({b[k], x[k], size});
+      if (size.plain > 0) problems[open++] = {b[k], x[k], size, {}, size, INFINITY, INFINITY};
     }
-    for (int step = 0; !open.empty(); ++step) {
-      correct(open);
+    for (int step = 0; open > 0; ++step) {
+      correct(std::span(problems).first(open));
       std::int64_t kept = 0;
-      for (Problem& problem : open) {
-        if (!is_finished(problem, residuals_[kept], step)) open[kept++] = problem;
+      for (std::int64_t k = 0; k < open; ++k) {
+        if (!is_finished(problems[k], residuals_[k], residuals_[kept], step)) problems[kept++] = problems[k];
       }
-      open.erase(open.begin() + kept, open.end());
+      open = kept;
     }
   }
 
  private:
-  /// Adds to each x the solution for its residual, which is brought near 1 to suit a factor of `float`.
-  void correct(std::vector<Problem>& open) {
+  /// Adds to each x the solution for its residual, which is brought near 1 to suit a factor of `float`. Leaves
+  /// each A x in the place of its residual.
+  void correct(std::span<Problem> open) {
     const auto unit = [](const Problem& problem) {
-      return std::ldexp(1.0, std::ilogb(std::clamp(problem.residual_size.scaled, DBL_MIN, 1 / DBL_MIN)));
+      return power_of_two(binary_exponent(std::clamp(problem.residual_size.scaled, DBL_MIN, 1 / DBL_MIN)));
     };
     for (std::int64_t k = 0; k < std::ssize(open); ++k) vectors_.scale(residuals_[k], 1 / unit(open[k]));
     vectors_.substitute({residuals_.data, residuals_.rows, std::ssize(open)});
+    std::array<const double*, largest_batch> solutions;
     for (std::int64_t k = 0; k < std::ssize(open); ++k) {
       open[k].x_size = vectors_.advance(open[k].x, residuals_[k], unit(open[k]));
+      require_modest_growth(open[k]);
+      solutions[k] = open[k].x;
     }
+    vectors_.multiply(std::span(solutions).first(open.size()), residuals_);
   }
 
   /// Finds the residual of a problem, and decides whether another step is worth taking.
-  bool is_finished(Problem& problem, double* residual, int step) const {
-    require_modest_growth(problem);
-    problem.residual_size = vectors_.find_residual(problem.b, problem.x, residual);
+  bool is_finished(Problem& problem, const double* product, double* residual, int step) const {
+    problem.residual_size = vectors_.find_residual(problem.b, product, residual);
     const double last_error = std::exchange(problem.error, backward_error(problem));
     const bool may_go_on = step < factor_.max_refinements;
     if (problem.error > factor_.accuracy.goal && may_go_on && problem.error < last_error / 2) return false;
@@ -78,8 +80,8 @@ class Refinement {
     constexpr double harmless_growth = 1e11;
     constexpr double harmless_error = 1e-3;
     constexpr double largest_error = 0.01;
-    const double magnification =
-        factor_.largest_unknown_scales[static_cast<int>(side_)] * (problem.x_size.scaled / problem.x_size.plain);
+    const double magnification = factor_.matrix.scales->largest_unknown_scales[static_cast<int>(side_)] *
+                                 (problem.x_size.scaled / problem.x_size.plain);
     // Neither a pivot nor this right-hand side need show that the matrix is ill-conditioned.
     const double likely_error = factor_.condition(side_) * std::max(problem.error, DBL_EPSILON);
     if (magnification <= harmless_magnification && growth(problem) <= harmless_growth && likely_error <= harmless_error)
@@ -110,7 +112,7 @@ class Refinement {
     if (!std::isfinite(problem.x_size.plain)) fail<NumericalError>("the solution is too large for its number type");
     if (growth(problem) < factor_.accuracy.most_growth()) return;
     const std::vector<double> x = vectors_.to_host(problem.x);
-    const std::vector<double>& scale = factor_.matrix.unknown_scale(side_);
+    const std::span<const double> scale = factor_.matrix.unknown_scale(side_);
     std::size_t column = 0;
     while (column + 1 < x.size() && std::abs(x[column] / scale[column]) != problem.x_size.scaled) ++column;
     fail<NumericalError>("the matrix is singular to working precision: unknown {} came out as {:.2g}", column,

@@ -1,28 +1,34 @@
 #include "solvers/direct/scaling.hpp"
 
 #include <atomic>
-#include <cmath>
+#include <numbers>
 
+#include "solvers/direct/powers_of_two.hpp"
+#include "solvers/ordering/graph.hpp"
 #include "solvers/ordering/matching.hpp"
 #include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {
 
+constexpr int largest_exponent = 1000;
+
 /// A power of two near 1 / sqrt(magnitude). It is 1 for a magnitude in [0.5, 4), and for one that cannot be scaled.
 double inverse_root(double magnitude) {
-  if (!(magnitude > 0) || std::isinf(magnitude) || (magnitude >= 0.5 && magnitude < 4)) return 1;
-  return std::ldexp(1.0, -std::ilogb(magnitude) / 2);
+  if (!(magnitude > 0) || std::isinf(magnitude)) return 1;
+  return power_of_two(-binary_exponent(magnitude) / 2);
 }
 
 /// Moves each scale halfway to the one that would bring its largest entry to 1. Returns whether any moved.
 bool rescale(ContextState& context, std::vector<double>& scales, const std::vector<double>& largest_entries) {
-  constexpr double largest_scale = 0x1p1000;
   std::atomic<bool> moved = false;
   context.parallel_for(std::ssize(scales), vector_grain, [&](std::int64_t begin, std::int64_t end) {
     bool any = false;
     for (std::int64_t i = begin; i < end; ++i) {
-      const double scale = std::clamp(scales[i] * inverse_root(largest_entries[i]), 1 / largest_scale, largest_scale);
+      const double factor = inverse_root(largest_entries[i]);
+      if (factor == 1) continue;
+      const double scale =
+          std::clamp(scales[i] * factor, power_of_two(-largest_exponent), power_of_two(largest_exponent));
       any |= scale != std::exchange(scales[i], scale);
     }
     if (any) moved = true;
@@ -30,7 +36,91 @@ bool rescale(ContextState& context, std::vector<double>& scales, const std::vect
   return moved;
 }
 
+double largest_in_row(const Csr<double>& a, int row, double scale, std::span<const double> column_scales) {
+  const int* columns = a.pattern->indices();
+  double most = 0;
+  for (const std::int64_t slot : a.pattern->slots(row)) {
+    most = std::max(most, std::abs(a.values[slot]) * scale * column_scales[columns[slot]]);
+  }
+  return most;
+}
+
+/// Ruiz's sweeps, from the given scales. If the two are one vector, only rows are read. A scale of 0 stays, and hides
+/// its row and column.
+void sweep_scales(const Csr<double>& a, std::vector<double>& rows, std::vector<double>& columns) {
+  // Each sweep halves the exponents that remain, so this many cover the range of a double.
+  constexpr int most_sweeps = 16;
+  ContextState& context = *a.context;
+  std::vector<double> in_row(a.rows());
+  std::vector<double> in_column;
+  bool moved = true;
+  for (int sweep = 0; sweep < most_sweeps && moved; ++sweep) {
+    for_each_row(context, *a.pattern, [&](int row) { in_row[row] = largest_in_row(a, row, rows[row], columns); });
+    moved = false;
+    if (&rows != &columns) {
+      in_column.assign(a.rows(), 0);
+      for_each_entry_by_column(context, *a.pattern, [&](int row, std::int64_t slot) {
+        const int column = a.pattern->indices()[slot];
+        in_column[column] = std::max(in_column[column], std::abs(a.values[slot]) * rows[row] * columns[column]);
+      });
+      moved = rescale(context, columns, in_column);
+    }
+    moved |= rescale(context, rows, in_row);
+  }
+}
+
+/// The power of two that brings a magnitude into [1, 2), or 1 if there is none.
+double inverse_power(double magnitude) {
+  if (!(magnitude > 0) || std::isinf(magnitude)) return 1;
+  return power_of_two(std::clamp(-binary_exponent(magnitude), -largest_exponent, largest_exponent));
+}
+
+/// The scale that leaves no more than `outliers` of a dense row's entries above 2, and its diagonal below 4.
+double scale_of_dense_row(const Csr<double>& a, int row, std::span<const double> scales, std::int64_t outliers) {
+  std::vector<double> magnitudes{0};
+  a.for_each_in_row(row, [&](int column, double value) {
+    if (const double magnitude = std::abs(value) * scales[column]; magnitude > 0) magnitudes.push_back(magnitude);
+  });
+  const auto typical = magnitudes.begin() + std::min(outliers, std::ssize(magnitudes) / 8);
+  std::ranges::nth_element(magnitudes, typical, std::greater());
+  return inverse_power(std::max(*typical, std::sqrt(std::abs(a.coeff(row, row)))));
+}
+
+/// Equilibrates a symmetric matrix without its dense rows, and then fits those to the rest. Otherwise, large entries in
+/// a dense row would make every other pivot look unstable, and they would all be delayed into one dense front.
+ScaledMatrix equilibrate_dense_rows_last(const Csr<double>& a, std::span<const int> dense_rows) {
+  std::vector<double> sparse(a.rows(), 1.0);
+  for (const int row : dense_rows) sparse[row] = 0;
+  sweep_scales(a, sparse, sparse);
+  std::vector<double> dense(a.rows(), 0.0);
+  for (const int row : dense_rows) dense[row] = scale_of_dense_row(a, row, sparse, std::ssize(dense_rows));
+  // The unknowns of the outliers shrink. Those are the few that should share a pivot with a dense row.
+  std::vector<double> scales = dense;
+  for_each_row(*a.context, *a.pattern, [&](int row) {
+    if (sparse[row] > 0) {
+      const double shrunk = sparse[row] * inverse_power(std::max(largest_in_row(a, row, sparse[row], dense), 1.0));
+      scales[row] = std::max(shrunk, power_of_two(-largest_exponent));
+    }
+  });
+  sweep_scales(a, scales, scales);
+  return {a, std::make_shared<Scales>(std::move(scales))};
+}
+
 }  // namespace
+
+Scales::Scales(std::vector<double> row_scales, std::vector<double> column_scales)
+    : rows(std::move(row_scales)), columns(std::move(column_scales)) {
+  std::int64_t exponent = 0;
+  for (const Side side : {Side::plain, Side::transposed}) {
+    double most = 0;
+    for (const double scale : side == Side::plain && !columns.empty() ? columns : rows) {
+      most = std::max(most, scale);
+      exponent += binary_exponent(scale);
+    }
+    largest_unknown_scales[static_cast<int>(side)] = most;
+  }
+  log_determinant = static_cast<double>(exponent) * std::numbers::ln2;
+}
 
 bool ScaledMatrix::has_weak_diagonal() const {
   const auto weak = [&](std::int64_t row) { return is_weak(static_cast<int>(row)); };
@@ -43,50 +133,47 @@ ScaledMatrix scale_by_diagonal(const Csr<double>& a) {
     const std::int64_t slot = a.pattern->find(row, row);
     scales[row] = slot < 0 ? 1 : inverse_root(std::abs(a.values[slot]));
   });
-  return {a, scales, scales};
+  return {a, std::make_shared<Scales>(std::move(scales))};
 }
 
 ScaledMatrix equilibrate(const Csr<double>& a, bool symmetric) {
-  // Each sweep halves the exponents that remain, so this many cover the range of a double.
-  constexpr int most_sweeps = 16;
-  ContextState& context = *a.context;
-  ScaledMatrix scaled{a, std::vector(a.rows(), 1.0), std::vector(a.rows(), 1.0)};
-  std::vector<double> in_row(a.rows());
-  std::vector<double> in_column;
-  bool moved = true;
-  for (int sweep = 0; sweep < most_sweeps && moved; ++sweep) {
-    for_each_row(context, *a.pattern, [&](int row) {
-      double most = 0;
-      scaled.for_each_in_row(row, [&](int /*column*/, double value) { most = std::max(most, std::abs(value)); });
-      in_row[row] = most;
-    });
-    if (!symmetric) {
-      in_column.assign(a.rows(), 0);
-      for_each_entry_by_column(context, *a.pattern, [&](int row, std::int64_t slot) {
-        const int column = a.pattern->indices()[slot];
-        const double value = a.values[slot] * scaled.row_scale[row] * scaled.column_scale[column];
-        in_column[column] = std::max(in_column[column], std::abs(value));
-      });
-    }
-    moved = rescale(context, scaled.row_scale, in_row);
-    moved |= rescale(context, scaled.column_scale, symmetric ? in_row : in_column);
-  }
-  return scaled;
+  std::vector<double> rows(a.rows(), 1.0);
+  std::vector<double> columns(symmetric ? 0 : a.rows(), 1.0);
+  sweep_scales(a, rows, symmetric ? rows : columns);
+  return {a, std::make_shared<Scales>(std::move(rows), std::move(columns))};
 }
 
-std::optional<ScaledMatrix> scale_by_matching(const Csr<double>& a, bool symmetric) {
-  constexpr double largest_exponent = 500;
-  const Matching matching = match_largest_product(a);
+std::optional<MatchedMatrix> scale_by_matching(const Csr<double>& a, bool symmetric) {
+  Matching matching = match_largest_product(a);
   if (!matching.is_complete) return std::nullopt;
-  ScaledMatrix scaled{a, matching.row_exponent, matching.column_exponent};
-  for (int i = 0; i < a.rows(); ++i) {
-    if (symmetric) scaled.row_scale[i] = scaled.column_scale[i] = (scaled.row_scale[i] + scaled.column_scale[i]) / 2;
-    for (double* scale : {&scaled.row_scale[i], &scaled.column_scale[i]}) {
-      if (!(std::abs(*scale) < largest_exponent)) return std::nullopt;
-      *scale = std::exp2(std::round(*scale));
+  std::vector<double>& rows = matching.row_exponent;
+  std::vector<double>& columns = matching.column_exponent;
+  if (symmetric) {
+    std::ranges::transform(rows, columns, rows.begin(), [](double r, double c) { return (r + c) / 2; });
+    columns.clear();
+  }
+  for (std::vector<double>* scales : {&rows, &columns}) {
+    for (double& scale : *scales) {
+      if (!(2 * std::abs(scale) < largest_exponent)) {
+        return MatchedMatrix{equilibrate(a, symmetric), std::move(matching.row_of_column)};
+      }
+      scale = power_of_two(static_cast<int>(std::lround(scale)));
     }
   }
-  return scaled;
+  return MatchedMatrix{{a, std::make_shared<Scales>(std::move(rows), std::move(columns))},
+                       std::move(matching.row_of_column)};
+}
+
+MatchedMatrix scale_for(Factorization method, const Csr<double>& a) {
+  if (method == Factorization::llt) return {scale_by_diagonal(a)};
+  if (method == Factorization::ldlt) {
+    const std::vector<int> dense_rows = find_dense_rows(*a.pattern);
+    return {dense_rows.empty() ? equilibrate(a, true) : equilibrate_dense_rows_last(a, dense_rows)};
+  }
+  MatchedMatrix equilibrated{equilibrate(a, false)};
+  if (!equilibrated.matrix.has_weak_diagonal()) return equilibrated;
+  // An incomplete matching says little: the values may be placeholders, and are singular if they are not.
+  return scale_by_matching(a, false).value_or(std::move(equilibrated));
 }
 
 }  // namespace lacuna::detail

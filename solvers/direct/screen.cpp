@@ -1,15 +1,9 @@
 #include "solvers/direct/screen.hpp"
 
-#include <atomic>
-
-#include "sparse/storage/reduce.hpp"
+#include "solvers/ordering/mirror_images.hpp"
 
 namespace lacuna::detail {
 namespace {
-
-RowSums larger_sums(const RowSums& a, const RowSums& b) {
-  return {larger(a.plain, b.plain), larger(a.scaled, b.scaled)};
-}
 
 RowSums largest_column_sums(const ScaledMatrix& matrix) {
   const Csr<double>& a = matrix.a;
@@ -30,14 +24,11 @@ class Mirror {
 
   /// The usual case, in one quick pass: the pattern is symmetric and every pair agrees.
   [[nodiscard]] bool all_pairs_agree() const {
-    std::atomic<bool> agree = true;
-    std::atomic<std::int64_t> paired = 0;
-    matrix_.a.context->parallel_for(pattern_.rows(), pattern_.grain(), [&](std::int64_t begin, std::int64_t end) {
-      const std::int64_t count = count_paired(static_cast<int>(begin), static_cast<int>(end));
-      if (count < 0) agree = false;
-      paired += count;
-    });
-    return agree && paired == pattern_.size();
+    const auto agree = [this, values = matrix_.a.values.get()](int row, int column, std::int64_t slot,
+                                                               std::int64_t image) {
+      return !differ(row, column, values[slot], values[image]);
+    };
+    return count_mirrored_diagonal(*matrix_.a.context, pattern_, agree) >= 0;
   }
 
   /// The column of the first entry of a row that differs from its image, or -1.
@@ -58,30 +49,6 @@ class Mirror {
     return std::abs(value - image) * scale > tolerance_ * std::max(1.0, std::abs(value) * scale);
   }
 
-  /// How many entries the lower triangle of these rows accounts for, or -1 if a pair is broken.
-  [[nodiscard]] std::int64_t count_paired(int begin, int end) const {
-    // Rows come in order, so the next image wanted from a column is usually the one after the last.
-    constexpr int remembered = 1 << 11;
-    std::array<std::int64_t, remembered> next_image{};
-    const int* indices = pattern_.indices();
-    const std::int64_t* offsets = pattern_.offsets();
-    const double* values = matrix_.a.values.get();
-    std::int64_t count = 0;
-    for (int row = begin; row < end; ++row) {
-      for (std::int64_t slot = offsets[row]; slot < offsets[row + 1] && indices[slot] <= row; ++slot) {
-        const int column = indices[slot];
-        std::int64_t& image = next_image[column % remembered];
-        if (image < offsets[column] || image >= offsets[column + 1] || indices[image] != row) {
-          image = pattern_.find(column, row);
-        }
-        if (image < 0 || differ(row, column, values[slot], values[image])) return -1;
-        ++image;
-        count += column == row ? 1 : 2;
-      }
-    }
-    return count;
-  }
-
   const ScaledMatrix& matrix_;
   const Pattern& pattern_;
   double tolerance_;
@@ -94,15 +61,7 @@ RowSums largest_row_sums(const ScaledMatrix& matrix, Side side) {
   const Csr<double>& a = matrix.a;
   const auto piece = [&](std::int64_t begin, std::int64_t end) {
     RowSums most;
-    for (auto row = static_cast<int>(begin); row < end; ++row) {
-      RowSums sums;
-      for (const std::int64_t slot : a.pattern->slots(row)) {
-        sums.plain += std::abs(a.values[slot]);
-        sums.scaled +=
-            std::abs(a.values[slot]) * matrix.row_scale[row] * matrix.column_scale[a.pattern->indices()[slot]];
-      }
-      most = larger_sums(most, sums);
-    }
+    for (auto row = static_cast<int>(begin); row < end; ++row) most = larger_sums(most, norms_of_row(matrix, row).sums);
     return most;
   };
   return reduce(*a.context, a.rows(), a.pattern->grain(), RowSums{}, piece, larger_sums);

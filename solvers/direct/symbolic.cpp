@@ -1,15 +1,14 @@
 #include "solvers/direct/symbolic.hpp"
 
+#include <numeric>
+
+#include "solvers/direct/order_choice.hpp"
 #include "solvers/direct/pairing.hpp"
-#include "solvers/ordering/matching.hpp"
+#include "solvers/ordering/block_triangular.hpp"
 #include "solvers/ordering/orderings.hpp"
 
 namespace lacuna::detail {
 namespace {
-
-/// METIS takes about as long for each edge as a factorization takes for this many operations. With fewer operations an
-/// edge, METIS would pay for itself only after many factorizations.
-constexpr double metis_flops_an_edge = 40'000;
 
 void require_permutation(std::span<const int> order, int size) {
   if (std::ssize(order) != size) fail("the permutation lists {} unknowns, and the matrix has {}", order.size(), size);
@@ -23,32 +22,15 @@ void require_permutation(std::span<const int> order, int size) {
 
 std::vector<int> find_order(ContextState& context, const Symbolic& symbolic, const DirectOptions& options) {
   switch (options.ordering) {
-    case Ordering::automatic:
+    case Ordering::automatic: bug("an automatic ordering was not chosen");
+    case Ordering::dissection: return order_by_dissection(context, symbolic.graph);
     case Ordering::amd: return order_by_amd(symbolic.graph);
     case Ordering::colamd: return order_by_colamd(context, *symbolic.pattern);
-    case Ordering::metis: return order_by_metis(context, symbolic.graph);
+    case Ordering::metis: return order_by_metis(symbolic.graph);
     case Ordering::natural: return identity_order(symbolic.size());
     case Ordering::given: require_permutation(options.permutation, symbolic.size()); return options.permutation;
   }
   fail("{} is not an Ordering", static_cast<int>(options.ordering));
-}
-
-/// Replaces the tree by the one from METIS, if running METIS is worth its cost and its tree is better.
-bool try_metis(ContextState& context, const Graph& graph, Factorization method, EliminationTree& tree) {
-  const double flops = tree.flops * (method == Factorization::lu ? 2 : 1);
-  if (flops <= metis_flops_an_edge * static_cast<double>(graph.edges->size())) return false;
-  EliminationTree other = elimination_tree(graph, order_by_metis(context, graph));
-  if (other.flops >= tree.flops) return false;
-  tree = std::move(other);
-  return true;
-}
-
-/// For LU: the row to put at each place on the diagonal, or nothing if the rows are best left where they are.
-std::vector<int> choose_rows(const Csr<double>& a) {
-  if (!equilibrate(a, false).has_weak_diagonal()) return {};
-  Matching matching = match_largest_product(a);
-  // An incomplete matching says little: the values may be placeholders, and are singular if they are not.
-  return matching.is_complete ? std::move(matching.row_of_column) : std::vector<int>();
 }
 
 std::shared_ptr<const Pattern> move_rows(const Csr<double>& a, std::span<const int> rows) {
@@ -57,21 +39,66 @@ std::shared_ptr<const Pattern> move_rows(const Csr<double>& a, std::span<const i
                       [&](int row, const auto& emit) { std::ranges::for_each(a.pattern->row(rows[row]), emit); });
 }
 
+/// Drops the entries outside the diagonal blocks from `pattern`, and returns the block of each unknown. Returns nothing
+/// if there are no such entries.
+std::vector<int> split_into_blocks(ContextState& context, std::shared_ptr<const Pattern>& pattern, Symbolic& symbolic) {
+  DiagonalBlocks blocks = find_diagonal_blocks(*pattern);
+  if (blocks.count <= 1) return {};
+  const auto inside = make_pattern(context, pattern->rows(), pattern->rows(), [&](int row, const auto& emit) {
+    for (const int column : pattern->row(row)) {
+      if (blocks.block_of[column] == blocks.block_of[row]) emit(column);
+    }
+  });
+  symbolic.coupling_entries = pattern->size() - inside->size();
+  if (symbolic.coupling_entries == 0) return {};
+  pattern = inside;
+  symbolic.block_starts.assign(blocks.count + 1, 0);
+  for (const int block : blocks.block_of) ++symbolic.block_starts[block + 1];
+  std::inclusive_scan(symbolic.block_starts.begin(), symbolic.block_starts.end(), symbolic.block_starts.begin());
+  return std::move(blocks.block_of);
+}
+
+/// Puts the vertices of each block together. No edge joins two blocks, so this changes no fill.
+std::vector<int> sort_by_block(std::vector<int> order, const Symbolic& symbolic, std::span<const int> block_of) {
+  if (block_of.empty()) return order;
+  std::vector<int> blocks(order.size());
+  std::ranges::transform(order, blocks.begin(),
+                         [&](int vertex) { return block_of[symbolic.graph.unknowns[vertex][0]]; });
+  std::vector<int> sorted = Groups(blocks, symbolic.block_count()).members();
+  for (int& place : sorted) place = order[place];
+  return sorted;
+}
+
 }  // namespace
 
-Symbolic analyze_symbolically(const Csr<double>& a, const DirectOptions& options) {
+Symbolic analyze_symbolically(const MatchedMatrix& matched, const DirectOptions& options, OrderChoice& choice) {
+  const Csr<double>& a = matched.matrix.a;
+  const std::vector<int>& rows = matched.rows;
   ContextState& context = *a.context;
-  const bool is_automatic = options.ordering == Ordering::automatic;
-  Symbolic symbolic{.pattern = a.pattern, .ordering = is_automatic ? Ordering::amd : options.ordering};
+  Symbolic symbolic{
+      .pattern = a.pattern, .block_starts = {0, a.rows()}, .sides = options.method == Factorization::lu ? 2 : 1};
+  const bool orders_graph = options.ordering != Ordering::colamd && options.ordering != Ordering::natural &&
+                            options.ordering != Ordering::given;
 
-  const std::vector<int> rows = options.method == Factorization::lu ? choose_rows(a) : std::vector<int>();
-  Graph& graph = symbolic.graph = graph_of(context, move_rows(a, rows));
-  if (symbolic.ordering == Ordering::amd || symbolic.ordering == Ordering::metis) {
-    graph = merge_twins(context, graph);
-    if (options.method == Factorization::ldlt) graph = merge_pairs(graph, equilibrate(a, true));
+  std::shared_ptr<const Pattern> pattern = move_rows(a, rows);
+  const bool splits = orders_graph && options.method == Factorization::lu && options.backend == DirectBackend::native;
+  const std::vector<int> block_of = splits ? split_into_blocks(context, pattern, symbolic) : std::vector<int>();
+  Graph& graph = symbolic.graph = graph_of(context, pattern);
+  if (graph.edges->size() > a.rows()) {
+    symbolic.symmetry = std::max(0.5, 1.0 * (pattern->size() - a.rows()) / (graph.edges->size() - a.rows()));
   }
-  EliminationTree tree = elimination_tree(graph, find_order(context, symbolic, options));
-  if (is_automatic && try_metis(context, graph, options.method, tree)) symbolic.ordering = Ordering::metis;
+  if (orders_graph) {
+    graph = merge_twins(context, graph);
+    if (options.method == Factorization::ldlt) graph = merge_pairs(graph, matched.matrix);
+  }
+  const auto tree_of = [&](std::vector<int> order) {
+    return elimination_tree(graph, sort_by_block(std::move(order), symbolic, block_of));
+  };
+  const auto [tree, ordering] =
+      options.ordering == Ordering::automatic
+          ? choice.choose(context, symbolic, std::cref(tree_of))
+          : OrderChoice::Chosen{tree_of(find_order(context, symbolic, options)), options.ordering};
+  symbolic.ordering = ordering;
   symbolic.entries = tree.entries;
   symbolic.flops = tree.flops;
   symbolic.supernodes = amalgamate(tree);

@@ -10,6 +10,9 @@ struct Size {
   double scaled = 0;
 };
 
+/// The most right-hand sides that go through the factor together, so that it is read from memory once for all of them.
+inline constexpr std::int64_t largest_batch = 32;
+
 /// The arithmetic of refinement with one factor and one Side, for vectors on the host or on the GPU.
 class Vectors {
  public:
@@ -26,8 +29,10 @@ class Vectors {
   virtual void substitute(Columns<double> residuals) = 0;
   /// Adds `factor` times a solution of the scaled matrix to x. Returns the size of x.
   virtual Size advance(double* x, const double* step, double factor) = 0;
-  /// residual = b - A x. Returns its size.
-  virtual Size find_residual(const double* b, const double* x, double* residual) = 0;
+  /// products[k] = A x[k].
+  virtual void multiply(std::span<const double* const> x, Columns<double> products) = 0;
+  /// residual = b - product. Returns its size. The two may be one vector.
+  virtual Size find_residual(const double* b, const double* product, double* residual) = 0;
   /// As Factor::estimate_error.
   virtual double estimate_error(const double* b, const double* x, const double* residual) = 0;
 

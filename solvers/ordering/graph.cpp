@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "solvers/ordering/mirror_images.hpp"
 #include "sparse/algebra/algebra.hpp"
-#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -48,6 +48,11 @@ std::vector<int> find_twins(ContextState& context, const Pattern& edges) {
   return leader;
 }
 
+bool is_symmetric_with_diagonal(ContextState& context, const Pattern& pattern) {
+  return count_mirrored_diagonal(context, pattern, [](int, int, std::int64_t, std::int64_t) { return true; }) ==
+         pattern.rows();
+}
+
 }  // namespace
 
 Groups::Groups(std::span<const int> group_of, int count) : starts_(count + 1) {
@@ -64,13 +69,9 @@ Groups::Groups(std::span<const int> group_of, int count) : starts_(count + 1) {
 Graph graph_of(ContextState& context, const std::shared_ptr<const Pattern>& pattern) {
   const int size = pattern->rows();
   Groups singles(identity_order(size), size);
-  const auto mirror = transpose(context, *pattern);
-  const auto is_incomplete = [&](std::int64_t index) {
-    const auto row = static_cast<int>(index);
-    return pattern->find(row, row) < 0 || !std::ranges::equal(pattern->row(row), mirror->row(row));
-  };
-  if (find_first(context, size, pattern->grain(), is_incomplete) == size) return {pattern, std::move(singles)};
+  if (is_symmetric_with_diagonal(context, *pattern)) return {pattern, std::move(singles)};
 
+  const auto mirror = transpose(context, *pattern);
   const auto list = [&](int row, const auto& emit) {
     bool past_diagonal = false;
     merge_rows(pattern->row(row), mirror->row(row), [&](int column, int, int) {
@@ -112,6 +113,22 @@ Graph merge_vertices(ContextState& context, const Graph& graph, std::span<const 
     std::for_each(others.begin(), std::unique(others.begin(), others.end()), emit);
   };
   return {make_pattern(context, size, size, list), regroup_unknowns(graph, group_of, size)};
+}
+
+std::vector<int> find_dense_rows(const Pattern& pattern) {
+  constexpr std::size_t least_length = 64;
+  constexpr std::size_t times_the_median = 10;
+  std::vector<int> rows;
+  for (int row = 0; row < pattern.rows(); ++row) {
+    if (pattern.row(row).size() >= least_length) rows.push_back(row);
+  }
+  if (rows.empty()) return rows;
+  std::vector<std::size_t> lengths(pattern.rows());
+  for (int row = 0; row < pattern.rows(); ++row) lengths[row] = pattern.row(row).size();
+  const auto median = lengths.begin() + pattern.rows() / 2;
+  std::ranges::nth_element(lengths, median);
+  std::erase_if(rows, [&](int row) { return pattern.row(row).size() < times_the_median * *median; });
+  return rows;
 }
 
 std::vector<int> identity_order(int size) {

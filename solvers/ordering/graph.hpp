@@ -15,6 +15,8 @@ class Groups {
   Groups(std::span<const int> group_of, int count);
 
   [[nodiscard]] int count() const { return static_cast<int>(starts_.size()) - 1; }
+  /// Those of all the groups, one group after another.
+  [[nodiscard]] const std::vector<int>& members() const { return members_; }
   std::span<const int> operator[](int group) const {
     return {members_.data() + starts_[group], members_.data() + starts_[group + 1]};
   }
@@ -41,6 +43,9 @@ Graph merge_twins(ContextState& context, const Graph& graph);
 
 /// Merges each vertex into `leader[vertex]`. A leader leads itself.
 Graph merge_vertices(ContextState& context, const Graph& graph, std::span<const int> leader);
+
+/// The rows that are far longer than most, in rising order.
+std::vector<int> find_dense_rows(const Pattern& pattern);
 
 /// 0, 1, ..., size - 1.
 std::vector<int> identity_order(int size);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "solvers/ordering/dissection/leaf_order.hpp"
 #include "solvers/ordering/graph.hpp"
 
 namespace lacuna::detail {
@@ -14,7 +15,11 @@ std::vector<int> order_by_amd(const Graph& graph);
 /// An order of the columns, for the pattern of A^T A.
 std::vector<int> order_by_colamd(ContextState& context, const Pattern& pattern);
 
-std::vector<int> order_by_metis(ContextState& context, const Graph& graph);
+std::vector<int> order_by_dissection(ContextState& context, const Graph& graph);
+
+std::vector<int> order_by_metis(const Graph& graph);
+
+WeightedGraph to_weighted(const Graph& graph);
 
 /// The offsets of a pattern in 32 bits, which is what the ordering libraries take.
 inline std::vector<int> narrow_offsets(const Pattern& pattern) {

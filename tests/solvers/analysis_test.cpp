@@ -53,7 +53,7 @@ TEST_F(Analysis, EveryOrderingBeatsTheNaturalOneOnAGrid) {
 
 TEST_F(Analysis, ChoosesDissectionOnlyForLargeSolids) {
   EXPECT_EQ(analyze(laplacian(60, 60, 1), {llt}).ordering, Ordering::amd);
-  EXPECT_EQ(analyze(laplacian(36, 36, 36), {llt}).ordering, Ordering::metis);
+  EXPECT_EQ(analyze(laplacian(36, 36, 36), {llt}).ordering, Ordering::dissection);
 }
 
 TEST_F(Analysis, PredictsTheMemoryThatIsUsed) {

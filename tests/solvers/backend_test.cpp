@@ -61,8 +61,8 @@ Dense random_matrix(Random& random, Factorization method, int size) {
 }
 
 TEST_P(Solving, AgreesWithADenseSolveOnRandomMatrices) {
-  constexpr std::array orderings{Ordering::automatic, Ordering::amd, Ordering::colamd, Ordering::metis,
-                                 Ordering::natural};
+  constexpr std::array orderings{Ordering::automatic, Ordering::amd,        Ordering::colamd,   Ordering::metis,
+                                 Ordering::natural,   Ordering::dissection, Ordering::automatic};
   for (int trial = 0; trial < 90; ++trial) {
     SCOPED_TRACE(trial);
     const Factorization method = methods.at(trial % 3);
@@ -71,7 +71,7 @@ TEST_P(Solving, AgreesWithADenseSolveOnRandomMatrices) {
     const Dense b = random_dense(random, size, 1 + below(random, 11));
     const Reference reference = solve_densely(a, b);
 
-    Solver solver = make(method, orderings.at(trial % 5));
+    Solver solver = make(method, orderings.at(trial % 7));
     const FactorReport report = solver.compute(sparse(context, a));
     if (may_decline(method, report)) continue;
     ASSERT_TRUE(is_ok(report));
@@ -80,7 +80,7 @@ TEST_P(Solving, AgreesWithADenseSolveOnRandomMatrices) {
     EXPECT_NEAR(report.log_determinant, reference.log_determinant, 1e-8);
     EXPECT_EQ(report.determinant_sign, reference.sign);
 
-    auto in_float = make<float>(method, orderings.at(trial % 5));
+    auto in_float = make<float>(method, orderings.at(trial % 7));
     ASSERT_TRUE(is_ok(in_float.compute(sparse<float>(context, a))));
     EXPECT_TRUE(same(in_float.solve(b.cast<float>()).cast<double>(), reference.x, 1e-4));
   }
@@ -125,7 +125,7 @@ TEST_P(Solving, SolvesAMatrixWhoseConditionNumberIsNear1e12) {
 
 TEST_P(Solving, TakesEmptySystemsZerosArraysAndBlocks) {
   for (const Factorization method : methods) {
-    for (const Ordering ordering : {Ordering::automatic, Ordering::colamd, Ordering::metis}) {
+    for (const Ordering ordering : {Ordering::automatic, Ordering::colamd, Ordering::metis, Ordering::dissection}) {
       Solver solver = make(method, ordering);
       ASSERT_TRUE(is_ok(solver.compute(square(context, {}))));
       EXPECT_EQ(solver.solve(column({})).size(), 0);

@@ -107,7 +107,7 @@ TYPED_TEST(DenseKernels, FactorsMultiplyBackToTheFront) {
 
 TYPED_TEST(DenseKernels, SubstitutionUndoesATriangularProduct) {
   constexpr int size = 45;
-  constexpr int width = 14;
+  constexpr int width = 15;
   const auto entry = [](int i, int j) { return (3 * i + 5 * j) % 7 - 3; };
   std::vector<TypeParam> storage(trapezoid(width, size - width));
   const Trapezoid<TypeParam> l{storage.data(), size};
@@ -131,6 +131,20 @@ TYPED_TEST(DenseKernels, SubstitutionUndoesATriangularProduct) {
     w = ltx;
     kernels.backward(l, width, w.data(), 2);
     EXPECT_EQ(w, x) << kernels.name;
+
+    const auto in_lanes = [](const std::vector<double>& rows) {
+      std::vector<double> block;
+      for (const double value : rows) {
+        for (int lane = 1; lane <= block_lanes; ++lane) block.push_back(lane * value);
+      }
+      return block;
+    };
+    w = in_lanes(lx);
+    kernels.forward_block(l, width, w.data(), 2);
+    EXPECT_EQ(w, in_lanes(x)) << kernels.name;
+    w = in_lanes(ltx);
+    kernels.backward_block(l, width, w.data(), 2);
+    EXPECT_EQ(w, in_lanes(x)) << kernels.name;
   }
 }
 

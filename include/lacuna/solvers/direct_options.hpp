@@ -12,17 +12,18 @@ enum class Factorization {
 
 /// The order in which unknowns are eliminated, which decides how large the factor is.
 enum class Ordering {
-  automatic,  ///< `amd`, or `metis` if its ordering saves more work than it takes to find.
-  amd,        ///< Approximate minimum degree.
-  colamd,     ///< Minimum degree on the pattern of A^T A.
-  metis,      ///< Nested dissection. Slow to find, and best for large 3D problems.
-  natural,    ///< As the unknowns are numbered.
-  given,      ///< As in DirectOptions::permutation.
+  automatic,   ///< `amd`, or `dissection` once that saves more work than it takes to find.
+  amd,         ///< Approximate minimum degree.
+  colamd,      ///< Minimum degree on the pattern of A^T A.
+  metis,       ///< METIS's nested dissection. It replaces two signal handlers while it runs.
+  natural,     ///< As the unknowns are numbered.
+  given,       ///< As in DirectOptions::permutation.
+  dissection,  ///< Lacuna's own nested dissection, which runs in parallel. Best for large meshes.
 };
 
 /// Which library factorizes. Lacuna checks the input and the answers of each in the same way.
 enum class DirectBackend {
-  native,       ///< Lacuna's own: supernodal and parallel.
+  native,       ///< Lacuna's own: simplicial, or supernodal and parallel.
   eigen,        ///< Eigen's. Its LDLT does not pivot.
   suitesparse,  ///< CHOLMOD and UMFPACK, if Lacuna was built with them. CHOLMOD's LDLT does not pivot.
 };

@@ -1,5 +1,6 @@
 #include "solvers/direct/dense/kernels.hpp"
 
+#include "solvers/direct/dense/block_substitution_kernel.hpp"
 #include "solvers/direct/dense/leaf_kernel.hpp"
 #include "solvers/direct/dense/substitution_kernel.hpp"
 #include "solvers/direct/dense/update_kernel.hpp"
@@ -47,6 +48,7 @@ Kernels<T> compile(std::string_view name) {
   using Update = UpdateKernel<Simd<T, Set::vector_bytes>, Set::tile_width>;
   using Leaf = LeafKernel<Simd<T, Set::vector_bytes>>;
   using Substitution = SubstitutionKernel<T, Set::vector_bytes>;
+  using Blocks = BlockSubstitutionKernel<T, Set::vector_bytes>;
   return {.name = name,
           .pack = Set::template run<Update::pack>,
           .update = Set::template run<Update::update>,
@@ -54,7 +56,9 @@ Kernels<T> compile(std::string_view name) {
           .solve_rows = Set::template run<Leaf::solve_rows>,
           .subtract_multiple = Set::template run<Leaf::subtract_multiple>,
           .forward = Set::template run<Substitution::forward>,
-          .backward = Set::template run<Substitution::backward>};
+          .backward = Set::template run<Substitution::backward>,
+          .forward_block = Set::template run<Blocks::forward>,
+          .backward_block = Set::template run<Blocks::backward>};
 }
 
 }  // namespace

@@ -11,6 +11,9 @@ namespace lacuna::detail {
 /// The most columns that `eliminate_triangle` and `solve_rows` take.
 inline constexpr int leaf_width = 32;
 
+/// How many right-hand sides lie side by side in each row of a blocked substitution.
+inline constexpr int block_lanes = 8;
+
 /// Rows of a matrix, in strips that are one vector high. A strip holds its `depth` columns one after another.
 template <class T>
 struct Packed {
@@ -58,6 +61,10 @@ struct Kernels {
   /// begins at w + k * l.rows.
   void (*forward)(Trapezoid<T> l, int width, double* w, int count);
   void (*backward)(Trapezoid<T> l, int width, double* w, int count);
+
+  /// The same for `count` blocks, in which each row has `block_lanes` numbers.
+  void (*forward_block)(Trapezoid<T> l, int width, double* w, int count);
+  void (*backward_block)(Trapezoid<T> l, int width, double* w, int count);
 };
 
 /// The sets of kernels that this processor can run, the fastest first.

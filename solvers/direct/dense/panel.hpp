@@ -22,6 +22,15 @@ struct Panel {
   std::vector<int> column_order{};
   std::vector<T> subdiagonal{};
 
+  /// Starts afresh, with the lists' memory kept.
+  void reset(const std::array<Trapezoid<T>, 2>& new_sides, int new_width) {
+    sides = new_sides;
+    width = new_width;
+    row_order.clear();
+    column_order.clear();
+    subdiagonal.clear();
+  }
+
   [[nodiscard]] int height() const { return sides[0].rows; }
   [[nodiscard]] int side_count() const { return sides[0].data == sides[1].data ? 1 : 2; }
   [[nodiscard]] T& at(int row, int column) const {

@@ -37,7 +37,10 @@ Progress eliminate_with_search(Panel<T>& panel, Range range, const PivotRule& ru
 struct PairInverse {
   PairInverse(double a, double b, double c) : determinant_over_b((a / b) * c - b), a_over_b(a / b), c_over_b(c / b) {}
 
-  [[nodiscard]] std::array<double, 2> operator()(double x, double y) const {
+  [[nodiscard]] std::array<double, 2> operator()(double x, double y) const { return apply(x, y); }
+
+  template <class Number>
+  [[nodiscard]] std::array<Number, 2> apply(const Number& x, const Number& y) const {
     return {(c_over_b * x - y) / determinant_over_b, (a_over_b * y - x) / determinant_over_b};
   }
 

@@ -51,8 +51,12 @@ class GpuFactor::GpuVectors final : public Vectors {
     return measure(advance_solution, {.source = step, .x = x, .factor = factor});
   }
 
-  Size find_residual(const double* b, const double* x, double* residual) override {
-    multiply(factor_.matrix(side_), x, residual);
+  void multiply(std::span<const double* const> x, Columns<double> products) override {
+    detail::multiply(factor_.matrix(side_), x.front(), products.data);
+  }
+
+  /// A batch is one vector, so the product is where the residual will be.
+  Size find_residual(const double* b, const double* /*product*/, double* residual) override {
     return measure(finish_residual, {.b = b, .residual = residual});
   }
 
@@ -102,8 +106,8 @@ GpuFactor::GpuFactor(const Factor& factor, const Triangles& triangles)
       context_(*factor.matrix.a.context),
       triangles_(triangles),
       matrix_(upload(factor.matrix.a)),
-      row_scale_(context_, std::span(factor.matrix.row_scale), purpose),
-      column_scale_(context_, std::span(factor.matrix.column_scale), purpose) {}
+      row_scale_(context_, factor.matrix.row_scale, purpose),
+      column_scale_(context_, factor.matrix.column_scale, purpose) {}
 
 const GpuCsr& GpuFactor::matrix(Side side) const {
   return side == Side::plain ? matrix_ : transposed_.get([&] { return transpose(matrix_); });

@@ -22,11 +22,13 @@ __device__ void measure(const RefinementStep& job, Element element) {
 }  // namespace
 
 extern "C" __global__ void gather_lines(const Permute job) {
-  for (const int i : each_index(job.size)) job.target[i] = job.source[job.lines[i]];
+  for (const int i : each_index(job.size)) job.target[i] = job.lines[i] < 0 ? 0 : job.source[job.lines[i]];
 }
 
 extern "C" __global__ void scatter_lines(const Permute job) {
-  for (const int i : each_index(job.size)) job.target[job.lines[i]] = job.source[i];
+  for (const int i : each_index(job.size)) {
+    if (job.lines[i] >= 0) job.target[job.lines[i]] = job.source[i];
+  }
 }
 
 extern "C" __global__ void divide_by_pivots(const DivideByPivots job) {

@@ -6,7 +6,8 @@
 
 namespace lacuna::detail {
 
-/// To gather is target[i] = source[lines[i]], and to scatter is target[lines[i]] = source[i].
+/// To gather is target[i] = source[lines[i]], and to scatter is target[lines[i]] = source[i]. A negative line is
+/// gathered as zero, and is not scattered.
 struct Permute {
   int size;
   const int* lines;

@@ -1,7 +1,7 @@
 #include <atomic>
 #include <numeric>
-#include <optional>
 
+#include "core/platform/processor.hpp"
 #include "solvers/direct/dense/eliminate.hpp"
 #include "solvers/direct/native/extend_add.hpp"
 #include "solvers/direct/native/fronts.hpp"
@@ -23,9 +23,10 @@ struct Job {
   };
 
   Fronts<T>& factor;
-  const PivotRule& rule;
-  /// For each side, the matrix whose rows are that side's columns.
-  std::array<const ScaledMatrix*, 2> sources;
+  PivotRule rule;
+  /// For LU: the transpose of the matrix, with the slot of each entry in place of its value.
+  Csr<double> transposed_slots{};
+  const ScaledMatrix* matrix = nullptr;
   std::vector<Contribution> contributions = std::vector<Contribution>(factor.plan.size());
   std::vector<Pivots> pivots = std::vector<Pivots>(factor.plan.size());
   /// Fronts before the failed one still run, so that the failure reported does not depend on the threads.
@@ -59,6 +60,7 @@ class FrontWorker {
  private:
   void factorize(int index) {
     Front<T>& front = fronts_[index];
+    prefetch_entries(index + 1);
     open_panel(index);
     for (int side = 0; side < side_count_; ++side) add_own_entries(index, side);
     const std::span<const int> children = plan_.children(index);
@@ -97,7 +99,7 @@ class FrontWorker {
     front.larger_panel = {};
     if (received > 0) front.larger_panel = {memory_, size * side_count_, purpose};
     T* data = received > 0 ? front.larger_panel.data() : &job_.factor.storage[plan_.place(index).panel * side_count_];
-    front.panel = {sides_at(data, width + node.border, size), width};
+    front.panel.reset(sides_at(data, width + node.border, size), width);
 
     constexpr std::int64_t piece = 1 << 15;
     const std::int64_t total = size * side_count_;
@@ -109,16 +111,51 @@ class FrontWorker {
     for (const int position : plan_.border(index)) row_in_front_[position] = row++;
   }
 
+  /// The rows of a front lie all over the matrix, and a small front would spend much of its time waiting for them. So
+  /// their offsets are fetched two fronts ahead, and their entries one.
+  void prefetch_entries(int index) const {
+    constexpr int most_rows = 32;
+    const Csr<double>& a = job_.matrix->a;
+    const std::int64_t* offsets = a.pattern->offsets();
+    const auto first_rows = [&](int front) {
+      if (front >= plan_.size()) return std::span<const int>();
+      const Supernode& node = plan_.node(front);
+      return std::span(plan_.symbolic().rows.original).subspan(node.first, std::min(node.width, most_rows));
+    };
+    for (const int row : first_rows(index + 1)) prefetch(offsets + row, offsets + row + 1);
+    for (const int row : first_rows(index)) {
+      prefetch(a.pattern->indices() + offsets[row], a.pattern->indices() + offsets[row + 1]);
+      prefetch(a.values.get() + offsets[row], a.values.get() + offsets[row + 1]);
+    }
+  }
+
   void add_own_entries(int index, int side) {
     const Symbolic& symbolic = plan_.symbolic();
     const std::vector<int>& lines = (side == 0 ? symbolic.columns : symbolic.rows).original;
     const int* positions = (side == 0 ? symbolic.rows : symbolic.columns).position.data();
     const Supernode& node = plan_.node(index);
+    // Any entry past the front's last row lies outside the diagonal block.
+    const int end = node.border > 0 ? plan_.border(index).back() + 1 : node.first + node.width;
+    const int* row_in_front = row_in_front_.data();
     for (int position = node.first; position < node.first + node.width; ++position) {
-      T* column = fronts_[index].panel.sides[side][row_in_front_[position]];
-      job_.sources[side]->for_each_in_row(lines[position], [&](int other, double value) {
-        if (positions[other] >= position) column[row_in_front_[positions[other]]] = static_cast<T>(value);
+      T* column = fronts_[index].panel.sides[side][row_in_front[position]];
+      for_each_in_line(side, lines[position], [=](int other, double value) {
+        const int place = positions[other];
+        if (place >= position && place < end) column[row_in_front[place]] = static_cast<T>(value);
       });
+    }
+  }
+
+  /// Visits the row or column of the scaled matrix that becomes a column of one side.
+  template <class Visit>
+  void for_each_in_line(int side, int line, const Visit& visit) const {
+    const ScaledMatrix& matrix = *job_.matrix;
+    if (side == side_count_ - 1) return matrix.for_each_in_row(line, visit);
+    const Pattern& columns = *job_.transposed_slots.pattern;
+    for (const std::int64_t place : columns.slots(line)) {
+      const int row = columns.indices()[place];
+      const double value = matrix.a.values[static_cast<std::int64_t>(job_.transposed_slots.values[place])];
+      visit(row, value * matrix.row_scale[row] * matrix.column_scale[line]);
     }
   }
 
@@ -190,22 +227,73 @@ class FrontWorker {
   std::vector<ExtendAdd> extensions_;
 };
 
+template <class T>
+class FrontFactorizer {
+ public:
+  FrontFactorizer(ContextState& context, Fronts<T>& fronts, const PivotRule& rule)
+      : context_(context), job_{fronts, rule}, workers_(fronts.plan.schedule().workers()) {
+    // No step in a front of this height is worth sharing, even if it takes in every delayed pivot.
+    constexpr int most_unknowns_alone = 64;
+    constexpr std::int64_t most_numbers_kept = 1 << 19;
+    const Plan& plan = fronts.plan;
+    int tallest = rule.method == Factorization::llt ? 0 : plan.symbolic().size();
+    for (int index = 0; index < plan.size(); ++index) {
+      tallest = std::max(tallest, plan.node(index).width + plan.node(index).border);
+    }
+    needs_no_tasks_ = plan.schedule().tasks().size() <= 1 && tallest <= most_unknowns_alone;
+    keeps_workers_ = plan.working_size() <= most_numbers_kept;
+    if (rule.method != Factorization::lu) return;
+    const auto slots = Csr<double>::allocate(context.shared_from_this(), plan.symbolic().pattern, 1);
+    std::iota(slots.at(0), slots.at(slots.size()), 0.0);
+    job_.transposed_slots = transpose(slots);
+  }
+
+  Pivots run(const ScaledMatrix& matrix) {
+    const Plan& plan = job_.factor.plan;
+    job_.matrix = &matrix;
+    job_.first_failure = plan.size();
+    const auto work = [this](int worker, Range task) {
+      if (!workers_[worker]) workers_[worker] = std::make_unique<FrontWorker<T>>(job_, context_.memory());
+      workers_[worker]->run(task);
+    };
+    try {
+      needs_no_tasks_ ? work(0, {0, plan.size()}) : plan.schedule().upward(context_, work);
+    } catch (...) {
+      release();
+      throw;
+    }
+    if (!keeps_workers_ || job_.first_failure < plan.size()) release();
+    if (job_.first_failure < plan.size()) return job_.pivots[job_.first_failure];
+    lay_out_solves(job_.factor);
+    return std::accumulate(job_.pivots.begin(), job_.pivots.end(), Pivots{.smallest = INFINITY}, join_pivots);
+  }
+
+ private:
+  void release() {
+    for (auto& worker : workers_) worker.reset();
+    for (auto& contribution : job_.contributions) contribution.own = {};
+  }
+
+  ContextState& context_;
+  Job<T> job_;
+  std::vector<std::unique_ptr<FrontWorker<T>>> workers_;
+  bool needs_no_tasks_ = false;
+  bool keeps_workers_ = false;
+};
+
 }  // namespace
 
 template <class T>
-Pivots factorize_fronts(Fronts<T>& fronts, const ScaledMatrix& matrix, const PivotRule& rule) {
-  ContextState& context = *matrix.a.context;
-  std::optional<ScaledMatrix> transposed;
-  if (rule.method == Factorization::lu) transposed = {transpose(matrix.a), matrix.column_scale, matrix.row_scale};
-  Job<T> job{fronts, rule, {transposed ? &*transposed : &matrix, &matrix}};
-  fronts.plan.schedule().upward(context, [&] {
-    return [worker = std::make_shared<FrontWorker<T>>(job, context.memory())](Range task) { worker->run(task); };
-  });
-  if (job.first_failure < fronts.plan.size()) return job.pivots[job.first_failure];
-  return std::accumulate(job.pivots.begin(), job.pivots.end(), Pivots{.smallest = INFINITY}, join_pivots);
+std::function<Pivots(const ScaledMatrix&)> make_front_factorizer(ContextState& context, Fronts<T>& fronts,
+                                                                 const PivotRule& rule) {
+  return [factorizer = std::make_shared<FrontFactorizer<T>>(context, fronts, rule)](const ScaledMatrix& matrix) {
+    return factorizer->run(matrix);
+  };
 }
 
-template Pivots factorize_fronts(Fronts<float>&, const ScaledMatrix&, const PivotRule&);
-template Pivots factorize_fronts(Fronts<double>&, const ScaledMatrix&, const PivotRule&);
+template std::function<Pivots(const ScaledMatrix&)> make_front_factorizer(ContextState&, Fronts<float>&,
+                                                                          const PivotRule&);
+template std::function<Pivots(const ScaledMatrix&)> make_front_factorizer(ContextState&, Fronts<double>&,
+                                                                          const PivotRule&);
 
 }  // namespace lacuna::detail

@@ -18,7 +18,7 @@ Groups find_children(std::span<const Supernode> nodes) {
 Plan::Plan(std::shared_ptr<const Symbolic> symbolic, int threads)
     : symbolic_(std::move(symbolic)),
       children_(find_children(symbolic_->supernodes.nodes)),
-      schedule_(symbolic_->supernodes.nodes, threads),
+      schedule_(symbolic_->supernodes.nodes, {0, size()}, threads),
       places_(size() + 1) {
   for (int index = 0; index < size(); ++index) {
     places_[index + 1].panel = places_[index].panel + trapezoid(node(index).width, node(index).border);

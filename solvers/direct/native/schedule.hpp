@@ -13,22 +13,20 @@ namespace lacuna::detail {
 /// sibling subtrees, or a stretch of the top of the tree. The results do not depend on the cut.
 class Schedule {
  public:
-  /// What one thread does with each of its tasks. It may keep memory from one to the next.
-  using Worker = std::function<void(Range)>;
-
-  Schedule(std::span<const Supernode> nodes, int threads);
+  /// `trees` is a range of the nodes that holds whole trees.
+  Schedule(std::span<const Supernode> nodes, Range trees, int threads);
 
   [[nodiscard]] std::span<const Range> tasks() const { return tasks_; }
   [[nodiscard]] int workers() const { return workers_; }
 
-  /// Runs each task after those below it.
-  void upward(ContextState& context, const std::function<Worker()>& make_worker) const;
+  /// Runs each task after those below it. Tasks that run at once have different numbers below `workers()`.
+  void upward(ContextState& context, const std::function<void(int worker, Range task)>& work) const;
 
   /// Runs each task after the one above it.
-  void downward(ContextState& context, const Worker& work) const;
+  void downward(ContextState& context, const std::function<void(Range task)>& work) const;
 
  private:
-  void cut(std::span<const Supernode> nodes, int threads);
+  void cut(std::span<const Supernode> nodes, Range trees, int threads);
 
   std::vector<Range> tasks_;  // in postorder
   std::vector<int> parents_;  // of tasks; those at the top have one past the last

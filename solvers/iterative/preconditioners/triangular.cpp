@@ -76,9 +76,9 @@ class HostDirectSolve final : public LinearMap {
  public:
   HostDirectSolve(Triangles triangles, const ScaledMatrix& matrix)
       : triangles_(std::move(triangles)),
-        size_(matrix.a.rows()),
-        row_scale_(matrix.row_scale),
-        column_scale_(matrix.column_scale),
+        size_(static_cast<int>(triangles_.pivots.size())),
+        row_scale_(matrix.row_scale.begin(), matrix.row_scale.end()),
+        column_scale_(matrix.column_scale.begin(), matrix.column_scale.end()),
         halfway_(matrix.a.context->memory(), size_, for_triangles),
         solution_(matrix.a.context->memory(), size_, for_triangles) {}
 
@@ -87,10 +87,12 @@ class HostDirectSolve final : public LinearMap {
     T* z = mutable_numbers_of<T>(out);
     const std::vector<int>& rows = triangles_.sides.front().lines;
     const std::vector<int>& columns = triangles_.sides.back().lines;
-    for (int k = 0; k < size_; ++k) halfway_[k] = r[rows[k]] * row_scale_[rows[k]];
+    for (int k = 0; k < size_; ++k) halfway_[k] = rows[k] < 0 ? 0 : r[rows[k]] * row_scale_[rows[k]];
     forward(triangles_.sides.front().matrix);
     backward(triangles_.sides.back().matrix);
-    for (int k = 0; k < size_; ++k) z[columns[k]] = static_cast<T>(solution_[k] * column_scale_[columns[k]]);
+    for (int k = 0; k < size_; ++k) {
+      if (columns[k] >= 0) z[columns[k]] = static_cast<T>(solution_[k] * column_scale_[columns[k]]);
+    }
   }
 
  private:
@@ -131,7 +133,7 @@ class GpuSolve final : public LinearMap {
         triangles_(triangles),
         row_scale_(context_, row_scale, for_triangles),
         column_scale_(context_, column_scale, for_triangles),
-        wide_(context_, std::ssize(triangles.pivots), for_triangles) {}
+        wide_(context_, triangles.unknowns(), for_triangles) {}
 
   void apply(const ArrayHandle& in, const ArrayHandle& out) override {
     const auto size = static_cast<int>(wide_.size());
@@ -163,7 +165,7 @@ std::unique_ptr<LinearMap> make_incomplete_solve(const Triangles& triangles) {
 
 template <class T>
 std::unique_ptr<LinearMap> make_direct_solve(const Factor& factor) {
-  std::optional<Triangles> triangles = factor.backend->triangles();
+  std::optional<Triangles> triangles = factor.backend->triangles(factor.matrix);
   if (!triangles) fail("only a DirectSolver with the native back end can be a preconditioner");
   const ScaledMatrix& matrix = factor.matrix;
   if (!matrix.a.context->gpu()) return std::make_unique<HostDirectSolve<T>>(*std::move(triangles), matrix);
