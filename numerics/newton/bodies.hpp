@@ -20,11 +20,23 @@ class Bodies {
   /// components, and rows beyond a node's components, play no part.
   [[nodiscard]] Eigen::VectorXd slopes(const Eigen::MatrixXd& velocity) const;
 
+  /// From now on, leaves out the elements that are about as stiff as the stiffest of their body. Returns that stiffness
+  /// for each body, or zeros if there is no Hessian at `x`.
+  [[nodiscard]] Eigen::ArrayXd ignore_stiff_elements(const ArrayHandle& x);
+  /// Of the elements that are not left out: the field of their forces, and each body's sum of their magnitudes.
+  [[nodiscard]] Eigen::MatrixXd net_forces() const;
+  [[nodiscard]] Eigen::ArrayXd loads() const;
+
  private:
+  /// Calls `visit(nodes, forces)` for each element that is not left out. `forces` has a column for each node.
+  template <class Visit>
+  void for_each_element(const Visit& visit) const;
+
   EnergyState<T>& energy_;
   std::vector<int> body_of_;
   int count_ = 0;
-  std::vector<Eigen::MatrixX<T>> shares_;  // for each term, with a column for each corner and element
+  std::vector<Eigen::MatrixX<T>> shares_;      // for each term, with a column for each corner and element
+  std::vector<std::vector<bool>> is_ignored_;  // for each term and element; empty if none is
 };
 
 }  // namespace lacuna::detail::energy

@@ -1,5 +1,7 @@
 #include "numerics/newton/hidden_force.hpp"
 
+#include <cfloat>
+
 #include "numerics/newton/motions.hpp"
 
 namespace lacuna::detail::energy {
@@ -14,31 +16,76 @@ class HiddenForceSearch {
         bodies_(energy),
         x_(x),
         negligible_(negligible),
+        reach_(reach),
         farthest_(1024 * std::max(reach, negligible)) {}
 
   std::optional<HiddenForce<T>> run(const SolvedSystem<T>& last) {
     if (!bodies_.find_forces(x_)) return std::nullopt;
-    std::vector<std::optional<Motion>> motions;
+    std::vector<std::optional<Motion>> rigid_motions;
     if (!energy_.constraints) {
       const Eigen::MatrixXd positions = field_of(vectors_.long_vector_of(x_));
-      motions = {translation(bodies_, positions), rotation(bodies_, positions)};
+      rigid_motions = {translation(bodies_, positions), rotation(bodies_, positions)};
     }
-    motions.push_back(straight_motion(bodies_, field_of(softest_direction(last))));
-    for (const std::optional<Motion>& motion : motions) {
-      if (auto found = motion ? follow(*motion) : std::nullopt) return found;
+    const auto softest = straight_motion(bodies_, field_of(softest_direction(last, unanswered_force(last))));
+    for (const std::optional<Motion>& motion : rigid_motions) {
+      if (auto found = motion ? follow(bodies_, *motion) : std::nullopt) return found;
     }
-    return std::nullopt;
+    if (auto found = follow_soft_elements(last)) return found;
+    return softest ? follow(bodies_, *softest) : std::nullopt;
   }
 
  private:
-  /// Inverse iteration with the damped Hessian, from the part of the force that the last step left unanswered.
-  Array<T> softest_direction(const SolvedSystem<T>& last) {
+  /// This concerns the bodies whose soft forces, all together, are below the rounding of a stiff element's force.
+  std::optional<HiddenForce<T>> follow_soft_elements(const SolvedSystem<T>& last) {
+    constexpr double last_place = std::numeric_limits<T>::epsilon();
+    Bodies<T> soft = bodies_;
+    const Eigen::ArrayXd stiffness = soft.ignore_stiff_elements(x_);
+    if (!soft.find_forces(x_)) return std::nullopt;
+    const Eigen::ArrayX<bool> is_drowned = soft.loads() < 16 * last_place * reach_ * stiffness;
+    const Eigen::MatrixXd forces = only_of(is_drowned, soft.net_forces());
+    if (forces.isZero(0)) return std::nullopt;
+
+    const Eigen::MatrixXd direction = field_of(softest_direction(last, long_vector_of(forces)));
+    const Eigen::ArrayX<bool> moves_freely = curvatures(last, direction) < 64 * last_place * stiffness;
+    const std::optional<Motion> motion = straight_motion(soft, only_of(moves_freely, direction));
+    std::optional<HiddenForce<T>> found = motion ? follow(soft, *motion) : std::nullopt;
+    if (found) found->ignores_stiff_elements = true;
+    return found;
+  }
+
+  [[nodiscard]] Eigen::MatrixXd only_of(const Eigen::ArrayX<bool>& bodies, Eigen::MatrixXd field) const {
+    for (Eigen::Index node = 0; node < field.cols(); ++node) {
+      if (!bodies[bodies_.of(node)]) field.col(node).setZero();
+    }
+    return field;
+  }
+
+  /// The Rayleigh quotient of the Hessian for each body's part of a field, or NaN if that part is zero.
+  [[nodiscard]] Eigen::ArrayXd curvatures(const SolvedSystem<T>& last, const Eigen::MatrixXd& field) const {
+    const Eigen::MatrixXd unit = field / std::max(field.lpNorm<Eigen::Infinity>(), DBL_MIN);
+    const Eigen::VectorX<T> numbers = unit.reshaped().template cast<T>();
+    const Eigen::VectorXd product = (last.matrix * numbers).template cast<double>();
+    Eigen::ArrayXd work = Eigen::ArrayXd::Zero(bodies_.count());
+    Eigen::ArrayXd squares = work;
+    for (Eigen::Index node = 0; node < unit.cols(); ++node) {
+      work[bodies_.of(node)] += unit.col(node).dot(product.segment(node * unit.rows(), unit.rows()));
+      squares[bodies_.of(node)] += unit.col(node).squaredNorm();
+    }
+    return work / squares - last.damping;
+  }
+
+  /// The part of the force that the last step left unanswered, in any scale.
+  Array<T> unanswered_force(const SolvedSystem<T>& last) {
+    if (!energy_.solver->iterative()) return last.solution;
+    const Array<T> residual = vectors_.sum(last.right_hand_side, vectors_.scaled(-1, last.matrix * last.solution));
+    return vectors_.sum(residual, vectors_.scaled(last.damping, last.solution));
+  }
+
+  /// Inverse iteration with the damped Hessian.
+  Array<T> softest_direction(const SolvedSystem<T>& last, Array<T> motion) {
     StepSolver<T>& solver = *energy_.solver;
-    Array<T> motion = last.solution;
     std::optional<StepSystem<T>> system;
     if (solver.iterative()) {
-      const Array<T> unanswered = vectors_.sum(last.right_hand_side, vectors_.scaled(-1, last.matrix * motion));
-      motion = vectors_.sum(unanswered, vectors_.scaled(last.damping, motion));
       const double stiffness = largest_free_diagonal(energy_, last.matrix.diagonal().to_vector());
       system.emplace(energy_,
                      last.damping > 0 ? last.matrix : damped(energy_, last.matrix, least_damping<T> * stiffness));
@@ -61,12 +108,12 @@ class HiddenForceSearch {
   }
 
   /// Finds each body's minimum along the motion by bisection, since rounding hides the change in the energy's value.
-  std::optional<HiddenForce<T>> follow(const Motion& motion) {
+  std::optional<HiddenForce<T>> follow(Bodies<T>& bodies, const Motion& motion) {
     using Distances = Eigen::ArrayXd;
     const auto still_falls = [&](const Distances& distances) -> Eigen::ArrayX<bool> {
-      if (!bodies_.find_forces(vectors_.moved(x_, 1, long_vector_of(motion.displacement(distances)))))
+      if (!bodies.find_forces(vectors_.moved(x_, 1, long_vector_of(motion.displacement(distances)))))
         return Eigen::ArrayX<bool>::Zero(distances.size());
-      return bodies_.slopes(motion.velocity(distances)).array() < 0;
+      return bodies.slopes(motion.velocity(distances)).array() < 0;
     };
     // Each minimum lies beyond `near`, and at the end of the first loop within `gap` of it.
     Distances near = Distances::Zero(bodies_.count());
@@ -103,6 +150,7 @@ class HiddenForceSearch {
   Bodies<T> bodies_;
   const ArrayHandle& x_;
   double negligible_;
+  double reach_;
   double farthest_;
 };
 

@@ -4,6 +4,10 @@
 // forces of mere rounding errors drown the weight. The step is then tiny although the body has yet to fall. But each
 // element's elastic forces cancel in a rigid motion, so the slope along one can be had element by element, to full
 // accuracy. The motions that each body tries are a translation, a rotation, and the one that the Hessian resists least.
+//
+// A body that is pinned, or jointed like a chain, moves freely only along a curve. A straight line strains its stiff
+// elements, and their rounding errors then stop the search. So the last try leaves those elements out, and follows the
+// other forces as far as the stiff ones allow any motion. Newton's method then takes out the strain.
 #pragma once
 
 #include "numerics/newton/step_solver.hpp"
@@ -24,6 +28,8 @@ template <class T>
 struct HiddenForce {
   Array<T> step;    ///< a long vector, to the minimum along the motion
   double distance;  ///< how far the fastest component goes; infinite if there is no minimum
+  /// Whether the stiff elements were left out. If so, they may well make a minimum where the others have none.
+  bool ignores_stiff_elements = false;
 };
 
 /// Looks for a direction in which the minimum is further from `x` than `negligible`. `reach` is the largest magnitude

@@ -81,6 +81,37 @@ TEST_F(StiffBodies, Turn) {
   expect_to_reach(rest, [&](int n) -> Node { return n < 8 ? turn * rest[n] : turn.inverse() * rest[n]; });
 }
 
+TEST_F(StiffBodies, SwingAboutAFixedNodeOrAHinge) {
+  energy.fix({0, 8, 9});
+  const Eigen::AngleAxisf about_node(0.02F, Node(1, 2, 2) / 3);
+  const Eigen::AngleAxisf about_hinge(0.01F, (rest[9] - rest[8]).normalized());
+  expect_to_reach(rest, [&](int n) -> Node {
+    return n < 8 ? rest[0] + about_node * (rest[n] - rest[0]) : rest[8] + about_hinge * (rest[n] - rest[8]);
+  });
+}
+
+TEST_F(StiffBodies, SwingOnAStiffPinAndAJoint) {
+  // Node 0 is held in place, and node 8 is held to node 7.
+  const Array<Eigen::Vector3i> held(context, std::vector<Eigen::Vector3i>{{0, 7, 8}});
+  energy.add_term("joints", held, [&](Int, Vector<float, 3> pinned, Vector<float, 3> a, Vector<float, 3> b) {
+    return stiffness.value() * ((pinned - rest[0]).squaredNorm() + (b - a - Node(rest[8] - rest[7])).squaredNorm()) / 2;
+  });
+  const Eigen::AngleAxisf turn(0.02F, Node(2, -1, 2) / 3);
+  const Node carried = rest[0] + turn * (rest[7] - rest[0]) - rest[7];
+  expect_to_reach(rest, [&](int n) -> Node {
+    return n < 8 ? rest[0] + turn * (rest[n] - rest[0])
+                 : Node(rest[8] + carried + turn.inverse() * (rest[n] - rest[8]));
+  });
+}
+
+TEST_F(StiffBodies, WithNoInertiaSayThatHangingNeedsDouble) {
+  energy.fix({0, 8});
+  energy.add_term("weight", [](Int, Vector<float, 3> p) { return 1e-3F * p.y(); });
+  stiffness.write(1e9F);
+  x.assign(rest);
+  EXPECT_NE(minimize(energy).message.find("use double"), std::string::npos);
+}
+
 TEST_F(StiffBodies, RestUnderLoadsThatBalanceAndHaveNoMinimumUnderTheirWeight) {
   const Array<float> load(context, nodes);
   energy.add_term("load", [&](Int n, Vector<float, 3> p) { return load[n] * p.y(); });

@@ -1,0 +1,56 @@
+// What the parts of Newton's method pass to each other.
+#pragma once
+
+#include <variant>
+
+#include "numerics/newton/convergence.hpp"
+#include "numerics/newton/vectors.hpp"
+
+namespace lacuna::detail::energy {
+
+template <class T>
+constexpr double epsilon = std::numeric_limits<T>::epsilon();
+
+template <class T>
+struct Iterate {
+  ArrayHandle x;
+  Array<T> multipliers;  ///< a long vector
+  Evaluation evaluation{};
+  ArrayHandle gradient{};
+  Array<T> residual{};
+  IterateSizes sizes{};
+};
+
+template <class T>
+struct NewtonStep {
+  Array<T> values;  ///< a long vector
+  StepSizes sizes;
+  /// The merit function is the energy plus a penalty for the constraints, which falls in a straight line to zero.
+  double penalty;
+  double slope;
+  bool is_projected = false;
+  double limit = 1;  ///< the share that `limit_step` allows
+};
+
+/// How the search ends. A function that returns an optional End gives nothing if the search goes on.
+struct End {
+  Status status = Status::ok;
+  std::string message{};
+
+  static End blocked() { return {Status::line_search_failed, "limit_step allows no step"}; }
+  static End out_of_iterations() { return {Status::not_converged, "the iterations ran out"}; }
+  static End stagnated() { return {Status::stagnated, "rounding errors allow no further progress"}; }
+  static End too_stiff() {
+    return {Status::stagnated, "the stiff terms round the soft ones away; use double, or lower the stiffness"};
+  }
+  static End unbounded() {
+    return {Status::singular,
+            "the Hessian is singular, and the energy falls without end along its null space; fix some nodes, or add "
+            "inertia"};
+  }
+};
+
+template <class Value>
+using Either = std::variant<Value, End>;
+
+}  // namespace lacuna::detail::energy

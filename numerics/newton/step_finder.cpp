@@ -1,0 +1,83 @@
+#include "numerics/newton/step_finder.hpp"
+
+namespace lacuna::detail::energy {
+namespace {
+
+constexpr double first_damping = 1e-3;
+constexpr double most_damping = 1e3;
+
+}  // namespace
+
+template <class T>
+StepFinder<T>::StepFinder(EnergyState<T>& energy, Projection projection, const Convergence<T>& convergence)
+    : energy_(energy), projection_(projection), convergence_(convergence), vectors_(energy), damping_(first_damping) {}
+
+template <class T>
+Either<NewtonStep<T>> StepFinder<T>::find(const Iterate<T>& from) {
+  is_convex_ = false;
+  last_solved_.reset();  // so that the next Hessian can have its memory
+  const bool begins_projected = projection_ == Projection::always || skips_true_hessian_;
+  for (bool project = begins_projected;; project = true) {
+    const auto [evaluation, hessian] = energy_.hessian(from.x, project);
+    if (!evaluation.fault.empty()) return End{Status::not_finite, evaluation.fault};
+    Either<NewtonStep<T>> found = solve(from, hessian);
+    if (auto* step = std::get_if<NewtonStep<T>>(&found)) {
+      step->is_projected = project;
+      is_convex_ = !project && energy_.solver->checks_definiteness();
+      return found;
+    }
+    const End& failure = std::get<End>(found);
+    if (projection_ == Projection::never || failure.status == Status::incompatible) return found;
+    if (project) return find_damped(from, hessian, failure);
+  }
+}
+
+template <class T>
+Either<NewtonStep<T>> StepFinder<T>::find_damped(const Iterate<T>& from, const SparseMatrix<T>& hessian, End cause) {
+  const double largest = largest_free_diagonal(energy_, hessian.diagonal().to_vector());
+  // With no curvature to go by, the first step is as long as the unknowns are large.
+  const double reach = from.sizes.reach > 0 ? from.sizes.reach : 1;
+  const double scale = largest > 0 ? largest : from.sizes.residual() / reach / first_damping;
+  while (damping_ <= most_damping) {
+    Either<NewtonStep<T>> found = solve(from, damped(energy_, hessian, damping_ * scale));
+    if (auto* step = std::get_if<NewtonStep<T>>(&found)) {
+      step->is_projected = true;
+      step->sizes.stiffness = largest;
+      step->sizes.damping = last_solved_->damping = damping_ * scale;
+      return found;
+    }
+    cause = std::get<End>(found);
+    if (cause.status == Status::incompatible) break;
+    damping_ *= 100;
+  }
+  return cause;
+}
+
+template <class T>
+Either<NewtonStep<T>> StepFinder<T>::solve(const Iterate<T>& from, const SparseMatrix<T>& hessian) {
+  const auto solution = energy_.solver->solve({energy_, hessian}, from.residual, /*exact=*/false);
+  if (solution.status != Status::ok)
+    return End{solution.status, "Newton's system has no good solution, as " + solution.message};
+  if (solution.unmet > convergence_.allowed_violation(from.sizes))
+    return End{Status::incompatible, "the constraints contradict each other or the fixed components"};
+
+  const double slope = vectors_.products(vectors_.long_vector_of(from.gradient), solution.values).of_nodes;
+  const double work = vectors_.products(vectors_.sum(from.multipliers, solution.values), from.residual).of_constraints;
+  const double penalty = energy_.constraints ? 2 * std::max(work, slope) : 0;
+  if (!(slope - penalty <= 0)) return End{Status::not_positive_definite, "Newton's step leads uphill"};
+  last_solved_ = {hessian, from.residual, solution.values};
+  return NewtonStep<T>{solution.values, {vectors_.max_norm_of_nodes(solution.values)}, penalty, slope - penalty};
+}
+
+template <class T>
+void StepFinder<T>::learn(const NewtonStep<T>& step, double share, const Iterate<T>& from) {
+  skips_true_hessian_ = step.is_projected && share < 1;
+  if (!step.sizes.is_damped()) return;
+  const double relief = convergence_.is_force_rounding(step.sizes, from.sizes) ? 1000 : 10;
+  damping_ = std::clamp(share < 1 ? damping_ / share : damping_ / relief, least_damping<T>, 1.0);
+}
+
+template class StepFinder<float>;
+template class StepFinder<double>;
+
+}  // namespace lacuna::detail::energy

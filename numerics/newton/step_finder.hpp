@@ -1,0 +1,38 @@
+#pragma once
+
+#include "numerics/newton/hidden_force.hpp"
+#include "numerics/newton/search_state.hpp"
+
+namespace lacuna::detail::energy {
+
+/// Finds steps that lead downhill. It tries the true Hessian, then the projected one, and then that with more and more
+/// added to its diagonal.
+template <class T>
+class StepFinder {
+ public:
+  StepFinder(EnergyState<T>& energy, Projection projection, const Convergence<T>& convergence);
+
+  [[nodiscard]] Either<NewtonStep<T>> find(const Iterate<T>& from);
+  /// Adapts the next step to the share of this one that the line search accepted.
+  void learn(const NewtonStep<T>& step, double share, const Iterate<T>& from);
+
+  /// Whether the last step proved the true Hessian positive definite.
+  [[nodiscard]] bool is_convex() const { return is_convex_; }
+  /// The system that gave the last step, unless that has been taken already.
+  [[nodiscard]] std::optional<SolvedSystem<T>> take_system() { return std::exchange(last_solved_, std::nullopt); }
+
+ private:
+  [[nodiscard]] Either<NewtonStep<T>> find_damped(const Iterate<T>& from, const SparseMatrix<T>& hessian, End cause);
+  [[nodiscard]] Either<NewtonStep<T>> solve(const Iterate<T>& from, const SparseMatrix<T>& hessian);
+
+  EnergyState<T>& energy_;
+  Projection projection_;
+  const Convergence<T>& convergence_;
+  Vectors<T> vectors_;
+  bool skips_true_hessian_ = false;
+  bool is_convex_ = false;
+  double damping_;  // as a share of the largest entry of the diagonal
+  std::optional<SolvedSystem<T>> last_solved_;
+};
+
+}  // namespace lacuna::detail::energy
