@@ -3,7 +3,7 @@ lacuna_header_set(native HEADERS lacuna/lacuna.hpp tbb/parallel_for.h tbb/parall
   OPTIONS -O3 -march=native -fno-math-errno -ffp-contract=fast -fopenmp-simd LIBRARIES Eigen3::Eigen TBB::tbb)
 
 add_executable(bench_kernels
-  adjoints.cpp borders.cpp gathers.cpp inner_loops.cpp main.cpp reductions.cpp scatters.cpp sparse.cpp stencils.cpp
-  streams.cpp trial.cpp)
+  adjoints.cpp borders.cpp gathers.cpp images.cpp inner_loops.cpp main.cpp mixed.cpp reductions.cpp scatters.cpp
+  sparse.cpp stencils.cpp streams.cpp trial.cpp)
 lacuna_configure(bench_kernels native)
 target_link_libraries(bench_kernels PRIVATE Lacuna::lacuna)

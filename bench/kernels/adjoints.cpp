@@ -1,5 +1,6 @@
 // A loss and its gradient: recording and going backward on a tape, beside adjoints written by hand.
 #include "bench/kernels/ball.hpp"
+#include "bench/kernels/gradient.hpp"
 #include "bench/kernels/inputs.hpp"
 #include "bench/kernels/plain.hpp"
 #include "bench/kernels/trial.hpp"
@@ -13,14 +14,8 @@ const ArrayOptions differentiable{.differentiable = true};
 /// Times the tape on `simulate`, which adds to `loss`, beside `by_hand`, which returns its loss.
 void time_gradient(Trial& trial, const Scalar<float>& loss, const std::function<void()>& simulate,
                    const std::function<double()>& by_hand) {
-  const auto on_tape = [&] {
-    loss.write(0);
-    Tape tape(trial.context);
-    tape.record(simulate);
-    tape.backward(loss);
-  };
   double expected = 0;
-  trial.time(on_tape, [&] { expected = by_hand(); });
+  trial.time([&] { differentiate(trial.context, loss, simulate); }, [&] { expected = by_hand(); });
   Trial::compare<double>({loss.read()}, {expected}, 1e-3);
 }
 
