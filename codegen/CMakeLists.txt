@@ -7,7 +7,7 @@ llvm_map_components_to_libnames(llvm_libraries bitreader bitwriter linker orcjit
 lacuna_folder(codegen
   compiler.cpp pipeline.cpp
   analysis/accesses.cpp analysis/conditions.cpp analysis/contests.cpp analysis/footprint.cpp analysis/index_analysis.cpp
-  analysis/index_form.cpp analysis/lane_shapes.cpp analysis/races.cpp
+  analysis/index_form.cpp analysis/lane_shapes.cpp analysis/races.cpp analysis/row_motion.cpp
   autodiff/activity.cpp autodiff/adjoint.cpp autodiff/adjoint_builder.cpp autodiff/choices.cpp autodiff/extrema.cpp
   autodiff/forwarder.cpp autodiff/guards.cpp autodiff/hazards.cpp autodiff/local_derivatives.cpp autodiff/partials.cpp
   autodiff/perturbations.cpp autodiff/replayer.cpp autodiff/reverser.cpp autodiff/stages.cpp autodiff/stencils.cpp
@@ -19,17 +19,19 @@ lacuna_folder(codegen
   ir/builder.cpp ir/op_table.cpp ir/printer.cpp ir/rewriter.cpp ir/simplify.cpp ir/verifier.cpp
   llvm/code_generator.cpp llvm/cpu_emitter.cpp llvm/emit_arithmetic.cpp llvm/emit_atomics.cpp llvm/emit_control.cpp
   llvm/emit_memory.cpp llvm/emitter.cpp llvm/gpu_emitter.cpp llvm/gpu_totals.cpp llvm/inline_math.cpp llvm/jit.cpp
-  llvm/math_library.cpp llvm/ptx_compiler.cpp
+  llvm/emit_gather.cpp llvm/math_library.cpp llvm/ptx_compiler.cpp llvm/transpose.cpp llvm/widen_masks.cpp
   lower/assumptions.cpp lower/lower.cpp lower/lower_array.cpp lower/lower_field.cpp lower/lower_log.cpp
-  lower/lower_sweep.cpp lower/strategy.cpp lower/strategy_scatter.cpp lower/strategy_sweep.cpp lower/tiling.cpp
-  lower/tree_walk.cpp
+  lower/lower_sweep.cpp lower/strategy.cpp lower/strategy_sweep.cpp lower/strategy_gather.cpp lower/strategy_scatter.cpp
+  lower/lower_task.cpp lower/windows.cpp lower/tiling.cpp
+  lower/interior.cpp lower/strategy_gangs.cpp lower/tree_walk.cpp
   lower/cpu/cpu_lowering.cpp lower/cpu/cpu_range.cpp lower/cpu/cpu_scatter.cpp lower/cpu/cpu_sweep.cpp
-  lower/cpu/sweep_prefetch.cpp
+  lower/cpu/cpu_gather.cpp lower/cpu/sweep_prefetch.cpp lower/cpu/tile_lookup.cpp
   lower/gpu/gpu_effects.cpp lower/gpu/gpu_lowering.cpp lower/gpu/gpu_range.cpp lower/gpu/gpu_scatter.cpp
   lower/gpu/gpu_sweep.cpp lower/gpu/shared_tiles.cpp
   passes/checked_operation.cpp passes/contention.cpp passes/dead_code.cpp passes/index_guards.cpp passes/list_lengths.cpp
   passes/promote.cpp passes/proof_checks.cpp passes/race_checks.cpp passes/race_rehearsal.cpp passes/race_stamps.cpp
-  passes/promote_steps.cpp passes/share_loads.cpp passes/variable_table.cpp)
+  passes/hoist_loads.cpp passes/narrow_integers.cpp passes/promote_steps.cpp passes/share_loads.cpp passes/unroll.cpp
+  passes/variable_table.cpp)
 # Only the compiler needs these, so the core library does without them.
 target_sources(lacuna_codegen PRIVATE ../core/platform/disk_cache.cpp ../core/platform/lasting_statics.cpp)
 lacuna_embed(lacuna_codegen lacuna_libdevice "${LACUNA_LIBDEVICE}")

@@ -83,7 +83,7 @@ class LlvmCompiler final : public Compiler {
 
   [[nodiscard]] Module compile(const KernelIr& kernel, const Signature& signature, const Target& target) override {
     return result_on_compiler_thread([&] {
-      const Program program = passes::run_back_end(kernel.function, signature, target).program;
+      const Program program = passes::run_back_end(kernel.function, signature, for_this_machine(target)).program;
       if (is_interpreted() || program.tasks.empty()) return Module{};
       require_room_to_compile(program);
       if (target.gpu) require_few_inputs(program, signature);
@@ -96,7 +96,7 @@ class LlvmCompiler final : public Compiler {
   [[nodiscard]] std::string listing(const KernelIr& kernel, const Signature& signature, const Target& target,
                                     Listing form) override {
     return result_on_compiler_thread([&] {
-      const passes::Lowered stages = passes::run_back_end(kernel.function, signature, target);
+      const passes::Lowered stages = passes::run_back_end(kernel.function, signature, for_this_machine(target));
       if (form == Listing::ir) return ir_listing(signature, stages);
       require_room_to_compile(stages.program);
       if (form == Listing::llvm)
@@ -111,6 +111,10 @@ class LlvmCompiler final : public Compiler {
 
  private:
   [[nodiscard]] bool is_interpreted() const { return options_.execution == Execution::interpreter; }
+  Target for_this_machine(Target target) {
+    if (target.lanes > 1) target.register_lanes = jit().register_lanes();
+    return target;
+  }
   Jit& jit() { return jit_ ? *jit_ : jit_.emplace(options_); }
   PtxCompiler& ptx_compiler() { return ptx_compiler_ ? *ptx_compiler_ : ptx_compiler_.emplace(options_); }
 

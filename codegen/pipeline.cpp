@@ -6,12 +6,16 @@
 #include "codegen/ir/verifier.hpp"
 #include "codegen/lower/lower.hpp"
 #include "codegen/passes/contention.hpp"
+#include "codegen/passes/hoist_loads.hpp"
 #include "codegen/passes/index_guards.hpp"
 #include "codegen/passes/list_lengths.hpp"
+#include "codegen/passes/narrow_integers.hpp"
 #include "codegen/passes/promote.hpp"
 #include "codegen/passes/proof_checks.hpp"
 #include "codegen/passes/rules.hpp"
+#include "codegen/passes/share_loads.hpp"
 #include "codegen/passes/tidy.hpp"
+#include "codegen/passes/unroll.hpp"
 
 namespace lacuna::detail::passes {
 
@@ -31,6 +35,9 @@ Lowered run_back_end(const ir::Function& kernel, const Signature& signature, con
   lowered.optimized = tidy(remove_rules(kernel), signature);
   lowered.optimized = check_index_proofs(std::move(lowered.optimized), signature);
   lowered.optimized = tidy(remove_contention(lowered.optimized, signature), signature);
+  if (!target.gpu) lowered.optimized = tidy(unroll_short_loops(lowered.optimized), signature);
+  lowered.optimized = tidy(hoist_loads(share_loads(lowered.optimized, signature), signature), signature);
+  if (!target.gpu) lowered.optimized = tidy(narrow_integers(lowered.optimized, signature), signature);
   const auto guarded = guard_indices(lowered.optimized, signature, ir::Builder::Mode::optimizing);
   lowered.program = lower(guarded ? *guarded : lowered.optimized, signature, target);
   for (const LoweredTask& task : lowered.program.tasks) ir::verify(task.function, ir::Level::lowered, signature);

@@ -3,7 +3,8 @@ pkg_check_modules(XXHASH REQUIRED libxxhash)
 
 lacuna_folder(runtime
   launch.cpp
-  cpu/callbacks.cpp cpu/cpu_executor.cpp cpu/scatter_memory.cpp
+  cpu/callbacks.cpp cpu/cpu_executor.cpp
+  cpu/array_copies.cpp cpu/tile_cache.cpp cpu/tile_directory.cpp cpu/tile_memory.cpp cpu/tile_transfer.cpp
   execution/changes.cpp execution/fault_names.cpp execution/inputs.cpp execution/profiler.cpp execution/requests.cpp
   gpu/gpu_executor.cpp gpu/gpu_faults.cpp gpu/gpu_log.cpp gpu/gpu_undo.cpp
   graph/graph.cpp graph/graph_parameters.cpp graph/graph_recorder.cpp graph/recorded_launch.cpp

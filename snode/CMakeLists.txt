@@ -1,8 +1,8 @@
 lacuna_folder(snode
   field.cpp layout.cpp node.cpp tree.cpp
-  storage/block_lists.cpp storage/changes.cpp storage/hash_table.cpp storage/pool.cpp storage/scatter_tiles.cpp
+  storage/block_lists.cpp storage/changes.cpp storage/hash_table.cpp storage/pool.cpp
   storage/tree_image.cpp storage/tree_storage.cpp
-  structure/arrange.cpp structure/scatter_plan.cpp structure/structure.cpp)
+  structure/arrange.cpp structure/structure.cpp)
 add_subdirectory(bulk)
 add_subdirectory(gpu)
 foreach(topic cell list pool set)

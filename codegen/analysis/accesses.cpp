@@ -34,7 +34,7 @@ bool MemoryAccess::commutes_with(const MemoryAccess& other) const {
 }
 
 LoopAccesses::LoopAccesses(const Function& function, const Instruction& loop, const Signature& signature)
-    : loop_(loop), signature_(signature), indices_(function, loop) {
+    : function_(function), loop_(loop), signature_(signature), indices_(function, loop) {
   const Region& body = loop.regions[0];
   const auto made_by = [&](Value value, Op op) {
     return indices_.definition(value) && indices_.definition(value)->op == op;

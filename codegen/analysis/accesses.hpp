@@ -75,6 +75,7 @@ class LoopAccesses {
 
   [[nodiscard]] bool deactivates() const { return deactivates_; }
   [[nodiscard]] const ir::Instruction& loop() const { return loop_; }
+  [[nodiscard]] const ir::Function& function() const { return function_; }
   [[nodiscard]] const Signature& signature() const { return signature_; }
   [[nodiscard]] const IndexAnalysis& indices() const { return indices_; }
 
@@ -93,6 +94,7 @@ class LoopAccesses {
   }
 
  private:
+  const ir::Function& function_;
   const ir::Instruction& loop_;
   const Signature& signature_;
   IndexAnalysis indices_;

@@ -10,7 +10,7 @@ bool share_elements(const Signature& signature, int a, int b) {
   if (!signature[a].is_in_tree()) return signature[a].first_of_array == signature[b].first_of_array;
   const Structure& structure = signature.structure(a);
   return signature[a].tree == signature[b].tree &&
-         structure.whole_of(signature[a].field) == structure.whole_of(signature[b].field);
+         (a == b || signature.field(a).members != 1) && structure.whole_of(signature[a].field) == structure.whole_of(signature[b].field);
 }
 
 std::set<int> members_of(const Contest::Entry& entry) {

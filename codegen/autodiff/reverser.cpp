@@ -61,8 +61,7 @@ void Reverser::forward_saving(const Instruction& loop) {
     return inline_region(region, arguments);
   });
   bind(loop.results, results);
-  const auto bound = [&](int which) { return Expression(builder_, mapped(loop.operands[which])).as(Type::i64); };
-  saved_loops_.push_back({&loop, column, loop.op == Op::for_ ? bound(1) - bound(0) : results.back()});
+  saved_loops_.push_back({&loop, column, results.back()});
 }
 
 Values Reverser::backward(const Region& region, const Values& seeds) {
@@ -168,28 +167,30 @@ void Reverser::reverse_loop(const Instruction& loop) {
   const Values outer = activity_.among(free_values(loop));
   const Values carried = joined(loop.results, outer);
   const auto count = std::ssize(loop.results);
+  // A `for` keeps its own bounds and type, so that what was known of its indices is known of the reversed ones.
+  const bool is_counted = loop.op == Op::for_;
+  const Expression begin(builder_, is_counted ? mapped(loop.operands[0]) : builder_.constant(Type::i64, 0));
+  const Expression end(builder_, is_counted ? mapped(loop.operands[1]) : saved.passes);
   const auto pass = [&](const Values& arguments) {
-    const Value row = Expression(builder_, saved.passes) - 1 - arguments[0];
+    const Expression counter = end - 1 - (Expression(builder_, arguments[0]) - begin);
+    const Value row = counter.as(Type::i64) - begin.as(Type::i64);
     accumulate(outer, std::span(arguments).last(outer.size()));
-    const Values adjoints = reverse_pass(loop, row, Expression(builder_, arguments[0]).equals(0),
+    const Values adjoints = reverse_pass(loop, counter, Expression(builder_, arguments[0]).equals(0),
                                          restore(saved.first_column, row, loop.results),
                                          {arguments.begin() + 1, arguments.begin() + 1 + count}, outer);
     return or_zeros(joined({adjoints.end() - count, adjoints.end()}, take(outer)), carried);
   };
   const Values totals =
-      builder_.for_(builder_.constant(Type::i64, 0), saved.passes, or_zeros(take(carried), carried), pass);
+      builder_.for_(begin, end, or_zeros(take(carried), carried), pass);
   accumulate(std::span(loop.operands).last(count), totals);
   accumulate(outer, std::span(totals).last(outer.size()));
 }
 
 /// A pass of a `while` is its test and then, unless it is the last, its body.
-Values Reverser::reverse_pass(const Instruction& loop, Value row, Value is_last, const Values& start,
+Values Reverser::reverse_pass(const Instruction& loop, Value counter, Value is_last, const Values& start,
                               const Values& seeds, const Values& outer) {
   const Region& first = loop.regions[0];
-  if (loop.op == Op::for_) {
-    const Expression begin(builder_, mapped(loop.operands[0]));
-    return reverse(first, joined({begin + Expression(builder_, row).as(begin.type())}, start), seeds);
-  }
+  if (loop.op == Op::for_) return reverse(first, joined({counter}, start), seeds);
   forward(first, start);
   const Values tested = mapped(std::span(first.yields).first(start.size()));
   const auto through_body = [&] { return or_zeros(reverse(loop.regions[1], tested, seeds), loop.results); };

@@ -58,7 +58,7 @@ class Reverser : public Replayer {
   void reverse_with_rule(const ir::Instruction& instruction);
   void reverse_if(const ir::Instruction& instruction);
   void reverse_loop(const ir::Instruction& loop);
-  ir::Values reverse_pass(const ir::Instruction& loop, ir::Value row, ir::Value is_last, const ir::Values& start,
+  ir::Values reverse_pass(const ir::Instruction& loop, ir::Value counter, ir::Value is_last, const ir::Values& start,
                           const ir::Values& seeds, const ir::Values& outer);
   ir::Values branch(ir::Value condition, const ir::Values& outer, const ir::Builder::Branch& then,
                     const ir::Builder::Branch& otherwise);

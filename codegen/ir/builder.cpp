@@ -61,9 +61,25 @@ Value Builder::pure(Op op, Type type, Values operands, Attributes attributes) {
   return result;
 }
 
+/// A launch keeps only its first fault, so a check that repeats an earlier one is as needless as one that cannot fail.
+bool Builder::note_check(const Instruction& check) {
+  if (is_checked(check.operands[0], check.attributes)) return false;
+  scopes_.back().known.emplace(key_of_check(check.operands[0], check.attributes), Value{});
+  return true;
+}
+
+bool Builder::is_checked(Value condition, const Attributes& check) const {
+  const Key key = key_of_check(condition, check);
+  return constant_of(condition) == Word{1} ||
+         std::ranges::any_of(scopes_, [&](const Scope& scope) { return scope.known.contains(key); });
+}
+
+Builder::Key Builder::key_of_check(Value condition, const Attributes& check) {
+  return {Op::check, Type::boolean, {condition}, check.passive ? -1 : check.immediate};
+}
+
 Values Builder::add(Instruction instruction, std::span<const Type> result_types) {
-  const bool cannot_fail = instruction.op == Op::check && constant_of(instruction.operands[0]) == Word{1};
-  if (cannot_fail && mode_ == Mode::optimizing) return {};
+  if (instruction.op == Op::check && mode_ == Mode::optimizing && !note_check(instruction)) return {};
   const int depth = static_cast<int>(scopes_.size()) - 1;
   for (const Type type : result_types) instruction.results.push_back(new_value(type, depth, {}));
   instruction.location = location_;

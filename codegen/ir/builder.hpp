@@ -12,9 +12,9 @@ namespace lacuna::detail::ir {
 /// Builds a Function from the top down.
 ///
 /// Unless it is `literal`, it optimizes as it goes: it folds constants, keeps integer sums in the form
-/// `value + constant`, shares equal operations, joins branches on one condition, and hoists each pure operation out of
-/// the loops that it does not depend on. So copying a function through a Builder optimizes it, and no pass has to tidy
-/// up after itself.
+/// `value + constant`, shares equal operations and checks, joins branches on one condition, and hoists each pure
+/// operation out of the loops that it does not depend on. So copying a function through a Builder optimizes it, and no
+/// pass has to tidy up after itself.
 class Builder {
  public:
   enum class Mode { optimizing, literal };
@@ -33,6 +33,11 @@ class Builder {
   [[nodiscard]] Values operands_if(Op op, Value value) const {
     return origins_[value.id].key.op == op ? origins_[value.id].key.operands : Values{};
   }
+
+  /// Whether the present place comes after a check of this condition and this kind.
+  [[nodiscard]] bool is_checked(Value condition, const Attributes& check) const;
+  /// How many regions are being built around the present place.
+  [[nodiscard]] int depth() const { return static_cast<int>(scopes_.size()) - 1; }
 
   /// Instructions made from now on carry this location. Returns the previous location.
   int set_location(int location) { return std::exchange(location_, location); }
@@ -83,6 +88,9 @@ class Builder {
   };
 
   Value new_value(Type type, int depth, Key key);
+  static Key key_of_check(Value condition, const Attributes& check);
+  /// Returns whether the check is needed.
+  bool note_check(const Instruction& check);
   void join_with_previous(Instruction& branch);
   [[nodiscard]] int depth_for(const Key& key) const;
 

@@ -24,10 +24,13 @@ using Values = std::vector<Value>;
 /// How much of the memory around a `read` or `write` is known to be this gang's.
 enum class Reach : std::uint8_t {
   active_lanes,  ///< only the addresses of the active lanes
-  whole_row,     ///< the addresses of all lanes, so inactive lanes' may be read and written back
+  all_lanes,     ///< the addresses of all lanes, so inactive lanes' may be read
+  whole_row,     ///< the addresses of all lanes and a little more, so inactive lanes' may be read and written back
   shared,        ///< none: another thread may be publishing this word, so reading acquires and writing is atomic
   watched,       ///< none, but the word publishes nothing else, so reading need not acquire
   on_chip,       ///< none: it is in the shared memory of a GPU's block of threads
+  indexed,       ///< those of the active lanes and, if there are any, the address with its varying index set to 0
+  clustered,     ///< the same as `indexed`, and the lanes usually have one or two addresses
 };
 
 /// The lanes, seen as a box with an axis of `extent` lanes, `stride` apart. Each takes the value `distance` further
@@ -59,6 +62,7 @@ struct Attributes {
   bool is_guarded = false;
   /// Of an atomic: the only component that it changes, or -1. In a sum or an extremum, the other terms are neutral.
   int component = -1;
+  /// Of a lowered access to several numbers: the bytes from the address to each, in increasing order.
   std::vector<std::int64_t> offsets{};
   std::vector<Op> reductions{};  ///< the combiner of each result
 };

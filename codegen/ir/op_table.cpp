@@ -86,7 +86,8 @@ constexpr OpInfo table[] = {
     // [passive: it is known to end]
     {Op::while_, "while", -1, special, regions},
     // condition, coordinates... [immediate: a FaultKind, resource or message]
-    // Reports the fault unless the condition holds.
+    // Reports the fault unless the condition holds. [passive: it reports nothing, but ends the innermost `for` that has
+    // an immediate, whose results are then the carried values as that trip began]
     {Op::check, "check", -1, special, writes},
     // value [immediate: which result of the parallel loop, combiner]
     {Op::reduce, "reduce", 1, special, writes},
@@ -126,13 +127,16 @@ constexpr OpInfo table[] = {
     {Op::restore, "restore", 1, special, reads, abstract},  // row
 
     // A lowered task is a program for a gang of lanes, which run in step. Code runs only while some lane is active.
-    {Op::lane, "lane", 0, special, none, lowered},
+    // A `for` with an immediate runs its body with that many lanes. Its `lane` takes the counter, to stay inside it.
+    {Op::lane, "lane", -1, special, none, lowered},
     // address, index [immediate: bytes an element]. An index that differs among lanes is not negative in active ones.
     {Op::element, "element", 2, special, none, lowered},
     // address. It is valid in every lane, and what it holds does not change during the task.
     {Op::invariant_read, "invariant_read", 1, special, none, lowered},
-    {Op::read, "read", 2, special, reads, lowered},     // address, condition [reach]. 0 where the condition fails.
-    {Op::write, "write", 3, special, writes, lowered},  // address, condition, value [reach]
+    // address, condition [reach, offsets]. It gives 0 where the condition fails, and one result for each offset, if
+    // any.
+    {Op::read, "read", 2, special, reads, lowered},
+    {Op::write, "write", -1, special, writes, lowered},  // address, condition, values... [reach, offsets]
     // address, condition, term [combiner, immediate: the Type in memory]. Atomic.
     {Op::update, "update", 3, special, writes, lowered},
     // address, condition, lane, and the terms of a `fetch` [combiner]. Lanes take turns. 0 where the condition fails.
@@ -150,9 +154,10 @@ constexpr OpInfo table[] = {
     {Op::group_by, "group_by", -1, special, regions, lowered},
     // values... Runs the region for one lane at a time, in order, with that lane's values.
     {Op::each_lane, "each_lane", -1, special, regions, lowered},
-    // lane, values..., terms... [offsets] Like each_lane for `lane` and the values. The region yields an address, and
-    // the terms, in equal runs, are added to what is at each offset from it. Not atomic.
-    {Op::accumulate, "accumulate", -1, special, regions, lowered},
+    // address, condition, lane, terms... [combiner, reach, offsets, immediate: the bytes of a tile's cell, or 0]
+    // Combines each term with the number at its offset. It is not atomic, but lanes may share an address, and then take
+    // turns in order.
+    {Op::accumulate, "accumulate", -1, special, writes, lowered},
     // slot, keys... [immediate: a cache] Skips the region if that slot of the cache holds results for these keys. All
     // users of one cache compute the same thing.
     {Op::cached, "cached", -1, special, regions, lowered},

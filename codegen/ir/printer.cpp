@@ -22,7 +22,11 @@ std::string immediate_text(const Instruction& instruction) {
       const auto shift = std::bit_cast<LaneShift>(immediate);
       return fmt::format(" [by {} of {}, stride {}]", shift.distance, shift.extent, shift.stride);
     }
-    case Op::accumulate: return fmt::format(" {}", instruction.attributes.offsets);
+    case Op::read:
+    case Op::write:
+    case Op::accumulate:
+      return instruction.attributes.offsets.empty() ? "" : fmt::format(" {}", instruction.attributes.offsets);
+    case Op::for_: return immediate == 0 ? "" : fmt::format(" [{} lanes]", immediate);
     case Op::deactivate:
     case Op::cached:
     case Op::save:
@@ -40,10 +44,12 @@ std::string attribute_text(const Instruction& instruction) {
   const Attributes& attributes = instruction.attributes;
   std::string text;
   const Op op = instruction.op;
-  if (op == Op::atomic || op == Op::fetch || op == Op::update || op == Op::fetch_update || op == Op::reduce) {
+  if (op == Op::atomic || op == Op::fetch || op == Op::update || op == Op::fetch_update || op == Op::reduce ||
+      op == Op::accumulate) {
     text += fmt::format(".{}", info(attributes.combiner).name);
   }
-  constexpr const char* reaches[] = {"", ".whole_row", ".shared", ".watched", ".on_chip"};
+  constexpr const char* reaches[] = {"",         ".all_lanes", ".whole_row", ".shared",
+                                     ".watched", ".on_chip",   ".indexed",   ".clustered"};
   text += reaches[static_cast<int>(attributes.reach)];
   if (attributes.independent) text += ".independent";
   if (attributes.is_checked) text += ".checked";

@@ -106,6 +106,7 @@ class Verifier {
       case Op::prefetch: return in[0] == Type::address;
       case Op::read:
       case Op::write:
+      case Op::accumulate:
       case Op::fetch_update:
       case Op::update: return in[0] == Type::address && in[1] == Type::boolean;
       case Op::test_bit:
@@ -148,8 +149,6 @@ class Verifier {
       case Op::while_: return in == out && is(0, out, out + Types{Type::boolean}) && is(1, out, out);
       case Op::parallel_for: return in == Types(in.size(), Type::i32) && is(0, Types(in.size() / 2, Type::i32), {});
       case Op::for_each: return is(0, Types(signature_.list.at(instruction.attributes.resource).axes, Type::i32), {});
-      case Op::accumulate:
-        return out.empty() && function_.types_of(instruction.regions[0].yields) == Types{Type::address};
       case Op::with_rule: return is(0, in, out) && is(1, in + out + out, in) && is(2, out, out);
       case Op::cached: return is(0, {}, out);
       default: return is(0, in, out);

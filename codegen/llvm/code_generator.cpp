@@ -2,11 +2,18 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/CodeGen/MachineModuleInfo.h>
+#include <llvm/CodeGen/Passes.h>
+#include <llvm/CodeGen/TargetPassConfig.h>
 #include <llvm/Config/llvm-config.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
+
+#include "codegen/llvm/widen_masks.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -16,6 +23,26 @@ constexpr const char* pipeline =
     "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
     "loop-mssa(loop-rotate,licm),loop(indvars,loop-unroll-full),"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),adce)";
+
+/// As TargetMachine::addPassesToEmitFile, which gives true if it fails. On x86 it leaves out two passes that take a
+/// sixth of the time, and gain nothing on a processor that reorders instructions itself.
+bool add_code_generation(llvm::TargetMachine& machine, llvm::legacy::PassManager& passes,
+                         llvm::raw_pwrite_stream& stream, llvm::CodeGenFileType kind) {
+  if (!machine.getTargetTriple().isX86()) return machine.addPassesToEmitFile(passes, stream, nullptr, kind);
+  auto& generator = static_cast<llvm::LLVMTargetMachine&>(machine);
+  // The manager owns its passes.
+  llvm::TargetPassConfig* const configuration = generator.createPassConfig(passes);
+  auto* const module_info = new llvm::MachineModuleInfoWrapperPass(&generator);
+  passes.add(configuration);
+  passes.add(module_info);
+  configuration->setDisableVerify(true);
+  configuration->disablePass(&llvm::MachineSinkingID);
+  configuration->disablePass(&llvm::PostRASchedulerID);
+  if (configuration->addISelPasses()) return true;
+  configuration->addMachinePasses();
+  configuration->setInitialized();
+  return generator.addAsmPrinter(passes, stream, nullptr, kind, module_info->getMMI().getContext());
+}
 
 /// LLVM numbers the calls in its comments by a count for the whole process, which would make equal code differ, and
 /// miss the driver's own cache.
@@ -32,6 +59,9 @@ std::string without_comments(llvm::StringRef ptx) {
 
 void register_targets() {
   static const bool failed = [] {
+    // Sinking would move a long sum past every check between its terms, and so keep all those terms in memory. This
+    // copy of LLVM is hidden, so its options are ours alone.
+    llvm::cl::getRegisteredOptions().at("instcombine-code-sinking")->addOccurrence(0, "", "false");
     LLVMInitializeNVPTXTargetInfo();
     LLVMInitializeNVPTXTarget();
     LLVMInitializeNVPTXTargetMC();
@@ -72,6 +102,8 @@ void CodeGenerator::optimize(llvm::Module& module) const {
   llvm::ModulePassManager passes;
   require(builder.parsePassPipeline(passes, pipeline_));
   passes.run(module, modules);
+  if (machine_->getTargetTriple().isX86() && !machine_->getMCSubtargetInfo()->checkFeatures("+avx512f"))
+    llvm::for_each(module, widen_masks);
 }
 
 /// Everything that decides the object code of a module that is not yet optimized.
@@ -92,7 +124,7 @@ std::string CodeGenerator::generate(llvm::Module& module, llvm::CodeGenFileType 
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
   llvm::legacy::PassManager passes;
-  if (machine_->addPassesToEmitFile(passes, stream, nullptr, kind)) bug("LLVM cannot write this kind of file");
+  if (add_code_generation(*machine_, passes, stream, kind)) bug("LLVM cannot write this kind of file");
   passes.run(module);
   return machine_->getTargetTriple().isNVPTX() ? without_comments(bytes) : std::string(bytes);
 }

@@ -1,4 +1,7 @@
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/IntrinsicsX86.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/PatternMatch.h>
 
 #include <numbers>
 
@@ -18,6 +21,9 @@ class CpuEmitter final : public Emitter {
   Llvm whole_range_call(Op op, Type type, llvm::ArrayRef<Llvm> operands);
   Llvm library_call(Op op, Type type, llvm::ArrayRef<Llvm> operands);
   void report_fault(const Llvms& arguments) override;
+  Llvm runtime_call(std::string_view symbol, llvm::Type* result, llvm::ArrayRef<Llvm> arguments) override;
+  Llvm float_operation(Op op, Type type, llvm::ArrayRef<Llvm> operands) override;
+  Llvm atomic(Op combiner, Type type, Llvm address, Llvm term) override;
   void store_reductions();
 
   MathLibrary math_;
@@ -89,19 +95,82 @@ llvm::Value* CpuEmitter::library_call(Op op, Type type, llvm::ArrayRef<Llvm> ope
 void CpuEmitter::report_fault(const Llvms& arguments) {
   Llvms all{function_->getArg(Task::faults)};
   all.append(arguments);
-  llvm::cast<llvm::CallInst>(call(report_fault_symbol, b_.getVoidTy(), all))->addFnAttr(llvm::Attribute::Cold);
+  runtime_call(report_fault_symbol, b_.getVoidTy(), all);
+}
+
+/// These calls are rare. So they go through a function that saves every register, and the code around them spills none.
+llvm::Value* CpuEmitter::runtime_call(std::string_view symbol, llvm::Type* result, llvm::ArrayRef<Llvm> arguments) {
+  const std::string name = std::string(symbol) + ".saving_registers";
+  llvm::Function* wrapper = module_.getFunction(name);
+  if (wrapper == nullptr) {
+    llvm::SmallVector<llvm::Type*> parameters;
+    for (const Llvm argument : arguments) parameters.push_back(argument->getType());
+    wrapper = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
+                                     llvm::Function::InternalLinkage, name, module_);
+    wrapper->setCallingConv(llvm::CallingConv::PreserveAll);
+    wrapper->addFnAttr(llvm::Attribute::Cold);
+    wrapper->setDoesNotThrow();
+    const llvm::IRBuilderBase::InsertPointGuard guard(b_);
+    b_.SetInsertPoint(llvm::BasicBlock::Create(b_.getContext(), "", wrapper));
+    if (math_.instructions == MathLibrary::Instructions::avx2)
+      b_.CreateIntrinsic(llvm::Intrinsic::x86_avx_vzeroupper, {}, {});
+    const Llvm value = call(symbol, result, Llvms(llvm::make_pointer_range(wrapper->args())));
+    result->isVoidTy() ? b_.CreateRetVoid() : b_.CreateRet(value);
+  }
+  llvm::CallInst* const instruction = b_.CreateCall(wrapper, arguments);
+  instruction->setCallingConv(wrapper->getCallingConv());
+  return instruction;
+}
+
+/// The minimum of x86 gives its second operand if the two are equal or unordered. So taking it both ways and merging
+/// the bits keeps a NaN, and puts -0 below +0.
+llvm::Value* CpuEmitter::float_operation(Op op, Type type, llvm::ArrayRef<Llvm> operands) {
+  if ((op != Op::min && op != Op::max) || math_.instructions == MathLibrary::Instructions::neon)
+    return Emitter::float_operation(op, type, operands);
+  const bool swaps = llvm::isa<llvm::Constant>(operands[1]);
+  const Llvm a = operands[swaps ? 1 : 0];
+  const Llvm b = operands[swaps ? 0 : 1];
+  const auto prefer = [&](Llvm first, Llvm second) {
+    return b_.CreateSelect(op == Op::min ? b_.CreateFCmpOLT(first, second) : b_.CreateFCmpOGT(first, second), first,
+                           second);
+  };
+  if (const llvm::APFloat* known = nullptr; match(a, llvm::PatternMatch::m_APFloat(known)) && !known->isNaN()) {
+    if (!known->isZero() || known->isNegative() == (op == Op::max)) return prefer(a, b);
+    return b_.CreateSelect(op == Op::min ? b_.CreateFCmpOLE(a, b) : b_.CreateFCmpOGE(a, b), a, b);
+  }
+  llvm::Type* const bits = a->getType()->getWithNewType(b_.getIntNTy(bits_of(type)));
+  const Llvm one_way = b_.CreateBitCast(prefer(a, b), bits);
+  const Llvm other_way = b_.CreateBitCast(prefer(b, a), bits);
+  const Llvm either = b_.CreateOr(one_way, other_way);
+  if (op == Op::min) return b_.CreateBitCast(either, a->getType());
+  const Llvm differing_sign = b_.CreateAnd(b_.CreateXor(one_way, other_way),
+                                           llvm::ConstantInt::get(bits, llvm::APInt::getSignMask(bits_of(type))));
+  return b_.CreateBitCast(b_.CreateXor(either, differing_sign), a->getType());
+}
+
+/// Most terms of a minimum, a maximum or a union of bits change nothing, and looking first spares the atomic.
+llvm::Value* CpuEmitter::atomic(Op combiner, Type type, Llvm address, Llvm term) {
+  if (combiner != Op::min && combiner != Op::max && combiner != Op::bit_or && combiner != Op::bit_and)
+    return Emitter::atomic(combiner, type, address, term);
+  llvm::LoadInst* const seen =
+      b_.CreateAlignedLoad(b_.getIntNTy(8 * size_of(type)), address, llvm::Align(size_of(type)));
+  seen->setAtomic(llvm::AtomicOrdering::Monotonic);
+  const Llvm old = from_bits(type, seen);
+  const Llvm changes = b_.CreateICmpNE(to_bits(type, combine(combiner, type, old, term)), seen);
+  return branch(
+      changes, [&] { return Llvms{Emitter::atomic(combiner, type, address, term)}; }, [&] { return Llvms{old}; })[0];
 }
 
 void CpuEmitter::store_reductions() {
-  for (const auto& [index, total] : accumulators_) {
-    Llvm value = b_.CreateLoad(total.slot->getAllocatedType(), total.slot);
-    for (int half = lanes_ / 2; half >= 1; half /= 2) {
-      value = combine(total.combiner, total.type, b_.CreateShuffleVector(value, llvm::createSequentialMask(0, half, 0)),
-                      b_.CreateShuffleVector(value, llvm::createSequentialMask(half, half, 0)));
-    }
-    if (lanes_ > 1) value = b_.CreateExtractElement(value, std::uint64_t{0});
-    store(b_.CreateConstGEP1_64(b_.getInt64Ty(), function_->getArg(Task::output_words), index), value);
+  std::map<std::int64_t, Llvm> outputs;
+  for (const auto& [key, total] : accumulators_) {
+    const Llvm part =
+        combine_lanes(total.combiner, total.type, b_.CreateLoad(total.slot->getAllocatedType(), total.slot));
+    Llvm& output = outputs[key.first];
+    output = output == nullptr ? part : combine(total.combiner, total.type, output, part);
   }
+  for (const auto& [index, value] : outputs)
+    store(b_.CreateConstGEP1_64(b_.getInt64Ty(), function_->getArg(Task::output_words), index), value);
 }
 
 }  // namespace

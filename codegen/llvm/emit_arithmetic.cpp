@@ -1,3 +1,5 @@
+#include <llvm/Analysis/VectorUtils.h>
+
 #include "codegen/llvm/emitter.hpp"
 #include "core/fail.hpp"
 #include "runtime/values/evaluate.hpp"
@@ -102,14 +104,31 @@ llvm::Value* Emitter::combine(Op combiner, Type type, Llvm left, Llvm right) {
                         : integer_operation(combiner, type, {left, right});
 }
 
+llvm::Value* Emitter::combine_lanes(Op combiner, Type type, Llvm vector) {
+  if (!vector->getType()->isVectorTy()) return vector;
+  for (unsigned half = llvm::cast<llvm::FixedVectorType>(vector->getType())->getNumElements() / 2; half >= 1;
+       half /= 2) {
+    vector = combine(combiner, type, b_.CreateShuffleVector(vector, llvm::createSequentialMask(0, half, 0)),
+                     b_.CreateShuffleVector(vector, llvm::createSequentialMask(half, half, 0)));
+  }
+  return b_.CreateExtractElement(vector, std::uint64_t{0});
+}
+
 /// The processor traps on a divisor of 0, and of -1 with the lowest dividend, even in a lane that is not active.
 llvm::Value* Emitter::divide(Op op, Type type, Llvm dividend, Llvm divisor) {
   const Llvm by_zero = b_.CreateICmpEQ(divisor, number_like(divisor, 0));
   const Llvm by_minus_one =
       is_signed(type) ? b_.CreateICmpEQ(divisor, number_like(divisor, -1)) : number_like(by_zero, 0);
   const Llvm safe = b_.CreateSelect(b_.CreateOr(by_zero, by_minus_one), number_like(divisor, 1), divisor);
-  if (op == Op::remainder) return is_signed(type) ? b_.CreateSRem(dividend, safe) : b_.CreateURem(dividend, safe);
-  const Llvm quotient = is_signed(type) ? b_.CreateSDiv(dividend, safe) : b_.CreateUDiv(dividend, safe);
+  Llvm quotient = nullptr;
+  if (divisor->getType()->isVectorTy() && size_of(type) <= 4 && !llvm::isa<llvm::Constant>(divisor)) {
+    // Processors have no division of integer vectors. Doubles give the same quotient.
+    quotient = cast(Type::f64, type, b_.CreateFDiv(cast(type, Type::f64, dividend), cast(type, Type::f64, safe)));
+    if (op == Op::remainder) return b_.CreateSub(dividend, b_.CreateMul(quotient, safe));
+  } else {
+    if (op == Op::remainder) return is_signed(type) ? b_.CreateSRem(dividend, safe) : b_.CreateURem(dividend, safe);
+    quotient = is_signed(type) ? b_.CreateSDiv(dividend, safe) : b_.CreateUDiv(dividend, safe);
+  }
   return b_.CreateSelect(by_zero, number_like(divisor, 0),
                          b_.CreateSelect(by_minus_one, b_.CreateNeg(dividend), quotient));
 }
@@ -126,6 +145,7 @@ llvm::Value* Emitter::shift(Op op, Type type, Llvm value, Llvm count) {
 llvm::Value* Emitter::cast(Type from, Type to, Llvm value) {
   if (from == to) return value;
   llvm::Type* target = value->getType()->getWithNewType(scalar_type(to));
+  if (from == Type::address) return b_.CreatePtrToInt(value, target);
   if (to == Type::boolean) {
     return combine(Op::not_equal, from, value, llvm::Constant::getNullValue(value->getType()));
   }
@@ -145,19 +165,33 @@ llvm::Value* Emitter::emit_shift_lanes(const Instruction& instruction) {
   return b_.CreateShuffleVector(vector(instruction.operands[0]), vector(instruction.operands[1]), sources);
 }
 
-/// Each lane keeps its own total.
+/// Each lane keeps its own total. A wide gang adds to the partial sums of floats in parts, as narrow gangs would in
+/// turn.
 void Emitter::emit_reduce(const Instruction& instruction) {
   const ir::Value operand = instruction.operands[0];
   const Type type = total_type(source_.type(operand));
   const Op combiner = instruction.attributes.combiner;
-  Llvm identity = constant(type, identity_of(combiner, type));
-  if (lanes_ > 1) identity = b_.CreateVectorSplat(lanes_, identity);
-  Accumulator& total = accumulators_[instruction.attributes.immediate];
-  if (total.slot == nullptr) total = {local(identity), type, combiner};
+  const int lanes = is_float(type) && combiner == Op::add ? sum_lanes_ : lanes_;
+  const auto identity = [&](int count) {
+    const Llvm number = constant(type, identity_of(combiner, type));
+    return count > 1 ? b_.CreateVectorSplat(count, number) : number;
+  };
+  Accumulator& total = accumulators_[{instruction.attributes.immediate, lanes}];
+  if (total.slot == nullptr) total = {local(identity(lanes)), type, combiner};
 
   const Llvm value = cast(source_.type(operand), type, lanes_ > 1 ? vector(operand) : scalar(operand));
-  const Llvm term = blend(mask_, {value}, identity)[0];
-  b_.CreateStore(combine(combiner, type, b_.CreateLoad(identity->getType(), total.slot), term), total.slot);
+  const Llvm terms = blend(mask_, {value}, identity(lanes_))[0];
+  Llvm sum = b_.CreateLoad(total.slot->getAllocatedType(), total.slot);
+  if (lanes_ < lanes) {  // gangs of one lane, the first of which stands at a multiple of the partial sums
+    const Llvm lane = b_.CreateAnd(gang_number_, lanes - 1);
+    sum = b_.CreateInsertElement(sum, combine(combiner, type, b_.CreateExtractElement(sum, lane), terms), lane);
+  }
+  for (int first = 0; first + lanes <= lanes_; first += lanes) {
+    const Llvm part =
+        lanes == lanes_ ? terms : b_.CreateShuffleVector(terms, llvm::createSequentialMask(first, lanes, 0));
+    sum = combine(combiner, type, sum, part);
+  }
+  b_.CreateStore(sum, total.slot);
 }
 
 }  // namespace lacuna::detail

@@ -1,3 +1,5 @@
+#include <llvm/Analysis/VectorUtils.h>
+
 #include "codegen/llvm/emitter.hpp"
 
 namespace lacuna::detail {
@@ -76,11 +78,25 @@ void Emitter::emit_update(const Instruction& instruction) {
   });
 }
 
+/// One atomic adds the terms of all lanes to a counter. Each lane gets what it would have, had they taken turns.
+llvm::Value* Emitter::add_for_all_lanes(Type type, Llvm address, Llvm terms, Llvm mask) {
+  const Llvm zeros = llvm::Constant::getNullValue(terms->getType());
+  terms = blend(mask, {terms}, zeros)[0];
+  Llvm sums = terms;  // of each lane and those before it
+  for (int distance = 1; distance < lanes_; distance *= 2)
+    sums = b_.CreateAdd(sums, b_.CreateShuffleVector(zeros, sums, llvm::createSequentialMask(lanes_ - distance, lanes_, 0)));
+  const auto add = [&] { return Llvms{atomic(Op::add, type, address, b_.CreateExtractElement(sums, lanes_ - 1))}; };
+  const Llvm old = branch(any(mask), add, [&] { return Llvms{constant(type, 0)}; })[0];
+  return blend(mask, {b_.CreateAdd(b_.CreateVectorSplat(lanes_, old), b_.CreateSub(sums, terms))}, zeros)[0];
+}
+
 /// Each lane's old value goes to its place in a vector in memory, since a register cannot be indexed.
 llvm::Value* Emitter::emit_fetch_update(const Instruction& instruction) {
   enum Operand { address, condition, lane_number, term, expected };
   const Op combiner = instruction.attributes.combiner;
   const Type type = source_.type(instruction.result());
+  if (lanes_ > 1 && combiner == Op::add && is_integer(type) && shape(instruction.operands[address]).is_uniform())
+    return add_for_all_lanes(type, scalar(instruction.operands[address]), vector(instruction.operands[term]), mask_with(instruction.operands[condition]));
   llvm::Type* const stored = scalar_type(type == Type::boolean ? Type::u8 : type);
   const Llvm zeros = llvm::Constant::getNullValue(lanes_ > 1 ? llvm::FixedVectorType::get(stored, lanes_) : stored);
   const Llvm results = local(llvm::PoisonValue::get(zeros->getType()));

@@ -55,9 +55,11 @@ Emitter::Llvms Emitter::branch(Llvm condition, llvm::function_ref<Llvms()> then,
 
   Llvms yields[2];
   for (const int side : {0, 1}) {
+    auto outer_lanes = known_lanes_;
     b_.SetInsertPoint(sides[side]);
     yields[side] = side == 0 ? then() : otherwise();
     sides[side] = b_.CreateBr(after)->getParent();
+    known_lanes_ = std::move(outer_lanes);
   }
   b_.SetInsertPoint(after);
   Llvms results;
@@ -96,6 +98,7 @@ Emitter::Llvms Emitter::loop(Llvms state, llvm::function_ref<Llvm(Llvms&)> step,
   b_.CreateCondBr(go_on, inside, after);
 
   b_.SetInsertPoint(inside);
+  after_loop_ = after;
   body(state);
   llvm::BasicBlock* latch = b_.CreateBr(header)->getParent();
   for (std::size_t index = 0; index < phis.size(); ++index) phis[index]->addIncoming(state[index], latch);
@@ -133,9 +136,11 @@ void Emitter::for_each_lane(Llvm mask, std::span<const ir::Value> values, llvm::
 Emitter::Llvms Emitter::emit_under(Llvm mask, const ir::Region& region, llvm::ArrayRef<Llvm> arguments,
                                    std::span<const ir::Value> targets) {
   const Llvm outer = std::exchange(mask_, mask);
+  auto outer_lanes = known_lanes_;
   bind(region.arguments, arguments);
   emit_region(region);
   mask_ = outer;
+  known_lanes_ = std::move(outer_lanes);
   return shaped_like(region.yields, targets);
 }
 
@@ -174,11 +179,15 @@ Emitter::Llvms Emitter::emit_for(const Instruction& instruction) {
     return any(now.back());
   };
   const auto iterate = [&](Llvms& now) {
+    if (instruction.attributes.immediate > 0) std::tie(after_gangs_, gang_number_) = std::pair(after_loop_, now[0]);
     const Llvms yields = emit_under(lanes_part ? now.back() : mask_, body, now, instruction.results);
     llvm::copy(blend(lanes_part ? now.back() : nullptr, yields, llvm::ArrayRef(now).drop_front()), now.begin() + 1);
     now[0] = b_.CreateAdd(now[0], llvm::ConstantInt::get(now[0]->getType(), 1), "", false, /*HasNSW=*/!lanes_part);
   };
+  const int outer_lanes = lanes_;
+  if (instruction.attributes.immediate > 0) lanes_ = static_cast<int>(instruction.attributes.immediate);
   state = loop(state, test, iterate);
+  lanes_ = outer_lanes;
   state.erase(state.begin());
   return state;
 }
@@ -273,6 +282,12 @@ void Emitter::emit_check(const Instruction& instruction) {
   const bool uniform = are_uniform(instruction.operands);
   const ir::Value condition = instruction.operands[0];
   const Llvm failing = uniform ? b_.CreateNot(scalar(condition)) : intersect(mask_, b_.CreateNot(vector(condition)));
+  if (instruction.attributes.passive) {
+    llvm::BasicBlock* const next = llvm::BasicBlock::Create(b_.getContext(), "", function_);
+    b_.CreateCondBr(uniform ? failing : any(failing), after_gangs_, next,
+                    llvm::MDBuilder(b_.getContext()).createUnlikelyBranchWeights());
+    return b_.SetInsertPoint(next);
+  }
   const auto report = [&] {
     Llvms arguments{b_.getInt32(instruction.attributes.immediate), b_.getInt32(instruction.attributes.resource),
                     b_.getInt32(instruction.location)};

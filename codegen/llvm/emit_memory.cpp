@@ -12,21 +12,25 @@ llvm::Align alignment_of(llvm::Type* type) {
   return llvm::Align(type->isPtrOrPtrVectorTy() ? 8 : type->getScalarSizeInBits() / 8);
 }
 
+constexpr std::int64_t no_offset = 0;
+
 /// Processors have no masked access to narrower values.
 bool can_mask(Type type) { return size_of(type) >= 4; }
 
 }  // namespace
+
+llvm::Value* Emitter::element(const Instruction& instruction, Llvm address, Llvm index) {
+  index = b_.CreateIntCast(index, index->getType()->getWithNewBitWidth(64),
+                           is_signed(source_.type(instruction.operands[1])));
+  return b_.CreateGEP(llvm::ArrayType::get(b_.getInt8Ty(), instruction.attributes.immediate), address, index);
+}
 
 llvm::Value* Emitter::emit_element(const Instruction& instruction) {
   const bool varying = shape(instruction.result()).varying;
   const auto operand = [&](ir::Value value) {
     return varying && !shape(value).is_uniform() ? vector(value) : scalar(value);
   };
-  Llvm index = operand(instruction.operands[1]);
-  index = b_.CreateIntCast(index, index->getType()->getWithNewBitWidth(64),
-                           is_signed(source_.type(instruction.operands[1])));
-  return b_.CreateGEP(llvm::ArrayType::get(b_.getInt8Ty(), instruction.attributes.immediate),
-                      operand(instruction.operands[0]), index);
+  return element(instruction, operand(instruction.operands[0]), operand(instruction.operands[1]));
 }
 
 /// Loads one value or a row of them. A boolean takes a byte in memory.
@@ -48,31 +52,12 @@ void Emitter::store(Llvm address, Llvm value, Llvm mask) {
   }
 }
 
-llvm::Value* Emitter::lane_address(ir::Value address, int lane) {
-  if (shape(address).varying) return b_.CreateExtractElement(scalar(address), lane);
-  return b_.CreatePtrAdd(scalar(address), b_.getInt64(lane * shape(address).stride));
-}
-
-/// One load a lane, with no branch: an idle lane reads a zero instead. Gather instructions are no faster than this on
-/// many processors, and far slower on some.
-llvm::Value* Emitter::gather(Type type, ir::Value address, Llvm mask) {
-  const Llvm addresses =
-      mask == nullptr ? nullptr
-                      : b_.CreateSelect(mask, vector(address), b_.CreateVectorSplat(lanes_, local(b_.getInt64(0))));
-  Llvm result = llvm::PoisonValue::get(llvm::FixedVectorType::get(scalar_type(type), lanes_));
-  for (int lane = 0; lane < lanes_; ++lane) {
-    const Llvm source = mask == nullptr ? lane_address(address, lane) : b_.CreateExtractElement(addresses, lane);
-    result = b_.CreateInsertElement(result, load(type, source, 1), lane);
-  }
-  return result;
-}
-
 /// Loads every lane from a plane, which has a spare cache line at its end. For interleaved components that is a few
 /// whole vectors and a shuffle.
 llvm::Value* Emitter::load_from_plane(Type type, ir::Value address) {
   constexpr int longest_step = 4;
   const int step = static_cast<int>(shape(address).stride / size_of(type));
-  if (shape(address).varying || step > longest_step) return gather(type, address, nullptr);
+  if (shape(address).varying || step > longest_step) return gather({type, address, no_offset}, nullptr)[0];
   return b_.CreateShuffleVector(load(type, scalar(address), lanes_ * step), llvm::createStrideMask(0, step, lanes_));
 }
 
@@ -98,95 +83,75 @@ llvm::Value* Emitter::emit_invariant_read(const Instruction& instruction) {
   return value;
 }
 
-llvm::Value* Emitter::emit_read(const Instruction& instruction) {
-  const ir::Value address = instruction.operands[0];
+Emitter::Places Emitter::places_of(const Instruction& access, ir::Value number) const {
+  const llvm::ArrayRef<std::int64_t> offsets = access.attributes.offsets;
+  return {source_.type(number), access.operands[0], offsets.empty() ? llvm::ArrayRef(no_offset) : offsets,
+          access.attributes.reach};
+}
+
+Emitter::Llvms Emitter::emit_read(const Instruction& instruction) {
+  const Places places = places_of(instruction, instruction.result());
+  const ir::Value address = places.address;
   const ir::Value condition = instruction.operands[1];
-  const Type type = source_.type(instruction.result());
+  const Type type = places.type;
   if (are_uniform(instruction.operands)) {
     const auto read = [&] {
-      const Llvm value = load(type, scalar(address), 1);
-      auto* access =
-          llvm::cast<llvm::LoadInst>(type == Type::boolean ? llvm::cast<llvm::User>(value)->getOperand(0) : value);
-      if (instruction.attributes.reach == Reach::shared) access->setAtomic(AtomicOrdering::Acquire);
-      return Llvms{value};
+      Llvms values;
+      for (const std::int64_t offset : places.offsets)
+        values.push_back(load(type, plus_bytes(b_, scalar(address), offset), 1));
+      auto* access = llvm::cast<llvm::LoadInst>(type == Type::boolean ? llvm::cast<llvm::User>(values[0])->getOperand(0)
+                                                                      : values[0]);
+      if (places.reach == Reach::shared) access->setAtomic(AtomicOrdering::Acquire);
+      return values;
     };
-    return branch(scalar(condition), read, [&] { return Llvms{llvm::Constant::getNullValue(scalar_type(type))}; })[0];
+    return branch(scalar(condition), read,
+                  [&] { return Llvms(places.offsets.size(), llvm::Constant::getNullValue(scalar_type(type))); });
   }
 
-  if (instruction.attributes.reach == Reach::whole_row) return load_from_plane(type, address);
-  const Llvm mask = mask_with(condition);
-  if (is_row(address, type) && can_mask(type)) return load(type, scalar(address), lanes_, mask);
-  if (shape(address).varying) return gather(type, address, mask);
-  const auto every_lane = [&] {
-    return Llvms{is_row(address, type) ? load(type, scalar(address), lanes_) : gather(type, address, nullptr)};
-  };
-  return branch(all(mask), every_lane, [&] { return Llvms{gather(type, address, mask)}; })[0];
+  const bool is_one_number = instruction.attributes.offsets.empty();
+  if (places.reach == Reach::whole_row)
+    return is_one_number ? Llvms{load_from_plane(type, address)} : gather(places, nullptr);
+  const Llvm mask = places.reach == Reach::all_lanes ? nullptr : mask_with(condition);
+  if (places.reach == Reach::clustered) return gather_clustered(places, mask);
+  if (!is_one_number || !is_row(address, type)) return gather(places, mask);
+  if (can_mask(type)) return {load(type, scalar(address), lanes_, mask)};
+  return branch(
+      all(mask), [&] { return Llvms{load(type, scalar(address), lanes_)}; }, [&] { return gather(places, mask); });
 }
 
 void Emitter::emit_write(const Instruction& instruction) {
-  const ir::Value address = instruction.operands[0];
+  const auto values = std::span(instruction.operands).subspan(2);
+  const Places places = places_of(instruction, values[0]);
+  const ir::Value address = places.address;
   const ir::Value condition = instruction.operands[1];
-  const ir::Value value = instruction.operands[2];
-  const Type type = source_.type(value);
   if (are_uniform(instruction.operands)) {
     return when(scalar(condition), [&] {
-      store(scalar(address), scalar(value));
-      if (instruction.attributes.reach != Reach::shared) return;
+      for (std::size_t index = 0; index < values.size(); ++index)
+        store(plus_bytes(b_, scalar(address), places.offsets[index]), scalar(values[index]));
+      if (places.reach != Reach::shared) return;
       llvm::cast<llvm::StoreInst>(b_.GetInsertBlock()->back()).setAtomic(AtomicOrdering::Monotonic);
     });
   }
 
   const Llvm mask = mask_with(condition);
-  const bool row = is_row(address, type);
-  if (row && instruction.attributes.reach == Reach::whole_row) {
-    return store(scalar(address), blend(mask, {vector(value)}, load(type, scalar(address), lanes_))[0]);
-  }
+  if (!instruction.attributes.offsets.empty() || !is_row(address, places.type)) return scatter(places, values, mask);
+  const Llvm row = vector(values[0]);
+  if (mask != nullptr && places.reach == Reach::whole_row)
+    return store(scalar(address), blend(mask, {row}, load(places.type, scalar(address), lanes_))[0]);
   // A masked store is slow on some processors, so it is kept for the rows that need it.
   const auto every_lane = [&] {
-    if (row) store(scalar(address), vector(value));
-    for (int lane = 0; !row && lane < lanes_; ++lane) {
-      store(lane_address(address, lane), b_.CreateExtractElement(vector(value), lane));
-    }
+    store(scalar(address), row);
     return Llvms{};
   };
   const auto some_lanes = [&] {
-    if (row && can_mask(type)) {
-      store(scalar(address), vector(value), mask);
+    if (can_mask(places.type)) {
+      store(scalar(address), row, mask);
     } else {
-      for_each_lane(mask, std::array{address, value}, [&](const Llvms& lane) { store(lane[0], lane[1]); });
+      for_each_lane(mask, std::array{address, values[0]}, [&](const Llvms& lane) { store(lane[0], lane[1]); });
     }
     return Llvms{};
   };
-  branch(shape(address).varying ? b_.getFalse() : all(mask), every_lane, some_lanes);
-}
-
-/// The terms are transposed, so that each lane's neighbouring ones are one short vector.
-void Emitter::emit_accumulate(const Instruction& instruction) {
-  const ir::Region& body = instruction.regions[0];
-  const auto own = std::span(instruction.operands).first(body.arguments.size());
-  const auto terms = std::span(instruction.operands).subspan(own.size());
-  const std::vector<std::int64_t>& offsets = instruction.attributes.offsets;
-  const Type type = source_.type(terms[0]);
-  const int run = static_cast<int>(terms.size() / offsets.size());
-  const int width = std::min(run, 4);
-
-  Llvms transposed;
-  for (std::size_t first = 0; first < terms.size(); first += width) {
-    Llvms vectors;
-    for (const ir::Value term : terms.subspan(first, width)) vectors.push_back(vector(term));
-    const Llvm joined = width == 1 ? vectors[0] : llvm::concatenateVectors(b_, vectors);
-    transposed.push_back(local(llvm::PoisonValue::get(joined->getType())));
-    store(transposed.back(), b_.CreateShuffleVector(joined, llvm::createInterleaveMask(lanes_, width)));
-  }
-  for_each_lane(mask_, own, [&](const Llvms& lane) {
-    const Llvm address = emit_under(nullptr, body, lane, body.yields)[0];
-    const Llvm lane_bytes = b_.CreateMul(b_.CreateZExt(lane[0], b_.getInt64Ty()), b_.getInt64(width * size_of(type)));
-    for (std::size_t first = 0; first < terms.size(); first += width) {
-      const Llvm target = b_.CreatePtrAdd(address, b_.getInt64(offsets[first / run] + first % run * size_of(type)));
-      const Llvm term = load(type, b_.CreatePtrAdd(transposed[first / width], lane_bytes), width);
-      store(target, combine(Op::add, type, load(type, target, width), term));
-    }
-  });
+  branch(all(mask), every_lane, some_lanes);
 }
 
 /// Prefetches into the second-level cache, which can wait for far more lines at once than the first.

@@ -8,9 +8,13 @@ Emitter::Emitter(llvm::Module& module, const LoweredTask& task)
     : module_(module),
       source_(task.function),
       lanes_(task.lanes),
+      most_lanes_(task.most_lanes),
+      sum_lanes_(task.sum_lanes),
       shapes_(passes::classify_lanes(task.function)),
       b_(module.getContext()),
-      values_(task.function.types.size()) {}
+      defined_by_(ir::definitions(task.function)),
+      values_(task.function.types.size()),
+      births_(task.function.types.size()) {}
 
 void Emitter::begin_function(const std::string& name, llvm::ArrayRef<llvm::Type*> parameters) {
   function_ = llvm::Function::Create(llvm::FunctionType::get(b_.getVoidTy(), parameters, false),
@@ -45,8 +49,9 @@ void Emitter::emit(const Instruction& instruction) {
                            [&](const Llvms& values) { emit_under(nullptr, instruction.regions[0], values, {}); });
     case Op::accumulate: return emit_accumulate(instruction);
     case Op::call:
-      return define(call(runtime_symbol(static_cast<RuntimeFunction>(instruction.attributes.immediate)),
-                         type_of(instruction.result()), shaped_like(instruction.operands, instruction.operands)));
+      return define(runtime_call(runtime_symbol(static_cast<RuntimeFunction>(instruction.attributes.immediate)),
+                                 type_of(instruction.result()),
+                                 shaped_like(instruction.operands, instruction.operands)));
 
     case Op::element: return define(emit_element(instruction));
     case Op::invariant_read: return define(emit_invariant_read(instruction));
@@ -104,7 +109,11 @@ Emitter::Llvms Emitter::shaped_like(std::span<const ir::Value> values, std::span
 }
 
 void Emitter::bind(std::span<const ir::Value> targets, llvm::ArrayRef<Llvm> values) {
-  for (std::size_t index = 0; index < targets.size(); ++index) values_[targets[index].id] = values[index];
+  llvm::BasicBlock* const block = b_.GetInsertBlock();
+  for (std::size_t index = 0; index < targets.size(); ++index) {
+    values_[targets[index].id] = values[index];
+    births_[targets[index].id] = {++births_so_far_, block, block->empty() ? nullptr : &block->back()};
+  }
 }
 
 /// A variable that is set once, as the function starts.

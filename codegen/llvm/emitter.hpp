@@ -1,5 +1,6 @@
 // Turns a lowered task into LLVM IR, as explicit SIMD. The topics are in emit_arithmetic.cpp, emit_control.cpp,
-// emit_memory.cpp and emit_atomics.cpp. What depends on the machine is in cpu_emitter.cpp and gpu_emitter.cpp.
+// emit_memory.cpp, emit_gather.cpp and emit_atomics.cpp. What depends on the machine is in cpu_emitter.cpp and
+// gpu_emitter.cpp.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -9,6 +10,7 @@
 
 #include "codegen/analysis/lane_shapes.hpp"
 #include "codegen/llvm/math_library.hpp"
+#include "codegen/llvm/transpose.hpp"
 #include "codegen/lower/program.hpp"
 #include "runtime/module/callbacks.hpp"
 
@@ -40,6 +42,9 @@ class Emitter {
   virtual Llvm math_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) = 0;
   /// The arguments are a fault's kind, resource, location and four coordinates.
   virtual void report_fault(const Llvms& arguments) = 0;
+  virtual Llvm runtime_call(std::string_view symbol, llvm::Type* result, llvm::ArrayRef<Llvm> arguments) {
+    return call(symbol, result, arguments);
+  }
   virtual void emit(const Instruction& instruction);
   virtual Llvm float_operation(Op op, Type type, llvm::ArrayRef<Llvm> operands);
   /// Gives the old value.
@@ -67,6 +72,8 @@ class Emitter {
   Llvm emit_arithmetic(const Instruction& instruction);
   Llvm integer_operation(Op op, Type type, llvm::ArrayRef<Llvm> operands);
   Llvm combine(Op combiner, Type type, Llvm left, Llvm right);
+  /// Combines a vector's lanes in a fixed tree.
+  Llvm combine_lanes(Op combiner, Type type, Llvm vector);
   Llvm divide(Op op, Type type, Llvm dividend, Llvm divisor);
   Llvm shift(Op op, Type type, Llvm value, Llvm count);
   Llvm cast(Type from, Type to, Llvm value);
@@ -97,21 +104,41 @@ class Emitter {
   void emit_check(const Instruction& instruction);
 
   // emit_memory.cpp
+  /// What an `element` gives for these operands.
+  Llvm element(const Instruction& instruction, Llvm address, Llvm index);
   Llvm emit_element(const Instruction& instruction);
   Llvm load(Type type, Llvm address, int count) { return load(type, address, count, nullptr); }
   void store(Llvm address, Llvm value, Llvm mask = nullptr);
-  Llvm gather(Type type, ir::Value address, Llvm mask);
   Llvm load_from_plane(Type type, ir::Value address);
-  Llvm lane_address(ir::Value address, int lane);
   Llvm mask_with(ir::Value condition);
   [[nodiscard]] bool is_row(ir::Value address, Type type) const;
   Llvm emit_invariant_read(const Instruction& instruction);
-  Llvm emit_read(const Instruction& instruction);
+  Llvms emit_read(const Instruction& instruction);
   void emit_write(const Instruction& instruction);
-  void emit_accumulate(const Instruction& instruction);
   void emit_prefetch(const Instruction& instruction);
   Llvm emit_test_bit(const Instruction& instruction);
   Llvm emit_set_bit(const Instruction& instruction);
+
+  // emit_gather.cpp
+  /// The numbers that each lane reads or writes.
+  struct Places {
+    Type type;
+    ir::Value address;
+    llvm::ArrayRef<std::int64_t> offsets;
+    ir::Reach reach = ir::Reach::active_lanes;
+  };
+  Places places_of(const Instruction& access, ir::Value number) const;
+  Llvms lanes_of(Llvm vector);
+  Llvm spare_memory(std::int64_t bytes);
+  Llvms lane_addresses(const Places& places, Llvm mask);
+  Llvms gather(const Places& places, Llvm mask);
+  Llvms gather_clustered(const Places& places, Llvm mask);
+  void scatter(const Places& places, std::span<const ir::Value> values, Llvm mask);
+  Llvm neutral_term(const Instruction& accumulate);
+  Llvm transposed_terms(const Instruction& accumulate, const Chunk& chunk, Llvm mask);
+  Llvm transposed_early(const Instruction& accumulate, const Chunk& chunk);
+  void accumulate_together(const Instruction& accumulate, Llvm mask);
+  void emit_accumulate(const Instruction& instruction);
 
   // emit_atomics.cpp
   /// These convert between a number and the integer that memory holds for it.
@@ -124,21 +151,40 @@ class Emitter {
   /// Calls `body` as `for_each_lane` does, for the lanes in which the condition holds.
   void for_each_lane_if(ir::Value condition, std::span<const ir::Value> values, llvm::function_ref<void(Llvms)> body);
   void emit_update(const Instruction& instruction);
+  Llvm add_for_all_lanes(Type type, Llvm address, Llvm terms, Llvm mask);
   Llvm emit_fetch_update(const Instruction& instruction);
   Llvm emit_fetch_add(const Instruction& instruction);
   Llvm emit_compare_exchange(const Instruction& instruction);
 
   llvm::Module& module_;
   const ir::Function& source_;
-  int lanes_;
+  int lanes_;  // of the code being emitted
+  int most_lanes_;
+  int sum_lanes_;
   int cache_slots_ = ir::lookup_cache_slots;
   std::vector<passes::LaneShape> shapes_;
   llvm::IRBuilder<> b_;
   llvm::Function* function_ = nullptr;
+  std::vector<const Instruction*> defined_by_;
   std::vector<Llvm> values_;
+
+  /// The point in the code at which a value was bound: after `previous`, or else at the block's start.
+  struct Birth {
+    std::int64_t order = 0;
+    llvm::BasicBlock* block = nullptr;
+    llvm::Instruction* previous = nullptr;
+  };
+  std::vector<Birth> births_;
+  std::int64_t births_so_far_ = 0;
+  std::map<std::pair<ir::Value, Llvm>, Llvms> known_lanes_;  // of each index that has been taken apart, under a mask
+  llvm::AllocaInst* spill_slot_ = nullptr;
+  llvm::AllocaInst* spare_memory_ = nullptr;
   Llvm mask_ = nullptr;
-  std::map<std::int64_t, Accumulator> accumulators_;
-  std::map<std::int64_t, Llvms> caches_;  // of `cached`
+  llvm::BasicBlock* after_loop_ = nullptr;                            // of the loop whose body has just begun
+  llvm::BasicBlock* after_gangs_ = nullptr;                           // where a gang that leaves goes
+  Llvm gang_number_ = nullptr;                                        // the counter of that loop
+  std::map<std::pair<std::int64_t, int>, Accumulator> accumulators_;  // by the output, and then by the lanes
+  std::map<std::int64_t, Llvms> caches_;                              // of `cached`
 };
 
 /// Each adds a function for the task to the module: a TaskFunction, or a kernel that takes a GpuLaunchHead and then a

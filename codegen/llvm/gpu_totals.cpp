@@ -81,7 +81,7 @@ void GpuEmitter::finish_block() {
 }
 
 llvm::Value* GpuEmitter::own_total(int output, Type type) {
-  const auto found = accumulators_.find(output);
+  const auto found = accumulators_.find({output, 1});
   if (found == accumulators_.end()) {
     const Output& unused = task_.outputs[output];
     return cast(unused.type, type, constant(unused.type, identity_of(unused.combiner, unused.type)));

@@ -51,6 +51,11 @@ struct Jit::State {
     for (std::size_t index = 0; index < program.tasks.size(); ++index) {
       emit_for_cpu(*module, program.tasks[index], task_name(index), math_library_for(generator.machine()));
     }
+    // LLVM would clear the upper halves of the vector registers just after such a function has restored them.
+    for (llvm::Function& function : *module) {
+      if (function.getCallingConv() == llvm::CallingConv::PreserveAll && generator.machine().getTargetTriple().isX86())
+        function.addFnAttr("target-features", generator.machine().getTargetFeatureString().str() + ",-vzeroupper");
+    }
     return module;
   }
 
@@ -92,6 +97,12 @@ void Jit::compile(const Program& program, Module& result) {
   }
   result.functions = functions;
   result.is_from_disk_cache = from_cache;
+}
+
+int Jit::register_lanes() const {
+  const llvm::TargetMachine& machine = state_->generator.machine();
+  const bool is_wide = machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures("+avx512f,+avx512bw,+avx512vl");
+  return is_wide ? 2 * simd_lanes : simd_lanes;
 }
 
 std::string Jit::llvm_listing(const Program& program) {

@@ -23,6 +23,9 @@ class Jit {
   /// `compile` after that pointer has died unmaps the code, so releasing the pointer needs neither a lock nor the Jit.
   void compile(const Program& program, Module& result);
 
+  /// The floats in one of this processor's vector registers, or Target's usual number if that is more.
+  [[nodiscard]] int register_lanes() const;
+
   [[nodiscard]] std::string llvm_listing(const Program& program);
   [[nodiscard]] std::string assembly_listing(const Program& program);
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "codegen/lower/lower_scatter.hpp"
 #include "codegen/lower/lower_sweep.hpp"
+#include "codegen/lower/lower_window.hpp"
 
 namespace lacuna::detail::passes {
 
@@ -26,7 +26,7 @@ class DeviceLowering : public TaskBuilder {
   virtual void build_range(const LoopBody& body) = 0;
   virtual std::unique_ptr<Sweep> make_sweep() = 0;
   /// Also builds any code that must come before the loop.
-  virtual std::unique_ptr<ScatterLowering> make_scatter(const ScatterStrategy& scatter) = 0;
+  virtual std::unique_ptr<WindowLowering> make_window(const Window& window) = 0;
 
   const TaskSpec& spec;
 };

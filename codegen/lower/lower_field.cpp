@@ -88,9 +88,10 @@ class FieldAccess {
 
   [[nodiscard]] Expression address(const Found& container, const CellIndex& index, int component) const {
     const FieldInfo& field = code_.signature.field(resource_);
-    return container.chunk.element(index.first, field.stride)
+    return code_.in_first_plane(container.chunk, resource_)
+        .element(index.first, field.stride)
         .element(index.offset, field.stride)
-        .plus_bytes(field.planes[component]);
+        .plus_bytes(code_.step_to_plane(resource_, component));
   }
 
   Values read(const Found& container, const CellIndex& index) {

@@ -8,7 +8,6 @@ namespace lacuna::detail {
 /// A task with its code, which is a function for a gang of lanes that knows nothing of layouts.
 struct LoweredTask : Task {
   ir::Function function{};
-  std::string strategy{};  ///< how the task was lowered and why, for people (see strategy.hpp)
 };
 
 /// A Module before its machine code.

@@ -58,21 +58,6 @@ void choose_walks(Strategy& strategy, const LoopAccesses& loop) {
   }
 }
 
-/// A loop of long formulas on arrays waits for one result after another. With twice the lanes, two are under way.
-bool gains_from_more_lanes(const ir::Instruction& loop, const Signature& signature) {
-  // A larger body has work enough to overlap, and its registers spill, which is slow to compile.
-  constexpr int most_instructions = 8000;
-  int instructions = 0;
-  bool has_formulas = false;
-  bool is_plain = loop.op == Op::parallel_for && loop.operands.size() == 2;
-  ir::walk(loop.regions[0], [&](const ir::Instruction& each) {
-    ++instructions;
-    has_formulas |= ir::is_transcendental(each.op);
-    is_plain &= !ir::is_loop(each.op) && (!ir::is_access(each.op) || signature[each.attributes.resource].is_array());
-  });
-  return has_formulas && is_plain && instructions <= most_instructions;
-}
-
 void choose_parallelism(Strategy& strategy, const LoopAccesses& loop, const Target& target) {
   if (loop.loop().attributes.in_order) {
     strategy.reasons.emplace_back(
@@ -81,8 +66,7 @@ void choose_parallelism(Strategy& strategy, const LoopAccesses& loop, const Targ
     strategy.reasons.emplace_back("the context is deterministic, and the results depend on the order of iterations");
   } else {
     strategy.is_serial = false;
-    const bool is_wide = target.lanes > 1 && gains_from_more_lanes(loop.loop(), loop.signature());
-    strategy.lanes = target.lanes * (is_wide ? 2 : 1);
+    strategy.lanes = strategy.sum_lanes = target.lanes;
     if (target.gpu) strategy.threads = GpuTask::most_threads;
   }
 }
@@ -91,14 +75,14 @@ void choose_parallelism(Strategy& strategy, const LoopAccesses& loop, const Targ
 void choose_gpu_block(Strategy& strategy, const ir::Instruction& loop) {
   if (!strategy.sweep) {
     // The longer a step, the more of a scatter's additions meet in shared memory.
-    strategy.items_a_step = strategy.scatters.empty() ? strategy.threads : 2 * strategy.threads;
+    strategy.items_a_step = strategy.windows.empty() ? strategy.threads : 2 * strategy.threads;
     return;
   }
   // A block is one tile wide if possible. It holds several tiles, each from a different item, if one tile is too narrow
   // to fill a multiprocessor, or if the threads share a reduction or a scatter.
   constexpr int fewest_threads = 64;
   const int tile = strategy.sweep->tiling.lanes;
-  const bool cooperates = !loop.results.empty() || !strategy.scatters.empty();
+  const bool cooperates = !loop.results.empty() || !strategy.windows.empty();
   if (!strategy.is_serial && !cooperates) strategy.threads = std::max(tile, fewest_threads);
   strategy.items_a_step = strategy.threads / tile;
 }
@@ -106,9 +90,11 @@ void choose_gpu_block(Strategy& strategy, const ir::Instruction& loop) {
 std::string_view name_of_method(AccessMethod method) {
   switch (method) {
     case AccessMethod::array: return "array";
+    case AccessMethod::array_window: return "array window";
     case AccessMethod::matrix_entry: return "matrix entry";
     case AccessMethod::stencil: return "stencil";
     case AccessMethod::scatter: return "scatter";
+    case AccessMethod::staged: return "staged";
     case AccessMethod::row_walk: return "walk along a row";
     case AccessMethod::walk: break;
   }
@@ -122,10 +108,11 @@ Strategy choose_strategy(const LoopAccesses& loop, const Target& target) {
   Strategy strategy{.kind = is_sweep ? Task::Kind::sweep : Task::Kind::range, .cost = cost_of(loop.loop().regions[0])};
   choose_general_methods(strategy, loop.loop(), loop.signature());
   choose_parallelism(strategy, loop, target);
+  if (!is_sweep && strategy.lanes > 1) choose_gangs(strategy, loop, target);
   choose_walks(strategy, loop);
   choose_scatters(strategy, loop, target);
   if (is_sweep) choose_sweep(strategy, loop, target);
-  if (target.gpu) choose_gpu_block(strategy, loop.loop());
+  target.gpu ? choose_gpu_block(strategy, loop.loop()) : choose_gathers(strategy, loop);
   return strategy;
 }
 
@@ -141,6 +128,8 @@ std::string summarize(const Strategy& strategy) {
     text += fmt::format(", in tiles of {} cells", sweep->tiling.lanes);
     if (sweep->unrolled_axis >= 0) text += fmt::format(", unrolled along axis {}", sweep->unrolled_axis);
   }
+  if (const auto& interior = strategy.interior)
+    text += fmt::format(", with an unchecked interior of {} lanes", interior->lanes);
   for (const std::string_view reason : strategy.reasons) text += fmt::format("; {}", reason);
   text += '.';
 

@@ -18,6 +18,7 @@
 #include <string_view>
 
 #include "codegen/analysis/accesses.hpp"
+#include "codegen/analysis/row_motion.hpp"
 #include "codegen/lower/tiling.hpp"
 #include "runtime/module/module.hpp"
 
@@ -25,9 +26,11 @@ namespace lacuna::detail::passes {
 
 enum class AccessMethod {
   array,         ///< address arithmetic, after a bounds check (lower_array.hpp)
+  array_window,  ///< the same, but one address serves several loads (lower_window.hpp)
   matrix_entry,  ///< an entry in a matrix builder's log (lower_log.hpp)
   stencil,       ///< through a sweep's tables of neighbouring containers (lower_sweep.hpp)
-  scatter,       ///< a sum in a private tile (lower_scatter.hpp)
+  scatter,       ///< a sum in a private tile (lower_window.hpp)
+  staged,        ///< a load from a private tile of copies (lower_window.hpp)
   row_walk,      ///< a tree walk and one masked load for each container that the row crosses (lower_field.hpp)
   walk,          ///< a tree walk for each container that the lanes reach (lower_field.hpp)
 };
@@ -36,8 +39,8 @@ struct AccessStrategy {
   AccessMethod method = AccessMethod::walk;
   std::string_view reason{};       ///< why no faster method applies; empty if there is no faster method
   bool tree_may_change = true;     ///< the task may activate cells of this tree, so a read cannot reuse a walk
-  bool writes_whole_rows = false;  ///< a stencil's store may read the inactive lanes' cells and write them back
-  int scatter = -1;                ///< a position in Strategy::scatters
+  bool writes_whole_rows = false;  ///< a store may read the inactive lanes' cells and write them back
+  int window = -1;                 ///< a position in Strategy::windows
 };
 
 struct SweepStrategy {
@@ -47,6 +50,16 @@ struct SweepStrategy {
   std::vector<const MemoryAccess*> hoisted_loads{};
   bool reads_mask_snapshot = false;  ///< the loop may activate swept cells, and must not visit the new ones
   bool prefetches = false;
+};
+
+/// See interior.hpp.
+struct InteriorStrategy {
+  int lanes;
+  int border_lanes;  ///< of the body as it was written
+  /// Running an iteration twice does no harm. So the last gang of an interior moves back to end with it.
+  bool overlaps = false;
+  /// Set if the interior is the whole loop unless the loop faults. It is then measured once, and not for each row.
+  std::optional<RowMotion> motion_of_all_rows{};
 };
 
 /// The tiles that one scatter has in the shared memory of a GPU's block.
@@ -59,15 +72,23 @@ struct SharedTileShape {
   [[nodiscard]] int cells() const { return extents[0] * extents[1] * extents[2] * extents[3]; }
 };
 
-/// A *scatter* is several additions in one region, each to `base + constant` for one base, on fields of one node and
-/// one type that the loop does nothing else with.
-struct ScatterStrategy {
+/// Accesses of one region to `base + constant` for one base, on one array or on fields of one node and one type (see
+/// tile_plan.hpp). They are all additions, and the window is then a *scatter*, or they are all loads. On the CPU, some
+/// of a scatter's additions may lie in branches within that region.
+struct Window {
   std::vector<const MemoryAccess*> members;  ///< in program order
   Cell low;                                  ///< the least constant along each axis
-  ScatterPlan plan;
+  Cell high;
+  const ir::Instruction* last = nullptr;  ///< an instruction of the region, after which no member is left
+  /// The members have bases of their own, which are probably within `high` of each other. They add to fields.
+  bool is_loose = false;
+  int plan = -1;  ///< a position in Strategy::tiles, unless the window is read straight from an array
+  bool is_uniform = false;                ///< all lanes have the same base
+  /// Of loads: another window looks up its tiles before this one's last load, and may evict this one's.
+  bool is_interrupted = false;
   SharedTileShape shared{};  ///< on a GPU
 
-  /// The member's entry in `plan.offsets`.
+  /// The member's constants, less `low`.
   [[nodiscard]] Cell offset_of(const MemoryAccess& member) const;
 };
 
@@ -78,13 +99,20 @@ struct Strategy {
   bool order_matters = false;  ///< see Task::order_matters
   bool is_serial = true;       ///< one lane of one thread runs the whole task
   int lanes = 1;               ///< in a gang
+  int sum_lanes = 1;           ///< see Task::sum_lanes
 
   // On a GPU.
   int threads = 1;  ///< in a block
   std::int64_t items_a_step = 1;
 
   std::optional<SweepStrategy> sweep{};
-  std::vector<ScatterStrategy> scatters{};
+  /// Of a `parallel_for` on the CPU.
+  std::optional<RowMotion> motion{};
+  std::optional<InteriorStrategy> interior{};
+  std::vector<Window> windows{};
+  std::vector<TilePlan> tiles{};
+  /// For a branch: the additions in it whose scatters lie outside it.
+  std::multimap<const ir::Instruction*, const MemoryAccess*> held_past{};
   std::map<const ir::Instruction*, AccessStrategy> accesses{};
   /// Why the loop as a whole is not lowered in some faster way.
   std::vector<std::string_view> reasons{};
@@ -102,7 +130,9 @@ Strategy choose_serial_strategy(std::span<const ir::Instruction> code, const Sig
 std::string summarize(const Strategy& strategy);
 
 // The steps of `choose_strategy` that have files of their own.
+void choose_gangs(Strategy& strategy, const LoopAccesses& loop, const Target& target);
 void choose_scatters(Strategy& strategy, const LoopAccesses& loop, const Target& target);
+void choose_gathers(Strategy& strategy, const LoopAccesses& loop);
 void choose_sweep(Strategy& strategy, const LoopAccesses& loop, const Target& target);
 
 }  // namespace lacuna::detail::passes

@@ -25,6 +25,10 @@ struct LoopBody {
   std::function<void(const Values& coordinates)> iteration;
   /// On a GPU, every thread of a block runs this after each of the block's steps.
   std::function<void()> after_step;
+  /// If the body has a version for the interior of a row (interior.hpp): gives how many cells from `first` on are in
+  /// it.
+  std::function<Expression(const Values& first)> measure_interior{};
+  std::function<void(const Values& coordinates)> interior_iteration{};
 };
 
 /// The vocabulary in which a task is lowered. The virtual functions are the parts that the CPU and a GPU do
@@ -48,8 +52,35 @@ class TaskBuilder {
   Expression always() { return constant(Type::boolean, 1); }
   /// `which` is a Task::Argument on the CPU, and a GpuTask::Argument on a GPU.
   Expression argument(int which) { return {builder, builder.arguments()[which]}; }
+  /// Of the gangs that run the code being built.
+  [[nodiscard]] int lanes() const { return gang_.lanes > 0 ? gang_.lanes : task.lanes; }
   Expression lane() {
-    return task.lanes == 1 ? constant(Type::i32, 0) : (*this)(builder.pure(Op::lane, Type::i32, {}));
+    return lanes() == 1 ? constant(Type::i32, 0) : (*this)(builder.pure(Op::lane, Type::i32, gang_.counter));
+  }
+
+  /// Calls `body` for each number below `count`, to build code for gangs of the given width. Gives how many gangs ran
+  /// to their end, which is fewer if one leaves.
+  Expression for_each_gang(int width, Expression count, const std::function<void(Expression)>& body) {
+    const auto build = [&](const Values& state) {
+      const Gang outer = std::exchange(gang_, {width, {state[0]}});
+      body((*this)(state[0]));
+      gang_ = outer;
+      return Values{(*this)(state[0]) + 1};
+    };
+    const Value zero = constant(Type::i32, 0);
+    ir::Instruction loop{Op::for_, {zero, count, zero}, {.immediate = width}};
+    loop.regions.push_back(builder.region(Op::for_, std::array{Type::i32, Type::i32}, build));
+    return (*this)(builder.add(std::move(loop), std::array{Type::i32})[0]);
+  }
+
+  /// For a condition that fails only at a fault or a rare edge. While `may_leave` is set, a gang in which it fails
+  /// leaves its loop, and other code runs that gang afresh. Gives the condition, or true if it is now known to hold.
+  Expression expect(Value condition) {
+    if (may_leave) builder.add({Op::check, {condition}, {.passive = true}});
+    return as_known(condition);
+  }
+  Expression as_known(Value condition) {
+    return builder.is_checked(condition, {.passive = true}) ? always() : (*this)(condition);
   }
 
   Expression input(const Input& wanted, Type type = Type::address) {
@@ -58,6 +89,12 @@ class TaskBuilder {
 
   Expression read(Type type, Value address, Value condition, ir::Reach reach = ir::Reach::active_lanes) {
     return {builder, builder.add({Op::read, {address, condition}, {.reach = reach}}, {&type, 1})[0]};
+  }
+
+  /// Reads a number at each of the offsets from the address.
+  Values read_at(Type type, Expression address, Value condition, std::vector<std::int64_t> offsets, ir::Reach reach) {
+    const std::vector<Type> types(offsets.size(), type);
+    return builder.add({Op::read, {address, condition}, {.reach = reach, .offsets = std::move(offsets)}}, types);
   }
 
   Expression read_member(Type type, Expression record, std::size_t offset, ir::Reach reach = ir::Reach::active_lanes) {
@@ -84,6 +121,10 @@ class TaskBuilder {
                  {.immediate = static_cast<int>(stored), .combiner = combiner, .reach = reach}});
   }
 
+  void accumulate(Value address, Value condition, const Values& terms, ir::Attributes attributes) {
+    builder.add({Op::accumulate, ir::joined({address, condition, lane()}, terms), std::move(attributes)});
+  }
+
   /// Lowers a `fetch`.
   Values fetch(const ir::Instruction& access, Value address, Value condition, const Values& terms) {
     const Type type = builder.type(terms[0]);
@@ -93,7 +134,7 @@ class TaskBuilder {
   }
 
   void check(FaultKind kind, Value condition, int resource, const Point& coordinates) {
-    Values operands{condition};
+    Values operands{kind == FaultKind::wrong_proof ? condition : Value(expect(condition))};
     operands.insert(operands.end(), coordinates.begin(), coordinates.end());
     builder.add({Op::check, operands, {.immediate = static_cast<int>(kind), .resource = resource}});
   }
@@ -131,6 +172,13 @@ class TaskBuilder {
   Expression background(int field, int component) {
     const Type type = to_type(signature[field].element.scalar);
     return input({Input::Kind::background, field}).plus_bytes(component * size_of(type)).invariant_read(type);
+  }
+
+  /// Given an address that takes the start of a chunk for that of a field's planes, gives the one in its first plane.
+  Expression in_first_plane(Expression address, int field) { return address.element(input({Input::Kind::plane, field}, Type::i64), 1); }
+  /// The bytes from there to a component's plane.
+  [[nodiscard]] std::int64_t step_to_plane(int field, int component) const {
+    return signature.field(field).planes[component] - signature.field(field).planes[0];
   }
 
   // The launch.
@@ -182,6 +230,8 @@ class TaskBuilder {
   ir::Builder& builder;
   const Signature& signature;
   const bool asserts_proofs;
+  /// The code being built is an interior's, and the gang has changed nothing so far.
+  bool may_leave = false;
   /// On a GPU: the place of the iteration being built in the loop's order, as an i64.
   Expression iteration;
 
@@ -192,6 +242,13 @@ class TaskBuilder {
   Expression add_call(RuntimeFunction function, Type result, const Values& operands) {
     return {builder, builder.add({Op::call, operands, {.immediate = static_cast<int>(function)}}, {&result, 1})[0]};
   }
+
+ private:
+  struct Gang {
+    int lanes = 0;
+    Values counter;
+  };
+  Gang gang_;
 };
 
 }  // namespace lacuna::detail::passes

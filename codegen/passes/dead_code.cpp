@@ -35,6 +35,7 @@ class Liveness {
     for (Instruction& instruction : region.body) {
       for (Region& inner : instruction.regions) sweep(inner);
       if (carrying(instruction.op).yields) drop_dead_carried(instruction);
+      if (instruction.op == Op::read) drop_dead_offsets(instruction);
     }
   }
 
@@ -53,7 +54,7 @@ class Liveness {
       return std::ranges::any_of(region.body, [&](const Instruction& inner) { return is_needed(inner); });
     };
     const bool may_never_end = instruction.op == Op::while_ && !instruction.attributes.passive;
-    return info(instruction.op).effect == Effect::writes || may_never_end || instruction.op == Op::accumulate ||
+    return info(instruction.op).effect == Effect::writes || may_never_end ||
            std::ranges::any_of(instruction.results, [&](Value result) { return live_[result.id]; }) ||
            std::ranges::any_of(instruction.regions, holds_needed);
   }
@@ -95,6 +96,15 @@ class Liveness {
       }
       if (is_loop) instruction.operands.erase(instruction.operands.end() - from_end);
       instruction.results.erase(instruction.results.begin() + index);
+    }
+  }
+
+  void drop_dead_offsets(Instruction& read) const {
+    std::vector<std::int64_t>& offsets = read.attributes.offsets;
+    for (std::ptrdiff_t index = std::ssize(offsets) - 1; index >= 0; --index) {
+      if (live_[read.results[index].id]) continue;
+      offsets.erase(offsets.begin() + index);
+      read.results.erase(read.results.begin() + index);
     }
   }
 

@@ -14,6 +14,9 @@ using namespace ir;
 /// A term below this is a step, whatever it is added to.
 constexpr std::int64_t longest_step = 1 << 16;
 
+/// The greatest `float` that fits an `int` is this far below the greatest `int`.
+constexpr std::int64_t room_above_floats = 127;
+
 bool is_sum(Op op) { return op == Op::add || op == Op::subtract || op == Op::negate; }
 bool is_product(Op op) { return op == Op::multiply || op == Op::shift_left; }
 
@@ -50,6 +53,25 @@ std::multimap<Value, Value> find_terms(const Function& kernel) {
   return terms;
 }
 
+/// A value that only chooses among others needs no exact form, unless a sum or a product is among those.
+std::set<Value> keep_those_that_can_wrap(const std::set<Value>& values, const std::multimap<Value, Value>& terms,
+                                     const std::vector<const Instruction*>& defined_by) {
+  std::multimap<Value, Value> users;
+  for (const auto& [user, term] : terms) users.emplace(term, user);
+  Values pending;
+  std::ranges::copy_if(values, std::back_inserter(pending), [&](Value value) {
+    return defined_by[value.id] != nullptr && (is_sum(defined_by[value.id]->op) || is_product(defined_by[value.id]->op));
+  });
+  std::set<Value> kept;
+  while (!pending.empty()) {
+    const Value value = pending.back();
+    pending.pop_back();
+    if (!values.contains(value) || !kept.insert(value).second) continue;
+    for (auto [user, end] = users.equal_range(value); user != end; ++user) pending.push_back(user->second);
+  }
+  return kept;
+}
+
 /// The values on the way from a sum or a product to a coordinate that needs a guard.
 std::set<Value> find_followed(const Function& kernel, const Signature& signature) {
   Values pending;
@@ -66,7 +88,7 @@ std::set<Value> find_followed(const Function& kernel, const Signature& signature
     if (!terms.contains(value) || !followed.insert(value).second) continue;
     for (auto [term, end] = terms.equal_range(value); term != end; ++term) pending.push_back(term->second);
   }
-  return followed;
+  return keep_those_that_can_wrap(followed, terms, definitions(kernel));
 }
 
 class IndexGuard : public CompanionRewriter {
@@ -154,6 +176,16 @@ class IndexGuard : public CompanionRewriter {
     if (followed_.contains(result)) exact_[value] = *next++;
   }
 
+  /// Whether it is what `checked_conversion` gives for a `float`.
+  [[nodiscard]] bool is_converted_float(Value value) const {
+    const Instruction* const choice = defined_by_[value.id];
+    if (choice == nullptr || choice->op != Op::select) return false;
+    const Instruction* const cast = defined_by_[choice->operands[1].id];
+    const Instruction* const failure = defined_by_[choice->operands[2].id];
+    return cast != nullptr && cast->op == Op::cast && source_.type(cast->operands[0]) == Type::f32 && failure != nullptr &&
+           failure->op == Op::constant && failure->attributes.immediate == INT_MIN;
+  }
+
   /// The usual `cell + constant` takes one comparison, in 32 bits.
   Value fits(Value coordinate) {
     if (!exact_.contains(coordinate)) return builder_.constant(Type::boolean, 1);
@@ -162,6 +194,7 @@ class IndexGuard : public CompanionRewriter {
         !is_hash_.contains(sum->operands[0])) {
       if (const std::optional<Word> word = builder_.constant_of(mapped(sum->operands[1]))) {
         const auto step = static_cast<std::int64_t>(*word);
+        if (step > 0 && step <= room_above_floats && is_converted_float(sum->operands[0])) return builder_.constant(Type::boolean, 1);
         const Value limit = builder_.constant(Type::i32, (step > 0 ? INT_MAX : INT_MIN) - step);
         const Value base = mapped(sum->operands[0]);
         return builder_.compute(Op::less_equal, step > 0 ? Values{base, limit} : Values{limit, base});

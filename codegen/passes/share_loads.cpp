@@ -16,21 +16,34 @@ class LoadSharer : public Rewriter {
   Values rewrite(const Instruction& instruction) override {
     if (is_parallel_loop(instruction.op)) accesses_.emplace(source_, instruction, signature_);
     if (!accesses_) return copy(instruction);
-    if (instruction.op == Op::load && accesses_->is_read_only(instruction.attributes.resource)) {
+    if (instruction.op == Op::load) {
       const Attributes& place = instruction.attributes;
       Values& loaded = loads_[{place.resource, place.passive, mapped(instruction.operands)}];
       if (loaded.empty()) loaded = copy(instruction);
       return loaded;
     }
-    if (instruction.regions.empty()) return copy(instruction);
+    // A loop may be waiting for another iteration's write.
+    if (is_loop(instruction.op))
+      std::erase_if(loads_, [&](const auto& load) { return !accesses_->is_read_only(std::get<0>(load.first)); });
+    if (instruction.regions.empty()) {
+      forget_what_changes(instruction);
+      return copy(instruction);
+    }
     Values results = copy(instruction, [&](const Region& region, const Values& arguments) {
       const auto outside = loads_;
       Values yields = inline_region(region, arguments);
       loads_ = outside;
       return yields;
     });
+    walk(instruction, [&](const Instruction& inner) { forget_what_changes(inner); });
     if (is_parallel_loop(instruction.op)) accesses_.reset();
     return results;
+  }
+
+  void forget_what_changes(const Instruction& instruction) {
+    if (!is_write(instruction.op)) return;
+    const int written = instruction.attributes.resource;
+    loads_.erase(loads_.lower_bound({written, false, {}}), loads_.lower_bound({written + 1, false, {}}));
   }
 
   const Signature& signature_;

@@ -1,5 +1,6 @@
-// Where a parallel loop loads one element twice from data that the loop does not write, keeps only the first load. The
-// index analysis compares values, so only then can it see that both indices of `x[to[n]] = 2 * x[to[n]]` are the same:
+// Where a parallel loop loads one element twice, with no write to that data in between, keeps only the first load. That
+// also serves the index analysis, which compares values: only then can it see that both indices of `x[to[n]] = 2 *
+// x[to[n]]` are the same:
 //
 //     %a = load @to %n                 %a = load @to %n
 //     %x = load @x %a          =>      %x = load @x %a

@@ -23,9 +23,27 @@ void copy_on_host(const std::byte* source, std::int64_t source_stride, std::byte
   return bytes == 8 ? copy(std::integral_constant<int, 8>()) : copy(bytes);
 }
 
-void copy_strided(const ContextState& context, const StridedCopy& copy) {
+/// Doubles what it has written until that is a few pages, which it then copies from the cache.
+void fill_on_host(const std::byte* element, std::byte* target, std::int64_t count, int bytes) {
+  if (std::all_of(element, element + bytes, [&](std::byte each) { return each == element[0]; }))
+    return (void)std::memset(target, std::to_integer<int>(element[0]), count * bytes);
+  const std::int64_t longest = divide_up(16 << 10, bytes);
+  std::memcpy(target, element, bytes);
+  for (std::int64_t done = 1, length = 1; done < count; done += length) {
+    length = std::min({done, longest, count - done});
+    std::memcpy(target + done * bytes, target, length * bytes);
+  }
+}
+
+void copy_strided(ContextState& context, const StridedCopy& copy) {
   if (context.gpu()) return copy_on_gpu(*context.gpu(), copy);
-  copy_on_host(copy.source, copy.source_stride, copy.target, copy.target_stride, copy.count, copy.bytes);
+  if (copy.source_stride != 0 || copy.target_stride != copy.bytes)
+    return copy_on_host(copy.source, copy.source_stride, copy.target, copy.target_stride, copy.count, copy.bytes);
+  const auto fill = [&](std::int64_t first, std::int64_t last) {
+    fill_on_host(copy.source, copy.target + first * copy.bytes, last - first, copy.bytes);
+  };
+  constexpr std::int64_t bytes_a_thread = 1 << 20;
+  context.parallel_for(copy.count, divide_up(bytes_a_thread, copy.bytes), std::ref(fill));
 }
 
 /// The same bytes of `count` elements. Those of element n are at `place + n * step` in the array, and belong to element

@@ -1,7 +1,7 @@
 #include "runtime/module/callbacks.hpp"
 
 #include "core/entry_log.hpp"
-#include "runtime/cpu/scatter_memory.hpp"
+#include "runtime/cpu/tile_cache.hpp"
 #include "runtime/values/fault.hpp"
 #include "snode/storage/tree_storage.hpp"
 
@@ -34,9 +34,14 @@ BlockNumber activate_hashed(FaultSlot* faults, TreeStorage* tree, int node, int 
   return guarded(*faults, [&] { return tree->activate(node, {i, j, k, l}).block; });
 }
 
-bool flush_tile(FaultSlot* faults, ScatterRun* run, int slot) noexcept {
-  run->flush(*faults, slot);
-  return true;
+bool find_tiles(FaultSlot* faults, TileTable* table, int lanes) noexcept {
+  TileCache& cache = *static_cast<TileCache*>(table);
+  const bool is_served = guarded(*faults, [&] {
+    cache.serve_misses(lanes);
+    return true;
+  });
+  if (!is_served) cache.give_up();
+  return is_served;
 }
 
 bool grow_entries(FaultSlot* faults, EntryCursor* cursor) noexcept {
@@ -48,13 +53,8 @@ bool grow_entries(FaultSlot* faults, EntryCursor* cursor) noexcept {
 
 }  // namespace
 
-void ScatterRun::flush(FaultSlot& faults, int slot) noexcept {
-  const std::optional<Cell> outside = guarded(faults, [&] { return tiles.flush(slot); });
-  if (outside) faults.report({FaultKind::out_of_range, scatter.resource, scatter.location, *outside});
-}
-
 std::string_view runtime_symbol(RuntimeFunction function) {
-  constexpr std::string_view symbols[] = {"lacuna_activate_slot", "lacuna_activate_hashed", "lacuna_flush_tile",
+  constexpr std::string_view symbols[] = {"lacuna_activate_slot", "lacuna_activate_hashed", "lacuna_find_tiles",
                                           "lacuna_grow_entries", "lacuna_claim_entry"};
   return symbols[static_cast<int>(function)];
 }
@@ -63,7 +63,7 @@ void* callback_address(const std::string& symbol) {
   if (symbol == report_fault_symbol) return reinterpret_cast<void*>(&report_fault);
   if (symbol == runtime_symbol(RuntimeFunction::activate_slot)) return reinterpret_cast<void*>(&activate_slot);
   if (symbol == runtime_symbol(RuntimeFunction::activate_hashed)) return reinterpret_cast<void*>(&activate_hashed);
-  if (symbol == runtime_symbol(RuntimeFunction::flush_tile)) return reinterpret_cast<void*>(&flush_tile);
+  if (symbol == runtime_symbol(RuntimeFunction::find_tiles)) return reinterpret_cast<void*>(&find_tiles);
   if (symbol == runtime_symbol(RuntimeFunction::grow_entries)) return reinterpret_cast<void*>(&grow_entries);
   return nullptr;
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/cpu/scatter_memory.hpp"
 #include "runtime/execution/inputs.hpp"
 #include "runtime/execution/requests.hpp"
 #include "runtime/values/evaluate.hpp"
@@ -11,23 +10,29 @@
 namespace lacuna::detail {
 namespace {
 
-/// Small loops get a few hundred groups, in case their iterations are slow. Large loops get groups small enough to keep
-/// each group's float sum accurate, up to a limit on the number of groups.
+/// A loop gets a few dozen groups at least, in case its iterations are slow, and a few hundred once each is long enough
+/// to repay its call. Large loops get groups small enough to keep each group's float sum accurate, up to a limit on the
+/// number of groups.
 std::int64_t group_cells(std::int64_t cells) {
+  constexpr std::int64_t fewest_groups = 16;
   constexpr std::int64_t wanted_groups = 256;
   constexpr std::int64_t most_groups = 1 << 20;
-  return std::max(std::clamp<std::int64_t>(cells / wanted_groups, simd_lanes, 1 << 15), cells / most_groups);
+  constexpr std::int64_t long_enough = 1024;
+  const std::int64_t wanted = std::max(cells / wanted_groups, std::min(cells / fewest_groups, long_enough));
+  return std::max(std::clamp<std::int64_t>(wanted, simd_lanes, 1 << 15), cells / most_groups);
 }
 
 /// The work, in units of Task::cost, that is worth handing to another thread.
 constexpr std::int64_t work_a_thread = 1 << 17;
 
-/// Each group of a reduction costs as much as dozens of cells. Integer totals have the same bits however the cells are
-/// grouped, so their groups can be as large as the smallest share of work that a thread takes.
+/// Each group costs as much as dozens of cells. Only the sums of floats can show how the cells are grouped. So other
+/// loops take groups as large as the smallest share of work that a thread takes.
 std::int64_t group_cells(std::int64_t cells, const Task& task) {
-  const auto is_exact = [](const Output& output) { return !is_float(output.type); };
-  const bool may_regroup = !task.outputs.empty() && task.logs.empty() && std::ranges::all_of(task.outputs, is_exact);
-  return std::max(group_cells(cells), may_regroup ? work_a_thread / task.cost : 0);
+  const auto is_exact = [](const Output& output) { return !is_float(output.type) || output.combiner != Op::add; };
+  const bool may_regroup = task.logs.empty() && std::ranges::all_of(task.outputs, is_exact);
+  const std::int64_t wanted = std::max(group_cells(cells), may_regroup ? work_a_thread / task.cost : 0);
+  if (may_regroup) return round_up(wanted, task.most_lanes);
+  return wanted < TileTable::most_lanes ? wanted : round_up(wanted, TileTable::most_lanes);
 }
 
 /// Combines every `stride`th word. Sums of floats are taken in double.
@@ -47,8 +52,9 @@ class SavedTable {
   SavedTable(const Task& task, const Arguments& arguments, std::span<const Word> inputs) : inputs_(inputs) {
     const auto input = std::ranges::find(task.inputs, Input::Kind::saved_table, &Input::kind);
     if (input == task.inputs.end()) return;
-    memory_ = Allocation(arguments.context().memory(), saturating_product(saved_bytes(task, arguments), task.lanes),
-                         saved_table_purpose, Contents::undefined);
+    memory_ =
+        Allocation(arguments.context().memory(), saturating_product(saved_bytes(task, arguments), task.most_lanes),
+                   saved_table_purpose, Contents::undefined);
     own_inputs_.assign(inputs.begin(), inputs.end());
     own_inputs_[input - task.inputs.begin()] = address_word(memory_.data());
     inputs_ = own_inputs_;
@@ -84,29 +90,39 @@ void CpuExecutor::run_task(const Task& task, TaskFunction function, FaultSlot& f
   inputs_.clear();
   for (const Input& input : task.inputs) inputs_.push_back(supply(task, input));
   prepare_groups(task, schedule.groups());
-
-  ContextState& context = arguments_->context();
-  const auto run_groups = [&](const Word* inputs, std::int64_t first, std::int64_t last) {
-    for (std::int64_t group = first; group < last; ++group) {
-      const std::int64_t begin = group * schedule.items_a_group;
-      function(inputs, begin, std::min(begin + schedule.items_a_group, schedule.items),
-               outputs_.data() + group * task.outputs.size(), cursors_.data() + group * task.logs.size(), &faults);
-    }
-  };
-  const auto run_on_one_thread = [&](std::int64_t first, std::int64_t last) {
-    const SavedTable table(task, *arguments_, inputs_);
-    if (task.scatters.empty()) return run_groups(table.inputs().data(), first, last);
-    auto& memory = context.service<ScatterMemory>();
-    std::unique_ptr<ScatterMemory::Piece> piece = memory.begin(task, arguments_->resources(), table.inputs());
-    run_groups(piece->inputs.data(), first, last);
-    memory.finish(std::move(piece), faults);
-  };
-  const std::int64_t grain = divide_up(work_a_thread, saturating_product(schedule.cells_a_group, task.cost) / 2 + 1);
-  const bool in_order = task.in_order || (task.order_matters && context.options().deterministic);
-  context.parallel_for(schedule.groups(), in_order ? schedule.groups() : grain, std::ref(run_on_one_thread));
+  run_groups(task, function, schedule, faults);
   collect_groups(task, schedule.groups());
   mask_snapshot_ = {};
   if (requests_) carry_out(std::exchange(requests_, nullptr)->take(), arguments_->resources());
+}
+
+void CpuExecutor::run_groups(const Task& task, TaskFunction function, const Schedule& schedule, FaultSlot& faults) {
+  const auto run_on_one_thread = [&](std::span<const Word> inputs, std::int64_t first, std::int64_t last) {
+    const SavedTable table(task, *arguments_, inputs);
+    for (std::int64_t group = first; group < last; ++group) {
+      const std::int64_t begin = group * schedule.items_a_group;
+      function(table.inputs().data(), begin, std::min(begin + schedule.items_a_group, schedule.items),
+               outputs_.data() + group * task.outputs.size(), cursors_.data() + group * task.logs.size(), &faults);
+    }
+  };
+  ContextState& context = arguments_->context();
+  const std::int64_t groups = schedule.groups();
+  const bool in_order = task.in_order || (task.order_matters && context.options().deterministic);
+  const std::int64_t grain =
+      in_order ? groups : divide_up(work_a_thread, saturating_product(schedule.cells_a_group, task.cost) / 2 + 1);
+  if (task.tiles.empty()) {
+    const auto run_piece = [&](std::int64_t first, std::int64_t last) { run_on_one_thread(inputs_, first, last); };
+    return context.parallel_for(groups, grain, std::ref(run_piece));
+  }
+
+  const int threads = groups <= grain ? 1 : context.threads();
+  TiledRun tiled(task, inputs_, {arguments_->resources(), context, nullptr, threads, schedule.cells}, tile_workers_);
+  const auto run_piece = [&](std::int64_t first, std::int64_t last) {
+    const auto run = [&](std::span<const Word> inputs) { run_on_one_thread(inputs, first, last); };
+    tiled.run_piece(divide_up(schedule.cells, groups) * (last - first), std::ref(run));
+  };
+  context.parallel_for(groups, threads == 1 ? groups : grain, std::ref(run_piece));
+  tiled.finish(faults.out_of_memory);
 }
 
 CpuExecutor::Schedule CpuExecutor::schedule_range(const Task& task) {
@@ -118,16 +134,17 @@ CpuExecutor::Schedule CpuExecutor::schedule_range(const Task& task) {
 
   constexpr std::int64_t longest_segment = 1 << 30;
   const std::int64_t cells_a_group = group_cells(cells, task);
-  segment_length_ = round_up(std::min({row_length, cells_a_group, longest_segment}), std::max(task.lanes, simd_lanes));
+  segment_length_ =
+      round_up(std::min({row_length, cells_a_group, longest_segment}), std::max(task.sum_lanes, simd_lanes));
   const std::int64_t items_a_group = divide_up(cells_a_group, std::min(segment_length_, row_length));
-  return {cells / row_length * divide_up(row_length, segment_length_), items_a_group, cells_a_group};
+  return {cells / row_length * divide_up(row_length, segment_length_), items_a_group, cells_a_group, cells};
 }
 
 CpuExecutor::Schedule CpuExecutor::schedule_sweep(const Task& task) {
   containers_ = arguments_->resources().tree(task.swept).lists().containers(arguments_->resources()[task.swept].node);
   const std::int64_t items = std::ssize(containers_) * task.items_a_container;
-  const std::int64_t items_a_group = divide_up(group_cells(items * task.cells_an_item), task.cells_an_item);
-  return {items, items_a_group, items_a_group * task.cells_an_item};
+  const std::int64_t items_a_group = divide_up(group_cells(items * task.cells_an_item, task), task.cells_an_item);
+  return {items, items_a_group, items_a_group * task.cells_an_item, items * task.cells_an_item};
 }
 
 Word CpuExecutor::supply(const Task& task, const Input& input) {
@@ -148,8 +165,8 @@ Word CpuExecutor::supply(const Task& task, const Input& input) {
     case mask_snapshot: return address_word(snapshot_masks(task.swept));
     case segment_length: return segment_length_;
     case saved_table:
-    case scatter:
-    case scatter_memory: return 0;  // each thread fills in its own
+    case own_array:
+    case tile_table: return 0;  // each thread fills in its own
     default: return traced_input(*arguments_, input);
   }
 }

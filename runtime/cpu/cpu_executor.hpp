@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/cpu/tile_memory.hpp"
 #include "runtime/module/module.hpp"
 #include "runtime/trace/arguments.hpp"
 
@@ -18,11 +19,13 @@ class CpuExecutor {
     std::int64_t items = 1;
     std::int64_t items_a_group = 1;
     std::int64_t cells_a_group = 1;
+    std::int64_t cells = 1;
 
     [[nodiscard]] std::int64_t groups() const { return divide_up(items, items_a_group); }
   };
 
   void run_task(const Task& task, TaskFunction function, FaultSlot& faults);
+  void run_groups(const Task& task, TaskFunction function, const Schedule& schedule, FaultSlot& faults);
   Schedule schedule_range(const Task& task);
   Schedule schedule_sweep(const Task& task);
   Word supply(const Task& task, const Input& input);
@@ -42,6 +45,7 @@ class CpuExecutor {
   std::vector<EntryWriter> writers_;  // for each group
   std::vector<void*> cursors_;
   std::unique_ptr<EntryLog> requests_;
+  std::vector<std::unique_ptr<TileWorker>> tile_workers_;
 };
 
 }  // namespace lacuna::detail

@@ -16,6 +16,7 @@ Word traced_input(const Arguments& arguments, const Input& input) {
     case data: return address_word(resources[index].array->data());
     case capacity: return resources[index].array->capacity();
     case step: return resources[index].array->step(input.part);
+    case plane: return resources.field(index).planes[0];
     default: bug("an input of another device");
   }
 }

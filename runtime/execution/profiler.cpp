@@ -20,7 +20,7 @@ void Profiler::count_launch(const std::string& kernel, Clock::time_point start) 
   totals.seconds += seconds;
 }
 
-void Profiler::count_compile(const std::string& kernel, Clock::time_point start) {
+void Profiler::count_compile(const std::string& kernel, Clock::time_point start, std::vector<std::string> loops) {
   const double seconds = seconds_since(start);
   ++context_.counters().kernels_compiled;
   context_.counters().compile_seconds += seconds;
@@ -28,6 +28,7 @@ void Profiler::count_compile(const std::string& kernel, Clock::time_point start)
   KernelProfile& totals = kernels_[kernel];
   ++totals.compiles;
   totals.compile_seconds += seconds;
+  loops_[kernel] = std::move(loops);
 }
 
 std::uint64_t* Profiler::count_gpu_launch(const std::string& kernel) {
@@ -57,6 +58,12 @@ std::vector<KernelProfile> Profiler::read() {
   }
   std::ranges::sort(used, [](auto& a, auto& b) { return std::tie(b.seconds, a.name) < std::tie(a.seconds, b.name); });
   return used;
+}
+
+std::vector<std::string> Profiler::loops_of(const std::string& kernel) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = loops_.find(kernel);
+  return found != loops_.end() ? found->second : std::vector<std::string>{};
 }
 
 void Profiler::reset() {

@@ -19,11 +19,12 @@ class Profiler {
 
   /// Each counts a launch or a compile that began at `start` and has just ended.
   void count_launch(const std::string& kernel, Clock::time_point start);
-  void count_compile(const std::string& kernel, Clock::time_point start);
+  void count_compile(const std::string& kernel, Clock::time_point start, std::vector<std::string> loops);
   /// Returns the GPU address to which the launch must add its nanoseconds. The caller holds a Gpu::Lock.
   [[nodiscard]] std::uint64_t* count_gpu_launch(const std::string& kernel);
 
   [[nodiscard]] std::vector<KernelProfile> read();
+  [[nodiscard]] std::vector<std::string> loops_of(const std::string& kernel);
   void reset();
 
  private:
@@ -32,6 +33,7 @@ class Profiler {
   ContextState& context_;
   std::mutex mutex_;
   std::unordered_map<std::string, KernelProfile> kernels_;  // kept by a reset, so that a warm launch never allocates
+  std::unordered_map<std::string, std::vector<std::string>> loops_;
   std::unordered_map<std::string, GpuBuffer<std::uint64_t>> gpu_times_;  // guarded by the GPU's lock
 };
 

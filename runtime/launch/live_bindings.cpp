@@ -94,7 +94,8 @@ void LiveBindings::encode(std::vector<std::int32_t>& key) const {
     const Datum gradient = has_gradient(index) ? gradients_[index] : Datum{};
     const bool is_apart = gradient.tree && gradient.tree != resources().trees[resource.tree];
     const int tangent = resource.field >= 0 ? resources().field(index).tangent : -1;
-    key.insert(key.end(), {has_gradient(index), gradient.field, is_apart, has_tangent(index), tangent});
+    // The fields themselves tell whether a gradient or a tangent is among the kernel's own resources.
+    key.insert(key.end(), {resource.field, has_gradient(index), gradient.field, is_apart, has_tangent(index), tangent});
   }
 }
 

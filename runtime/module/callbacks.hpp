@@ -11,7 +11,7 @@ namespace lacuna::detail {
 enum class RuntimeFunction {
   activate_slot,    ///< (tree, node, slot) gives the slot's block, which is a shared one if memory ran out
   activate_hashed,  ///< (tree, node, four coordinates) likewise
-  flush_tile,       ///< (scatter, slot)
+  find_tiles,       ///< (a TileTable, lanes) serves the lanes that missed
   grow_entries,     ///< (cursor) gives whether there is now room for an entry
   claim_entry,      ///< on a GPU: (a log's count) adds one, and gives the old count
 };

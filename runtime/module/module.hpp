@@ -10,22 +10,23 @@
 
 #include <lacuna/runtime/values/op.hpp>
 
+#include "runtime/module/tile_plan.hpp"
 #include "runtime/values/fault.hpp"
 #include "runtime/values/type.hpp"
-#include "snode/structure/scatter_plan.hpp"
 
 namespace lacuna::detail {
 
-/// The number of lanes in a gang on the CPU. It is the same on every processor, so that reductions have the same bits
-/// on all of them.
+/// The usual number of lanes in a gang on the CPU. A sum of floats keeps this many partial sums on every processor,
+/// however wide its gangs are, so that it has the same bits on all of them.
 inline constexpr int simd_lanes = 8;
 
 /// What a kernel is compiled for.
 struct Target {
-  int lanes = 1;  ///< the most lanes in a gang, a power of two
+  int lanes = 1;  ///< the usual lanes in a gang, a power of two
   bool gpu = false;
-  bool deterministic = false;   ///< on a GPU, a loop whose order matters is then code for one thread
-  bool asserts_proofs = false;  ///< see TaskBuilder::assume
+  bool deterministic = false;       ///< on a GPU, a loop whose order matters is then code for one thread
+  bool asserts_proofs = false;      ///< see TaskBuilder::assume
+  int register_lanes = simd_lanes;  ///< the floats in one of the processor's vector registers
 };
 
 /// A word that the launch supplies to a task.
@@ -41,6 +42,7 @@ struct Input {
     capacity,    ///< of an array
     step,        ///< of an array, along axis `part`
     background,  ///< of a field
+    plane,       ///< of a field: the bytes from the start of a chunk to its first component
 
     // Of tree `index`.
     tree,
@@ -59,10 +61,9 @@ struct Input {
     segment_length,  ///< of a range task: the most cells of a row in one item
 
     saved_table,  ///< for `save` and `restore`; on the CPU each thread has its own
+    own_array,    ///< for the task's TilePlan `index`: the data that this thread may change at will, or null
+    tile_table,   ///< for the task's TilePlan `index`; each thread has its own
 
-    // Of the task's scatter `index`. Each thread has its own.
-    scatter,  ///< a ScatterRun
-    scatter_memory,
     // On a GPU, of the task's log `index`.
     log_entries,
     log_order,  ///< for each entry, the iteration that wrote it
@@ -83,12 +84,6 @@ struct Output {
   Type type;
   Op combiner;
   int local;
-};
-
-struct Scatter {
-  ScatterPlan plan;
-  int resource;  ///< one of the fields that it adds to
-  int location;
 };
 
 /// A log entry for work that the launch does after the task: a `deactivate`, or one value of a `print`.
@@ -166,11 +161,13 @@ struct Task {
   static constexpr std::int64_t most_iterations = std::int64_t{1} << 61;
 
   Kind kind = Kind::serial;
-  int lanes = 1;
+  int lanes = 1;       ///< in a gang, except in loops that say otherwise
+  int most_lanes = 1;  ///< in any gang
+  int sum_lanes = 1;   ///< the partial sums of a float reduction
   std::vector<Input> inputs{};
   std::vector<Output> outputs{};
-  std::vector<int> logs{};  ///< the resource behind each of the cursors
-  std::vector<Scatter> scatters{};
+  std::vector<int> logs{};        ///< the resource behind each of the cursors
+  std::vector<TilePlan> tiles{};  ///< on the CPU
   /// Whether a float sum or a list can show the order in which the groups ran.
   bool order_matters = false;
   bool in_order = false;  ///< whatever the context's options
@@ -191,6 +188,7 @@ struct Task {
   /// A rough count of operations for each cell. It steers scheduling, and never affects a result.
   std::int64_t cost = 1;
   std::optional<GpuTask> gpu{};
+  std::string strategy{};  ///< how the task was lowered and why, for people
 };
 
 /// The machine code of a task. The arguments are those of Task::Argument.

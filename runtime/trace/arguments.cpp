@@ -13,6 +13,12 @@ int position_of(const Items& items, Predicate matches) {
   return static_cast<int>(std::ranges::find_if(items, matches) - items.begin());
 }
 
+ResourceType type_of(const Resource& resource, const Resources& resources) {
+  ResourceType type = resource;
+  if (type.field >= 0) type.field = resources.trees[type.tree]->structure().fields[type.field].first_alike;
+  return type;
+}
+
 }  // namespace
 
 void Arguments::begin(ContextState& context, const std::string& kernel) {
@@ -29,13 +35,14 @@ void Arguments::release() {
 }
 
 Signature Arguments::signature() const {
-  Signature result{.list = {resources_.list.begin(), resources_.list.end()}, .names = this};
+  Signature result{.list = {}, .names = this};
+  for (const Resource& resource : resources_.list) result.list.push_back(type_of(resource, resources_));
   for (const auto& tree : resources_.trees) result.trees.push_back(&tree->structure());
   return result;
 }
 
 void Arguments::encode_signature(std::vector<std::int32_t>& key) const {
-  for (const Resource& resource : resources_.list) resource.encode(key);
+  for (const Resource& resource : resources_.list) type_of(resource, resources_).encode(key);
   for (const auto& tree : resources_.trees) {
     const std::vector<std::int32_t>& structure = tree->structure().signature;
     key.insert(key.end(), structure.begin(), structure.end());

@@ -1,6 +1,7 @@
 // Where a finished description puts its pools, planes and origins.
 #include <algorithm>
 #include <climits>
+#include <tuple>
 
 #include "core/fail.hpp"
 #include "core/memory.hpp"
@@ -123,6 +124,23 @@ void arrange_pool(Structure& structure, int index) {
   pool.chunk_bytes = assign_planes(structure, index, std::int64_t{1} << pool.chunk_shift);
 }
 
+void find_alike_fields(Structure& structure) {
+  const auto stands_alone = [&](int field) {
+    return structure.fields[field].members == 1 && std::ranges::count(structure.nodes, field, &NodeInfo::lengths) == 0;
+  };
+  const auto storage_of = [&](int index) {
+    const FieldInfo& field = structure.fields[index];
+    return std::tuple(field.element.scalar, field.element.components, field.member_offset, field.stride, field.interleaved);
+  };
+  for (const NodeInfo& node : structure.nodes) {
+    for (const int field : node.fields) {
+      structure.fields[field].first_alike = *std::ranges::find_if(node.fields, [&](int other) {
+        return other == field || (storage_of(other) == storage_of(field) && stands_alone(other) && stands_alone(field));
+      });
+    }
+  }
+}
+
 std::vector<std::int32_t> signature_of(const Structure& structure) {
   std::vector<std::int32_t> words{structure.axes, static_cast<std::int32_t>(structure.shared_blocks),
                                   static_cast<std::int32_t>(structure.nodes.size()),
@@ -147,6 +165,7 @@ void Structure::arrange() {
   assign_pools(*this);
   assign_bounds(*this, 0, finest_size(*this, 0));
   for (int pool = 0; pool < std::ssize(pools); ++pool) arrange_pool(*this, pool);
+  find_alike_fields(*this);
   signature = signature_of(*this);
 }
 

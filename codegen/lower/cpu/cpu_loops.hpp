@@ -6,9 +6,21 @@
 namespace lacuna::detail::passes {
 
 /// Builds the loops of a range task around `body`. The lanes run along the last axis.
-void build_cpu_range(TaskBuilder& code, const LoopBody& body);
+void build_cpu_range(TaskBuilder& code, const Strategy& strategy, const LoopBody& body);
 
 std::unique_ptr<Sweep> make_cpu_sweep(TaskBuilder& code, const TaskSpec& spec);
-std::unique_ptr<ScatterLowering> make_cpu_scatter(TaskBuilder& code, const ScatterStrategy& scatter);
+std::unique_ptr<WindowLowering> make_cpu_scatter(TaskBuilder& code, const Strategy& strategy, const Window& window);
+std::unique_ptr<WindowLowering> make_cpu_gather(TaskBuilder& code, const Strategy& strategy, const Window& window);
+
+/// Where each lane's base is in its thread's tiles.
+struct TilePlace {
+  Expression cells;
+  Expression bytes;  ///< from there
+
+  [[nodiscard]] Expression address() const { return cells.element(bytes.as(Type::u32), 1); }
+};
+
+/// A lane that is inactive, or fails the condition, gets a place in the dummy tile.
+TilePlace look_up_tile(TaskBuilder& code, const Window& window, const Point& base, Expression condition);
 
 }  // namespace lacuna::detail::passes

@@ -10,10 +10,10 @@ class CpuLowering final : public DeviceLowering {
  public:
   using DeviceLowering::DeviceLowering;
 
-  void build_range(const LoopBody& body) override { build_cpu_range(*this, body); }
+  void build_range(const LoopBody& body) override { build_cpu_range(*this, spec.strategy, body); }
   std::unique_ptr<Sweep> make_sweep() override { return make_cpu_sweep(*this, spec); }
-  std::unique_ptr<ScatterLowering> make_scatter(const ScatterStrategy& scatter) override {
-    return make_cpu_scatter(*this, scatter);
+  std::unique_ptr<WindowLowering> make_window(const Window& window) override {
+    return (window.members[0]->writes() ? make_cpu_scatter : make_cpu_gather)(*this, spec.strategy, window);
   }
 
   Expression output() override { return word(Task::output_words, std::ssize(task.outputs) - 1); }
@@ -27,7 +27,7 @@ class CpuLowering final : public DeviceLowering {
     return add_call(function, result, ir::joined({argument(Task::faults)}, arguments));
   }
 
-  Workers workers() override { return {constant(Type::i64, task.lanes), lane()}; }
+  Workers workers() override { return {constant(Type::i64, task.most_lanes), lane()}; }
 
   /// Each group of items has its own EntryCursor into the log.
   void add_entry(int log, int entry_bytes, const std::function<void(Expression)>& fill) override {

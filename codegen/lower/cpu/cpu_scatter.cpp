@@ -1,119 +1,203 @@
+#include <set>
+
 #include "codegen/lower/cpu/cpu_loops.hpp"
+#include "codegen/lower/lower_array.hpp"
 #include "codegen/lower/lower_field.hpp"
+#include "codegen/lower/tree_walk.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
 
-/// Holds each member's terms until the last member, and then adds them all to one of the thread's tiles.
-class CpuScatter final : public ScatterLowering {
+/// Holds each member's terms until the last member, and then adds them all to the thread's tiles.
+class CpuScatter final : public WindowLowering {
  public:
-  using ScatterLowering::ScatterLowering;
+  CpuScatter(TaskBuilder& code, const Strategy& strategy, const Window& window)
+      : WindowLowering(code, strategy, window) {
+    for (const auto& [branch, member] : strategy.held_past) in_branches_.insert(member);
+  }
 
-  void lower(const MemoryAccess& access, const Point& coordinates, const Values& components,
-             const Values& guards) override {
-    Values& terms = terms_[&access] = components;
-    if (access.instruction->attributes.passive) {
-      for (Value& term : terms) term = all_hold(code_, guards).select(term, code_.constant(code_(term).type(), 0));
-    } else {
-      for (int axis = 0; axis < std::ssize(guards); ++axis) guards_[{axis, guards[axis]}] = coordinates[axis];
+  Values lower(const LoweredAccess& member) override {
+    const MemoryAccess& access = member.access;
+    Values terms = member.components;
+    const bool is_passive = access.instruction->attributes.passive;
+    if (!is_passive && !member.is_in_range) check(member);
+    is_in_range_ = member.is_in_range;
+    if (plan_.has_marks) {
+      terms.push_back(code_.constant(to_type(plan_.type), 1));
+    } else if (!is_passive && code_.signature[access.resource()].is_in_tree() && marks_its_cell(access)) {
+      terms[0] = code_(terms[0]) + 0;  // which is never -0, so the cell counts as reached
     }
-    if (&access != scatter_.members.back()) return;
-    code_.builder.when(check_guards(coordinates), [&] { accumulate(base_of(access, coordinates)); });
+    Values guards;
+    for (const Value guard : member.guards) guards.push_back(code_.expect(guard));
+    if (is_passive || in_branches_.contains(&access)) {
+      for (Value& term : terms) term = all_hold(code_, guards).select(term, nothing());
+    } else {
+      guards_.insert(guards.begin(), guards.end());
+    }
+    std::ranges::copy(terms, held_terms(access).begin());
+    if (window_.is_loose) {
+      const Point cell = base_of(access, member.coordinates);
+      loose_cells_[{cell.begin(), cell.end()}].push_back(&access);
+    }
+    return {};
+  }
+
+  void complete(const Point& coordinates) override {
+    const Point base = base_of(*window_.members[0], coordinates);
+    window_.is_loose ? add_loosely() : plan_.has_whole_path ? add_to_array(base) : add_to_tile(base);
+    loose_cells_.clear();
+    held_terms_.clear();
+    guards_.clear();
+    marked_.clear();
   }
 
  private:
-  using Header = ScatterPlan::Header;
+  /// Windows that stick out of the array take the other path too.
+  void add_to_array(const Point& base) {
+    const int array = window_.members[0]->resource();
+    const Expression own = code_.input({Input::Kind::own_array, window_.plan});
+    Expression inside = code_.always();
+    for (int axis = 0; !is_in_range_ && axis < plan_.axes; ++axis) {
+      inside = inside & code_.as_known(is_in_range(code_, array, axis, base[axis])) &
+               code_.as_known(is_in_range(code_, array, axis, base[axis] + (window_.high[axis] - window_.low[axis])));
+    }
+    const Expression has_own = own.as(Type::u64).apply(Op::not_equal, 0);
+    const auto add_otherwise = [&] {
+      if (plan_.combiner == Op::add) return add_to_tile(base);
+      const MemoryAccess& only = *window_.members[0];
+      ir::Instruction skipping = *only.instruction;  // any fault has been reported
+      skipping.attributes.passive = true;
+      lower_array_access(code_, skipping, base, held_terms(only), {});
+    };
+    if (code_.builder.constant_of(inside)) {
+      const auto side = [](auto build) { return [=] { return build(), Values{}; }; };
+      code_.builder.if_(has_own, side([&] { add_to_own_array(own, base, inside); }), side(add_otherwise));
+    } else {
+      code_.builder.when(has_own, [&] { add_to_own_array(own, base, inside); });
+      code_.builder.when(!(has_own & inside), add_otherwise);
+    }
+  }
 
-  /// The terms laid out as the tile has them: one whole cell for each of the plan's offsets.
-  [[nodiscard]] Values terms_by_cell() const {
-    const ScatterPlan& plan = scatter_.plan;
-    Values cells(plan.offsets.size() * plan.width);
-    for (const MemoryAccess* member : scatter_.members) {
-      const auto cell = std::ranges::find(plan.offsets, scatter_.offset_of(*member)) - plan.offsets.begin();
-      const auto first =
-          std::ranges::find(plan.components, code_.signature[member->resource()].field, &ScatterPlan::Component::field);
-      Value* sum = &cells[cell * plan.width + (first - plan.components.begin())];
-      for (const Value term : terms_.at(member)) {
-        *sum = *sum ? code_(*sum) + term : term;
-        ++sum;
+  /// Each row of the window is one `accumulate`, or one for each component if those are stored apart.
+  void add_to_own_array(Expression own, const Point& base, Expression inside) {
+    const int array = window_.members[0]->resource();
+    const ResourceType& type = code_.signature[array];
+    const int bytes = size_of(plan_.type);
+    const int step = bytes_along_row(type);
+    std::map<std::pair<Cell, int>, std::map<std::int64_t, Value>> rows;
+    for (const MemoryAccess* member : window_.members) {
+      Cell row = window_.offset_of(*member);
+      const int along = step > 0 ? std::exchange(row[plan_.axes - 1], 0) : 0;
+      for (int component = 0; const Value term : held_terms(*member)) {
+        const int apart = type.stride == 0 ? component : 0;
+        merge(rows[{row, apart}][along * step + (component++ - apart) * bytes], plan_.combiner, term);
       }
     }
-    const Value zero = code_.constant(to_type(plan.type), 0);
-    std::ranges::replace(cells, Value{}, zero);
-    return cells;
+    for (const auto& [row, terms] : rows) {
+      Point step_to_row;
+      for (int axis = 0; axis < plan_.axes; ++axis) step_to_row.push_back(code_.constant(Type::i32, row.first[axis]));
+      const Expression start = address_of(code_, array, own, step_to_row, row.second);
+      accumulate(address_in_small_array(code_, array, start, base), inside, terms,
+                 {.immediate = step, .combiner = plan_.combiner, .reach = ir::Reach::indexed});
+    }
   }
 
-  /// One test for the whole scatter. Gives whether no index has wrapped around.
-  Expression check_guards(Point cell) {
-    Expression all = code_.always();
-    for (const auto& [guard, coordinate] : guards_) all = all & guard.second;
-    code_.builder.when(!all, [&] {
-      for (const auto& [guard, coordinate] : guards_)
-        cell[guard.first] = code_(guard.second).select(cell[guard.first], coordinate);
-      code_.check(FaultKind::wrapped_index, all, scatter_.members.front()->resource(), cell);
-    });
-    return all;
-  }
-
-  void accumulate(const Point& base) {
-    const MemoryAccess& first = *scatter_.members.front();
-    const int scatter = static_cast<int>(code_.task.scatters.size());
-    const ScatterPlan& plan = scatter_.plan;
-    code_.task.scatters.push_back({plan, first.resource(), first.instruction->location});
-
-    Values key;
-    Expression slot = code_.constant(Type::i32, 0);
-    Expression bit = slot;
-    Expression cell = slot;
-    std::vector<std::int64_t> offsets(plan.offsets.size());
-    const int cell_bytes = plan.width * size_of(plan.type);
-    for (int axis = 0; axis < plan.axes; ++axis) {
-      key.push_back(base[axis] / plan.box[axis] + 1);
-      slot = slot * plan.slots[axis] + code_(key.back()) % plan.slots[axis];
-      bit = bit * plan.box[axis] + base[axis] % plan.box[axis];
-      cell = cell * plan.extents[axis] + base[axis] % plan.box[axis];
-      for (std::size_t index = 0; index < offsets.size(); ++index) {
-        offsets[index] = offsets[index] * plan.extents[axis] + plan.offsets[index][axis] * cell_bytes;
+  /// One look-up serves the lanes whose cells do lie close together.
+  void add_loosely() {
+    Point low = code_.point(loose_cells_.begin()->first);
+    Expression are_close = code_.always();
+    for (int axis = 0; axis < plan_.axes; ++axis) {
+      std::set<Value> coordinates;
+      for (const auto& [cell, members] : loose_cells_) coordinates.insert(cell[axis]);
+      Expression high = low[axis];
+      for (const Value coordinate : coordinates) {
+        low[axis] = low[axis].apply(Op::min, coordinate);
+        high = high.apply(Op::max, coordinate);
       }
+      are_close = are_close & (high - low[axis]).below(window_.high[axis] + 1);
     }
-
-    const Expression memory = code_.input({Input::Kind::scatter_memory, scatter});
-    const Values own = ir::joined({code_.lane(), slot, bit, cell}, key);
-    ir::Instruction sums{Op::accumulate, ir::joined(own, terms_by_cell()), {.offsets = std::move(offsets)}};
-    sums.regions.push_back(code_.builder.region(Op::accumulate, code_.builder.types_of(own), [&](const Values& lane) {
-      const Expression header = open_tile(scatter, code_(lane[1]), std::span(lane).subspan(4));
-      const Expression word = header.plus_bytes(offsetof(Header, bases)).element(code_(lane[2]) / Bits::word_bits, 8);
-      const Expression mark = code_.constant(Type::u64, 1) << (code_(lane[2]) % Bits::word_bits).as(Type::u64);
-      code_.write(word, code_.always(), code_.read(Type::u64, word, code_.always()) | mark);
-      return Values{
-          memory.plus_bytes(plan.header_bytes()).element(lane[1], plan.tile_bytes).element(lane[3], cell_bytes)};
-    }));
-    code_.builder.add(std::move(sums));
-  }
-
-  /// Flushes the slot's tile unless the tile already has this key, and gives the address of the slot's header.
-  Expression open_tile(int scatter, Expression slot, std::span<const Value> key) {
-    const Expression header = code_.input({Input::Kind::scatter_memory, scatter}).element(slot, sizeof(Header));
-    const auto key_address = [&](int axis) { return header.plus_bytes(offsetof(Header, key)).plus_bytes(4 * axis); };
-    Expression difference = code_.constant(Type::i32, 0);
-    for (int axis = 0; axis < std::ssize(key); ++axis) {
-      difference = difference | (code_.read(Type::i32, key_address(axis), code_.always()) ^ key[axis]);
+    const TilePlace corner = look_up_tile(code_, window_, low, all_fit() & are_close);
+    for (const auto& [cell, members] : loose_cells_) {
+      Expression bytes = corner.bytes;
+      for (int axis = 0; axis < plan_.axes; ++axis) {
+        Cell step{};
+        step[axis] = 1;
+        // The span is one less than a power of two, and the mask keeps the other lanes inside the dummy tile.
+        bytes = bytes + ((code_(cell[axis]) - low[axis]) & window_.high[axis]) * plan_.place_of(step);
+      }
+      add_at({corner.cells, bytes}, members);
     }
-    code_.builder.when(!difference.equals(0), [&] {
-      code_.call(RuntimeFunction::flush_tile, Type::boolean, {code_.input({Input::Kind::scatter, scatter}), slot});
-      for (int axis = 0; axis < std::ssize(key); ++axis) code_.write(key_address(axis), code_.always(), key[axis]);
+    code_.builder.when(!are_close, [&] {
+      for (const auto& [cell, members] : loose_cells_) add_at(look_up_tile(code_, window_, code_.point(cell), all_fit()), members);
     });
-    return header;
   }
 
-  std::map<const MemoryAccess*, Values> terms_;
-  std::map<std::pair<int, Value>, Value> guards_;  // from an axis and a guard, to the coordinate that is guarded
+  Expression all_fit() { return all_hold(code_, Values(guards_.begin(), guards_.end())); }
+  void add_to_tile(const Point& base) { add_at(look_up_tile(code_, window_, base, all_fit()), window_.members); }
+
+  void add_at(const TilePlace& base, std::span<const MemoryAccess* const> members) {
+    std::map<std::int64_t, Value> sums;  // by their offsets
+    std::map<std::int64_t, Value> marks;
+    for (const MemoryAccess* member : members) {
+      const std::int64_t cell = plan_.place_of(window_.offset_of(*member));
+      Values terms = held_terms(*member);
+      if (plan_.has_marks) {
+        merge(marks[cell + std::ssize(plan_.components) * size_of(plan_.type)], Op::bit_or, terms.back());
+        terms.pop_back();
+      }
+      for (int position = position_of(*member); const Value term : terms)
+        merge(sums[cell + position++ * size_of(plan_.type)], Op::add, term);
+    }
+    const Expression address = base.address();
+    ir::Attributes in_tile{.immediate = plan_.cell_bytes(), .reach = ir::Reach::whole_row};
+    accumulate(address, code_.always(), sums, in_tile);
+    in_tile.combiner = Op::bit_or;
+    if (plan_.has_marks) accumulate(address, code_.always(), marks, in_tile);
+  }
+
+  void merge(Value& known, Op combiner, Value term) { known = known ? code_(known).apply(combiner, term) : term; }
+
+  /// Each axis has checks of its own, so that the members share them. A tile drops what falls outside.
+  void check(const LoweredAccess& member) {
+    const int resource = member.access.resource();
+    const Point& cell = member.coordinates;
+    for (const Value guard : member.guards) code_.check(FaultKind::wrapped_index, guard, resource, cell);
+    for (int axis = 0; axis < std::ssize(cell); ++axis) {
+      const auto is_in_node = [&](const NodeInfo& node) {
+        return is_inside(node, axis, cell[axis] - node.origin[axis], code_);
+      };
+      const Expression inside = code_.signature[resource].is_array() ? is_in_range(code_, resource, axis, cell[axis])
+                                                                     : is_in_node(code_.signature.node(resource));
+      code_.check(FaultKind::out_of_range, inside, resource, cell);
+    }
+  }
+
+  /// One member that always runs is enough for a cell.
+  bool marks_its_cell(const MemoryAccess& member) {
+    return in_branches_.contains(&member) || window_.is_loose || marked_.insert(window_.offset_of(member)).second;
+  }
+
+  void accumulate(Expression address, Expression condition, const std::map<std::int64_t, Value>& terms_by_offset,
+                  ir::Attributes attributes) {
+    Values terms;
+    for (const auto& [offset, term] : terms_by_offset) {
+      attributes.offsets.push_back(offset);
+      terms.push_back(term);
+    }
+    code_.accumulate(address, condition, terms, std::move(attributes));
+  }
+
+  std::set<const MemoryAccess*> in_branches_;
+  std::set<Value> guards_;  // if any fails, nothing is added
+  std::set<Cell> marked_;
+  std::map<Values, std::vector<const MemoryAccess*>> loose_cells_;  // counted from the origin
+  bool is_in_range_ = false;  // the members have the same bases, so all are proved or none is
 };
 
 }  // namespace
 
-std::unique_ptr<ScatterLowering> make_cpu_scatter(TaskBuilder& code, const ScatterStrategy& scatter) {
-  return std::make_unique<CpuScatter>(code, scatter);
+std::unique_ptr<WindowLowering> make_cpu_scatter(TaskBuilder& code, const Strategy& strategy, const Window& window) {
+  return std::make_unique<CpuScatter>(code, strategy, window);
 }
 
 }  // namespace lacuna::detail::passes

@@ -11,7 +11,6 @@ void build_gpu_range(TaskBuilder& code, const LoopBody& body);
 
 std::unique_ptr<Sweep> make_gpu_sweep(TaskBuilder& code, const TaskSpec& spec);
 /// Also builds the code that clears the scatter's shared memory.
-std::unique_ptr<ScatterLowering> make_gpu_scatter(TaskBuilder& code, const TaskSpec& spec,
-                                                  const ScatterStrategy& scatter);
+std::unique_ptr<WindowLowering> make_gpu_scatter(TaskBuilder& code, const TaskSpec& spec, const Window& scatter);
 
 }  // namespace lacuna::detail::passes

@@ -11,8 +11,8 @@ class GpuLowering final : public DeviceLowering {
 
   void build_range(const LoopBody& body) override { build_gpu_range(*this, body); }
   std::unique_ptr<Sweep> make_sweep() override { return make_gpu_sweep(*this, spec); }
-  std::unique_ptr<ScatterLowering> make_scatter(const ScatterStrategy& scatter) override {
-    return make_gpu_scatter(*this, spec, scatter);
+  std::unique_ptr<WindowLowering> make_window(const Window& window) override {
+    return make_gpu_scatter(*this, spec, window);
   }
 
   Expression output() override { return argument(GpuTask::locals).plus_bytes(8 * task.outputs.back().local); }

@@ -7,30 +7,28 @@ namespace {
 
 /// Makes each addition where it stands, since holding all the terms until the last would take a register apiece. An
 /// addition that finds no tile goes straight to the tree.
-class GpuScatter final : public ScatterLowering {
+class GpuScatter final : public WindowLowering {
  public:
-  GpuScatter(TaskBuilder& code, const Strategy& strategy, const ScatterStrategy& scatter)
-      : ScatterLowering(code, scatter), strategy_(strategy), tiles_(code, scatter.plan, scatter.shared) {}
+  GpuScatter(TaskBuilder& code, const Strategy& strategy, const Window& scatter)
+      : WindowLowering(code, strategy, scatter), strategy_(strategy), tiles_(code, plan_, scatter.shared) {}
 
-  void lower(const MemoryAccess& access, const Point& coordinates, const Values& components,
-             const Values& guards) override {
-    const Expression fits = all_hold(code_, guards);
-    if (&access == scatter_.members.front()) tiles_.find_tile(base_of(access, coordinates));
+  Values lower(const LoweredAccess& member) override {
+    const MemoryAccess& access = member.access;
+    const Point& coordinates = member.coordinates;
+    const Expression fits = all_hold(code_, member.guards);
+    if (&access == window_.members.front()) tiles_.find_tile(base_of(access, coordinates));
     if (!access.instruction->attributes.passive)
       code_.check(FaultKind::wrapped_index, fits, access.resource(), coordinates);
     code_.builder.when(fits, [&] {
-      const Expression added =
-          tiles_.try_to_add(scatter_.offset_of(access), code_.signature[access.resource()].field, components);
-      code_.builder.when(!added, [&] { add_to_tree(access, coordinates, components); });
+      const Expression added = tiles_.try_to_add(window_.offset_of(access), access.resource(), member.components);
+      code_.builder.when(!added, [&] { add_to_tree(access, coordinates, member.components); });
     });
+    return {};
   }
 
   void end_step() override {
     tiles_.flush([&](int field, Point cell, const Values& sums) {
-      const auto adds_to_field = [&](const MemoryAccess* member) {
-        return code_.signature[member->resource()].field == field;
-      };
-      const MemoryAccess& access = **std::ranges::find_if(scatter_.members, adds_to_field);
+      const MemoryAccess& access = **std::ranges::find(window_.members, field, &MemoryAccess::resource);
       const Cell& origin = code_.signature.node(access.resource()).origin;
       for (int axis = 0; axis < std::ssize(cell); ++axis) cell[axis] = cell[axis] + origin[axis];
       add_to_tree(access, cell, sums);
@@ -53,8 +51,7 @@ class GpuScatter final : public ScatterLowering {
 
 }  // namespace
 
-std::unique_ptr<ScatterLowering> make_gpu_scatter(TaskBuilder& code, const TaskSpec& spec,
-                                                  const ScatterStrategy& scatter) {
+std::unique_ptr<WindowLowering> make_gpu_scatter(TaskBuilder& code, const TaskSpec& spec, const Window& scatter) {
   return std::make_unique<GpuScatter>(code, spec.strategy, scatter);
 }
 

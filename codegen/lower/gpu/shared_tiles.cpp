@@ -14,7 +14,7 @@ int key_bits(int axes) { return std::min(31, 63 / axes); }
 
 }  // namespace
 
-SharedTiles::SharedTiles(TaskBuilder& code, const ScatterPlan& plan, const SharedTileShape& shape)
+SharedTiles::SharedTiles(TaskBuilder& code, const TilePlan& plan, const SharedTileShape& shape)
     : code_(code),
       plan_(plan),
       box_(shape.box),
@@ -101,7 +101,7 @@ void SharedTiles::find_tile(const Point& base) {
 Expression SharedTiles::try_to_add(const Cell& offset, int field, const Values& terms) {
   int distance = 0;
   for (int axis = 0; axis < plan_.axes; ++axis) distance = distance * extents_[axis] + offset[axis];
-  const auto first = std::ranges::find(plan_.components, field, &ScatterPlan::Component::field);
+  const auto first = std::ranges::find(plan_.components, field, &TilePlan::Component::resource);
   code_.builder.when(has_tile_, [&] {
     if (marked_.insert(offset).second) store(mark_address(base_place_).plus_bytes(distance), code_.always());
     for (auto component = static_cast<int>(first - plan_.components.begin()); const Value term : terms) {
@@ -124,7 +124,7 @@ void SharedTiles::flush(const AddToTree& add) {
       store(mark_address(place), !code_.always());
       std::map<int, Values> sums;
       for (int component = 0; component < std::ssize(plan_.components); ++component) {
-        sums[plan_.components[component].field].push_back(take(to_type(plan_.type), sum_address(place, component)));
+        sums[plan_.components[component].resource].push_back(take(to_type(plan_.type), sum_address(place, component)));
       }
       Point cell = first_cell_of(code_.read(Type::u64, key_address(place / tile_cells_), code_.always()));
       for (int axis = plan_.axes - 1, stride = 1; axis >= 0; stride *= extents_[axis--]) {

@@ -16,7 +16,7 @@ class SharedTiles {
   using AddToTree = std::function<void(int field, const Point& cell, const Values& sums)>;
 
   /// Reserves the tiles in the task's shared memory, and builds the code that clears them.
-  SharedTiles(TaskBuilder& code, const ScatterPlan& plan, const SharedTileShape& shape);
+  SharedTiles(TaskBuilder& code, const TilePlan& plan, const SharedTileShape& shape);
 
   /// Chooses the tile for the additions that follow. Every slot may be taken, and there is then no tile.
   void find_tile(const Point& base);
@@ -39,7 +39,7 @@ class SharedTiles {
   void store(Expression address, Expression value);
 
   TaskBuilder& code_;
-  const ScatterPlan& plan_;
+  const TilePlan& plan_;
   Cell box_;
   Cell extents_;
   int tile_cells_;

@@ -2,6 +2,8 @@
 
 #include <lacuna/runtime/launch/kernel.hpp>
 #include <lacuna/runtime/launch/profile.hpp>
+#include <lacuna/runtime/trace/parallel.hpp>
+#include <lacuna/snode/layout.hpp>
 
 #include "tests/support/device.hpp"
 
@@ -31,6 +33,35 @@ TEST(Profile, CountsLaunchesAndCompilesByName) {
               UnorderedElementsAre(FieldsAre("twice", 3, Gt(0), 2, Gt(0)), FieldsAre("negate", 1, Gt(0), 1, Gt(0))));
   EXPECT_GE(kernels[0].seconds, kernels[1].seconds);
   EXPECT_NEAR(kernels[0].compile_seconds + kernels[1].compile_seconds, context.statistics().compile_seconds, 1e-9);
+}
+
+TEST(Profile, SaysHowEachLoopIsRunInTheNamesOfItsData) {
+  TestContext context;
+  Layout<1> layout;
+  const auto cells = layout.root().pointer(4).dense(8);
+  const auto u = cells.place<float>("u"), v = cells.place<float>("v");
+  const Tree<1> tree = layout.finalize(context);
+  kernel(context, "halve", [&] { for_each(u, [&](Int i) { u[i] = v[i / 2]; }); })();
+  EXPECT_THAT(profile_loops(context, "halve"),
+              ElementsAre(::testing::HasSubstr("field 'v': walk (not a constant step")));
+  EXPECT_THAT(profile_loops(context, "never launched"), IsEmpty());
+}
+
+TEST(Profile, FieldsThatAreStoredAlikeShareOneCompile) {
+  TestContext context;
+  Layout<1> layout;
+  const auto cells = layout.root().pointer(4).dense(8);
+  const auto a = cells.place<float>("a"), b = cells.place<float>("b"), c = cells.place<float>("c");
+  const Tree<1> tree = layout.finalize(context);
+  a.write(9, 1), b.write(9, 10), c.write(9, 100);
+  const auto add = kernel(context, "add", [](const Field<float, 1>& to, const Field<float, 1>& from) {
+    for_each(to, [&](Int i) { to[i] += from[i] + from[i / 9 * 9]; });
+  });
+  add(a, b);
+  add(b, c);
+  add(c, a);
+  EXPECT_THAT((std::array{a.read(9), b.read(9), c.read(9)}), ElementsAre(21, 210, 142));
+  EXPECT_EQ(profile(context).at(0).compiles, 1);
 }
 
 TEST(Profile, AResetStartsItAfreshAndKeepsTheCode) {

@@ -26,7 +26,7 @@ class ScatterPass : public PassTest {
       }}
     }})",
                                            body));
-    std::istringstream listing(print(detail::passes::lower(kernel, signature(), {.lanes = 8}).tasks.at(0).function));
+    std::istringstream listing(print(detail::passes::lower(kernel, signature(), {.lanes = 1}).tasks.at(0).function));
     std::vector<std::string> found;
     for (std::string line; std::getline(listing >> std::ws, line);) {
       if (line.starts_with("accumulate") || line.starts_with("update"))
@@ -48,7 +48,7 @@ TEST_F(ScatterPass, AdditionsAroundOneCellGoToATile) {
     atomic.add @0 %cell, 1.0f
     atomic.add @0 %cell_1, 2.0f
     atomic.add @0 %cell_2, 3.0f)"),
-              ElementsAre("accumulate [0, 4, 8]"));
+              ElementsAre("accumulate.add.whole_row [0, 4, 8]"));
 }
 
 TEST_F(ScatterPass, FieldsOfOneNodeShareTheCellsOfATile) {
@@ -56,23 +56,30 @@ TEST_F(ScatterPass, FieldsOfOneNodeShareTheCellsOfATile) {
     atomic.add @0 %cell, 1.0f
     atomic.add @1 %cell_1, 2.0f
     atomic.add @0 %cell_2, 3.0f)"),
-              ElementsAre("accumulate [0, 8, 16]"));
+              ElementsAre("accumulate.add.whole_row [0, 12, 16]"));
 }
 
-TEST_F(ScatterPass, TwoCellsAreTooFewForATile) {
-  EXPECT_THAT(additions(R"(
-    atomic.add @0 %cell, 1.0f
-    atomic.add @0 %cell_1, 2.0f)"),
-              ElementsAre("update.add", "update.add"));
+TEST_F(ScatterPass, ALoneAdditionGoesToATileToo) {
+  EXPECT_THAT(additions("\natomic.add @0 %cell, 1.0f"), ElementsAre("accumulate.add.whole_row [0]"));
 }
 
-TEST_F(ScatterPass, ACellTooFarFromTheOthersGetsAnAtomic) {
+TEST_F(ScatterPass, ACellTooFarFromTheOthersIsAWindowOfItsOwn) {
   EXPECT_THAT(additions(R"(
     atomic.add @0 %cell, 1.0f
     atomic.add @0 %cell_1, 2.0f
     atomic.add @0 %cell_8, 4.0f
     atomic.add @0 %cell_2, 3.0f)"),
-              ElementsAre("update.add", "accumulate [0, 4, 8]"));
+              ElementsAre("accumulate.add.whole_row [0, 4, 8]", "accumulate.add.whole_row [0]"));
+}
+
+TEST_F(ScatterPass, AnAdditionInABranchJoinsTheWindowOutside) {
+  EXPECT_THAT(additions(R"(
+    atomic.add @0 %cell, 1.0f
+    %is_low: bool = less %cell, 3
+    if %is_low {
+      atomic.add @0 %cell_2, 2.0f
+    })"),
+              ElementsAre("accumulate.add.whole_row [0, 8]"));
 }
 
 TEST_F(ScatterPass, AdditionsThatTheLoopCouldSeeAreNotPutOff) {

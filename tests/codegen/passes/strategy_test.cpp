@@ -89,18 +89,17 @@ TEST_F(StrategyChoice, ASweepSaysWhyAnAccessIsNotAStencil) {
 }
 
 TEST_F(StrategyChoice, AdditionsAroundOneCellAreAScatterOnBothDevices) {
-  for (const Target& target : {cpu, gpu})
-    EXPECT_EQ(summary(splat_on_three_cells, target), "Parallel. @0: 3 x scatter. @2: array.");
+  for (const Target& target : {cpu, gpu}) EXPECT_THAT(summary(splat_on_three_cells, target), HasSubstr(". @0: 3 x scatter. @2: array."));
 }
 
-TEST_F(StrategyChoice, ALoneAdditionSaysWhyItIsNotAScatter) {
+TEST_F(StrategyChoice, ALoneAdditionOnAGpuSaysWhyItIsNotAScatter) {
   constexpr std::string_view kernel = R"({
     parallel_for 0, 9 (%n: i32) {
       %cell: i32 = load @2 %n
       atomic.add @0 %cell, 1.0f
     }
   })";
-  EXPECT_THAT(summary(kernel, cpu), HasSubstr("@0: walk (too few additions near one cell"));
+  EXPECT_THAT(summary(kernel, gpu), HasSubstr("@0: walk (too few additions near one cell"));
 }
 
 TEST_F(StrategyChoice, ADeterministicGpuAddsFloatsOnOneThread) {
@@ -115,6 +114,40 @@ TEST_F(StrategyChoice, ADeterministicGpuAddsIntegersInParallel) {
     }
   })";
   EXPECT_THAT(summary(kernel, deterministic_gpu), StartsWith("Parallel."));
+}
+
+TEST_F(StrategyChoice, SeveralLoadsAroundOneCellAreStaged) {
+  constexpr std::string_view kernel = R"({
+    parallel_for 0, 9 (%n: i32) {
+      %cell: i32 = load @2 %n
+      %cell_1: i32 = add %cell, 1
+      %cell_2: i32 = add %cell, 2
+      %cell_3: i32 = add %cell, 3
+      %a: f32 = load @0 %cell
+      %b: f32 = load @0 %cell_1
+      %c: f32 = load @0 %cell_2
+      %d: f32 = load @0 %cell_3
+      %e: f32 = load @1 %cell
+      %ab: f32 = add %a, %b
+      %cd: f32 = add %c, %d
+      %sum: f32 = fma %ab, %cd, %e
+      store @3 %n, %sum
+    }
+  })";
+  EXPECT_THAT(summary(kernel, cpu), HasSubstr("@0: 4 x staged. @1: walk."));
+}
+
+TEST_F(StrategyChoice, WideRegistersChangeTheGangsButNotThePartialSums) {
+  constexpr std::string_view kernel = R"({
+    %sum: f32 = parallel_for 0, 9 (%i: i32) {
+      %j: i32 = load @2 %i
+      %x: f32 = load @3 %j
+      reduce.add [0] %x
+    }
+  })";
+  const detail::LoweredTask wide = task(kernel, {.lanes = 8, .register_lanes = 16});
+  EXPECT_EQ(wide.lanes, 16);
+  EXPECT_EQ(wide.sum_lanes, task(kernel, cpu).sum_lanes);
 }
 
 TEST_F(StrategyChoice, ALongFormulaOnArraysGetsTwiceTheLanes) {

@@ -189,18 +189,23 @@ TEST(RandomArrayKernels, AgreeOnTwoAxes) { try_array_kernels(2); }
 TEST(RandomArrayKernels, AgreeOnThreeAxes) { try_array_kernels(3); }
 TEST(RandomArrayKernels, AgreeOnFourAxes) { try_array_kernels(4); }
 
-/// Random kernels are too short for threads to meet often, so this one makes them.
+/// Random kernels are too short for threads to meet often, so this one makes them. A loop that also loads the array cannot
+/// keep its sums private.
 template <class T>
 void expect_every_addition_kept() {
   TestContext context;
   const int count = on_simulator() ? 3 << 10 : 3 << 20;
-  const Array<T> bins(context, 3);
-  const auto add = kernel(context, "count", [&] { parallel_for(count, [&](Int n) { bins[n % 3] += 1; }); });
+  const int each = count / 3;
+  Array<T> bins(context, 4);
+  kernel(context, "count", [&] { parallel_for(count, [&](Int n) { bins[n % 3] += 1; }); })();
+  EXPECT_EQ(bins.to_vector(), (std::vector<T>{T(each), T(each), T(each), 0}));
+
+  bins.fill(1);
+  const auto add = kernel(context, "count", [&] { parallel_for(count, [&](Int n) { bins[n % 3] += bins[3]; }); });
   add();
   // On a busy machine the threads may never run at the same moment.
   EXPECT_THAT(add.listing(Listing::llvm), ::testing::ContainsRegex("atomicrmw|cmpxchg"));
-  const int each = count / 3;
-  EXPECT_EQ(bins.to_vector(), std::vector<T>(3, static_cast<T>(each)));
+  EXPECT_EQ(bins.to_vector(), (std::vector<T>{T(each + 1), T(each + 1), T(each + 1), 1}));
 }
 
 TEST(ContendedAdditions, AreAllKept) {

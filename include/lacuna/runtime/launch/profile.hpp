@@ -21,6 +21,10 @@ struct KernelProfile {
 /// decreasing running time. Safe from any thread, as is `reset_profile`.
 [[nodiscard]] LACUNA_EXPORT std::vector<KernelProfile> profile(Context& context);
 
+/// For each parallel loop of the kernel that was last compiled under this name: how it is run, and why no faster way
+/// applies. The wording is for people, and may change.
+[[nodiscard]] LACUNA_EXPORT std::vector<std::string> profile_loops(Context& context, const std::string& kernel);
+
 LACUNA_EXPORT void reset_profile(Context& context);
 
 }  // namespace lacuna

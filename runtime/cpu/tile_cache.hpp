@@ -1,0 +1,94 @@
+// One thread's tiles for one TilePlan, during one loop. Compiled code finds open tiles by itself, and comes here on a
+// miss.
+//
+// A miss is served in one of two ways. Opening the whole tile is dear, and pays if more windows follow there. A *loose*
+// window takes a tile's memory for its own cells alone, and is closed at the next miss. Each window that the loop runs
+// earns credit, and opening a tile spends as much as the loose windows of the same cost. So whatever the order of the
+// indices, the loop costs at most about twice what loose windows alone would.
+//
+// The cache starts small, and evicts its tiles in turn. It grows when evicted tiles are
+// wanted again, as they are by unsorted particles, up to a limit that follows the size of the loop.
+#pragma once
+
+#include "runtime/cpu/tile_directory.hpp"
+#include "runtime/cpu/tile_transfer.hpp"
+
+namespace lacuna::detail {
+
+class TileCache : public TileTable {
+ public:
+  struct Setting {
+    const Resources& resources;
+    ContextState& context;
+    TileLocks* locks;  ///< null if one thread runs the loop
+    int threads;       ///< that share the loop
+    std::int64_t iterations;
+  };
+
+  TileCache() = default;
+  TileCache(const TileCache&) = delete;
+  TileCache& operator=(const TileCache&) = delete;
+
+  /// Nothing but memory is kept from earlier loops. `own_array` is null, or the data of an array that no other thread
+  /// uses. Throws MemoryError.
+  void begin(const TilePlan& plan, int lanes, const Setting& setting, std::byte* own_array);
+  /// Says that the thread is about to run this many iterations.
+  void earn(std::int64_t iterations) { credit_ += iterations * plan_->windows; }
+
+  /// Throws MemoryError.
+  void serve_misses(int lanes);
+  /// After that error: sends these lanes, and all later ones, to the dummy tile.
+  void give_up() noexcept;
+  /// Closes every tile. Throws MemoryError.
+  void finish();
+
+  [[nodiscard]] bool has_open_sums() const {
+    return plan_->use == TilePlan::Use::sums && !(listed_.empty() && retired_.empty());
+  }
+  [[nodiscard]] std::int64_t bytes() const { return memory_.bytes() + directory_.bytes(); }
+
+ private:
+  struct OpenTile {
+    std::int32_t place;
+    TileTransfer::Area area;
+  };
+
+  /// In the directory.
+  static constexpr std::int32_t evicted = -1;
+
+  [[nodiscard]] std::int32_t place_for(const Cell& base);
+  [[nodiscard]] Cell tile_of(Cell cell) const;
+  /// These two spend credit, and give whether there was enough.
+  [[nodiscard]] bool cover(const Cell& tile);
+  [[nodiscard]] bool open_tile(const Cell& tile);
+  [[nodiscard]] OpenTile open(const TileTransfer::Area& area);
+  void try_to_grow();
+  void reserve(std::int64_t tiles);
+  void close_retired();
+  [[nodiscard]] std::string_view purpose() const;
+
+  const TilePlan* plan_ = nullptr;
+  ContextState* context_ = nullptr;
+  int lanes_ = 1;
+  std::int64_t tile_bytes_ = 0;
+  Cell tile_extents_{};
+  Cell window_extents_{};
+  TileTransfer transfer_;
+  TileDirectory directory_{*this};
+
+  Allocation memory_;
+  std::int64_t used_bytes_ = 0;
+  std::vector<std::int32_t> free_places_;
+  std::vector<OpenTile> listed_;   // in the directory
+  std::vector<OpenTile> retired_;  // not listed, but the lanes of the last miss may still use them
+  std::size_t next_evicted_ = 0;
+
+  std::int64_t capacity_ = 0;  // the most listed tiles for now
+  std::int64_t most_bytes_ = 0;
+  std::int64_t credit_ = 0;
+  std::int64_t price_ = 1;
+  std::int64_t evictions_ = 0;  // these two count from the last change of capacity
+  std::int64_t reopenings_ = 0;
+};
+
+}  // namespace lacuna::detail

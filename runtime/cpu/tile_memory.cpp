@@ -1,0 +1,111 @@
+#include "runtime/cpu/tile_memory.hpp"
+
+#include "runtime/execution/inputs.hpp"
+
+namespace lacuna::detail {
+
+std::unique_ptr<TileWorker> TileMemory::take() {
+  const std::scoped_lock lock(mutex_);
+  if (spare_.empty()) return std::make_unique<TileWorker>();
+  std::unique_ptr<TileWorker> worker = std::move(spare_.back());
+  spare_.pop_back();
+  return worker;
+}
+
+void TileMemory::give_back(std::unique_ptr<TileWorker> worker) {
+  std::int64_t bytes = 0;
+  for (const TileWorker::Part& part : worker->parts) bytes += part.cache.bytes() + part.copy.bytes();
+  const std::int64_t most_kept =
+      std::min<std::int64_t>(context_.memory()->limit() / 16, 128 << 20) / context_.threads();
+  if (bytes > most_kept) return;
+  const std::scoped_lock lock(mutex_);
+  spare_.push_back(std::move(worker));
+}
+
+TiledRun::TiledRun(const Task& task, std::span<const Word> inputs, const TileCache::Setting& setting,
+                   std::vector<std::unique_ptr<TileWorker>>& workers)
+    : task_(task),
+      inputs_(inputs),
+      setting_(setting),
+      memory_(setting.context.service<TileMemory>()),
+      workers_(workers) {
+  if (setting.threads > 1) setting_.locks = &memory_.locks();
+  for (std::size_t plan = 0; plan < std::min<std::size_t>(task.tiles.size(), Bits::word_bits); ++plan)
+    has_own_arrays_ |= std::uint64_t{affords_own_arrays(task.tiles[plan], setting)} << plan;
+}
+
+TileWorker& TiledRun::claim_worker() {
+  std::unique_lock lock(mutex_);
+  for (const auto& worker : workers_) {
+    if (!std::exchange(worker->is_busy, true)) return *worker;
+  }
+  const bool is_first = workers_.empty();
+  TileWorker& worker = *workers_.emplace_back(memory_.take());
+  worker.is_busy = true;
+  lock.unlock();
+  prepare(worker, is_first);
+  return worker;
+}
+
+void TiledRun::prepare(TileWorker& worker, bool is_first) {
+  while (worker.parts.size() < task_.tiles.size()) worker.parts.emplace_back();
+  for (std::size_t index = 0; const TilePlan& plan : task_.tiles) {
+    TileWorker::Part& part = worker.parts[index];
+    part.own_array = nullptr;
+    if (index < Bits::word_bits && (has_own_arrays_ >> index & 1) != 0) {
+      // The launch has prepared the real array for writing.
+      part.own_array = is_first ? const_cast<std::byte*>(setting_.resources[plan.components[0].resource].array->data())
+                                : part.copy.begin(plan, setting_);
+    }
+    part.cache.begin(plan, task_.most_lanes, setting_, part.own_array);
+    ++index;
+  }
+  worker.inputs.assign(inputs_.begin(), inputs_.end());
+  for (std::size_t index = 0; const Input& input : task_.inputs) {
+    Word& word = worker.inputs[index++];
+    if (input.kind == Input::Kind::tile_table)
+      word = address_word(static_cast<TileTable*>(&worker.parts[input.index].cache));
+    if (input.kind == Input::Kind::own_array) word = address_word(worker.parts[input.index].own_array);
+  }
+}
+
+void TiledRun::merge_copies(std::size_t index) {
+  const TilePlan& plan = task_.tiles[index];
+  if (workers_.size() < 2 || workers_[0]->parts[index].own_array == nullptr) return;
+  const auto merge = [&](std::int64_t first, std::int64_t last) {
+    for (const auto& worker : std::span(workers_).subspan(1))
+      worker->parts[index].copy.merge(plan, setting_.resources, first, last);
+  };
+  constexpr std::int64_t elements_a_thread = 1 << 14;
+  setting_.context.parallel_for(setting_.resources[plan.components[0].resource].array->size(), elements_a_thread,
+                                std::ref(merge));
+}
+
+void TiledRun::run_piece(std::int64_t iterations, const std::function<void(std::span<const Word>)>& run) {
+  TileWorker& worker = claim_worker();
+  for (std::size_t plan = 0; plan < task_.tiles.size(); ++plan) worker.parts[plan].cache.earn(iterations);
+  run(worker.inputs);
+  const std::scoped_lock lock(mutex_);
+  worker.is_busy = false;
+}
+
+void TiledRun::finish(bool is_abandoned) {
+  const auto close_tiles = [&](std::int64_t first, std::int64_t last) {
+    for (const auto& worker : std::span(workers_).subspan(first, last - first)) {
+      for (std::size_t plan = 0; plan < task_.tiles.size(); ++plan) worker->parts[plan].cache.finish();
+    }
+  };
+  if (!is_abandoned) {
+    const auto has_open_sums = [&](const auto& worker) {
+      return std::any_of(worker->parts.begin(), worker->parts.begin() + std::ssize(task_.tiles),
+                         [](const TileWorker::Part& part) { return part.cache.has_open_sums(); });
+    };
+    if (std::ranges::any_of(workers_, has_open_sums))
+      setting_.context.parallel_for(std::ssize(workers_), 1, std::ref(close_tiles));
+    for (std::size_t plan = 0; plan < task_.tiles.size(); ++plan) merge_copies(plan);
+    for (auto& worker : workers_) memory_.give_back(std::move(worker));
+  }
+  workers_.clear();
+}
+
+}  // namespace lacuna::detail
