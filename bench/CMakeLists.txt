@@ -19,6 +19,7 @@ function(lacuna_benchmark name)
 endfunction()
 
 add_subdirectory(linalg)
+add_subdirectory(shapes)
 
 if(LACUNA_KERNELS)
   add_subdirectory(arrays)

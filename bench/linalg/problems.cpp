@@ -104,6 +104,7 @@ double Problem::residual(const Eigen::VectorXd& x) const {
   return (times(x) - b).norm() / b.norm();
 }
 
+Problem laplacian(int nx, int ny, int nz, double wind) { return poisson({{nx, ny, nz}}, wind); }
 Problem solid48(double scale) { return springs(cube(48, scale)); }
 Problem poisson100(double scale) { return poisson(cube(100, scale)); }
 

@@ -23,6 +23,8 @@ struct Problem {
   [[nodiscard]] double residual(const Eigen::VectorXd& x) const;
 };
 
+/// The Laplacian of a box with zero walls. `wind` adds upwind advection along x.
+Problem laplacian(int nx, int ny, int nz, double wind = 0);
 /// 50 million triplets: a lattice of 48^3 nodes, spring by spring.
 Problem solid48(double scale = 1);
 /// The Laplacian of 100^3 cells.
