@@ -22,7 +22,8 @@ lacuna_folder(solvers
   direct/foreign.cpp direct/host_vectors.cpp direct/pairing.cpp direct/probe.cpp direct/refine.cpp direct/scaling.cpp
   direct/screen.cpp direct/supernodes.cpp direct/symbolic.cpp
   direct/coupled_triangles.cpp direct/kept_scaling.cpp direct/native_backend.cpp direct/triangles.cpp
-  direct/order_choice.cpp direct/update_order.cpp direct/simplicial/ldlt.cpp direct/simplicial/lu.cpp
+  direct/order_choice.cpp direct/update_order.cpp direct/simplicial/ldlt.cpp direct/simplicial/ldlt_pattern.cpp
+  direct/simplicial/lu.cpp
   direct/gpu/gpu_factor.cpp direct/gpu/gpu_triangles.cpp
   direct/dense/apply_pivots.cpp direct/dense/eliminate.cpp direct/dense/kernels.cpp direct/dense/pivot_search.cpp
   direct/native/factorize.cpp direct/native/multifrontal.cpp direct/native/plan.cpp direct/native/schedule.cpp

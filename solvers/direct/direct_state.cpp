@@ -85,7 +85,9 @@ void DirectState::make_backend(bool in_float) {
 /// Keeps what the last analysis has to offer: its order, and the memory of its factor.
 void DirectState::analyze_again(const Csr<double>& a) {
   const std::shared_ptr<Backend> last = std::move(backend_);
-  const MatchedMatrix matched = scale_for(options_.method, a);
+  // LLT takes no hints from the values, so the last scales can wait to be tested with the rest of the matrix.
+  const MatchedMatrix matched =
+      keeps_scales() ? MatchedMatrix{{a, kept_scaling_->scales()}} : scale_for(options_.method, a);
   symbolic_ = std::make_shared<Symbolic>(analyze_symbolically(matched, options_, order_choice_));
   order_choice_.note_analysis(symbolic_);
   kept_scaling_.emplace(matched.matrix, matched.rows, options_.method);
@@ -115,19 +117,20 @@ FactorReport DirectState::factorize(Csr<double> a) {
   }
   if (!fits && !(has_shape && may_revise)) forget_analysis();
   if (fits && may_revise && order_choice_.is_due()) fits = false;
+  const bool has_fresh_scales = !fits && !keeps_scales();
   if (!fits) analyze_again(a);
   order_choice_.note_factorization(*symbolic_);
   if (backend_.use_count() > 1) make_backend(is_float() || is_mixed_);  // a tape has kept the last factor
-  FactorReport report = screen_and_factorize(std::move(a), !fits);
+  FactorReport report = screen_and_factorize(std::move(a), has_fresh_scales);
   report.reused_analysis = fits;
   failure_ = report.message;
   return report;
 }
 
-FactorReport DirectState::screen_and_factorize(Csr<double> a, bool is_analyzed_matrix) {
+FactorReport DirectState::screen_and_factorize(Csr<double> a, bool has_fresh_scales) {
   ScaledMatrix matrix(std::move(a), kept_scaling_->scales());
   const std::optional<RowSums> kept_sums = kept_scaling_->measure(matrix);
-  if (!kept_sums && !is_analyzed_matrix) matrix = scale_for(options_.method, matrix.a).matrix;
+  if (!kept_sums && !has_fresh_scales) matrix = scale_for(options_.method, matrix.a).matrix;
   const RowSums row_sums = kept_sums ? *kept_sums : largest_row_sums(matrix, Side::plain);
   if (auto fault = std::isfinite(row_sums.plain) ? std::nullopt : check_finite(matrix.a)) return *std::move(fault);
   if (auto fault = is_symmetric_method() ? check_symmetric(matrix, accuracy_.epsilon, "LU") : std::nullopt) {

@@ -38,9 +38,10 @@ class DirectState {
 
  private:
   [[nodiscard]] bool is_symmetric_method() const { return options_.method != Factorization::lu; }
+  [[nodiscard]] bool keeps_scales() const { return kept_scaling_ && options_.method == Factorization::llt; }
   void analyze_again(const Csr<double>& a);
   void make_backend(bool in_float);
-  FactorReport screen_and_factorize(Csr<double> a, bool is_analyzed_matrix);
+  FactorReport screen_and_factorize(Csr<double> a, bool has_fresh_scales);
   FactorReport factorize_with_other_scales(const ScaledMatrix& failed, FactorReport report);
   FactorReport try_factorize(const ScaledMatrix& matrix, RowSums row_sums);
   [[nodiscard]] bool is_float() const { return accuracy_.epsilon == accuracy_of<float>.epsilon; }

@@ -72,8 +72,8 @@ std::vector<int> count_borders(const Graph& graph, const EliminationTree& tree) 
 EliminationTree elimination_tree(const Graph& graph, std::span<const int> order) {
   const std::vector<int> parent = find_parents(graph, order);
   const std::vector<int> number = number_in_postorder(parent);
-  const std::vector<int> blank(graph.size());
-  EliminationTree tree{.vertex = blank, .parent = blank, .width = blank};
+  const auto blank = [&] { return std::vector<int>(graph.size()); };
+  EliminationTree tree{.vertex = blank(), .parent = blank(), .width = blank()};
   for (int node = 0; node < graph.size(); ++node) {
     tree.vertex[number[node]] = order[node];
     tree.parent[number[node]] = parent[node] < 0 ? -1 : number[parent[node]];

@@ -28,8 +28,7 @@ constexpr std::int64_t trapezoid(std::int64_t width, std::int64_t border) { retu
 
 /// The work of eliminating such a trapezoid: the sum of the squares of its columns' lengths.
 constexpr double elimination_flops(double width, double border) {
-  const auto sum_of_squares = [](double n) { return n * (n + 1) * (2 * n + 1) / 6; };
-  return sum_of_squares(width + border) - sum_of_squares(border);
+  return width * (border * (border + width + 1) + (width + 1) * (2 * width + 1) * (1.0 / 6));
 }
 
 }  // namespace lacuna::detail

@@ -123,7 +123,7 @@ class HostVectors final : public Vectors {
   template <class Element>
   Size measure(const Element& element) const {
     const auto piece = [&](std::int64_t begin, std::int64_t end) {
-      Size most;
+      Size most{};
       run_widely([&most, element, begin, end] {
         std::int64_t plain = 0;
         std::int64_t scaled = 0;

@@ -25,8 +25,15 @@ KeptScaling::KeptScaling(const ScaledMatrix& analyzed, std::span<const int> diag
   });
   // For LU, only a strong diagonal shows that the columns are balanced too.
   for (int row = 0; method == Factorization::ldlt && row < pattern.rows(); ++row) {
-    allowed_weak_ += static_cast<int>(analyzed.is_weak(row));
+    allowed_weak_ += static_cast<int>(is_weak(analyzed, row));
   }
+}
+
+inline bool KeptScaling::is_weak(const ScaledMatrix& matrix, int row) const {
+  if (diagonal_places_[row] < 0) return true;
+  const std::int64_t slot = matrix.a.pattern->offsets()[row] + diagonal_places_[row];
+  const double scale = matrix.column_scale[matrix.a.pattern->indices()[slot]];
+  return !(std::abs(matrix.a.values[slot] * matrix.row_scale[row] * scale) >= weak_diagonal);
 }
 
 std::optional<RowSums> KeptScaling::measure(const ScaledMatrix& matrix) const {
@@ -37,11 +44,7 @@ std::optional<RowSums> KeptScaling::measure(const ScaledMatrix& matrix) const {
       const RowNorms norms = norms_of_row(matrix, row);
       found.sums = larger_sums(found.sums, norms.sums);
       found.unbalanced += static_cast<int>(!(norms.most * farthest_from_one >= 1 && norms.most < farthest_from_one));
-      const std::int64_t slot = pattern.offsets()[row] + diagonal_places_[row];
-      const double diagonal = diagonal_places_[row] < 0 ? 0
-                                                        : matrix.a.values[slot] * matrix.row_scale[row] *
-                                                              matrix.column_scale[pattern.indices()[slot]];
-      found.weak += static_cast<int>(!(std::abs(diagonal) >= weak_diagonal));
+      found.weak += static_cast<int>(is_weak(matrix, row));
     }
     return found;
   };

@@ -18,6 +18,8 @@ class KeptScaling {
   [[nodiscard]] std::optional<RowSums> measure(const ScaledMatrix& matrix) const;
 
  private:
+  [[nodiscard]] bool is_weak(const ScaledMatrix& matrix, int row) const;
+
   std::shared_ptr<const Scales> scales_;
   std::vector<int> diagonal_places_;  // within each row, or -1
   int allowed_weak_ = 0;

@@ -46,14 +46,15 @@ bool is_simplicial_faster(const Symbolic& symbolic) {
   // Costs in nanoseconds, roughly.
   constexpr double simplicial_flop = 0.5;
   constexpr double simplicial_entry = 4;
-  constexpr double entry_of_a_front = 11;
+  constexpr double entry_of_a_front = 9;
+  constexpr double front = 500;
   constexpr double gain_from_threads = 1.5;
   constexpr double least_for_threads = 5e6;
   if (symbolic.entries_of_lu() > INT_MAX / 2) return false;
   double stored = 0;
   for (const Supernode& node : symbolic.supernodes.nodes)
     stored += static_cast<double>(trapezoid(node.width, node.border));
-  double in_fronts = entry_of_a_front * stored;
+  double in_fronts = entry_of_a_front * stored + front * static_cast<double>(symbolic.supernodes.nodes.size());
   if (in_fronts > least_for_threads) in_fronts /= gain_from_threads;
   // A left-looking LU fills only what an unsymmetric pattern needs, and fronts fill that of A + A^T.
   const double share = symbolic.sides == 2 ? symbolic.symmetry : 1;

@@ -170,10 +170,18 @@ MatchedMatrix scale_for(Factorization method, const Csr<double>& a) {
     const std::vector<int> dense_rows = find_dense_rows(*a.pattern);
     return {dense_rows.empty() ? equilibrate(a, true) : equilibrate_dense_rows_last(a, dense_rows)};
   }
-  MatchedMatrix equilibrated{equilibrate(a, false)};
-  if (!equilibrated.matrix.has_weak_diagonal()) return equilibrated;
+  const auto is_zero = [&](std::int64_t row) {
+    const std::int64_t slot = a.pattern->find(static_cast<int>(row), static_cast<int>(row));
+    return slot < 0 || a.values[slot] == 0;
+  };
+  std::optional<ScaledMatrix> equilibrated;
+  if (find_first(*a.context, a.rows(), vector_grain, is_zero) == a.rows()) {
+    equilibrated = equilibrate(a, false);
+    if (!equilibrated->has_weak_diagonal()) return {*std::move(equilibrated)};
+  }
   // An incomplete matching says little: the values may be placeholders, and are singular if they are not.
-  return scale_by_matching(a, false).value_or(std::move(equilibrated));
+  if (std::optional<MatchedMatrix> matched = scale_by_matching(a, false)) return *std::move(matched);
+  return {equilibrated ? *std::move(equilibrated) : equilibrate(a, false)};
 }
 
 }  // namespace lacuna::detail

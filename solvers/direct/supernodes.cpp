@@ -17,17 +17,21 @@ bool is_worth_merging(std::int64_t width, std::int64_t border, std::int64_t heig
   return cost <= cost_of_a_front + cost_of_passing_an_entry_up * static_cast<double>(triangle(border));
 }
 
-/// For each node, whether it joins its parent. Adds the widths of those that do to their parents'.
-std::vector<bool> choose_merges(const EliminationTree& tree, std::vector<int>& width) {
+/// For each node, 1 if it joins its parent. Adds the widths of those that do to their parents'.
+std::vector<int> choose_merges(const EliminationTree& tree, std::vector<int>& width) {
   const Groups children(tree.parent, static_cast<int>(width.size()));
-  std::vector<bool> merges(width.size());
+  std::vector<int> merges(width.size());
   std::vector<int> candidates;
   for (int node = 0; node < children.count(); ++node) {
-    candidates.assign(children[node].begin(), children[node].end());
-    std::ranges::sort(candidates, std::greater(), [&](int child) { return std::pair(tree.border[child], child); });
-    for (const int child : candidates) {
+    std::span<const int> tallest_first = children[node];
+    if (tallest_first.size() > 1) {
+      candidates.assign(tallest_first.begin(), tallest_first.end());
+      std::ranges::sort(candidates, std::greater(), [&](int child) { return std::pair(tree.border[child], child); });
+      tallest_first = candidates;
+    }
+    for (const int child : tallest_first) {
       if (!is_worth_merging(width[child], tree.border[child], width[node] + tree.border[node])) continue;
-      merges[child] = true;
+      merges[child] = 1;
       width[node] += width[child];
     }
   }
@@ -39,9 +43,9 @@ std::vector<bool> choose_merges(const EliminationTree& tree, std::vector<int>& w
 Supernodes amalgamate(const EliminationTree& tree) {
   const auto size = static_cast<int>(tree.parent.size());
   std::vector<int> width = tree.width;
-  const std::vector<bool> merges = choose_merges(tree, width);
+  const std::vector<int> merges = choose_merges(tree, width);
 
-  auto count = static_cast<int>(std::count(merges.begin(), merges.end(), false));
+  auto count = static_cast<int>(std::count(merges.begin(), merges.end(), 0));
   Supernodes result{.nodes = std::vector<Supernode>(count)};
   std::vector<int> supernode_of(size);
   for (int node = size - 1; node >= 0; --node) {
@@ -50,13 +54,10 @@ Supernodes amalgamate(const EliminationTree& tree) {
     if (!merges[node]) result.nodes[count] = {.width = width[node], .border = tree.border[node], .parent = above};
   }
 
-  const Groups members(supernode_of, static_cast<int>(result.nodes.size()));
-  result.vertices.reserve(size);
-  for (int supernode = 0, first = 0; supernode < members.count(); ++supernode) {
-    result.nodes[supernode].first = first;
-    first += result.nodes[supernode].width;
-    for (const int node : members[supernode]) result.vertices.push_back(tree.vertex[node]);
-  }
+  result.vertices = Groups(supernode_of, static_cast<int>(result.nodes.size())).members();
+  for (int& node : result.vertices) node = tree.vertex[node];
+  int first = 0;
+  for (Supernode& node : result.nodes) node.first = std::exchange(first, first + node.width);
   return result;
 }
 

@@ -83,8 +83,10 @@ Symbolic analyze_symbolically(const MatchedMatrix& matched, const DirectOptions&
   std::shared_ptr<const Pattern> pattern = move_rows(a, rows);
   const bool splits = orders_graph && options.method == Factorization::lu && options.backend == DirectBackend::native;
   const std::vector<int> block_of = splits ? split_into_blocks(context, pattern, symbolic) : std::vector<int>();
-  Graph& graph = symbolic.graph = graph_of(context, pattern);
-  if (graph.edges->size() > a.rows()) {
+  std::optional<Graph> runs = orders_graph ? graph_of_runs(context, *pattern) : std::nullopt;
+  const bool is_symmetric = runs.has_value();
+  Graph& graph = symbolic.graph = is_symmetric ? *std::move(runs) : graph_of(context, pattern);
+  if (!is_symmetric && graph.edges->size() > a.rows()) {
     symbolic.symmetry = std::max(0.5, 1.0 * (pattern->size() - a.rows()) / (graph.edges->size() - a.rows()));
   }
   if (orders_graph) {
@@ -105,10 +107,12 @@ Symbolic analyze_symbolically(const MatchedMatrix& matched, const DirectOptions&
 
   std::vector<int> order;
   order.reserve(symbolic.size());
-  for (const int vertex : symbolic.supernodes.vertices) std::ranges::copy(graph.unknowns[vertex], back_inserter(order));
+  for (const int vertex : symbolic.supernodes.vertices) {
+    for (const int unknown : graph.unknowns[vertex]) order.push_back(unknown);
+  }
   symbolic.columns = Permutation(order);
   if (!rows.empty()) std::ranges::transform(order, order.begin(), [&](int column) { return rows[column]; });
-  symbolic.rows = Permutation(std::move(order));
+  symbolic.rows = rows.empty() ? symbolic.columns : Permutation(std::move(order));
   return symbolic;
 }
 

@@ -6,8 +6,8 @@ namespace lacuna::detail {
 
 /// The largest magnitude in a vector, as it is and in the units of the scaled matrix.
 struct Size {
-  double plain = 0;
-  double scaled = 0;
+  double plain;
+  double scaled;
 };
 
 /// The most right-hand sides that go through the factor together, so that it is read from memory once for all of them.

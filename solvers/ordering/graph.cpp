@@ -1,5 +1,6 @@
 #include "solvers/ordering/graph.hpp"
 
+#include <atomic>
 #include <numeric>
 
 #include "solvers/ordering/mirror_images.hpp"
@@ -82,6 +83,37 @@ Graph graph_of(ContextState& context, const std::shared_ptr<const Pattern>& patt
     if (!past_diagonal) emit(row);
   };
   return {make_pattern(context, size, size, list), std::move(singles)};
+}
+
+std::optional<Graph> graph_of_runs(ContextState& context, const Pattern& pattern) {
+  std::vector<int> run_of(pattern.rows());
+  for_each_row(context, pattern, [&](int row) {
+    run_of[row] = static_cast<int>(row == 0 || !std::ranges::equal(pattern.row(row), pattern.row(row - 1)));
+  });
+  std::vector<int> starts;
+  for (int row = 0; row < pattern.rows(); ++row) {
+    if (run_of[row] != 0) starts.push_back(row);
+    run_of[row] = static_cast<int>(starts.size()) - 1;
+  }
+  const auto runs = static_cast<int>(starts.size());
+  if (runs >= 0.75 * pattern.rows()) return std::nullopt;
+  starts.push_back(pattern.rows());
+
+  std::atomic<bool> are_whole = true;
+  const auto edges = make_pattern(context, runs, runs, [&](int run, const auto& emit) {
+    for (std::span<const int> rest = pattern.row(starts[run]); !rest.empty();) {
+      const int other = run_of[rest.front()];
+      const int length = starts[other + 1] - starts[other];
+      if (length > std::ssize(rest) || rest[length - 1] != starts[other + 1] - 1) {
+        are_whole = false;
+        return;
+      }
+      emit(other);
+      rest = rest.subspan(length);
+    }
+  });
+  if (!are_whole || !is_symmetric_with_diagonal(context, *edges)) return std::nullopt;
+  return Graph{edges, Groups(run_of, runs)};
 }
 
 Graph merge_twins(ContextState& context, const Graph& graph) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,6 +38,10 @@ struct Graph {
 
 /// The graph of A + A^T, with a vertex for each unknown.
 Graph graph_of(ContextState& context, const std::shared_ptr<const Pattern>& pattern);
+
+/// The same graph with each run of equal rows as one vertex, found in far less time than by `merge_twins`. Nothing if
+/// the runs are few, or if the columns do not come in the same runs.
+std::optional<Graph> graph_of_runs(ContextState& context, const Pattern& pattern);
 
 /// Merges vertices that have the same neighbors, as the components of one node of a mesh do (Ashcraft, 1995).
 Graph merge_twins(ContextState& context, const Graph& graph);

@@ -1,8 +1,8 @@
 // An assignment problem with costs -log |a|, solved by shortest augmenting paths. Its dual variables are the scales.
 #include "solvers/ordering/matching.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <queue>
 
 #include "sparse/algebra/convert.hpp"
 
@@ -78,7 +78,8 @@ class Assignment {
 
   /// Dijkstra's search from a free row. Returns the nearest free column, or -1.
   int find_path(int start) {
-    std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue;
+    queue_.clear();
+    const auto is_farther = [](const Candidate& a, const Candidate& b) { return a.first > b.first; };
     Candidate best{unreachable, -1};
     const auto relax = [&](int row, double so_far) {
       for_each_edge(row, [&](int column, double cost) {
@@ -90,14 +91,16 @@ class Assignment {
         if (row_of_[column] < 0) {
           best = {distance, column};
         } else {
-          queue.emplace(distance, column);
+          queue_.emplace_back(distance, column);
+          std::ranges::push_heap(queue_, is_farther);
         }
       });
     };
     relax(start, 0);
-    while (!queue.empty() && queue.top().first < best.first) {
-      const auto [distance, column] = queue.top();
-      queue.pop();
+    while (!queue_.empty() && queue_.front().first < best.first) {
+      const auto [distance, column] = queue_.front();
+      std::ranges::pop_heap(queue_, is_farther);
+      queue_.pop_back();
       if (settled_[column]) continue;
       settled_[column] = true;
       relax(row_of_[column], distance);
@@ -135,7 +138,8 @@ class Assignment {
   std::vector<double> v_;  // of columns
   std::vector<double> distance_;
   std::vector<int> reached_from_;
-  std::vector<bool> settled_;
+  std::vector<std::uint8_t> settled_;
+  std::vector<Candidate> queue_;
   std::vector<int> touched_;
 };
 

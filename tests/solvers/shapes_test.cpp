@@ -1,5 +1,6 @@
 // The native back end chooses its code from the shape of a matrix. These shapes reach each choice.
 #include "tests/solvers/support.hpp"
+#include "tests/support/threads.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -83,6 +84,62 @@ TEST_F(Shapes, OnlyTheDiagonalBlocksOfABlockTriangularMatrixFillIn) {
     Eigen::VectorXd x = Eigen::VectorXd::Zero(a.rows());
     EXPECT_EQ(krylov.solve(x, Eigen::VectorXd::Ones(a.rows())).iterations, 1);
   }
+}
+
+TEST_F(Shapes, ALargeTreeHasTheSameBitsAndTheSameFailureWithAnyNumberOfThreads) {
+  LACUNA_ONLY_ON(Device::cpu);
+  const ManyThreads many;
+  constexpr int size = 40'000;
+  Triplets tree{{0, 0, 1}};
+  for (int node = 1; node < size; ++node) {
+    const int parent = below(random, node);
+    tree.insert(tree.end(), {{node, node, 1.5}, {parent, parent, 1}, {node, parent, -1}, {parent, node, -1}});
+  }
+  Triplets indefinite = tree;
+  for (int k = 0; k < 5; ++k) indefinite.emplace_back(size - 1 - 1000 * k, size - 1 - 1000 * k, -100);
+  const Eigen::VectorXd b = random_dense(random, size, 1);
+  std::vector<std::pair<int, Eigen::VectorXd>> outcomes;
+  for (const int threads : {1, 2, 7}) {
+    TestContext own({.threads = threads});
+    Solver solver(own, unrefined(llt));
+    const FactorReport failure = solver.compute(square(own, indefinite));
+    EXPECT_EQ(failure.status, Status::not_positive_definite);
+    EXPECT_EQ(solver.factorize(square(own, tree)).stored_entries, 2 * size - 1);
+    outcomes.emplace_back(failure.column, solver.solve(b));
+    EXPECT_EQ(outcomes.back().first, outcomes.front().first);
+    EXPECT_TRUE(same(outcomes.back().second, outcomes.front().second));
+  }
+}
+
+TEST_F(Shapes, EqualRowsNeedNotHaveEqualColumns) {
+  // Three unknowns a cell, coupled in full blocks; then with a column, and a whole block, missing above the diagonal.
+  for (const int missing_columns : {0, 1, 3}) {
+    Triplets triplets;
+    for (const auto& t : laplacian(5, 5, 5, 30)) {
+      for (int i = 0; i < 3; ++i) {
+        for (int j = t.col() == t.row() + 1 ? missing_columns : 0; j < 3; ++j) {
+          triplets.emplace_back(3 * t.row() + i, 3 * t.col() + j, i == j ? t.value() : uniform(random));
+        }
+      }
+    }
+    const Sparse a = square(context, triplets);
+    Solver solver(context, unrefined(lu));
+    ASSERT_TRUE(is_ok(solver.compute(a)));
+    expect_solves(solver, a, 1);
+  }
+}
+
+TEST_F(Shapes, RefactorizingHoldsNoMoreAndMoreMemory) {
+  LACUNA_ONLY_ON(Device::cpu);
+  const Sparse a = square(context, laplacian(18, 18, 18));
+  Solver solver(context, {llt, Ordering::dissection});
+  const AnalysisReport analysis = solver.analyze(a);
+  const std::int64_t before = context.statistics().bytes_held;
+  for (int step = 0; step < 8; ++step) {
+    ASSERT_TRUE(is_ok(solver.factorize(a)));
+    EXPECT_LT(context.statistics().bytes_held - before, 1.5 * analysis.bytes);
+  }
+  expect_solves(solver, a, 1);
 }
 
 TEST_F(Shapes, ASingularDiagonalBlockIsNamed) {

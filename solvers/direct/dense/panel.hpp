@@ -58,7 +58,7 @@ class Workbench {
   }
 
  private:
-  const Kernels<T>& kernels_;
+  Kernels<T> kernels_;
   std::shared_ptr<MemoryBudget> memory_;
   Buffer<T> scratch_;
 };

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/memory.hpp"
+#include "core/platform/processor.hpp"
 #include "solvers/direct/dense/tasks.hpp"
 #include "solvers/direct/dense/trapezoid.hpp"
 
@@ -36,15 +37,20 @@ class ExtendAdd {
     const double cycles = 1.0 * columns.size() * (size() - columns.begin);
     share_if_large(static_cast<int>(divide_up(columns.size(), columns_a_task)), cycles, [&](int task) {
       const int begin = columns.begin + task * columns_a_task;
-      for (int j = begin; j < std::min(begin + columns_a_task, columns.end); ++j) {
-        add_column(source.diagonal(j - skipped), j, target.diagonal(rows_[j] - first_row));
-      }
+      const auto add_columns = [&] {
+        for (int j = begin; j < std::min(begin + columns_a_task, columns.end); ++j) {
+          add_column(source.diagonal(j - skipped), j, target.diagonal(rows_[j] - first_row));
+        }
+      };
+      has_long_runs() ? run_widely(add_columns) : add_columns();
     });
   }
 
  private:
   static constexpr int least_for_runs = 32;
   static constexpr int least_mean_run = 12;
+
+  [[nodiscard]] bool has_long_runs() const { return !run_ends_.empty() && has_long_runs_; }
 
   /// Rows that are consecutive in the parent too can be added as vectors.
   void find_runs() {
@@ -65,7 +71,8 @@ class ExtendAdd {
     const int* rows = rows_.data() + j;
     const int count = size() - j;
     const std::int64_t top = rows[0];
-    if (run_ends_.empty() || !has_long_runs_) {
+    if (!has_long_runs()) {
+#pragma GCC unroll 4
       for (int i = 0; i < count; ++i) target[rows[i] - top] += source[i];
       return;
     }

@@ -38,14 +38,18 @@ class FrontWorker {
  public:
   using Sides = std::array<Trapezoid<T>, 2>;
 
-  FrontWorker(Job<T>& job, std::shared_ptr<MemoryBudget> memory)
+  FrontWorker(Job<T>& job, typename FrontMemory<T>::Own& own, const std::shared_ptr<MemoryBudget>& memory)
       : job_(job),
         plan_(job.factor.plan),
         fronts_(job.factor.fronts),
         side_count_(job.rule.method == Factorization::lu ? 2 : 1),
-        memory_(std::move(memory)),
-        bench_(job.factor.kernels, memory_),
-        row_in_front_(memory_, plan_.symbolic().size(), purpose) {}
+        memory_(memory),
+        bench_(own.bench),
+        stack_(own.stack),
+        row_in_front_(own.row_in_front),
+        extensions_(own.extensions) {
+    if (row_in_front_.size() < plan_.symbolic().size()) row_in_front_ = {memory_, plan_.symbolic().size(), purpose};
+  }
 
   void run(Range task) {
     [[maybe_unused]] const FlushSubnormals flush;
@@ -172,7 +176,7 @@ class FrontWorker {
     switch (place.shelf) {
       case Plan::Shelf::bottom: data = stack_.begin() + offset; break;
       case Plan::Shelf::top: data = stack_.end() - offset - size; break;
-      case Plan::Shelf::own: data = (own = {memory_, size, purpose}).data(); break;
+      case Plan::Shelf::own: data = (own = job_.factor.memory->blocks.take(size)).data(); break;
     }
     return contribution_of(index);
   }
@@ -192,14 +196,13 @@ class FrontWorker {
     const Range columns{extension.count_before(width), extension.size()};
     for (int side = 0; side < side_count_; ++side)
       extension.add(contribution_of(child)[side], columns, block[side], width);
-    job_.contributions[child].own = {};
+    Buffer<T>& own = job_.contributions[child].own;
+    if (own.size() > 0) job_.factor.memory->blocks.give_back(std::move(own));
   }
 
   void record_failure(int index, Progress progress) {
     job_.pivots[index] = {progress.status, original_column(index, progress.end)};
-    int first = job_.first_failure;
-    while (index < first && !job_.first_failure.compare_exchange_weak(first, index)) {
-    }
+    lower_to(job_.first_failure, index);
   }
 
   /// Follows a column of a front back through the fronts that delayed it.
@@ -220,28 +223,26 @@ class FrontWorker {
   const Plan& plan_;
   std::vector<Front<T>>& fronts_;
   int side_count_;
-  std::shared_ptr<MemoryBudget> memory_;
-  Workbench<T> bench_;
-  Buffer<T> stack_;
-  Buffer<int> row_in_front_;  // for each position in the current front
-  std::vector<ExtendAdd> extensions_;
+  const std::shared_ptr<MemoryBudget>& memory_;
+  Workbench<T>& bench_;
+  Buffer<T>& stack_;
+  Buffer<int>& row_in_front_;
+  std::vector<ExtendAdd>& extensions_;
 };
 
 template <class T>
 class FrontFactorizer {
  public:
   FrontFactorizer(ContextState& context, Fronts<T>& fronts, const PivotRule& rule)
-      : context_(context), job_{fronts, rule}, workers_(fronts.plan.schedule().workers()) {
+      : context_(context), job_{fronts, rule} {
     // No step in a front of this height is worth sharing, even if it takes in every delayed pivot.
     constexpr int most_unknowns_alone = 64;
-    constexpr std::int64_t most_numbers_kept = 1 << 19;
     const Plan& plan = fronts.plan;
     int tallest = rule.method == Factorization::llt ? 0 : plan.symbolic().size();
     for (int index = 0; index < plan.size(); ++index) {
       tallest = std::max(tallest, plan.node(index).width + plan.node(index).border);
     }
     needs_no_tasks_ = plan.schedule().tasks().size() <= 1 && tallest <= most_unknowns_alone;
-    keeps_workers_ = plan.working_size() <= most_numbers_kept;
     if (rule.method != Factorization::lu) return;
     const auto slots = Csr<double>::allocate(context.shared_from_this(), plan.symbolic().pattern, 1);
     std::iota(slots.at(0), slots.at(slots.size()), 0.0);
@@ -252,9 +253,17 @@ class FrontFactorizer {
     const Plan& plan = job_.factor.plan;
     job_.matrix = &matrix;
     job_.first_failure = plan.size();
+    FrontMemory<T>& memory = *job_.factor.memory;
+    const MemoryBudget& budget = *context_.memory();
+    // One factorization may be the only one, so memory is kept from the second on, and only while there is plenty.
+    const bool keeps_memory = std::exchange(memory.has_served, true) && budget.held() < budget.limit() / 4;
+    memory.blocks.set_keeping(keeps_memory);
+    memory.workers.resize(plan.schedule().workers());
     const auto work = [this](int worker, Range task) {
-      if (!workers_[worker]) workers_[worker] = std::make_unique<FrontWorker<T>>(job_, context_.memory());
-      workers_[worker]->run(task);
+      using Own = typename FrontMemory<T>::Own;
+      std::unique_ptr<Own>& own = job_.factor.memory->workers[worker];
+      if (!own) own = std::make_unique<Own>(Own{{job_.factor.kernels, context_.memory()}});
+      FrontWorker<T>(job_, *own, context_.memory()).run(task);
     };
     try {
       needs_no_tasks_ ? work(0, {0, plan.size()}) : plan.schedule().upward(context_, work);
@@ -262,7 +271,7 @@ class FrontFactorizer {
       release();
       throw;
     }
-    if (!keeps_workers_ || job_.first_failure < plan.size()) release();
+    if (!keeps_memory || job_.first_failure < plan.size()) release();
     if (job_.first_failure < plan.size()) return job_.pivots[job_.first_failure];
     lay_out_solves(job_.factor);
     return std::accumulate(job_.pivots.begin(), job_.pivots.end(), Pivots{.smallest = INFINITY}, join_pivots);
@@ -270,15 +279,13 @@ class FrontFactorizer {
 
  private:
   void release() {
-    for (auto& worker : workers_) worker.reset();
+    job_.factor.memory->release();
     for (auto& contribution : job_.contributions) contribution.own = {};
   }
 
   ContextState& context_;
   Job<T> job_;
-  std::vector<std::unique_ptr<FrontWorker<T>>> workers_;
   bool needs_no_tasks_ = false;
-  bool keeps_workers_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "solvers/direct/backend.hpp"
 #include "solvers/direct/dense/pivot_search.hpp"
+#include "solvers/direct/native/front_memory.hpp"
 #include "solvers/direct/native/plan.hpp"
 
 namespace lacuna::detail {
@@ -27,6 +28,7 @@ template <class T>
 struct Fronts {
   const Plan& plan;
   Kernels<T> kernels;
+  std::unique_ptr<FrontMemory<T>> memory;
   Buffer<T> storage{};
   std::vector<Front<T>> fronts{};
   std::int64_t rows_in_solve = 0;

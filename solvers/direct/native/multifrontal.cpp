@@ -13,7 +13,7 @@ class Multifrontal final : public Backend {
       : context_(setup.context),
         rule_{setup.method, setup.pivot_threshold},
         plan_(setup.symbolic, setup.context->threads()),
-        fronts_{plan_, available_kernels<T>().front()},
+        fronts_{plan_, available_kernels<T>().front(), std::make_unique<FrontMemory<T>>(context_->memory())},
         working_size_(plan_.working_size()) {
     if (setup.method == Factorization::lu)
       sign_ = parity(setup.symbolic->rows.original) * parity(setup.symbolic->columns.original);
@@ -28,6 +28,7 @@ class Multifrontal final : public Backend {
     auto* const same = dynamic_cast<Multifrontal*>(&last);
     if (same == nullptr) return;
     follows_another_ = true;
+    if (bytes() <= memory().limit() - memory().held()) fronts_.memory = std::move(same->fronts_.memory);
     const std::int64_t offered = same->fronts_.storage.size();
     if (offered >= storage_size() && offered <= 2 * storage_size()) fronts_.storage = std::move(same->fronts_.storage);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <span>
 #include <vector>
@@ -34,5 +35,12 @@ class Schedule {
   std::vector<int> leaves_;
   int workers_ = 1;
 };
+
+/// For tasks to agree on the first place where any of them failed.
+inline void lower_to(std::atomic<int>& least, int value) {
+  int seen = least;
+  while (value < seen && !least.compare_exchange_weak(seen, value)) {
+  }
+}
 
 }  // namespace lacuna::detail

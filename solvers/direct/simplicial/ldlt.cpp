@@ -2,10 +2,11 @@
 // and the columns are listed once, so a factorization walks no tree.
 #include "core/platform/floating_point.hpp"
 #include "solvers/direct/dense/pivot_search.hpp"
+#include "solvers/direct/native/schedule.hpp"
 #include "solvers/direct/pivot_tally.hpp"
+#include "solvers/direct/simplicial/ldlt_pattern.hpp"
 #include "solvers/direct/simplicial/simplicial.hpp"
 #include "solvers/direct/simplicial/solve_in_lanes.hpp"
-#include "solvers/direct/simplicial/step_lists.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -19,19 +20,12 @@ class SimplicialLdlt final : public Backend {
   [[nodiscard]] std::int64_t bytes_in_double() const override { return bytes_with(sizeof(double)); }
 
   Pivots factorize(const ScaledMatrix& matrix) override {
-    if (!is_allocated_) allocate();
-    [[maybe_unused]] const FlushSubnormals flush;
-    const bool is_llt = setup_.method == Factorization::llt;
-    const T bound = is_llt ? std::numeric_limits<T>::infinity() : static_cast<T>(1 / setup_.pivot_threshold);
+    if (!pattern_) allocate();
+    const int failed = schedule_ ? eliminate_in_parallel(matrix) : eliminate(matrix, {0, size_});
+    if (failed < size_) return failure_at(failed);
     PivotTally tally;
-    for (int k = 0; k < size_; ++k) {
-      load_row(matrix, k);
-      const T largest_multiplier = eliminate_row(k);
-      const T pivot = pivots_[k];
-      if (!((is_llt ? pivot : std::abs(pivot)) > negligible<T> && largest_multiplier <= bound)) return failure_at(k);
-      tally.add(pivot);
-    }
-    return tally.total(std::int64_t{size_} + columns_.size());
+    for (const T pivot : pivots_) tally.add(pivot);
+    return tally.total(size_ + values_.size());
   }
 
   void solve(Side /*side*/, Columns<double> x) const override {
@@ -44,8 +38,8 @@ class SimplicialLdlt final : public Backend {
     triangles.sides.push_back(
         make_triangle(setup_.context, setup_.symbolic->columns.original, [&](const EntryVisitor& emit) {
           for (int j = 0; j < size_; ++j) {
-            for (int p = columns_.starts()[j]; p < columns_.starts()[j + 1]; ++p)
-              emit(j, columns_.items()[p], values_[p]);
+            const T* value = values_.data() + pattern_->columns.starts()[j];
+            for (const int row : pattern_->columns[j]) emit(j, row, *value++);
           }
         }));
     for (const T pivot : pivots_) triangles.pivots.push_back({pivot});
@@ -53,61 +47,50 @@ class SimplicialLdlt final : public Backend {
   }
 
  private:
-  /// An entry of a row of L.
-  struct Multiplier {
-    int column;
-    int place;  ///< Among the values.
-  };
-
   [[nodiscard]] std::int64_t bytes_with(std::int64_t number_bytes) const {
     const Symbolic& symbolic = *setup_.symbolic;
-    const std::int64_t an_entry = number_bytes + sizeof(int) + sizeof(Multiplier);
-    const std::int64_t a_row = number_bytes + 3 * sizeof(int) + sizeof(double);
-    return symbolic.entries * an_entry + size_ * a_row + (symbolic.pattern->size() + size_) / 2 * sizeof(OrderedEntry);
+    return LdltPattern::bytes(symbolic) + (symbolic.entries + size_) * number_bytes + size_ * sizeof(double);
   }
 
   void allocate() {
+    constexpr std::int64_t least_entries_for_tasks = 30'000;
     const std::shared_ptr<MemoryBudget>& memory = setup_.context->memory();
     memory->require(bytes(), "the factorization");
-    const Pattern& pattern = *setup_.symbolic->pattern;
-    const Permutation& order = setup_.symbolic->columns;
-    entries_ = {memory, size_, [&](const auto& emit) {
-                  for (int k = 0; k < size_; ++k) {
-                    for (const std::int64_t slot : pattern.slots(order.original[k])) {
-                      const int line = pattern.indices()[slot];
-                      if (order.position[line] <= k) emit(k, {static_cast<int>(slot), line, order.position[line]});
-                    }
-                  }
-                }};
-    columns_ = {memory, size_, [&](const auto& emit) { list_fill(emit); }};
-    rows_ = {memory, size_, [&](const auto& emit) {
-               for (int j = 0; j < size_; ++j) {
-                 for (int p = columns_.starts()[j]; p < columns_.starts()[j + 1]; ++p)
-                   emit(columns_.items()[p], {j, p});
-               }
-             }};
-    values_ = {memory, columns_.size(), "the factor"};
+    LdltPattern pattern(memory, *setup_.symbolic);
+    values_ = {memory, pattern.rows.size(), "the factor"};
     pivots_ = {memory, size_, "the factor"};
     row_ = {memory, size_, "the factorization", Contents::zeros};
-    is_allocated_ = true;
+    if (values_.size() >= least_entries_for_tasks) {
+      const std::span<const Supernode> nodes = setup_.symbolic->supernodes.nodes;
+      schedule_.emplace(nodes, Range{0, static_cast<int>(nodes.size())}, setup_.context->threads());
+      if (schedule_->workers() == 1) schedule_.reset();
+    }
+    pattern_ = std::move(pattern);
   }
 
-  /// Calls `emit(column, row)` for each entry of L. A row covers the paths of the elimination tree from its entries in
-  /// the matrix up to its diagonal.
-  template <class Emit>
-  void list_fill(const Emit& emit) const {
-    std::vector<int> parent(size_, -1);
-    std::vector<int> last_row(size_);
-    for (int k = 0; k < size_; ++k) {
-      last_row[k] = k;
-      for (const OrderedEntry& entry : entries_[k]) {
-        for (int j = entry.position; last_row[j] != k; j = parent[j]) {
-          if (parent[j] < 0) parent[j] = k;
-          last_row[j] = k;
-          emit(j, k);
-        }
-      }
+  /// Returns the first row whose pivot fails, or the size if there is none.
+  int eliminate(const ScaledMatrix& matrix, Range rows) {
+    [[maybe_unused]] const FlushSubnormals flush;
+    const bool is_llt = setup_.method == Factorization::llt;
+    const T bound = is_llt ? std::numeric_limits<T>::infinity() : static_cast<T>(1 / setup_.pivot_threshold);
+    for (int k = rows.begin; k < rows.end; ++k) {
+      load_row(matrix, k);
+      const T largest_multiplier = eliminate_row(k);
+      if (!((is_llt ? pivots_[k] : std::abs(pivots_[k])) > negligible<T> && largest_multiplier <= bound)) return k;
     }
+    return size_;
+  }
+
+  /// A row touches only the columns in its subtree, so subtrees can even share `row_`. Rows before a failed one still
+  /// run, so that the failure reported does not depend on the threads.
+  int eliminate_in_parallel(const ScaledMatrix& matrix) {
+    const std::vector<Supernode>& nodes = setup_.symbolic->supernodes.nodes;
+    std::atomic<int> first_failure = size_;
+    schedule_->upward(*setup_.context, [&](int /*worker*/, Range task) {
+      const Range rows{nodes[task.begin].first, nodes[task.end - 1].first + nodes[task.end - 1].width};
+      if (rows.begin < first_failure) lower_to(first_failure, eliminate(matrix, rows));
+    });
+    return first_failure;
   }
 
   void load_row(const ScaledMatrix& matrix, int k) {
@@ -115,20 +98,20 @@ class SimplicialLdlt final : public Backend {
     const double* scales = matrix.row_scale.data();
     const double scale = scales[setup_.symbolic->columns.original[k]];
     T* row = row_.data();
-    for (const OrderedEntry& entry : entries_[k]) {
+    for (const OrderedEntry& entry : pattern_->entries[k]) {
       row[entry.position] = static_cast<T>(values[entry.slot] * scale * scales[entry.line]);
     }
   }
 
   /// Stores row k of L and its pivot, and leaves `row_` zero. Returns the row's largest magnitude.
   T eliminate_row(int k) {
-    const int* starts = columns_.starts();
-    const int* indices = columns_.items();
+    const int* starts = pattern_->columns.starts();
+    const int* indices = pattern_->columns.items();
     T* values = values_.data();
     T* row = row_.data();
     T pivot = std::exchange(row[k], 0);
     T most = 0;
-    for (const auto [j, place] : rows_[k]) {
+    for (const auto [j, place] : pattern_->rows[k]) {
       const T entry = std::exchange(row[j], 0);
       for (std::int64_t p = starts[j]; p < place; ++p) row[indices[p]] -= values[p] * entry;
       const T multiplier = values[place] = entry / pivots_[j];
@@ -141,15 +124,15 @@ class SimplicialLdlt final : public Backend {
 
   [[nodiscard]] Pivots failure_at(int k) const {
     const int column = setup_.symbolic->columns.original[k];
-    const bool is_null = std::abs(pivots_[k]) <= negligible<T> && columns_[k].empty();
+    const bool is_null = std::abs(pivots_[k]) <= negligible<T> && pattern_->columns[k].empty();
     if (setup_.method == Factorization::ldlt) return {Status::unstable, column};
     return {is_null ? Status::singular : Status::not_positive_definite, column};
   }
 
   template <class Row>
   void substitute(Row* w) const {
-    const int* starts = columns_.starts();
-    const int* indices = columns_.items();
+    const int* starts = pattern_->columns.starts();
+    const int* indices = pattern_->columns.items();
     const T* values = values_.data();
     for (int j = 0; j < size_; ++j) {
       const Row known = w[j];
@@ -165,10 +148,8 @@ class SimplicialLdlt final : public Backend {
 
   BackendSetup setup_;
   int size_;
-  bool is_allocated_ = false;
-  StepLists<OrderedEntry> entries_;  // of the matrix's lower triangle, by row
-  StepLists<int> columns_;           // of L, below its diagonal
-  StepLists<Multiplier> rows_;
+  std::optional<LdltPattern> pattern_;
+  std::optional<Schedule> schedule_;
   Buffer<T> values_;  // by column
   Buffer<T> pivots_;
   Buffer<T> row_;

@@ -80,14 +80,18 @@ class SimplicialLu final : public Backend {
     const std::shared_ptr<MemoryBudget>& memory = setup_.context->memory();
     memory->require(bytes(), "the factorization");
     const Pattern& pattern = *symbolic_.pattern;
-    entries_ = {memory, size_, [&](const auto& emit) {
-                  for (int row = 0; row < size_; ++row) {
-                    for (const std::int64_t slot : pattern.slots(row)) {
-                      emit(symbolic_.columns.position[pattern.indices()[slot]],
-                           {static_cast<int>(slot), row, symbolic_.rows.position[row]});
-                    }
-                  }
+    std::vector<int> lengths(size_);
+    for (std::int64_t slot = 0; slot < pattern.size(); ++slot) ++lengths[pattern.indices()[slot]];
+    entries_ = {memory, size_, pattern.size(), [&](int k, OrderedEntry* next) {
+                  return next + std::exchange(lengths[symbolic_.columns.original[k]], 0);
                 }};
+    for (int row = 0; row < size_; ++row) {
+      for (const std::int64_t slot : pattern.slots(row)) {
+        const int column = pattern.indices()[slot];
+        const int place = entries_.starts()[symbolic_.columns.position[column]] + lengths[column]++;
+        entries_.items()[place] = {static_cast<int>(slot), row, symbolic_.rows.position[row]};
+      }
+    }
     factor_.rows = {memory, symbolic_.entries_of_lu(), "the factor"};
     factor_.values = {memory, symbolic_.entries_of_lu(), "the factor"};
     column_ = {memory, size_, "the factorization"};

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <numeric>
 #include <span>
 
 #include "core/memory.hpp"
@@ -13,18 +12,19 @@ class StepLists {
  public:
   StepLists() = default;
 
-  /// `list(emit)` calls `emit(step, item)` for each item, and is called twice.
-  template <class List>
-  StepLists(const std::shared_ptr<MemoryBudget>& memory, int steps, const List& list)
-      : starts_(memory, std::int64_t{steps} + 2, "the analysis", Contents::zeros) {
-    int* starts = starts_.data();
-    list([&](int step, const Item& /*item*/) { ++starts[step + 2]; });
-    std::inclusive_scan(starts_.begin(), starts_.end(), starts);
-    items_ = {memory, starts[steps + 1], "the analysis"};
-    list([&](int step, const Item& item) { items_[starts[step + 1]++] = item; });
+  /// `write(step, first)` writes a step's items, or leaves room for them, and returns where they end.
+  template <class Write>
+  StepLists(const std::shared_ptr<MemoryBudget>& memory, int steps, std::int64_t room, const Write& write)
+      : starts_(memory, std::int64_t{steps} + 1, "the analysis"), items_(memory, room, "the analysis") {
+    Item* next = items_.data();
+    starts_[0] = 0;
+    for (int step = 0; step < steps; ++step) {
+      next = write(step, next);
+      starts_[step + 1] = static_cast<int>(next - items_.data());
+    }
   }
 
-  [[nodiscard]] int size() const { return static_cast<int>(items_.size()); }
+  [[nodiscard]] int size() const { return starts_[starts_.size() - 1]; }
   [[nodiscard]] const int* starts() const { return starts_.data(); }
   [[nodiscard]] const Item* items() const { return items_.data(); }
   [[nodiscard]] Item* items() { return items_.data(); }
