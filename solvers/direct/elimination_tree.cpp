@@ -3,14 +3,28 @@
 namespace lacuna::detail {
 namespace {
 
+/// The numbers of a vertex's neighbors, for those numbers that are `wanted`, in `room`. Half of them are, in no order
+/// that a processor could predict, so they are picked with no branch.
+template <class Wanted>
+std::span<const int> pick_neighbors(const Graph& graph, int vertex, std::span<const int> numbers, const Wanted& wanted,
+                                    std::vector<int>& room) {
+  std::size_t count = 0;
+  for (const int neighbor : graph.edges->row(vertex)) {
+    const int number = room[count] = numbers[neighbor];
+    count += static_cast<std::size_t>(wanted(number));
+  }
+  return std::span(room).first(count);
+}
+
 /// Liu (1986): each earlier neighbor's tree so far hangs from the current node.
 std::vector<int> find_parents(const Graph& graph, std::span<const int> order) {
   const std::vector<int> place = invert(order);
   std::vector<int> parent(graph.size(), -1);
   std::vector<int> shortcut(graph.size(), -1);
+  std::vector<int> room(graph.size());
   for (int node = 0; node < graph.size(); ++node) {
-    for (const int neighbor : graph.edges->row(order[node])) {
-      for (int below = place[neighbor]; below < node;) {
+    for (int below : pick_neighbors(graph, order[node], place, [node](int other) { return other < node; }, room)) {
+      while (below < node) {
         const int above = std::exchange(shortcut[below], node);
         if (above < 0) parent[below] = node;
         below = above < 0 ? node : above;
@@ -51,10 +65,10 @@ std::vector<int> count_borders(const Graph& graph, const EliminationTree& tree) 
   std::vector<int> sets = identity_order(graph.size());
   std::vector<int> last_entry(graph.size(), -1);
   std::vector<int> border(graph.size());
+  std::vector<int> room(graph.size());
   for (int node = 0; node < graph.size(); ++node) {
-    for (const int neighbor : graph.edges->row(tree.vertex[node])) {
-      const int row = node_of[neighbor];
-      if (row < node) continue;
+    const auto is_later = [node](int other) { return other >= node; };
+    for (const int row : pick_neighbors(graph, tree.vertex[node], node_of, is_later, room)) {
       border[node] += tree.width[row];
       if (last_entry[row] >= 0) border[find_set(sets, last_entry[row])] -= tree.width[row];
       last_entry[row] = node;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "solvers/direct/symbolic.hpp"
 
@@ -31,8 +32,10 @@ class OrderChoice {
   [[nodiscard]] bool is_due() const;
 
  private:
-  [[nodiscard]] bool is_dissection_due() const;
+  [[nodiscard]] bool may_try_dissection() const;
   [[nodiscard]] double cost_of_fresh_order() const;
+  [[nodiscard]] std::optional<Chosen> update(const Symbolic& symbolic, const TreeOf& tree_of) const;
+  Chosen dissect(ContextState& context, const Symbolic& symbolic, const TreeOf& tree_of);
   Chosen choose_afresh(ContextState& context, const Symbolic& symbolic, const TreeOf& tree_of);
 
   std::shared_ptr<const Symbolic> fresh_;  // the last analysis that was not an update

@@ -138,6 +138,24 @@ TEST_F(Dissection, TakesOverOnceRefactorizationsHaveRepaidIt) {
   expect_solves(solver, a);
 }
 
+TEST_F(Dissection, AContactMovesAFewUnknownsAndLeavesTheRestOfTheOrder) {
+  Triplets triplets = laplacian(20, 20, 20);
+  Solver solver(context, {llt});
+  ASSERT_TRUE(is_ok(solver.compute(square(context, triplets))));
+  std::vector<std::int64_t> stored;
+  for (int step = 0; step < 4; ++step) {
+    tie(triplets, 50 * step, 7999 - 50 * step);
+    const Sparse a = square(context, triplets);
+    const FactorReport report = solver.factorize(a);
+    EXPECT_FALSE(report.reused_analysis);
+    expect_solves(solver, a);
+    stored.push_back(report.stored_entries);
+  }
+  EXPECT_LT(stored.front(), 0.9 * fill(triplets, Ordering::amd));
+  EXPECT_TRUE(std::ranges::is_sorted(stored));
+  EXPECT_LT(stored.back(), 1.02 * stored.front());
+}
+
 TEST_F(Dissection, AnOrderThatIsUpdatedForContactsStaysNearlyAsGoodAsAFreshOne) {
   // Two sheets, with no edge between them at first.
   constexpr int size = 50 * 50;
