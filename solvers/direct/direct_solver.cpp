@@ -122,6 +122,8 @@ FactorReport DirectSolver<T>::factorize(const SparseMatrix<T>& a) {
   const FactorReport report = as_guest([&] { return state.factorize(accept(state, a)); });
   state.preparation.renew(*state.context());
   state.factor_bytes = report.stored_entries * (report.mixed_precision ? sizeof(float) : sizeof(T));
+  // The back end's own figure also counts its indices and workspaces, but no delayed pivots.
+  if (report.ok()) state.factor_bytes = std::max(state.factor_bytes, state.factor().backend->bytes());
   note_operand(a);
   if (const auto varying = Varying<T>::of(a)) {
     state.source = *varying;
