@@ -1,1 +1,1 @@
-lacuna_benchmark(particles SOURCES arrays.cpp decompositions.cpp LIBRARIES Lacuna::lacuna TBB::tbb)
+lacuna_benchmark(particles SOURCES arrays.cpp decompositions.cpp mpm.cpp LIBRARIES mpm_simulation TBB::tbb)

@@ -31,6 +31,7 @@ enum class Reach : std::uint8_t {
   on_chip,       ///< none: it is in the shared memory of a GPU's block of threads
   indexed,       ///< those of the active lanes and, if there are any, the address with its varying index set to 0
   clustered,     ///< the same as `indexed`, and the lanes usually have one or two addresses
+  streamed,      ///< as `active_lanes`, and an aligned row is written past the cache
 };
 
 /// The lanes, seen as a box with an axis of `extent` lanes, `stride` apart. Each takes the value `distance` further

@@ -48,8 +48,8 @@ std::string attribute_text(const Instruction& instruction) {
       op == Op::accumulate) {
     text += fmt::format(".{}", info(attributes.combiner).name);
   }
-  constexpr const char* reaches[] = {"",         ".all_lanes", ".whole_row", ".shared",
-                                     ".watched", ".on_chip",   ".indexed",   ".clustered"};
+  constexpr const char* reaches[] = {"",         ".all_lanes", ".whole_row", ".shared",  ".watched",
+                                     ".on_chip", ".indexed",   ".clustered", ".streamed"};
   text += reaches[static_cast<int>(attributes.reach)];
   if (attributes.independent) text += ".independent";
   if (attributes.is_checked) text += ".checked";

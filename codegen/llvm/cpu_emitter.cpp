@@ -37,6 +37,7 @@ void CpuEmitter::emit_function(const std::string& name) {
     values_[source_.body.arguments[argument.getArgNo()].id] = &argument;
   emit_region(source_.body);
   store_reductions();
+  if (has_streamed_) b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
   b_.CreateRetVoid();
 }
 

@@ -138,6 +138,7 @@ void Emitter::emit_write(const Instruction& instruction) {
   const Llvm row = vector(values[0]);
   if (mask != nullptr && places.reach == Reach::whole_row)
     return store(scalar(address), blend(mask, {row}, load(places.type, scalar(address), lanes_))[0]);
+  if (mask == nullptr && places.reach == Reach::streamed) return stream(scalar(address), row);
   // A masked store is slow on some processors, so it is kept for the rows that need it.
   const auto every_lane = [&] {
     store(scalar(address), row);
@@ -152,6 +153,24 @@ void Emitter::emit_write(const Instruction& instruction) {
     return Llvms{};
   };
   branch(all(mask), every_lane, some_lanes);
+}
+
+/// A store that bypasses the cache need not read its line first. A fence at the task's end orders such stores.
+void Emitter::stream(Llvm address, Llvm row) {
+  const llvm::Align alignment(std::min<std::uint64_t>(row->getType()->getPrimitiveSizeInBits() / 8, cache_line_bytes));
+  const auto past_the_cache = [&] {
+    b_.CreateAlignedStore(row, address, alignment)
+        ->setMetadata(llvm::LLVMContext::MD_nontemporal,
+                      llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
+    return Llvms{};
+  };
+  const auto as_usual = [&] {
+    store(address, row);
+    return Llvms{};
+  };
+  branch(b_.CreateIsNull(b_.CreateAnd(b_.CreatePtrToInt(address, b_.getInt64Ty()), alignment.value() - 1)),
+         past_the_cache, as_usual);
+  has_streamed_ = true;
 }
 
 /// Prefetches into the second-level cache, which can wait for far more lines at once than the first.

@@ -115,6 +115,7 @@ class Emitter {
   Llvm emit_invariant_read(const Instruction& instruction);
   Llvms emit_read(const Instruction& instruction);
   void emit_write(const Instruction& instruction);
+  void stream(Llvm address, Llvm row);
   void emit_prefetch(const Instruction& instruction);
   Llvm emit_test_bit(const Instruction& instruction);
   Llvm emit_set_bit(const Instruction& instruction);
@@ -180,6 +181,7 @@ class Emitter {
   llvm::AllocaInst* spill_slot_ = nullptr;
   llvm::AllocaInst* spare_memory_ = nullptr;
   Llvm mask_ = nullptr;
+  bool has_streamed_ = false;
   llvm::BasicBlock* after_loop_ = nullptr;                            // of the loop whose body has just begun
   llvm::BasicBlock* after_gangs_ = nullptr;                           // where a gang that leaves goes
   Llvm gang_number_ = nullptr;                                        // the counter of that loop

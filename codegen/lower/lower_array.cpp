@@ -122,6 +122,12 @@ Values lower_array_access(TaskBuilder& code, const ir::Instruction& access, cons
       loaded.push_back(code.read(type, address, inside, reach));
     } else if (access.op == Op::fetch) {
       loaded = code.fetch(access, address, inside, components);
+    } else if (hints.streams) {
+      const auto write = [&](ir::Reach how) {
+        return [&, how] { return code.write(address, inside, components[component], how), Values{}; };
+      };
+      code.builder.if_(hints.streams, write(ir::Reach::streamed),
+                       write(hints.writes_whole_rows ? ir::Reach::whole_row : ir::Reach::active_lanes));
     } else if (hints.is_in_range && hints.writes_whole_rows) {
       code.write(address, inside, components[component], ir::Reach::whole_row);
     } else {

@@ -19,6 +19,7 @@ inline constexpr int longest_split_step = 1 << 12;
 struct ArrayHints {
   bool is_in_range = false;        ///< it has been proved, for every lane
   bool writes_whole_rows = false;  ///< see AccessStrategy
+  Value streams{};                 ///< if set: whether a store is to bypass the cache
 };
 
 /// The address of one component of an element, if the array's data were at `data`.

@@ -67,6 +67,7 @@ class TaskLowering : public Rewriter {
             .emplace(code_, source_, loop, of_all_rows ? *of_all_rows : *spec_.strategy.motion, first, lowered())
             .length();
       };
+      if (!spec_.strategy.interior->streamed.empty()) body.skew = [&](const Values& first) { return skew_at(first); };
       body.interior_iteration = [&](const Values& coordinates) {
         code_.may_leave = true;
         body.iteration(coordinates);
@@ -140,6 +141,25 @@ class TaskLowering : public Rewriter {
     return is_access(instruction.op) ? lower_access(instruction) : copy(instruction);
   }
 
+  /// Whether what the loop stores is more than any cache could keep for the next loop.
+  Expression streams_stores() {
+    constexpr std::int64_t least_bytes = 32 << 20;
+    const auto bound = [&](int which) { return code_.input(task_.bounds[which], Type::i32).as(Type::i64); };
+    const Expression cells = bound(1) - bound(0);
+    return !(cells < least_bytes / code_.signature[spec_.strategy.interior->streamed[0]->resource()].stride);
+  }
+
+  Expression skew_at(const Values& coordinates) {
+    const InteriorStrategy& interior = *spec_.strategy.interior;
+    const MemoryAccess& store = *interior.streamed[0];
+    const Point index{code_(coordinates[0]) + store.subscripts[0].offset};
+    const int array = store.resource();
+    const Expression address =
+        address_of(code_, array, code_.input({Input::Kind::data, array}), index, 0).as(Type::u64);
+    const Expression skew = (address / code_.signature[array].stride % interior.lanes).as(Type::i32);
+    return streams_stores().select(skew, code_.constant(Type::i32, 0));
+  }
+
   Value lower_piece(const Instruction& instruction) {
     const Value piece = interior_->piece_of(instruction, lowered());
     code_.assume([&] { return code_(copy(instruction)[0]).equals(piece); }, {});
@@ -152,7 +172,8 @@ class TaskLowering : public Rewriter {
     Point coordinates;
     for (std::size_t axis = 0; const Subscript& subscript : first.subscripts) {
       const Value whole = first.index()[axis++];
-      coordinates.push_back(subscript.invariant ? code_(mapped(whole)) : code_(mapped(subscript.base)) + subscript.offset);
+      coordinates.push_back(subscript.invariant ? code_(mapped(whole))
+                                                : code_(mapped(subscript.base)) + subscript.offset);
     }
     windows_[window]->complete(coordinates);
     if (spec_.strategy.windows[window].members[0]->writes()) code_.may_leave = false;
@@ -191,9 +212,13 @@ class TaskLowering : public Rewriter {
     const Values components = mapped(operands.first(operands.size() - guards.size()).subspan(coordinates.size()));
     const AccessStrategy& choice = spec_.strategy.accesses.at(&access);
     const bool is_in_range = interior_ && interior_->proves(access);
+    const bool is_streamed =
+        is_in_range && std::ranges::count(spec_.strategy.interior->streamed, &access, &MemoryAccess::instruction) > 0;
     switch (choice.method) {
       case AccessMethod::array:
-        return lower_array_access(code_, access, coordinates, components, {is_in_range, choice.writes_whole_rows});
+        return lower_array_access(
+            code_, access, coordinates, components,
+            {is_in_range, choice.writes_whole_rows, is_streamed ? Value(streams_stores()) : Value{}});
       case AccessMethod::matrix_entry: lower_append(code_, resource, coordinates, components); return {};
       case AccessMethod::array_window:
       case AccessMethod::scatter:

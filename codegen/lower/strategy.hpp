@@ -58,6 +58,8 @@ struct InteriorStrategy {
   int border_lanes;  ///< of the body as it was written
   /// Running an iteration twice does no harm. So the last gang of an interior moves back to end with it.
   bool overlaps = false;
+  /// Stores at constant steps from the loop's coordinates, which bypass the cache if the loop is far too large for it.
+  std::vector<const MemoryAccess*> streamed{};
   /// Set if the interior is the whole loop unless the loop faults. It is then measured once, and not for each row.
   std::optional<RowMotion> motion_of_all_rows{};
 };
@@ -82,8 +84,8 @@ struct Window {
   const ir::Instruction* last = nullptr;  ///< an instruction of the region, after which no member is left
   /// The members have bases of their own, which are probably within `high` of each other. They add to fields.
   bool is_loose = false;
-  int plan = -1;  ///< a position in Strategy::tiles, unless the window is read straight from an array
-  bool is_uniform = false;                ///< all lanes have the same base
+  int plan = -1;            ///< a position in Strategy::tiles, unless the window is read straight from an array
+  bool is_uniform = false;  ///< all lanes have the same base
   /// Of loads: another window looks up its tiles before this one's last load, and may evict this one's.
   bool is_interrupted = false;
   SharedTileShape shared{};  ///< on a GPU

@@ -95,6 +95,22 @@ bool has_own_stores(const MemoryAccess& access, const LoopAccesses& loop) {
   });
 }
 
+/// A processor combines the writes of only a few streams at once. Gangs that are aligned to them overlap at the ends of
+/// a row, and a line that is written in both ways is very slow. So this suits only loops with one axis.
+std::vector<const MemoryAccess*> find_streamed_stores(const LoopAccesses& loop) {
+  constexpr std::size_t most_streams = 2;
+  std::vector<const MemoryAccess*> stores;
+  for (const MemoryAccess& access : loop.all()) {
+    if (!access.writes()) continue;
+    const ResourceType& type = loop.signature()[access.resource()];
+    if (!loop.offset_in_box(access) || type.stride != size_of(type.element.scalar) ||
+        type.element.scalar == ScalarType::boolean)
+      return {};
+    stores.push_back(&access);
+  }
+  return stores.size() <= most_streams ? stores : std::vector<const MemoryAccess*>{};
+}
+
 int interior_lanes(const Census& census, const LoopAccesses& loop, int lanes) {
   constexpr int short_body = 48;
   if (census.instructions > short_body || census.rows < std::ssize(loop.all())) return lanes;
@@ -162,6 +178,8 @@ void choose_gangs(Strategy& strategy, const LoopAccesses& loop, const Target& ta
     interior.border_lanes = 1;
   if (!gains_from_interior(census, interior))
     return (void)strategy.reasons.emplace_back("no unchecked interior, since the body is long");
+  if (interior.overlaps && is_light && has_one_end && census.rows == census.accesses)
+    interior.streamed = find_streamed_stores(loop);
   strategy.interior.emplace(std::move(interior));
   for (const MemoryAccess& access : loop.all()) {
     if (loop.signature()[access.resource()].is_array())

@@ -29,6 +29,9 @@ struct LoopBody {
   /// it.
   std::function<Expression(const Values& first)> measure_interior{};
   std::function<void(const Values& coordinates)> interior_iteration{};
+  /// If set: how many cells before `first` a gang would have to start for its stores to be aligned, or 0 if that is not
+  /// wanted.
+  std::function<Expression(const Values& first)> skew{};
 };
 
 /// The vocabulary in which a task is lowered. The virtual functions are the parts that the CPU and a GPU do
@@ -175,7 +178,9 @@ class TaskBuilder {
   }
 
   /// Given an address that takes the start of a chunk for that of a field's planes, gives the one in its first plane.
-  Expression in_first_plane(Expression address, int field) { return address.element(input({Input::Kind::plane, field}, Type::i64), 1); }
+  Expression in_first_plane(Expression address, int field) {
+    return address.element(input({Input::Kind::plane, field}, Type::i64), 1);
+  }
   /// The bytes from there to a component's plane.
   [[nodiscard]] std::int64_t step_to_plane(int field, int component) const {
     return signature.field(field).planes[component] - signature.field(field).planes[0];

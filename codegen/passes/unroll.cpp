@@ -1,5 +1,6 @@
 #include "codegen/passes/unroll.hpp"
 
+#include "codegen/ir/expression.hpp"
 #include "codegen/ir/rewriter.hpp"
 
 namespace lacuna::detail::passes {
@@ -22,7 +23,11 @@ class Unroller : public Rewriter {
   };
 
   Values rewrite(const Instruction& instruction) override {
-    if (builder_.depth() == 0) is_parallel_ = is_parallel_loop(instruction.op);
+    if (builder_.depth() == 0) {
+      is_parallel_ = is_parallel_loop(instruction.op);
+      if (is_parallel_) lane_coordinate_ = instruction.regions[0].arguments.back();
+    }
+    if (is_parallel_ && !is_unrolled(instruction) && walks_along_rows(instruction)) return unroll_in_part(instruction);
     if (!is_parallel_ || !is_unrolled(instruction)) return copy(instruction);
     const Type type = source_.type(instruction.operands[0]);
     Values carried = mapped(std::span(instruction.operands).subspan(2));
@@ -30,6 +35,36 @@ class Unroller : public Rewriter {
          ++count)
       carried = inline_region(instruction.regions[0], joined({builder_.constant(type, count)}, carried));
     return carried;
+  }
+
+  /// Whether it is a short loop in which each lane loads along a row of its own, as in a product of a matrix and a
+  /// vector.
+  [[nodiscard]] bool walks_along_rows(const Instruction& loop) const {
+    constexpr int most_in_body = 16;
+    if (loop.op != Op::for_ || size_of(loop.regions[0]).instructions > most_in_body) return false;
+    return std::ranges::any_of(loop.regions[0].body, [&](const Instruction& each) {
+      return each.op == Op::load && each.operands.size() > 1 && each.operands.back() == loop.regions[0].arguments[0] &&
+             std::ranges::count(each.operands, lane_coordinate_) > 0;
+    });
+  }
+
+  /// Four trips at a time, whose loads are then one short vector for each lane, and then the rest.
+  Values unroll_in_part(const Instruction& loop) {
+    constexpr int trips = 4;
+    const Expression begin(builder_, mapped(loop.operands[0]));
+    const Expression end(builder_, mapped(loop.operands[1]));
+    const Expression groups = (end.apply(Op::max, begin) - begin) / trips;
+    const auto run_group = [&](const Values& state) {
+      const Expression first = begin + Expression(builder_, state[0]) * trips;
+      Values carried(state.begin() + 1, state.end());
+      for (int trip = 0; trip < trips; ++trip)
+        carried = inline_region(loop.regions[0], joined({first + trip}, carried));
+      return carried;
+    };
+    const Values carried =
+        builder_.for_(builder_.constant(Type::i32, 0), groups, mapped(std::span(loop.operands).subspan(2)), run_group);
+    return builder_.for_(begin + groups * trips, end, carried,
+                         [&](const Values& state) { return inline_region(loop.regions[0], state); });
   }
 
   [[nodiscard]] std::optional<std::int64_t> constant_of(Value value) const {
@@ -73,6 +108,7 @@ class Unroller : public Rewriter {
 
   std::vector<const Instruction*> defined_by_;
   bool is_parallel_ = false;
+  Value lane_coordinate_;
 };
 
 }  // namespace

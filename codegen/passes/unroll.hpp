@@ -4,6 +4,8 @@
 //     for 0, 2 (%k) {                          atomic.add @u %cell, %w
 //       atomic.add @u %cell + %k, %w     =>    atomic.add @u %cell + 1, %w
 //     }
+//
+// It also unrolls, four trips at a time, a loop in which each lane loads along a row of its own.
 #pragma once
 
 #include "codegen/ir/ir.hpp"

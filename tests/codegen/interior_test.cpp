@@ -64,7 +64,8 @@ TEST_F(Interior, EndsWithEachPeriod) {
 TEST_F(Interior, EndsWhereAComparisonChangesItsAnswer) {
   expect_as_interpreted([](Int, Int j, Int n) { return select(j == 0, n - 1, j - 1); });
   expect_as_interpreted([](Int, Int j, Int n) { return select(j + 3 < n, j + 3, 2 * n - j - 4); });
-  expect_as_interpreted([](Int i, Int j, Int n) { return select(n / 2 <= j, i, 0) + select(j != 40, 0, 5) + select(17 < j, 1, 0); });
+  expect_as_interpreted(
+      [](Int i, Int j, Int n) { return select(n / 2 <= j, i, 0) + select(j != 40, 0, 5) + select(17 < j, 1, 0); });
 }
 
 TEST_F(Interior, LeavesFaultsToCheckedCode) {
@@ -83,13 +84,15 @@ TEST_F(Interior, CoversTheCountersOfInnerLoops) {
     kernel(context, "blur", [&](Int reach) {
       for_each(out, [&](Int i) {
         Int sum = 0;
-        for_range(-reach, reach + 1, [&](Int k) { sum += k * in[clamps ? clamp(i + 2 * k, 0, 149) : (i - k + 150) % 150]; });
+        for_range(-reach, reach + 1,
+                  [&](Int k) { sum += k * in[clamps ? clamp(i + 2 * k, 0, 149) : (i - k + 150) % 150]; });
         out[i] = sum;
       });
     })(radius);
     return out.to_vector();
   };
-  for (const bool clamps : {false, true}) EXPECT_EQ(blur(Execution::simd, 5, clamps), blur(Execution::interpreter, 5, clamps));
+  for (const bool clamps : {false, true})
+    EXPECT_EQ(blur(Execution::simd, 5, clamps), blur(Execution::interpreter, 5, clamps));
 }
 
 TEST_F(Interior, AGangThatLeavesHasChangedNothing) {
@@ -125,7 +128,41 @@ TEST_F(Interior, ASumHasTheSameBitsWithGangsOfAnyWidth) {
       })();
     };
     // The second is a gather, which takes no wide gangs.
-    EXPECT_EQ(sum_of([&](Int n) -> Float { return x[n]; }), sum_of([&](Int n) -> Float { return x[n + zeros[n]]; })) << count;
+    EXPECT_EQ(sum_of([&](Int n) -> Float { return x[n]; }), sum_of([&](Int n) -> Float { return x[n + zeros[n]]; }))
+        << count;
+  }
+}
+
+TEST_F(Interior, StoresThatBypassTheCacheReachEveryCellAndNoOther) {
+  TestContext context;
+  constexpr int count = 4'300'003;
+  const Array<double> out(context, count);
+  kernel(context, "number", [&] { parallel_for(2, count - 2, [&](Int n) { out[n + 1] = cast<double>(n + 1); }); })();
+  std::vector<double> expected(count);
+  std::iota(expected.begin() + 3, expected.end() - 1, 3);
+  EXPECT_TRUE(out.to_vector() == expected);
+}
+
+TEST_F(Interior, ALoopAlongEachLanesRowMakesEveryTrip) {
+  TestContext context({.self_checks = {.guard_pages = true, .assertions = true}});
+  std::vector<int> numbers(41 * 11);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto table = Array<int, 2>::borrow(context, numbers.data(), {41, 11}).clone();
+  const Array<int> sums(context, 41);
+  const auto add = kernel(context, "add", [&](Int begin, Int end) {
+    for_each(sums, [&](Int i) {
+      Int sum = 0;
+      for_range(begin, end, [&](Int j) { sum = 2 * sum + table(i, j); });
+      sums[i] = sum;
+    });
+  });
+  for (const auto& [begin, end] : {std::pair(0, 11), {3, 11}, {2, 4}, {9, 1}}) {
+    add(begin, end);
+    for (int i = 0; i < 41; ++i) {
+      int expected = 0;
+      for (int j = begin; j < end; ++j) expected = 2 * expected + 11 * i + j;
+      ASSERT_EQ(sums.read(i), expected) << begin << ' ' << end;
+    }
   }
 }
 
@@ -139,7 +176,8 @@ TEST_F(Interior, ArithmeticOnBytesIsThatOfInts) {
     kernel(context, "mix", [&] {
       for_each(out, [&](Int i, Int j) {
         const Int a = in[i], b = in[j];
-        out(i, j) = ((77 * a + 179 * b) >> 7) + abs(a - 2 * b) / 3 + select(a - b < -9, (a ^ b) + 255, min(a * b, 300)) + ((b - a) >> 2) * (a - 128);
+        out(i, j) = ((77 * a + 179 * b) >> 7) + abs(a - 2 * b) / 3 +
+                    select(a - b < -9, (a ^ b) + 255, min(a * b, 300)) + ((b - a) >> 2) * (a - 128);
       });
     })();
     return out.to_vector();
@@ -150,7 +188,8 @@ TEST_F(Interior, ArithmeticOnBytesIsThatOfInts) {
 TEST_F(Interior, LanesThatShareACounterGetWhatTheyWouldInTurn) {
   TestContext context({.deterministic = true});
   const Array<int> next(context, 1), starts(context, 101);
-  kernel(context, "reserve", [&] { for_each(starts, [&](Int n) { if_(n % 3 != 0, [&] { starts[n] = fetch_add(next[0], n); }); }); })();
+  kernel(context, "reserve",
+         [&] { for_each(starts, [&](Int n) { if_(n % 3 != 0, [&] { starts[n] = fetch_add(next[0], n); }); }); })();
   int expected = 0;
   for (int n = 0; n < 101; ++n) EXPECT_EQ(starts.read(n), n % 3 == 0 ? 0 : std::exchange(expected, expected + n));
   EXPECT_EQ(next.read(0), expected);

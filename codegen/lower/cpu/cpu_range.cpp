@@ -44,11 +44,16 @@ class SegmentBuilder {
     const int lanes = interior.lanes;
     const Expression cells =
         interior.overlaps ? (length < lanes).select(code_.constant(Type::i32, 0), length) : length & -lanes;
-    const Expression gangs = code_.for_each_gang(lanes, (cells + (lanes - 1)) / lanes, [&](Expression gang) {
-      const Expression offset = interior.overlaps ? (gang * lanes).apply(Op::min, cells - lanes) : gang * lanes;
+    const Expression zero = code_.constant(Type::i32, 0);
+    const Expression skew = body_.skew ? cells.equals(0).select(zero, body_.skew(at(first))) : zero;
+    const auto start_of = [&](Expression gang) {
+      return body_.skew ? (gang * lanes - skew).apply(Op::max, 0) : gang * lanes;
+    };
+    const Expression gangs = code_.for_each_gang(lanes, (cells + skew + (lanes - 1)) / lanes, [&](Expression gang) {
+      const Expression offset = interior.overlaps ? start_of(gang).apply(Op::min, cells - lanes) : start_of(gang);
       body_.interior_iteration(at(first + offset + code_.lane()));
     });
-    return (gangs * lanes).apply(Op::min, cells);
+    return start_of(gangs).apply(Op::min, cells);
   }
 
   Expression build_checked(int lanes, Expression first, Expression cells) {
