@@ -5,8 +5,8 @@ namespace {
 
 void sort_row(std::span<int> columns, double* values) {
   if (std::ranges::is_sorted(columns)) return;
-  std::vector<std::pair<int, double>> entries;
-  for (std::size_t k = 0; k < columns.size(); ++k) entries.emplace_back(columns[k], values[k]);
+  std::vector<std::pair<int, double>> entries(columns.size());
+  for (std::size_t k = 0; k < columns.size(); ++k) entries[k] = {columns[k], values[k]};
   std::ranges::sort(entries, {}, &std::pair<int, double>::first);
   for (std::size_t k = 0; k < columns.size(); ++k) std::tie(columns[k], values[k]) = entries[k];
 }

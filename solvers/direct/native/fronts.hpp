@@ -55,7 +55,7 @@ std::function<Pivots(const ScaledMatrix&)> make_front_factorizer(ContextState& c
 
 /// Call this after each factorization.
 template <class T>
-void lay_out_solves(Fronts<T>& fronts);
+void lay_out_solves(Fronts<T>& factor);
 
 /// Fewer right-hand sides than this are not worth padding to a block.
 inline constexpr int least_for_blocks = 4;

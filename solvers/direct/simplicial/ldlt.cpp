@@ -30,7 +30,7 @@ class SimplicialLdlt final : public Backend {
 
   void solve(Side /*side*/, Columns<double> x) const override {
     const std::vector<int>& order = setup_.symbolic->columns.original;
-    solve_in_lanes(*setup_.context, workspaces(), order, order, x, [this](auto* w) { substitute(w); });
+    solve_in_lanes(*setup_.context, workspaces(), order, order, x, [this](auto* w) { this->substitute(w); });
   }
 
   [[nodiscard]] std::optional<Triangles> triangles(const ScaledMatrix& /*matrix*/) const override {
