@@ -13,7 +13,8 @@ add_executable(lacuna_cli
   diffuse/multigrid_flow.cpp diffuse/slice_image.cpp diffuse/torus.cpp
   info/info.cpp info/mesh_info.cpp info/pattern_image.cpp info/volume_info.cpp
   layouts/layouts.cpp
-  solve/solve.cpp solve/solve_directly.cpp solve/solve_iteratively.cpp)
+  solve/solve.cpp solve/solve_directly.cpp solve/solve_eigenproblem.cpp solve/solve_iteratively.cpp
+  solve/solve_least_squares.cpp)
 lacuna_configure(lacuna_cli common)
 target_link_libraries(lacuna_cli PRIVATE lacuna_layout_trials lacuna_io CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Parsing takes no time, and optimizing CLI11 takes a lot.

@@ -49,8 +49,12 @@ struct InfoOptions {
 
 void run(Context& context, const InfoOptions& options);
 
+struct LeastSquares {
+  bool operator==(const LeastSquares&) const = default;
+};
+
 /// The first alternative means that a factorization is chosen to suit the matrix.
-using Method = std::variant<std::monostate, Factorization, KrylovMethod>;
+using Method = std::variant<std::monostate, Factorization, KrylovMethod, LeastSquares>;
 
 struct SolveOptions {
   std::string input;
@@ -62,6 +66,11 @@ struct SolveOptions {
   int max_iterations = IterationOptions().max_iterations;
   int restart = KrylovOptions().restart;
   int block_size = 1;
+  std::string points;  ///< for the rigid body modes of multigrid
+  bool allow_singular = false;
+  int eigenpairs = 0;  ///< if positive, so many are found in place of a solution
+  std::string mass;
+  std::optional<double> nearest_to;
   std::string output;
   bool json = false;
 };

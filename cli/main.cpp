@@ -97,7 +97,11 @@ void require_fitting_options(const CLI::App& command, const SolveOptions& option
   };
   const bool is_iterative = std::holds_alternative<KrylovMethod>(options.method);
   const bool has_blocks = options.preconditioner == Preconditioner::block_jacobi;
-  only_with("--ordering", !is_iterative, "a factorization for its --method");
+  const bool is_direct = !is_iterative && options.method != Method(LeastSquares()) && options.eigenpairs == 0;
+  for (const char* name : {"--ordering", "--allow-singular"})
+    only_with(name, is_direct, "a factorization for its --method");
+  only_with("--points", options.preconditioner == Preconditioner::multigrid, "--preconditioner multigrid");
+  only_with("--eigenpairs", options.eigenpairs > 0, "a positive count");
   for (const char* name : {"--preconditioner", "--tolerance", "--max-iterations", "--block-size"}) {
     only_with(name, is_iterative, "--method cg, minres, bicgstab or gmres");
   }
@@ -106,10 +110,10 @@ void require_fitting_options(const CLI::App& command, const SolveOptions& option
 }
 
 void describe(CLI::App& command, SolveOptions& options) {
-  add_option(command, "input", "A.mtx", options.input, "A square matrix, in a Matrix Market file")->required();
+  add_option(command, "input", "A.mtx", options.input, "A matrix, in a Matrix Market file")->required();
   add_option(command, "--rhs", "B.mtx", options.rhs, "Right-hand sides, one a column (default: A times ones)");
   add_choice(command, "--method", method_names(), options.method,
-             "A factorization or an iterative method (default: auto)");
+             "A factorization, an iterative method or least squares (default: auto)");
   add_choice(command, "--ordering", ordering_names(), options.ordering, "The order of elimination (default: auto)");
   add_choice(command, "--preconditioner", preconditioner_names(), options.preconditioner,
              "Of an iterative method (default: jacobi)");
@@ -117,7 +121,22 @@ void describe(CLI::App& command, SolveOptions& options) {
   add_option(command, "--max-iterations", "N", options.max_iterations, "Give up after so many (default: 10000)");
   add_option(command, "--restart", "N", options.restart, "The iterations of GMRES between restarts (default: 30)");
   add_option(command, "--block-size", "N", options.block_size, "Iterate on blocks of 2, 3, 4 or 6 unknowns");
-  add_option(command, "--output", "X.mtx", options.output, "Save the solution");
+  add_option(command, "--points", "P.mtx", options.points,
+             "For multigrid in elasticity: a row of coordinates for each node");
+  command.add_flag("--allow-singular", options.allow_singular, "Find the shortest solution of a singular system");
+  auto* eigenpairs = add_option(command, "--eigenpairs", "N", options.eigenpairs,
+                                "Find the N lowest solutions of A x = lambda M x instead")
+                         ->excludes("--rhs", "--method");
+  add_option(command, "--mass", "M.mtx", options.mass, "The M of --eigenpairs (default: the identity)")
+      ->needs(eigenpairs);
+  command
+      .add_option_function<double>(
+          "--nearest-to", [&options](double target) { options.nearest_to = target; },
+          "Find the eigenvalues nearest to this, and not the lowest")
+      ->check(refuse_empty)
+      ->option_text("LAMBDA")
+      ->needs(eigenpairs);
+  add_option(command, "--output", "X.mtx", options.output, "Save the solution, or the eigenvectors");
   command.add_flag("--json", options.json, "Print JSON");
   command.parse_complete_callback([&] { require_fitting_options(command, options); });
 }
@@ -166,7 +185,7 @@ int parse_and_run(int count, char** arguments) {
   add_command<DiffuseOptions>(app, "diffuse", "Run heat flow on the active cells of a volume");
   add_command<LayoutsOptions>(app, "layouts", "Find the fastest layout for a volume");
   add_command<InfoOptions>(app, "info", "Describe a matrix, a mesh or the grids of a VDB file");
-  add_command<SolveOptions>(app, "solve", "Solve a sparse linear system");
+  add_command<SolveOptions>(app, "solve", "Solve a sparse linear system, a least-squares problem or an eigenproblem");
   try {
     app.parse(count, arguments);
     if (app.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");

@@ -1,6 +1,6 @@
-# Writes exports.map, which says what leaves a library. That is namespace lacuna alone: its functions, their static and
-# thread-local variables, and its classes' tables. A host may have its own LLVM, fmt or Eigen. Hidden visibility lets out
-# parts of the templates of the standard library and of OpenVDB, and the latter would set our copies of its static
+# Writes exports.map, which says what leaves a library. That is the C interface, and namespace lacuna: its functions, their
+# static and thread-local variables, and its classes' tables. A host may have its own LLVM, fmt or Eigen. Hidden visibility lets
+# out parts of the templates of the standard library and of OpenVDB, and the latter would set our copies of its static
 # variables instead of its own.
 #
 # What the installed headers declare has the symbol version LACUNA. The libraries also need these of each other. They get
@@ -29,6 +29,7 @@ endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/exports.map @ONLY CONTENT [[
 LACUNA {
   global: _ZN6lacuna*; _ZNK6lacuna*; _ZZN6lacuna*; _ZZNK6lacuna*; _ZGVZN6lacuna*; _ZT[HISVW]N6lacuna*;
+          lacuna_context_*; lacuna_matrix_*; lacuna_solver_*; lacuna_eigenpairs; lacuna_last_error;
   local: *;
 };
 LACUNA_PRIVATE_@PROJECT_VERSION@ {

@@ -31,7 +31,15 @@ lacuna_folder(solvers
   iterative/array_engine.cpp iterative/array_system.cpp iterative/bicgstab.cpp iterative/cg.cpp iterative/restart.cpp
   iterative/gmres.cpp iterative/host_arithmetic.cpp iterative/krylov.cpp iterative/linear_map.cpp iterative/maps.cpp
   iterative/minres.cpp iterative/solution_rule.cpp
-  iterative/gpu/gpu_arithmetic.cpp
+  iterative/gpu/gpu_arithmetic.cpp iterative/prepared_preconditioner.cpp iterative/preconditioners/multigrid.cpp
+  factored/augmented_system.cpp factored/condition.cpp factored/host_factor.cpp factored/least_squares.cpp
+  factored/schur_complement.cpp factored/selected_inverse.cpp
+  singular/fallback.cpp singular/null_basis.cpp singular/pins.cpp singular/singular_factor.cpp
+  eigenpairs/basis.cpp eigenpairs/eigenpairs.cpp eigenpairs/lanczos.cpp eigenpairs/pencil.cpp eigenpairs/search.cpp
+  interfaces/c_calls.cpp interfaces/c_matrices.cpp interfaces/c_solvers.cpp interfaces/compressed_solver.cpp
+  amg/aggregate.cpp amg/block_matrix.cpp amg/couplings.cpp amg/galerkin.cpp
+  amg/hierarchy.cpp amg/near_null_space.cpp amg/normalize.cpp amg/problem.cpp
+  amg/prolongation.cpp amg/smoother.cpp
   iterative/preconditioners/incomplete.cpp iterative/preconditioners/jacobi.cpp
   iterative/preconditioners/triangular.cpp)
 lacuna_embed_ptx(lacuna_solvers lacuna_krylov_ptx iterative/gpu/routines.cu)

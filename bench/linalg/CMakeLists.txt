@@ -4,5 +4,5 @@ lacuna_import(umfpack umfpack.h)
 lacuna_import(dmumps_seq dmumps_c.h)
 
 lacuna_benchmark(linalg
-                 SOURCES assembly.cpp direct.cpp iterative.cpp peer_assembly.cpp peer_direct.cpp problems.cpp
+                 SOURCES assembly.cpp direct.cpp iterative.cpp multigrid.cpp peer_assembly.cpp peer_direct.cpp problems.cpp
                  LIBRARIES Lacuna::linalg lacuna::cholmod lacuna::umfpack lacuna::dmumps_seq OpenMP::OpenMP_CXX)

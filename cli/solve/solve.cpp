@@ -13,19 +13,13 @@ void require_matrix(const std::string& path) {
   if (kind != InputKind::matrix) detail::fail<FileError>("'{}' is {}; give a Matrix Market file", path, name_of(kind));
 }
 
-System load(Context& context, const SolveOptions& options) {
-  require_matrix(options.input);
-  const SparseMatrix<double> a = read_matrix_market(context, options.input);
-  if (a.rows() != a.columns()) {
-    detail::fail("'{}' is {} x {}, which is not square", options.input, a.rows(), a.columns());
-  }
+System with_right_hand_sides(Context& context, const SparseMatrix<double>& a, const SolveOptions& options) {
   if (options.rhs.empty()) {
     const Vectors ones(context, {a.columns(), 1});
     ones.fill(1);
     return {a, a * ones};
   }
-  require_matrix(options.rhs);
-  const Vectors b = read_dense_matrix_market(context, options.rhs);
+  const Vectors b = load_vectors(context, options.rhs);
   if (b.size(0) != a.rows()) {
     detail::fail("the right-hand side '{}' is {} x {}, and needs {} rows", options.rhs, b.size(0), b.size(1), a.rows());
   }
@@ -41,6 +35,21 @@ std::vector<long double> column_norms(const std::vector<double>& values, int cou
 }
 
 }  // namespace
+
+SparseMatrix<double> load_matrix(Context& context, const std::string& path) {
+  require_matrix(path);
+  return read_matrix_market(context, path);
+}
+
+Vectors load_vectors(Context& context, const std::string& path) {
+  require_matrix(path);
+  return read_dense_matrix_market(context, path);
+}
+
+void print_shape(const SparseMatrix<double>& a) {
+  print_row("matrix", "{} x {}, {} entries", format_count(a.rows()), format_count(a.columns()),
+            format_count(a.nonzeros()));
+}
 
 double backward_error(const System& system, const Vectors& x) {
   const int count = x.size(1);
@@ -59,12 +68,22 @@ double backward_error(const System& system, const Vectors& x) {
 }
 
 void run(Context& context, const SolveOptions& options) {
-  if (!options.output.empty()) require_writable(options.output, {options.input, options.rhs});
-  const System system = load(context, options);
-  if (std::holds_alternative<KrylovMethod>(options.method)) {
-    solve_iteratively(context, system, options);
+  if (!options.output.empty())
+    require_writable(options.output, {options.input, options.rhs, options.points, options.mass});
+  const SparseMatrix<double> a = load_matrix(context, options.input);
+  const bool is_least_squares = std::holds_alternative<LeastSquares>(options.method);
+  if (a.rows() != a.columns() && !is_least_squares) {
+    detail::fail("'{}' is {} x {}, which is not square; only --method least-squares takes such a matrix", options.input,
+                 a.rows(), a.columns());
+  }
+  if (options.eigenpairs > 0) {
+    solve_eigenproblem(context, a, options);
+  } else if (is_least_squares) {
+    solve_least_squares(with_right_hand_sides(context, a, options), options);
+  } else if (std::holds_alternative<KrylovMethod>(options.method)) {
+    solve_iteratively(context, with_right_hand_sides(context, a, options), options);
   } else {
-    solve_directly(context, system, options);
+    solve_directly(context, with_right_hand_sides(context, a, options), options);
   }
   if (!options.json && !options.output.empty()) print_row("wrote", "{}", options.output);
 }

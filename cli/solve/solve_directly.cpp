@@ -29,8 +29,9 @@ std::vector<Factorization> methods_for(const SparseMatrix<double>& a) {
   return may_be_definite ? std::vector{llt, ldlt, lu} : std::vector{ldlt, lu};
 }
 
-Solution solve_by(Context& context, const System& system, Factorization method, Ordering ordering) {
-  DirectSolver<double> solver(context, {.method = method, .ordering = ordering});
+Solution solve_by(Context& context, const System& system, Factorization method, const SolveOptions& options) {
+  DirectSolver<double> solver(
+      context, {.method = method, .ordering = options.ordering, .allow_singular = options.allow_singular});
   Solution solution{name_in(method_names(), method)};
   context.synchronize();
   const Stopwatch analyzing;
@@ -53,7 +54,7 @@ Solution solve(Context& context, const System& system, const SolveOptions& optio
   std::vector<std::string> failed;
   for (auto method = methods.begin();; ++method) {
     try {
-      Solution solution = solve_by(context, system, *method, options.ordering);
+      Solution solution = solve_by(context, system, *method, options);
       solution.failed_methods = failed;
       return solution;
     } catch (const NumericalError& error) {
@@ -83,14 +84,15 @@ void print_json(const System& system, const Solution& solution) {
                                {"solve_seconds", solution.solve_seconds},
                                {"backward_error", backward_error(system, solution.x)},
                                {"log_determinant", solution.factor.log_determinant},
-                               {"determinant_sign", solution.factor.determinant_sign}};
+                               {"determinant_sign", solution.factor.determinant_sign},
+                               {"nullity", solution.factor.nullity}};
   const auto [positive, negative] = solution.factor.inertia;
   if (positive + negative > 0) facts["inertia"] = {{"positive", positive}, {"negative", negative}};
   fmt::print("{}\n", facts.dump(2));
 }
 
 void print_text(const System& system, const Solution& solution) {
-  print_row("matrix", "{0} x {0}, {1} entries", format_count(system.a.rows()), format_count(system.a.nonzeros()));
+  print_shape(system.a);
   print_row("method", "{}{}", solution.method,
             solution.failed_methods.empty()
                 ? ""
@@ -101,6 +103,7 @@ void print_text(const System& system, const Solution& solution) {
   if (const auto [positive, negative] = solution.factor.inertia; positive + negative > 0) {
     print_row("inertia", "{} positive, {} negative", format_count(positive), format_count(negative));
   }
+  if (solution.factor.nullity > 0) print_row("nullity", "{}", format_count(solution.factor.nullity));
   print_row("time", "{} to analyze, {} to factorize, {} to solve", format_seconds(solution.analyze_seconds),
             format_seconds(solution.factorize_seconds), format_seconds(solution.solve_seconds));
   print_row("accuracy", "backward error {:.1e}", backward_error(system, solution.x));

@@ -18,13 +18,31 @@ struct IteratedSolution {
   double solve_seconds = 0;
 };
 
+/// The matrix has a node's displacements for each point, and perhaps its rotations too.
+NearNullSpace load_rigid_body_modes(Context& context, const std::string& path, int unknowns) {
+  const Vectors points = load_vectors(context, path);
+  const int count = points.size(0);
+  const int dimension = points.size(1);
+  const int block_size = count > 0 && unknowns % count == 0 ? unknowns / count : 0;
+  if ((dimension != 2 && dimension != 3) || (block_size != dimension && block_size != 3 * (dimension - 1))) {
+    detail::fail(
+        "the points '{}' are {} x {}, which does not suit {} unknowns; give a row of 2 or 3 coordinates for each node",
+        path, count, dimension, unknowns);
+  }
+  return detail::make_rigid_body_modes(points.to_vector(), dimension, block_size);
+}
+
 IteratedSolution iterate(Context& context, const System& system, const SolveOptions& options) {
   IteratedSolution solution{name_in(method_names(), options.method),
                             name_in(preconditioner_names(), options.preconditioner)};
   KrylovSolver<double> solver(context, {std::get<KrylovMethod>(options.method), options.restart});
+  const AlgebraicMultigrid multigrid{
+      options.points.empty() ? NearNullSpace() : load_rigid_body_modes(context, options.points, system.a.rows())};
   context.synchronize();
   const Stopwatch preparing;
-  solver.prepare(system.a.with_block_size(options.block_size), options.preconditioner);
+  const SparseMatrix<double> a = system.a.with_block_size(options.block_size);
+  options.preconditioner == Preconditioner::multigrid ? solver.prepare(a, multigrid)
+                                                      : solver.prepare(a, options.preconditioner);
   context.synchronize();
   solution.prepare_seconds = preparing.seconds();
 
@@ -67,7 +85,7 @@ void print_json(const System& system, const IteratedSolution& solution) {
 }
 
 void print_text(const System& system, const IteratedSolution& solution) {
-  print_row("matrix", "{0} x {0}, {1} entries", format_count(system.a.rows()), format_count(system.a.nonzeros()));
+  print_shape(system.a);
   print_row("method", "{}, preconditioner {}", solution.method, solution.preconditioner);
   print_row("iterations", "{}", format_count(solution.iterations));
   print_row("time", "{} to prepare, {} to solve", format_seconds(solution.prepare_seconds),

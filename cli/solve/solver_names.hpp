@@ -20,7 +20,8 @@ inline Names<Method> method_names() {
           {"cg", KrylovMethod::cg},
           {"minres", KrylovMethod::minres},
           {"bicgstab", KrylovMethod::bicgstab},
-          {"gmres", KrylovMethod::gmres}};
+          {"gmres", KrylovMethod::gmres},
+          {"least-squares", LeastSquares()}};
 }
 
 inline Names<Preconditioner> preconditioner_names() {
@@ -28,7 +29,8 @@ inline Names<Preconditioner> preconditioner_names() {
           {"jacobi", Preconditioner::jacobi},
           {"block-jacobi", Preconditioner::block_jacobi},
           {"ic", Preconditioner::incomplete_cholesky},
-          {"ilu", Preconditioner::incomplete_lu}};
+          {"ilu", Preconditioner::incomplete_lu},
+          {"multigrid", Preconditioner::multigrid}};
 }
 
 inline Names<Ordering> ordering_names() {

@@ -8,7 +8,10 @@
 #include <lacuna/core/scalar.hpp>
 #include <lacuna/core/struct.hpp>
 #include <lacuna/solvers/direct_solver.hpp>
+#include <lacuna/solvers/eigenpairs.hpp>
+#include <lacuna/solvers/factor_queries.hpp>
 #include <lacuna/solvers/krylov_solver.hpp>
+#include <lacuna/solvers/least_squares.hpp>
 #include <lacuna/sparse/matrix_builder.hpp>
 #include <lacuna/sparse/matrix_market.hpp>
 #include <lacuna/sparse/sparse_matrix.hpp>

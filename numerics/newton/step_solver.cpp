@@ -14,6 +14,12 @@ DirectOptions direct_options(const NewtonOptions& options, bool has_constraints)
   return direct;
 }
 
+std::optional<AlgebraicMultigrid> multigrid_of(const std::optional<IterativeSteps>& steps) {
+  if (!steps) return std::nullopt;
+  return steps->multigrid || steps->preconditioner != Preconditioner::multigrid ? steps->multigrid
+                                                                                : AlgebraicMultigrid();
+}
+
 /// The matrix with more rows and columns, all empty.
 template <class T>
 SparseMatrix<T> padded(Context& context, const SparseMatrix<T>& matrix, int size) {
@@ -45,6 +51,8 @@ SparseMatrix<T> damped(const EnergyState<T>& energy, const SparseMatrix<T>& hess
 template <class T>
 StepSystem<T>::StepSystem(const EnergyState<T>& energy, SparseMatrix<T> matrix)
     : hessian(std::move(matrix)), pattern_version(energy.pattern_version) {
+  const bool has_points = energy.size() == 2 || energy.size() == 3;
+  if (has_points && energy.solver && energy.solver->needs_points()) points = energy.unknowns().get().constant();
   if (!energy.constraints) return;
   const SparseMatrix<T>& c = energy.constraints->matrix;
   const std::vector<T> diagonal = hessian.diagonal().to_vector();
@@ -75,6 +83,7 @@ StepSolver<T>::StepSolver(Context& context, const NewtonOptions& options, bool h
     : context_(context),
       direct_options_(direct_options(options, has_constraints)),
       iterative_(options.iterative),
+      multigrid_(multigrid_of(iterative_)),
       direct_(context, direct_options_) {}
 
 template <class T>
@@ -92,7 +101,13 @@ auto StepSolver<T>::solve(const StepSystem<T>& system, const Array<T>& b, bool e
 template <class T>
 auto StepSolver<T>::solve_iteratively(const StepSystem<T>& system, const Array<T>& b, bool exact) const -> Solution {
   KrylovSolver<T> solver(context_, {.method = iterative_->method});
-  solver.prepare(system.hessian, iterative_->preconditioner);
+  if (std::optional<AlgebraicMultigrid> multigrid = multigrid_) {
+    if (system.points)
+      multigrid->near_null_space = make_rigid_body_modes(*system.points, system.points->get().element().components);
+    solver.prepare(system.hessian, *multigrid);
+  } else {
+    solver.prepare(system.hessian, iterative_->preconditioner);
+  }
   const Array<T> x(context_, b.size());
   const IterationReport report = solver.solve(
       x, b,

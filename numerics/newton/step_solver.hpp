@@ -19,6 +19,8 @@ struct StepSystem {
   /// A small negative diagonal for the last block, which lets constraints repeat. Refinement takes its effect out.
   SparseMatrix<T> cushion;
   std::uint64_t pattern_version;
+  /// Where the Hessian is taken, if multigrid is to use the rigid body modes of the unknowns.
+  std::optional<ArrayHandle> points;
 };
 
 /// The largest magnitude on the diagonal of a Hessian, but for the fixed components.
@@ -58,6 +60,8 @@ class StepSolver {
   [[nodiscard]] Solution substitute(const Array<T>& b) const;
 
   [[nodiscard]] const std::optional<IterativeSteps>& iterative() const { return iterative_; }
+  /// Whether it needs StepSystem::points for nodes that can be points.
+  [[nodiscard]] bool needs_points() const { return multigrid_ && multigrid_->near_null_space.count() == 0; }
   /// Whether its success proves H positive definite along the constraints.
   [[nodiscard]] bool checks_definiteness() const { return !iterative_ && direct_options_.method != Factorization::lu; }
 
@@ -68,6 +72,7 @@ class StepSolver {
   Context& context_;
   DirectOptions direct_options_;
   std::optional<IterativeSteps> iterative_;
+  std::optional<AlgebraicMultigrid> multigrid_;
   DirectSolver<T> direct_;
   std::optional<SparseMatrix<T>> bordered_;  // the matrix that was factorized, less its cushion, if it has constraints
   int constraints_ = 0;

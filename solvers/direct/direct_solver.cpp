@@ -3,6 +3,7 @@
 #include "core/platform/floating_point.hpp"
 #include "core/unrecorded_origins.hpp"
 #include "solvers/direct/direct_state.hpp"
+#include "solvers/singular/fallback.hpp"
 #include "sparse/algebra/convert.hpp"
 #include "sparse/array_columns.hpp"
 #include "sparse/gpu/transfer.hpp"
@@ -99,7 +100,8 @@ struct ArraySolve {
 
 template <Real T>
 DirectSolver<T>::DirectSolver(Context& context, const DirectOptions& options)
-    : state_(std::make_unique<DirectState>(Internals::of(context), options, accuracy_of<T>)) {}
+    : state_(std::make_unique<DirectState>(Internals::of(context), options, accuracy_of<T>)),
+      singular_(options.allow_singular ? std::make_shared<SingularFallback<T>>(options) : nullptr) {}
 
 template <Real T>
 DirectSolver<T>::DirectSolver(DirectSolver&& other) noexcept = default;
@@ -113,17 +115,21 @@ DirectSolver<T>::~DirectSolver() = default;
 template <Real T>
 AnalysisReport DirectSolver<T>::analyze(const SparseMatrix<T>& a) {
   DirectState& state = on_host(state_);
+  if (singular_) singular_->forget();
   return as_guest([&] { return state.analyze(accept(state, a)); });
 }
 
 template <Real T>
 FactorReport DirectSolver<T>::factorize(const SparseMatrix<T>& a) {
   DirectState& state = on_host(state_);
-  const FactorReport report = as_guest([&] { return state.factorize(accept(state, a)); });
+  if (singular_) singular_->forget();
+  FactorReport report = as_guest([&] { return state.factorize(accept(state, a)); });
+  if (singular_) report = singular_->review(a, std::move(report));
   state.preparation.renew(*state.context());
   state.factor_bytes = report.stored_entries * (report.mixed_precision ? sizeof(float) : sizeof(T));
   // The back end's own figure also counts its indices and workspaces, but no delayed pivots.
-  if (report.ok()) state.factor_bytes = std::max(state.factor_bytes, state.factor().backend->bytes());
+  if (report.ok() && report.nullity == 0)
+    state.factor_bytes = std::max(state.factor_bytes, state.factor().backend->bytes());
   note_operand(a);
   if (const auto varying = Varying<T>::of(a)) {
     state.source = *varying;
@@ -142,6 +148,7 @@ FactorReport DirectSolver<T>::compute(const SparseMatrix<T>& a) {
 template <Real T>
 void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x) const {
   const DirectState& state = on_host(state_);
+  if (SingularFallback<T>::is_in_use(*this)) return singular_->solve(state, side, b, x);
   require_right_hand_side(state.factor(), b.rows);
   state.preparation.use("a DirectSolver");
   if (const auto* const a = std::get_if<Varying<T>>(&state.source)) note_host_value(*state.context(), {a->token});
@@ -155,6 +162,7 @@ void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x)
 template <Real T>
 ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& b) const {
   const DirectState& state = on_host(state_);
+  if (SingularFallback<T>::is_in_use(*this)) return singular_->solve(state, side, b);
   state.preparation.use("a DirectSolver");
   ArraySolve<T> solve{state.shared_factor(), as_guest([&] { return state.gpu_factor(); }), side};
   const ArrayHandle x = solve(b);

@@ -50,6 +50,7 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     problem_.transposed.reset();
     if (system_) system_->forget_row_sizes();
     problem_.plain = prepare_maps(a, m, maps_);
+    krylov_.patience = maps_->patience;
     preparation_.renew(*context_);
   }
 

@@ -57,7 +57,7 @@ class Solve {
         tolerance_(options.tolerance.value_or(precision_.default_tolerance)),
         absolute_target_(std::ldexp(options.absolute_tolerance, -exponent)),
         target_(std::max(tolerance_ * b_norm, absolute_target_)),
-        restart_(options, b_norm, precision_.epsilon) {}
+        restart_(options, b_norm, precision_.epsilon, krylov.patience) {}
 
   IterationReport run() {
     start();

@@ -13,6 +13,8 @@ struct Krylov {
   /// Whether a residual within the default tolerance does not prove x accurate, so that the solve must also show that x
   /// has stopped changing. Multigrid does not need this, as it reduces all parts of the error alike.
   bool confirms = false;
+  /// With algebraic multigrid: the most iterations in which the residual may fail to halve.
+  std::optional<int> patience{};
 };
 
 /// How many vectors the system must have, x and b included.

@@ -1,11 +1,14 @@
 #include "solvers/iterative/maps.hpp"
 
 #include "solvers/direct/direct_state.hpp"
+#include "solvers/factored/host_factor.hpp"
 #include "solvers/iterative/preconditioners/preconditioners.hpp"
+#include "solvers/iterative/shared_preconditioner.hpp"
+#include "solvers/singular/fallback.hpp"
 #include "sparse/algebra/algebra.hpp"
-#include "sparse/algebra/convert.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
+#include "sparse/storage/reduce.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -13,6 +16,24 @@ namespace {
 using Function = std::function<void(const ArrayHandle&, const ArrayHandle&)>;
 
 bool is_symmetric_method(KrylovMethod method) { return method == KrylovMethod::cg || method == KrylovMethod::minres; }
+
+/// Whether a matrix in blocks is exactly symmetric, which spares it a copy in single numbers.
+template <class T>
+bool has_mirrored_blocks(const Csr<T>& a) {
+  const auto differs = [&](std::int64_t row) {
+    for (const std::int64_t slot : a.pattern->slots(row)) {
+      const std::int64_t image = a.pattern->find(a.pattern->indices()[slot], row);
+      if (image < 0) return true;
+      for (int j = 0; j < a.block && image <= slot; ++j) {
+        for (int i = 0; i < a.block; ++i) {
+          if (a.at(slot)[i + j * a.block] != a.at(image)[j + i * a.block]) return true;
+        }
+      }
+    }
+    return false;
+  };
+  return a.block > 1 && find_first(*a.context, a.pattern->rows(), a.pattern->grain(), differs) == a.pattern->rows();
+}
 
 /// A matrix, and its copy on the host in single numbers of `double`, which is made only if something needs it.
 template <class T>
@@ -24,7 +45,8 @@ class Matrix {
   [[nodiscard]] std::optional<FactorReport> screen(bool needs_symmetry) {
     const double size = state_.has_gpu() ? norm(state_.device(), Norm::infinity) : norm(state_.host(), Norm::infinity);
     if (auto fault = std::isfinite(size) ? std::nullopt : check_finite(plain())) return fault;
-    if (!needs_symmetry || (state_.has_gpu() && is_symmetric(state_.device()))) return std::nullopt;
+    if (!needs_symmetry || (state_.has_gpu() ? is_symmetric(state_.device()) : has_mirrored_blocks(state_.host())))
+      return std::nullopt;
     const ScaledMatrix by_diagonal = scale_by_diagonal(plain());
     return check_symmetric(by_diagonal.has_weak_diagonal() ? equilibrate(plain(), true) : by_diagonal, epsilon,
                            "BiCGSTAB or GMRES without incomplete Cholesky");
@@ -39,21 +61,28 @@ class Matrix {
         return;
       case Preconditioner::incomplete_cholesky: return adopt(incomplete_cholesky(plain(), epsilon), maps);
       case Preconditioner::incomplete_lu: return adopt(incomplete_lu(plain(), epsilon), maps);
+      case Preconditioner::multigrid: return make_preconditioner(AlgebraicMultigrid(), method, maps);
     }
     fail("{} is not a Preconditioner", static_cast<int>(kind));
+  }
+
+  void make_preconditioner(const AlgebraicMultigrid& options, KrylovMethod method, Maps& maps) {
+    std::optional<Multigrid> multigrid = make_multigrid(state_, options, is_symmetric_method(method));
+    if (!multigrid) {
+      maps.fault = {Status::not_positive_definite,
+                    fmt::format("the {} is not positive definite, which multigrid needs",
+                                is_symmetric_method(method) ? "matrix" : "symmetric part of the matrix")};
+      return;
+    }
+    maps.m = std::move(multigrid->cycle);
+    maps.levels = std::move(multigrid->levels);
+    maps.patience = options.patience;
   }
 
  private:
   static constexpr double epsilon = accuracy_of<T>.epsilon;
 
-  const Csr<double>& plain() {
-    if (plain_) return *plain_;
-    if constexpr (std::same_as<T, double>) {
-      return plain_.emplace(with_block(state_.host(), 1));
-    } else {
-      return plain_.emplace(with_block(map_values(state_.host(), [](float value) -> double { return value; }), 1));
-    }
-  }
+  const Csr<double>& plain() { return plain_ ? *plain_ : plain_.emplace(in_plain_doubles(state_.host())); }
 
   static void adopt(const IncompleteFactor& factor, Maps& maps) {
     if (const auto* triangles = std::get_if<Triangles>(&factor)) {
@@ -68,11 +97,13 @@ class Matrix {
 };
 
 template <class T>
-void set_matrix(ContextState& context, const MatrixState<T>& a, KrylovMethod method, Preconditioner kind, Maps& maps) {
+void set_matrix(ContextState& context, const MatrixState<T>& a, KrylovMethod method, Preconditioner kind,
+                const AlgebraicMultigrid* multigrid, Maps& maps) {
   require_same_context(context, *a.context(), "a solver and a matrix");
   if (a.rows() != a.columns()) fail("cannot solve with {}, which is not square", a.describe());
   if (maps.size.value_or(a.rows()) != a.rows()) {
-    fail("a factor with {} rows cannot precondition {}", *maps.size, a.describe());
+    fail("{} with {} rows cannot precondition {}", maps.factor.expired() ? "a PreparedPreconditioner" : "a factor",
+         *maps.size, a.describe());
   }
   maps.size = a.rows();
   if (a.rows() == 0) return;
@@ -82,7 +113,15 @@ void set_matrix(ContextState& context, const MatrixState<T>& a, KrylovMethod met
     return;
   }
   maps.a = make_matrix_map(a);
+  if (multigrid != nullptr) return matrix.make_preconditioner(*multigrid, method, maps);
   matrix.make_preconditioner(kind, method, maps);
+}
+
+void set_prepared(ContextState& context, const std::shared_ptr<SharedPreconditioner>& prepared, Maps& maps) {
+  require_same_context(context, *prepared->context(), "a solver and its preconditioner");
+  maps.m = prepared;
+  maps.size = prepared->maps().size;
+  maps.patience = prepared->maps().patience;
 }
 
 template <class T>
@@ -90,6 +129,8 @@ void set_factor(ContextState& context, const DirectSolver<T>& solver, std::optio
   const std::unique_ptr<DirectState>& state = Internals::of(solver);
   if (!state) fail("a DirectSolver was used after it was moved from");
   require_same_context(context, *state->context(), "a solver and its preconditioner");
+  if (SingularFallback<T>::is_in_use(solver))
+    fail("the factor of a singular matrix cannot be a preconditioner; shift the matrix");
   const std::shared_ptr<const Factor>& factor = state->shared_factor();
   maps.size = factor->matrix.a.rows();
   maps.factor = factor;
@@ -107,15 +148,20 @@ Maps make_maps(ContextState& context, KrylovMethod method, const typename Krylov
   if (const auto* solver = std::get_if<const DirectSolver<T>*>(&m)) set_factor(context, **solver, last, maps);
   last.reset();
   if (const auto* function = std::get_if<Function>(&m)) maps.m = make_function_map(*function, "preconditioner");
+  if (const auto* prepared = std::get_if<PreparedPreconditioner<T>>(&m))
+    set_prepared(context, shared_state_of(*prepared), maps);
 
+  const auto* const multigrid = std::get_if<AlgebraicMultigrid>(&m);
   const auto* const named = std::get_if<Preconditioner>(&m);
   const Preconditioner kind = named != nullptr ? *named : Preconditioner::none;
   if (const auto* matrix = std::get_if<SparseMatrix<T>>(&a)) {
-    set_matrix(context, state_of(*matrix), method, kind, maps);
+    set_matrix(context, state_of(*matrix), method, kind, multigrid, maps);
     return maps;
   }
-  if (kind != Preconditioner::none) {
-    fail("a Preconditioner is made from a matrix; precondition a function with a function or a DirectSolver");
+  if (kind != Preconditioner::none || multigrid != nullptr) {
+    fail(
+        "a Preconditioner is made from a matrix; precondition a function with a function, a "
+        "PreparedPreconditioner or a DirectSolver");
   }
   maps.a = make_function_map(std::get<Function>(a), "operator");
   return maps;

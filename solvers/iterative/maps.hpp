@@ -15,6 +15,9 @@ struct Maps {
   std::optional<IterationReport> fault;
   /// The factor that `m` is a copy of, so that the next `prepare` need not copy it again.
   std::weak_ptr<const Factor> factor;
+  /// For multigrid.
+  std::vector<MultigridLevel> levels;
+  std::optional<int> patience;
 };
 
 /// Takes what it can use from `last`, and frees the rest first. Throws UsageError for arguments that do not fit

@@ -10,6 +10,8 @@ namespace lacuna::detail {
 void Restart::begin(double residual, double goal, double ceiling) {
   // Below this goal the estimate says nothing of the true residual, and would go on falling until it underflowed.
   const double lowest_goal = 8 * epsilon_ * residual;
+  // The true residual may be above the last estimate, through no fault of the preconditioner.
+  if (reached_goal()) milestone_ = INFINITY;
   start_ = residual;
   estimate_ = residual;
   least_estimate_ = residual;
@@ -24,6 +26,10 @@ bool Restart::step(double estimate) {
   if (!std::isfinite(estimate)) return end_as_not_finite();
   if (options_.progress && !call_host(options_.progress, IterationProgress{iterations_, estimate / b_norm_})) {
     return end(Status::stopped, "the progress callback stopped the solve");
+  }
+  if (has_lost_patience() && !reached_goal()) {
+    return end(Status::stagnated,
+               "multigrid has stagnated; check its near null space, declare any null space, or use a DirectSolver");
   }
   least_estimate_ = std::min(least_estimate_, estimate);
   const bool is_diverging = least_estimate_ < noise() * start_ && estimate > 64 * least_estimate_;
@@ -42,6 +48,14 @@ bool Restart::require_nonzero(double value, const char* cause) {
   // A restart that starts from another residual will not meet the same zero.
   const bool has_moved = iterations_ > earlier_iterations_;
   return has_moved || is_near_noise() ? false : end(Status::breakdown, cause);
+}
+
+bool Restart::has_lost_patience() {
+  if (estimate_ <= milestone_ / 2) {
+    milestone_ = estimate_;
+    milestone_iteration_ = iterations_;
+  }
+  return patience_ && iterations_ - milestone_iteration_ >= *patience_;
 }
 
 bool Restart::is_near_noise() const { return least_estimate_ < noise() * std::max(start_, b_norm_); }

@@ -15,8 +15,8 @@ class Restart {
   /// Holds b - A x when a restart begins. The method may overwrite it.
   static constexpr LinearSystem::Vector r = LinearSystem::first_work;
 
-  Restart(const IterationOptions& options, double b_norm, double epsilon)
-      : options_(options), b_norm_(b_norm), epsilon_(epsilon) {}
+  Restart(const IterationOptions& options, double b_norm, double epsilon, std::optional<int> patience)
+      : options_(options), b_norm_(b_norm), epsilon_(epsilon), patience_(patience) {}
 
   /// The restart also ends if its estimate rises above `ceiling`.
   void begin(double residual, double goal, double ceiling = INFINITY);
@@ -54,12 +54,16 @@ class Restart {
   /// What is left of a residual that has all but vanished is rounding error. It may lie in a null space, where it
   /// derails the method, so trouble at that stage calls for another restart and says nothing about the operator.
   [[nodiscard]] bool is_near_noise() const;
+  [[nodiscard]] bool has_lost_patience();
   bool end(Status status, const char* cause);
   bool end_as_not_finite();
 
   const IterationOptions& options_;
   double b_norm_;
   double epsilon_;
+  std::optional<int> patience_;
+  double milestone_ = INFINITY;  // the estimate when it last had halved
+  int milestone_iteration_ = 0;
   double start_ = 0;
   double goal_ = 0;
   double ceiling_ = INFINITY;

@@ -85,6 +85,8 @@ class Inverse {
     const auto* const matrix = std::get_if<SparseMatrix<T>>(&problem_.plain.a);
     if (matrix == nullptr)
       fail("a gradient through BiCGSTAB or GMRES needs the transpose of the operator; call prepare_transposed");
+    // Multigrid sees only the symmetric part.
+    if (std::holds_alternative<AlgebraicMultigrid>(problem_.plain.m)) return {matrix->transpose(), problem_.plain.m};
     const auto* const kind = std::get_if<Preconditioner>(&problem_.plain.m);
     return {matrix->transpose(), kind != nullptr ? *kind : Preconditioner::none};
   }

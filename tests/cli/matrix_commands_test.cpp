@@ -6,6 +6,7 @@
 
 #include "tests/cli/command.hpp"
 #include "tests/support/png.hpp"
+#include "tests/support/solids.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -125,6 +126,58 @@ TEST_F(MatrixCommands, AnIterativeFailureGivesItsCauseAndLeavesTheOutputAlone) {
     EXPECT_TRUE(solve("1 0 0 1", arguments).failed(phrase));
   }
   EXPECT_EQ(read_file(folder / "x.mtx"), "earlier");
+}
+
+TEST_F(MatrixCommands, LeastSquaresFitsALine) {
+  save("a.mtx", "3 2", "1 1 1 0 1 2");
+  save("b.mtx", "3 1", "1 2 6");
+  EXPECT_NEAR(json("solve a.mtx --rhs b.mtx --method least-squares --output x.mtx")["residual"], std::sqrt(1.5), 1e-14);
+  EXPECT_THAT(read_file(folder / "x.mtx"), HasSubstr("2 1\n0.5\n2.5\n"));
+  EXPECT_THAT(lacuna("solve a.mtx --method least-squares").out, HasSubstr("3 x 2"));
+  EXPECT_TRUE(lacuna("solve a.mtx").failed("--method least-squares"));
+  EXPECT_TRUE(lacuna("solve a.mtx --method least-squares --ordering amd").failed("--ordering"));
+  save("a.mtx", "3 2", "1 1 1 2 2 2");
+  EXPECT_TRUE(lacuna("solve a.mtx --method least-squares").failed("a.mtx", "rank-deficient"));
+}
+
+TEST_F(MatrixCommands, AFreeSpringHasASolutionAndEigenpairs) {
+  save("a.mtx", "2 2", "1 -1 -1 1");
+  save("b.mtx", "2 1", "1 -1");
+  save("m.mtx", "2 2", "1 0 0 4");
+  EXPECT_EQ(json("solve a.mtx --rhs b.mtx --allow-singular")["nullity"], 1);
+  const auto are = [](std::vector<double> values) {
+    return ::testing::Pointwise(::testing::DoubleNear(1e-12), values);
+  };
+  const auto values = [&](const std::string& arguments) {
+    return json(arguments)["eigenvalues"].get<std::vector<double>>();
+  };
+  EXPECT_THAT(values("solve a.mtx --eigenpairs 2 --mass m.mtx --output x.mtx"), are({0, 1.25}));
+  EXPECT_THAT(read_file(folder / "x.mtx"),
+              ::testing::ContainsRegex("2 2\n0.4472[0-9]*\n0.4472[0-9]*\n0.8944[0-9]*\n-0.2236"));
+  EXPECT_THAT(values("solve a.mtx --eigenpairs 1 --nearest-to 1.5"), are({2}));
+  EXPECT_THAT(lacuna("solve a.mtx --eigenpairs 1 --nearest-to -1").out, HasSubstr("none was missed"));
+  EXPECT_TRUE(lacuna("solve a.mtx --eigenpairs 3").failed("only 2"));
+  EXPECT_TRUE(lacuna("solve a.mtx --eigenpairs 0").failed("positive"));
+  EXPECT_TRUE(lacuna("solve a.mtx --eigenpairs 1 --mass b.mtx").failed("b.mtx", "2 x 1"));
+  EXPECT_TRUE(lacuna("solve a.mtx --eigenpairs 1 --rhs b.mtx").failed("--rhs"));
+  EXPECT_TRUE(lacuna("solve a.mtx --mass m.mtx").failed("--eigenpairs"));
+  EXPECT_TRUE(lacuna("solve a.mtx --eigenpairs 1 --mass m.mtx --output m.mtx").failed("m.mtx"));
+}
+
+TEST_F(MatrixCommands, MultigridIsFasterWithThePointsOfABeam) {
+  LACUNA_ONLY_ON(Device::cpu);
+  Context context;
+  const Solid<3> beam(70, 3, 3);
+  const Array<double, 2> points(context, {beam.size() / 3, 3});
+  points.assign(std::span(beam.points()[0].data(), beam.size()));
+  write_matrix_market(folder / "a.mtx", beam.stiffness(context));
+  write_matrix_market(folder / "p.mtx", points);
+  const std::string solve = "solve a.mtx --method cg --preconditioner multigrid";
+  EXPECT_LT(2 * json(solve + " --points p.mtx")["iterations"].get<int>(),
+            json(solve + " --block-size 3")["iterations"]);
+  save("p.mtx", "1 3", "0 0 0");
+  EXPECT_TRUE(lacuna(solve + " --points p.mtx").failed("p.mtx", "1 x 3"));
+  EXPECT_TRUE(lacuna("solve a.mtx --method cg --points p.mtx").failed("--preconditioner multigrid"));
 }
 
 TEST_F(MatrixCommands, AnEmptySystemIsLegal) {

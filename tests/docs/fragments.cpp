@@ -1,6 +1,7 @@
 // The code of the manual. Each function's parameters are the names that its block takes for granted.
 #include <iostream>
 
+#include <lacuna/eigen.hpp>
 #include <lacuna/io.hpp>
 #include <lacuna/lacuna.hpp>
 
@@ -97,8 +98,32 @@ void iterative_1(Matrix a, Numbers x, Numbers b) {
 #include <iterative_1.inc>
 }
 
-void iterative_2(Cells u, Cells f) {
+void iterative_2(lc::KrylovSolver<double>& solver, Matrix a, Matrix later, const Eigen::VectorXd& b) {
 #include <iterative_2.inc>
+}
+
+void iterative_3(Cells u, Cells f) {
+#include <iterative_3.inc>
+}
+
+void factorizations_1(Matrix a, const Eigen::VectorXd& b) {
+#include <factorizations_1.inc>
+}
+
+void factorizations_2(Matrix a, const Eigen::VectorXd& b) {
+#include <factorizations_2.inc>
+}
+
+void factorizations_3(Matrix k, Matrix m) {
+#include <factorizations_3.inc>
+}
+
+void interfaces_1(const Eigen::SparseMatrix<double>& a, const Eigen::VectorXd& b) {
+#include <interfaces_1.inc>
+}
+
+void multigrid_1(Matrix stiffness, Points points, Numbers x, Numbers b) {
+#include <multigrid_1.inc>
 }
 
 void kernels_1(lc::Field<float, 2> heat, lc::Field<float, 2> next) {

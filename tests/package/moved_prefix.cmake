@@ -8,6 +8,7 @@ file(RENAME ${WORK}/installed ${prefix})
 configure(consumer -DCMAKE_PREFIX_PATH=${prefix})
 run(${CMAKE_COMMAND} --build consumer)
 run(consumer/solve)
+run(consumer/from_c)
 run(consumer/volume)
 run(consumer/first_steps)
 if(NOT EXISTS /proc/self/exe)  # as in a bare chroot, where the loader has to be told what $ORIGIN is

@@ -5,7 +5,13 @@ lacuna_test(solvers EVERY_DEVICE
 target_compile_definitions(test_solvers PRIVATE $<$<BOOL:${LACUNA_SUITESPARSE}>:LACUNA_SUITESPARSE>)
 
 lacuna_test(krylov EVERY_DEVICE
-            SOURCES iterative/failure_test.cpp iterative/method_test.cpp iterative/preconditioner_test.cpp
+            SOURCES iterative/failure_test.cpp iterative/method_test.cpp iterative/multigrid_test.cpp
+                    iterative/preconditioner_test.cpp
+            LIBRARIES Lacuna::linalg TBB::tbb)
+
+lacuna_test(factored EVERY_DEVICE
+            SOURCES factored/eigenpairs_test.cpp factored/least_squares_test.cpp factored/queries_test.cpp
+                    factored/singular_test.cpp interfaces/c_test.cpp interfaces/eigen_style_test.cpp
             LIBRARIES Lacuna::linalg TBB::tbb)
 
 # The library picks one instruction set and hides the rest, so this program is built from its objects.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <lacuna/numerics/energy.hpp>
+#include <lacuna/solvers/algebraic_multigrid.hpp>
 #include <lacuna/solvers/direct_options.hpp>
 #include <lacuna/solvers/krylov_options.hpp>
 
@@ -20,6 +21,9 @@ struct IterativeSteps {
   /// The relative residual of each step.
   double tolerance = 1e-3;
   int max_iterations = 10000;
+  /// Replaces `preconditioner`. If multigrid has no near null space and a node has 2 or 3 components, it gets the rigid
+  /// body modes of the unknowns as they are at each step. So if the unknowns are not positions, give it those modes.
+  std::optional<AlgebraicMultigrid> multigrid{};
 };
 
 struct MinimizeProgress {

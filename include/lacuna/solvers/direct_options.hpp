@@ -42,6 +42,9 @@ struct DirectOptions {
   bool mixed_precision = false;
   /// The most steps of iterative refinement in a solve. A step is taken only while the backward error is too large.
   int max_refinements = 30;
+  /// Accepts a singular matrix and finds its null space. A solve then gives the shortest solution, or throws if there
+  /// is none. With LLT the matrix must be semidefinite.
+  bool allow_singular = false;
 
   bool operator==(const DirectOptions&) const = default;
 };

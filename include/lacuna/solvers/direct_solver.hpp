@@ -12,7 +12,9 @@ namespace lacuna {
 
 namespace detail {
 class DirectState;
-}
+template <class T>
+class SingularFallback;
+}  // namespace detail
 
 /// What a factorization will cost. Delayed pivots add to each figure.
 struct AnalysisReport {
@@ -28,7 +30,7 @@ struct AnalysisReport {
   std::int64_t mixed_precision_bytes = 0;
 };
 
-/// How many eigenvalues have each sign. A matrix with a zero eigenvalue is reported as singular.
+/// How many eigenvalues have each sign. Zero eigenvalues are counted in FactorReport::nullity.
 struct Inertia {
   int positive = 0;
   int negative = 0;
@@ -54,6 +56,8 @@ struct [[nodiscard]] FactorReport {
   std::int64_t stored_entries = 0;
   /// Whether DirectOptions::mixed_precision took effect.
   bool mixed_precision = false;
+  /// The dimension of the null space, which is 0 without DirectOptions::allow_singular.
+  int nullity = 0;
 
   [[nodiscard]] bool ok() const { return status == Status::ok; }
 };
@@ -107,8 +111,13 @@ class LACUNA_EXPORT DirectSolver {
     return detail::Internals::make<Array<E, Axes>>(solve_array(detail::Side::transposed, detail::Internals::of(b)));
   }
 
+  /// The entries of the inverse at the positions that the analyzed matrix stores. It has no gradient. Throws as `solve`
+  /// does, and for a singular matrix.
+  [[nodiscard]] SparseMatrix<T> selected_inverse() const;
+
  private:
   friend detail::Internals;
+  friend detail::SingularFallback<T>;
 
   template <class Derived>
   [[nodiscard]] detail::DenseLike<T, Derived> solve_dense(detail::Side side,
@@ -119,6 +128,7 @@ class LACUNA_EXPORT DirectSolver {
   [[nodiscard]] detail::ArrayHandle solve_array(detail::Side side, const detail::ArrayHandle& b) const;
 
   std::unique_ptr<detail::DirectState> state_;
+  std::shared_ptr<detail::SingularFallback<T>> singular_;  // null without DirectOptions::allow_singular
 };
 
 }  // namespace lacuna

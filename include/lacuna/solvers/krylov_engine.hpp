@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <lacuna/solvers/direct_solver.hpp>
-#include <lacuna/solvers/krylov_options.hpp>
+#include <lacuna/solvers/prepared_preconditioner.hpp>
 
 namespace lacuna::detail {
 
@@ -20,7 +20,8 @@ class KrylovEngine {
  public:
   using Function = std::function<void(const Handle& in, const Handle& out)>;
   using Operator = std::variant<SparseMatrix<T>, Function>;
-  using Preconditioning = std::variant<Preconditioner, const DirectSolver<T>*, Function>;
+  using Preconditioning =
+      std::variant<Preconditioner, AlgebraicMultigrid, PreparedPreconditioner<T>, const DirectSolver<T>*, Function>;
 
   virtual ~KrylovEngine() = default;
 

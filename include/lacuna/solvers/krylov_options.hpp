@@ -11,6 +11,7 @@ enum class Preconditioner {
   block_jacobi,         ///< The diagonal blocks of a matrix in blocks.
   incomplete_cholesky,  ///< With no fill, for a symmetric matrix. The diagonal is raised if a pivot is not positive.
   incomplete_lu,        ///< With no fill, for any matrix.
+  multigrid,            ///< AlgebraicMultigrid with its default settings.
 };
 
 struct KrylovOptions {

@@ -30,8 +30,8 @@ class KrylovSolver {
   /// Sets the operator `a` and the preconditioner `m`, which approximates the inverse of `a`.
   ///
   /// - `a` is a square SparseMatrix, or a function.
-  /// - `m` is a Preconditioner to make from that matrix, a DirectSolver with a native factor of any matrix of the same
-  ///   size, or a function.
+  /// - `m` is a Preconditioner or an AlgebraicMultigrid to make from that matrix; a PreparedPreconditioner, or a
+  ///   DirectSolver with a native factor, of any matrix of the same size; or a function.
   ///
   /// Matrices and factors are taken as they are now, and a bad value in a matrix is reported by `solve`. A function or
   /// kernel is copied, and is called as `f(in, out)` with two Vectors of the solver's own. It must be linear, and write
@@ -94,6 +94,8 @@ class KrylovSolver {
 
   static SparseMatrix<Number> erased(const SparseMatrix<Number>& matrix) { return matrix; }
   static Preconditioner erased(Preconditioner kind) { return kind; }
+  static AlgebraicMultigrid erased(const AlgebraicMultigrid& multigrid) { return multigrid; }
+  static PreparedPreconditioner<Number> erased(const PreparedPreconditioner<Number>& prepared) { return prepared; }
   static const DirectSolver<Number>* erased(const DirectSolver<Number>& solver) { return &solver; }
 
   template <std::invocable<const Vector&, const Vector&> F>

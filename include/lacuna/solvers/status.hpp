@@ -11,11 +11,13 @@ enum class Status {
   singular,               ///< Exactly, or to the working precision.
   unstable,               ///< The method lost its accuracy on a matrix that another method may solve.
   not_converged,          ///< The iterations ran out.
-  stagnated,              ///< Rounding errors, or too short a restart, keep the residual above the tolerance.
+  stagnated,              ///< Rounding, a short restart or unsuited multigrid keeps the residual above the tolerance.
   breakdown,              ///< The method met a zero that it must divide by. Another method may not.
   incompatible,           ///< Part of the right-hand side lies in the null space, so there is no solution.
   line_search_failed,     ///< No step along Newton's direction lowers the energy.
   stopped,                ///< The caller's callback asked the method to stop.
+  rank_deficient,         ///< The columns or the rows of a matrix depend on each other, so the answer is not unique.
+  missed_eigenvalue,      ///< The inertia counts eigenvalues that the search did not find.
 };
 
 }  // namespace lacuna

@@ -12,6 +12,15 @@ struct Factor;
 template <class T>
 std::unique_ptr<LinearMap> make_jacobi(const MatrixState<T>& a, int block, bool is_definite);
 
+struct Multigrid {
+  std::unique_ptr<LinearMap> cycle;
+  std::vector<MultigridLevel> levels;
+};
+
+/// Nothing if the matrix is not positive semidefinite. Unless it `is_symmetric`, its symmetric part is used.
+template <class T>
+std::optional<Multigrid> make_multigrid(const MatrixState<T>& a, const AlgebraicMultigrid& options, bool is_symmetric);
+
 /// An incomplete factorization, in the matrix's own order and with pivots of one row; or why there is none.
 using IncompleteFactor = std::variant<Triangles, IterationReport>;
 

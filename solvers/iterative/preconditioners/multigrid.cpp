@@ -1,0 +1,43 @@
+#include "solvers/amg/hierarchy.hpp"
+#include "solvers/iterative/preconditioners/preconditioners.hpp"
+#include "sparse/matrix_state.hpp"
+
+namespace lacuna::detail {
+namespace {
+
+template <class T>
+class MultigridMap final : public LinearMap {
+ public:
+  MultigridMap(const MatrixState<T>& a, std::unique_ptr<amg::Hierarchy> hierarchy) : hierarchy_(std::move(hierarchy)) {
+    if (a.has_gpu()) on_host_.emplace(a.context()->memory(), a.rows(), amg::purpose);
+  }
+
+  void apply(const ArrayHandle& in, const ArrayHandle& out) override {
+    if (!on_host_) return hierarchy_->apply(numbers_of<T>(in), mutable_numbers_of<T>(out));
+    in.get().read(0, in.size(), on_host_->data());
+    hierarchy_->apply(on_host_->data(), on_host_->data());
+    out.get().write(0, out.size(), on_host_->data(), out.get().stride());
+  }
+
+ private:
+  std::unique_ptr<amg::Hierarchy> hierarchy_;
+  std::optional<Buffer<T>> on_host_;  // for the vectors of a GPU
+};
+
+}  // namespace
+
+template <class T>
+std::optional<Multigrid> make_multigrid(const MatrixState<T>& a, const AlgebraicMultigrid& options, bool is_symmetric) {
+  amg::check_options(options);
+  auto hierarchy =
+      amg::Hierarchy::build(a.context(), amg::pose_problem(a.host(), options.near_null_space, is_symmetric), options,
+                            std::numeric_limits<T>::epsilon());
+  if (!hierarchy) return std::nullopt;
+  std::vector<MultigridLevel> levels = hierarchy->sizes();
+  return Multigrid{std::make_unique<MultigridMap<T>>(a, std::move(hierarchy)), std::move(levels)};
+}
+
+template std::optional<Multigrid> make_multigrid(const MatrixState<float>&, const AlgebraicMultigrid&, bool);
+template std::optional<Multigrid> make_multigrid(const MatrixState<double>&, const AlgebraicMultigrid&, bool);
+
+}  // namespace lacuna::detail
