@@ -8,6 +8,7 @@ lacuna_folder(codegen
   compiler.cpp pipeline.cpp
   analysis/accesses.cpp analysis/conditions.cpp analysis/contests.cpp analysis/footprint.cpp analysis/index_analysis.cpp
   analysis/index_form.cpp analysis/lane_shapes.cpp analysis/races.cpp analysis/row_motion.cpp
+  analysis/census.cpp
   autodiff/activity.cpp autodiff/adjoint.cpp autodiff/adjoint_builder.cpp autodiff/choices.cpp autodiff/extrema.cpp
   autodiff/forwarder.cpp autodiff/guards.cpp autodiff/hazards.cpp autodiff/local_derivatives.cpp autodiff/partials.cpp
   autodiff/perturbations.cpp autodiff/replayer.cpp autodiff/reverser.cpp autodiff/stages.cpp autodiff/stencils.cpp

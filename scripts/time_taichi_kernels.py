@@ -43,7 +43,8 @@ def heat(side: int = 300) -> None:
 def springs(side: int = 400) -> None:
     nodes = np.arange(side * side, dtype=np.int32).reshape(side, side)[:-1, :-1].reshape(-1, 1)
     ends = (nodes + np.array([0, 1, 0, side, 1, side], dtype=np.int32)).reshape(-1, 2)
-    points = np.indices((side, side, 1)).reshape(3, -1).T + np.random.default_rng(1).uniform(-0.3, 0.3, (side * side, 3))
+    crumples = np.random.default_rng(1).uniform(-0.3, 0.3, (side * side, 3))
+    points = np.indices((side, side, 1)).reshape(3, -1).T + crumples
     x, force = (ti.Vector.field(3, ti.f32, side * side) for _ in range(2))
     edges = ti.Vector.field(2, ti.i32, len(ends))
     x.from_numpy(points.astype(np.float32))

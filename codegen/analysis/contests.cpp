@@ -9,8 +9,8 @@ namespace {
 bool share_elements(const Signature& signature, int a, int b) {
   if (!signature[a].is_in_tree()) return signature[a].first_of_array == signature[b].first_of_array;
   const Structure& structure = signature.structure(a);
-  return signature[a].tree == signature[b].tree &&
-         (a == b || signature.field(a).members != 1) && structure.whole_of(signature[a].field) == structure.whole_of(signature[b].field);
+  return signature[a].tree == signature[b].tree && (a == b || signature.field(a).members != 1) &&
+         structure.whole_of(signature[a].field) == structure.whole_of(signature[b].field);
 }
 
 std::set<int> members_of(const Contest::Entry& entry) {

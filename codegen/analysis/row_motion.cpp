@@ -17,7 +17,10 @@ constexpr std::int64_t shortest_period = 63;
 }  // namespace
 
 RowMotion::RowMotion(const Function& function, const Instruction& loop, Rows rows, Pieces pieces)
-    : function_(function), follows_pieces_(pieces == Pieces::followed), defined_by_(definitions(function)), motions_(function.types.size(), Motion{}) {
+    : function_(function),
+      follows_pieces_(pieces == Pieces::followed),
+      defined_by_(definitions(function)),
+      motions_(function.types.size(), Motion{}) {
   const Region& body = loop.regions[0];
   for (const Value coordinate : body.arguments) motions_[coordinate.id]->spread = rows == Rows::all ? 1 : 0;
   motions_[body.arguments.back().id] = Motion{.slope = 1, .follows_row = true};

@@ -180,8 +180,7 @@ void Reverser::reverse_loop(const Instruction& loop) {
                                          {arguments.begin() + 1, arguments.begin() + 1 + count}, outer);
     return or_zeros(joined({adjoints.end() - count, adjoints.end()}, take(outer)), carried);
   };
-  const Values totals =
-      builder_.for_(begin, end, or_zeros(take(carried), carried), pass);
+  const Values totals = builder_.for_(begin, end, or_zeros(take(carried), carried), pass);
   accumulate(std::span(loop.operands).last(count), totals);
   accumulate(outer, std::span(totals).last(outer.size()));
 }

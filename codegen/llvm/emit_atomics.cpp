@@ -84,7 +84,8 @@ llvm::Value* Emitter::add_for_all_lanes(Type type, Llvm address, Llvm terms, Llv
   terms = blend(mask, {terms}, zeros)[0];
   Llvm sums = terms;  // of each lane and those before it
   for (int distance = 1; distance < lanes_; distance *= 2)
-    sums = b_.CreateAdd(sums, b_.CreateShuffleVector(zeros, sums, llvm::createSequentialMask(lanes_ - distance, lanes_, 0)));
+    sums = b_.CreateAdd(sums,
+                        b_.CreateShuffleVector(zeros, sums, llvm::createSequentialMask(lanes_ - distance, lanes_, 0)));
   const auto add = [&] { return Llvms{atomic(Op::add, type, address, b_.CreateExtractElement(sums, lanes_ - 1))}; };
   const Llvm old = branch(any(mask), add, [&] { return Llvms{constant(type, 0)}; })[0];
   return blend(mask, {b_.CreateAdd(b_.CreateVectorSplat(lanes_, old), b_.CreateSub(sums, terms))}, zeros)[0];
@@ -96,7 +97,8 @@ llvm::Value* Emitter::emit_fetch_update(const Instruction& instruction) {
   const Op combiner = instruction.attributes.combiner;
   const Type type = source_.type(instruction.result());
   if (lanes_ > 1 && combiner == Op::add && is_integer(type) && shape(instruction.operands[address]).is_uniform())
-    return add_for_all_lanes(type, scalar(instruction.operands[address]), vector(instruction.operands[term]), mask_with(instruction.operands[condition]));
+    return add_for_all_lanes(type, scalar(instruction.operands[address]), vector(instruction.operands[term]),
+                             mask_with(instruction.operands[condition]));
   llvm::Type* const stored = scalar_type(type == Type::boolean ? Type::u8 : type);
   const Llvm zeros = llvm::Constant::getNullValue(lanes_ > 1 ? llvm::FixedVectorType::get(stored, lanes_) : stored);
   const Llvm results = local(llvm::PoisonValue::get(zeros->getType()));

@@ -64,11 +64,13 @@ Emitter::Llvms Emitter::lane_addresses(const Places& places, Llvm mask) {
   const bool may_zero_index =
       mask == nullptr || places.reach == ir::Reach::indexed || places.reach == ir::Reach::clustered;
   if (!shape(base).is_uniform() || varying_steps.size() != 1 || !may_zero_index) {
-    if (mask != nullptr) return lanes_of(b_.CreateSelect(mask, vector(places.address), b_.CreateVectorSplat(lanes_, spare())));
+    if (mask != nullptr)
+      return lanes_of(b_.CreateSelect(mask, vector(places.address), b_.CreateVectorSplat(lanes_, spare())));
     Llvms& pointers = known_lanes_[{last_varying, nullptr}];
     if (pointers.empty()) pointers = lanes_of(vector(last_varying));
     uniform_steps.resize(steps_after_varying);
-    const Llvm bytes = b_.CreatePtrToInt(take_uniform_steps(llvm::Constant::getNullValue(b_.getPtrTy())), b_.getInt64Ty());
+    const Llvm bytes =
+        b_.CreatePtrToInt(take_uniform_steps(llvm::Constant::getNullValue(b_.getPtrTy())), b_.getInt64Ty());
     for (const Llvm pointer : pointers) addresses.push_back(b_.CreatePtrAdd(pointer, bytes));
     return addresses;
   }
@@ -90,11 +92,12 @@ Emitter::Llvms Emitter::lane_addresses(const Places& places, Llvm mask) {
 Emitter::Llvms Emitter::gather(const Places& places, Llvm mask) {
   const Type stored = stored_type(places.type);
   const int size = size_of(stored);
-  if (mask == nullptr && shape(places.address).stride == 2 * size && stored == places.type && places.offsets.size() == 2 &&
-      places.offsets[1] == places.offsets[0] + size) {
+  if (mask == nullptr && shape(places.address).stride == 2 * size && stored == places.type &&
+      places.offsets.size() == 2 && places.offsets[1] == places.offsets[0] + size) {
     // Pairs that follow each other are whole vectors.
     const Llvm pairs = load(stored, plus_bytes(b_, scalar(places.address), places.offsets[0]), 2 * lanes_);
-    return {b_.CreateShuffleVector(pairs, llvm::createStrideMask(0, 2, lanes_)), b_.CreateShuffleVector(pairs, llvm::createStrideMask(1, 2, lanes_))};
+    return {b_.CreateShuffleVector(pairs, llvm::createStrideMask(0, 2, lanes_)),
+            b_.CreateShuffleVector(pairs, llvm::createStrideMask(1, 2, lanes_))};
   }
   const Llvms addresses = lane_addresses(places, mask);
   // A chunk of three numbers is one load if a fourth may be read too, as it may where the next lane's come after it.

@@ -101,7 +101,8 @@ void Jit::compile(const Program& program, Module& result) {
 
 int Jit::register_lanes() const {
   const llvm::TargetMachine& machine = state_->generator.machine();
-  const bool is_wide = machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures("+avx512f,+avx512bw,+avx512vl");
+  const bool is_wide =
+      machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures("+avx512f,+avx512bw,+avx512vl");
   return is_wide ? 2 * simd_lanes : simd_lanes;
 }
 

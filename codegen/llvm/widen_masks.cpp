@@ -6,7 +6,9 @@
 namespace lacuna::detail {
 namespace {
 
-bool is_mask(const llvm::Value* value) { return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1); }
+bool is_mask(const llvm::Value* value) {
+  return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1);
+}
 
 class MaskWidener {
  public:

@@ -168,7 +168,8 @@ Sweep::TilePlace Sweep::find_tile(int field, int component, const Cell& offset, 
   };
   const Expression base =
       choose_container(offset, step, structure_.axes - 1, choice, start).element(index_ - unrolled_cells_, bytes);
-  return {code_.in_first_plane(base, field), code_.step_to_plane(field, component) + (unrolled_cells_ + distance_of(offset)) * bytes, bytes};
+  return {code_.in_first_plane(base, field),
+          code_.step_to_plane(field, component) + (unrolled_cells_ + distance_of(offset)) * bytes, bytes};
 }
 
 Expression Sweep::read_tile(int field, int component, const Cell& offset) const {

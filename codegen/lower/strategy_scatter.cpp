@@ -114,7 +114,8 @@ void choose_scatters(Strategy& strategy, const LoopAccesses& loop, const Target&
     choice.reason = reasons[access.resource()];
     if (choice.reason.empty()) deferred.insert(access.instruction);
   }
-  if (target.gpu) return divide_shared_memory(strategy, find_windows(loop, deferred, Timing::in_place), loop.signature());
+  if (target.gpu)
+    return divide_shared_memory(strategy, find_windows(loop, deferred, Timing::in_place), loop.signature());
   for (Window& scatter : find_windows(loop, deferred, Timing::deferred)) {
     scatter.plan = share_plan(strategy, plan_for(scatter, loop.signature()));
     add_window(strategy, std::move(scatter), AccessMethod::scatter);

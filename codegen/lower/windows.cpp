@@ -15,7 +15,8 @@ bool can_share_tiles(const MemoryAccess& a, const MemoryAccess& b, const Signatu
   const ResourceType& ours = signature[a.resource()];
   const ResourceType& theirs = signature[b.resource()];
   const bool has_same_cells = ours.is_in_tree() && ours.tree == theirs.tree && ours.node == theirs.node;
-  const bool is_extremum = a.writes() && a.instruction->attributes.combiner != Op::add;  // it may need an atomic of its own
+  const bool is_extremum =
+      a.writes() && a.instruction->attributes.combiner != Op::add;  // it may need an atomic of its own
   return (has_same_cells || a.resource() == b.resource()) && ours.element.scalar == theirs.element.scalar &&
          a.instruction->attributes.passive == b.instruction->attributes.passive && !is_extremum;
 }
@@ -180,8 +181,11 @@ int share_plan(Strategy& strategy, const TilePlan& plan) {
 }
 
 void add_window(Strategy& strategy, Window window, AccessMethod method) {
-  const auto is_uniform = [&](ir::Value coordinate) { return strategy.motion->of(coordinate) && !strategy.motion->of(coordinate)->follows_row; };
-  window.is_uniform = strategy.motion && !window.is_loose && std::ranges::all_of(window.members[0]->index(), is_uniform);
+  const auto is_uniform = [&](ir::Value coordinate) {
+    return strategy.motion->of(coordinate) && !strategy.motion->of(coordinate)->follows_row;
+  };
+  window.is_uniform =
+      strategy.motion && !window.is_loose && std::ranges::all_of(window.members[0]->index(), is_uniform);
   for (const MemoryAccess* member : window.members) {
     AccessStrategy& choice = strategy.accesses.at(member->instruction);
     choice.method = method;

@@ -9,7 +9,8 @@ namespace lacuna::detail::passes {
 
 using AccessSet = std::set<const ir::Instruction*>;
 
-/// Whether the members may be put off, as additions on the CPU may. A window can then have members in branches, or be loose.
+/// Whether the members may be put off, as additions on the CPU may. A window can then have members in branches, or be
+/// loose.
 enum class Timing { in_place, deferred };
 
 /// Each of the accesses is in exactly one of the windows.

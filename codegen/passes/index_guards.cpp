@@ -55,12 +55,13 @@ std::multimap<Value, Value> find_terms(const Function& kernel) {
 
 /// A value that only chooses among others needs no exact form, unless a sum or a product is among those.
 std::set<Value> keep_those_that_can_wrap(const std::set<Value>& values, const std::multimap<Value, Value>& terms,
-                                     const std::vector<const Instruction*>& defined_by) {
+                                         const std::vector<const Instruction*>& defined_by) {
   std::multimap<Value, Value> users;
   for (const auto& [user, term] : terms) users.emplace(term, user);
   Values pending;
   std::ranges::copy_if(values, std::back_inserter(pending), [&](Value value) {
-    return defined_by[value.id] != nullptr && (is_sum(defined_by[value.id]->op) || is_product(defined_by[value.id]->op));
+    return defined_by[value.id] != nullptr &&
+           (is_sum(defined_by[value.id]->op) || is_product(defined_by[value.id]->op));
   });
   std::set<Value> kept;
   while (!pending.empty()) {
@@ -182,8 +183,8 @@ class IndexGuard : public CompanionRewriter {
     if (choice == nullptr || choice->op != Op::select) return false;
     const Instruction* const cast = defined_by_[choice->operands[1].id];
     const Instruction* const failure = defined_by_[choice->operands[2].id];
-    return cast != nullptr && cast->op == Op::cast && source_.type(cast->operands[0]) == Type::f32 && failure != nullptr &&
-           failure->op == Op::constant && failure->attributes.immediate == INT_MIN;
+    return cast != nullptr && cast->op == Op::cast && source_.type(cast->operands[0]) == Type::f32 &&
+           failure != nullptr && failure->op == Op::constant && failure->attributes.immediate == INT_MIN;
   }
 
   /// The usual `cell + constant` takes one comparison, in 32 bits.
@@ -194,7 +195,8 @@ class IndexGuard : public CompanionRewriter {
         !is_hash_.contains(sum->operands[0])) {
       if (const std::optional<Word> word = builder_.constant_of(mapped(sum->operands[1]))) {
         const auto step = static_cast<std::int64_t>(*word);
-        if (step > 0 && step <= room_above_floats && is_converted_float(sum->operands[0])) return builder_.constant(Type::boolean, 1);
+        if (step > 0 && step <= room_above_floats && is_converted_float(sum->operands[0]))
+          return builder_.constant(Type::boolean, 1);
         const Value limit = builder_.constant(Type::i32, (step > 0 ? INT_MAX : INT_MIN) - step);
         const Value base = mapped(sum->operands[0]);
         return builder_.compute(Op::less_equal, step > 0 ? Values{base, limit} : Values{limit, base});

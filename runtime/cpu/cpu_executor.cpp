@@ -119,7 +119,7 @@ void CpuExecutor::run_groups(const Task& task, TaskFunction function, const Sche
   TiledRun tiled(task, inputs_, {arguments_->resources(), context, nullptr, threads, schedule.cells}, tile_workers_);
   const auto run_piece = [&](std::int64_t first, std::int64_t last) {
     const auto run = [&](std::span<const Word> inputs) { run_on_one_thread(inputs, first, last); };
-    tiled.run_piece(divide_up(schedule.cells, groups) * (last - first), std::ref(run));
+    tiled.run_piece(std::min(divide_up(schedule.cells, groups) * (last - first), schedule.cells), std::ref(run));
   };
   context.parallel_for(groups, threads == 1 ? groups : grain, std::ref(run_piece));
   tiled.finish(faults.out_of_memory);

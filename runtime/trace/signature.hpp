@@ -23,8 +23,8 @@ struct ResourceType {
   // Of a field or a node.
   int tree = -1;  ///< a position among the launch's trees
   int node = -1;  ///< a node that holds blocks is represented by its field holder
-  /// Code finds a field's planes through its inputs. So in a Signature this is the first field that is stored in the same
-  /// way (FieldInfo::first_alike), and all such fields share their kernels.
+  /// Code finds a field's planes through its inputs. So in a Signature this is the first field that is stored in the
+  /// same way (FieldInfo::first_alike), and all such fields share their kernels.
   int field = -1;
   int lengths = -1;  ///< on a dynamic node: the resource of its lengths
 

@@ -130,7 +130,8 @@ void find_alike_fields(Structure& structure) {
   };
   const auto storage_of = [&](int index) {
     const FieldInfo& field = structure.fields[index];
-    return std::tuple(field.element.scalar, field.element.components, field.member_offset, field.stride, field.interleaved);
+    return std::tuple(field.element.scalar, field.element.components, field.member_offset, field.stride,
+                      field.interleaved);
   };
   for (const NodeInfo& node : structure.nodes) {
     for (const int field : node.fields) {

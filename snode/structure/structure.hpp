@@ -113,8 +113,8 @@ struct FieldInfo {
 
   // Set by Structure::arrange: the byte offset in a chunk of each component's plane.
   std::vector<std::int64_t> planes{};
-  /// Likewise: the first field whose planes differ from these only by where they start. A member of a struct, or a field of
-  /// lengths, is like no other.
+  /// Likewise: the first field whose planes differ from these only by where they start. A member of a struct, or a
+  /// field of lengths, is like no other.
   int first_alike = -1;
 
   [[nodiscard]] const std::byte* constant(Inactive which) const { return constants[static_cast<int>(which)].data(); }

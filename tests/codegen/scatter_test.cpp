@@ -167,7 +167,8 @@ TEST(TiledScatter, WithNoRoomForItsTilesNamesItsKernelAndHoldsNothing) {
   });
   kernel(context, "list the blocks",
          [&] { for_each(grid.cells, [&](const Index<3>& cell) { grid.mass[cell] = 2; }); })();
-  const Array<std::uint8_t> ballast(context, static_cast<int>((1 << 20) - context.statistics().bytes_held - (64 << 10)));
+  const Array<std::uint8_t> ballast(context,
+                                    static_cast<int>((1 << 20) - context.statistics().bytes_held - (64 << 10)));
   const std::int64_t held = context.statistics().bytes_held;
   EXPECT_TRUE(throws<MemoryError>(spread, "kernel 'spread': a scatter needs"));
   EXPECT_EQ(context.statistics().bytes_held, held);

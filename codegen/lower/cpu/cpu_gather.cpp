@@ -29,7 +29,8 @@ class WindowReader : public WindowLowering {
     if (numbers.empty()) {
       std::set<std::int64_t> offsets;
       for (const MemoryAccess* member : window_.members) {
-        for (int component = 0; row_of(*member) == row && component < std::ssize(member->instruction->results); ++component)
+        for (int component = 0; row_of(*member) == row && component < std::ssize(member->instruction->results);
+             ++component)
           offsets.insert(offset_of(*member, component));
       }
       const Values read = read_row(row, {offsets.begin(), offsets.end()});
@@ -59,13 +60,16 @@ class StagedReader final : public WindowReader {
     Expression fits = code_.always();
     for (const Value guard : member.guards) fits = fits & code_.expect(guard);
     Values components = components_of(access);
-    for (int index = 0; Value& component : components) component = fits.select(component, code_.background(access.resource(), index++));
+    for (int index = 0; Value & component : components)
+      component = fits.select(component, code_.background(access.resource(), index++));
     return components;
   }
 
  private:
   /// An interrupted window is read all at once.
-  [[nodiscard]] Cell row_of(const MemoryAccess& member) const override { return window_.is_interrupted ? Cell{} : WindowReader::row_of(member); }
+  [[nodiscard]] Cell row_of(const MemoryAccess& member) const override {
+    return window_.is_interrupted ? Cell{} : WindowReader::row_of(member);
+  }
 
   [[nodiscard]] std::int64_t offset_of(const MemoryAccess& member, int component) const override {
     return plan_.place_of(window_.offset_of(member)) + (position_of(member) + component) * size_of(plan_.type);
@@ -88,7 +92,8 @@ class ArrayReader final : public WindowReader {
       is_in_range_ = member.is_in_range || code_.may_leave;
       const Point base = base_of(member.access, member.coordinates);
       for (int axis = 0; !member.is_in_range && is_in_range_ && axis < std::ssize(base); ++axis) {
-        for (const int step : {0, window_.high[axis] - window_.low[axis]}) code_.expect(is_in_range(code_, array(), axis, base[axis] + step));
+        for (const int step : {0, window_.high[axis] - window_.low[axis]})
+          code_.expect(is_in_range(code_, array(), axis, base[axis] + step));
       }
       base_address_ = address_of(code_, array(), code_.input({Input::Kind::data, array()}), base, 0);
     }
@@ -101,7 +106,8 @@ class ArrayReader final : public WindowReader {
 
   [[nodiscard]] std::int64_t offset_of(const MemoryAccess& member, int component) const override {
     const ResourceType& type = code_.signature[array()];
-    return window_.offset_of(member)[type.axes - 1] * std::int64_t{type.stride} + component * size_of(type.element.scalar);
+    return window_.offset_of(member)[type.axes - 1] * std::int64_t{type.stride} +
+           component * size_of(type.element.scalar);
   }
 
   Values read_row(const Cell& row, std::vector<std::int64_t> offsets) override {
@@ -109,7 +115,8 @@ class ArrayReader final : public WindowReader {
     Point step;
     for (int axis = 0; axis < type.axes; ++axis) step.push_back(code_.constant(Type::i32, row[axis]));
     const Expression address = address_of(code_, array(), base_address_, step, 0).plus_bytes(-type.member_offset);
-    return code_.read_at(to_type(type.element.scalar), address, code_.always(), std::move(offsets), ir::Reach::active_lanes);
+    return code_.read_at(to_type(type.element.scalar), address, code_.always(), std::move(offsets),
+                         ir::Reach::active_lanes);
   }
 
   bool is_in_range_ = false;

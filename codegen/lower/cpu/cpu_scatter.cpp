@@ -128,7 +128,8 @@ class CpuScatter final : public WindowLowering {
       add_at({corner.cells, bytes}, members);
     }
     code_.builder.when(!are_close, [&] {
-      for (const auto& [cell, members] : loose_cells_) add_at(look_up_tile(code_, window_, code_.point(cell), all_fit()), members);
+      for (const auto& [cell, members] : loose_cells_)
+        add_at(look_up_tile(code_, window_, code_.point(cell), all_fit()), members);
     });
   }
 

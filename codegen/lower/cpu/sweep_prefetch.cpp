@@ -48,11 +48,13 @@ void SweepPrefetcher::prefetch_tile(Expression entry, Expression index) {
 void SweepPrefetcher::prefetch(Expression entry, const Cell& step, int field, Expression index) {
   const FieldInfo& info = code_.signature.field(field);
   const ContainerPlace place = find_container(code_, entry, step);
-  const Expression address = code_.in_first_plane(place.chunk.element(place.first_cell, info.stride).element(index, info.stride), field);
+  const Expression address =
+      code_.in_first_plane(place.chunk.element(place.first_cell, info.stride).element(index, info.stride), field);
   for (int component = 0; component < info.element.components; ++component) {
     // Interleaved components share their lines, so each takes its own part of the tile.
     const int offset = info.interleaved ? info.member_offset + component * size_of(info.element.scalar) : 0;
-    code_.builder.add({Op::prefetch, {address.plus_bytes(code_.step_to_plane(field, component) + offset * (tiling_.lanes - 1))}});
+    code_.builder.add(
+        {Op::prefetch, {address.plus_bytes(code_.step_to_plane(field, component) + offset * (tiling_.lanes - 1))}});
   }
 }
 

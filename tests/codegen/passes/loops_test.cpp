@@ -57,7 +57,8 @@ TEST_F(LoopPass, ALoadIsSharedOnlyUntilTheNextWriteToItsArray) {
       %c: f32 = load @0 %i
       store @1 %i, %c
     }
-  })"), signature())),
+  })"),
+                                signature())),
             normalized(R"({
     parallel_for 0, 9 (%i: i32) {
       %a: f32 = load @0 %i
@@ -77,7 +78,8 @@ TEST_F(LoopPass, AHoistedLoadLeavesItsCheckBehind) {
         atomic.add @1 %k, %x
       }
     }
-  })"), signature())),
+  })"),
+                                  signature())),
               ::testing::ContainsRegex(R"(load\.passive @0 [^{]*for [^{]*\{\s*check @0 in_range)"));
 }
 
@@ -91,7 +93,9 @@ TEST_F(LoopPass, IntegersAreNarrowedOnlyAsFarAsTheirValuesFit) {
         %real: f32 = cast %product
         store @0 %i, %real
       }}
-    }})", factor)), signature()));
+    }})",
+                                                      factor)),
+                                   signature()));
   };
   EXPECT_THAT(with_factor(-128), HasSubstr("i16 = multiply"));
   EXPECT_THAT(with_factor(257), HasSubstr("u16 = multiply"));

@@ -89,7 +89,8 @@ TEST_F(StrategyChoice, ASweepSaysWhyAnAccessIsNotAStencil) {
 }
 
 TEST_F(StrategyChoice, AdditionsAroundOneCellAreAScatterOnBothDevices) {
-  for (const Target& target : {cpu, gpu}) EXPECT_THAT(summary(splat_on_three_cells, target), HasSubstr(". @0: 3 x scatter. @2: array."));
+  for (const Target& target : {cpu, gpu})
+    EXPECT_THAT(summary(splat_on_three_cells, target), HasSubstr(". @0: 3 x scatter. @2: array."));
 }
 
 TEST_F(StrategyChoice, ALoneAdditionOnAGpuSaysWhyItIsNotAScatter) {

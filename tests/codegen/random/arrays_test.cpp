@@ -189,8 +189,8 @@ TEST(RandomArrayKernels, AgreeOnTwoAxes) { try_array_kernels(2); }
 TEST(RandomArrayKernels, AgreeOnThreeAxes) { try_array_kernels(3); }
 TEST(RandomArrayKernels, AgreeOnFourAxes) { try_array_kernels(4); }
 
-/// Random kernels are too short for threads to meet often, so this one makes them. A loop that also loads the array cannot
-/// keep its sums private.
+/// Random kernels are too short for threads to meet often, so this one makes them. A loop that also loads the array
+/// cannot keep its sums private.
 template <class T>
 void expect_every_addition_kept() {
   TestContext context;
