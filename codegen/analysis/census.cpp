@@ -24,7 +24,7 @@ void Census::count(const ir::Region& region, bool is_in_loop, bool is_in_ragged_
       shows_gangs |= is_in_loop || !sums_.insert(each.attributes.immediate).second;
     }
     is_repeatable &= ir::info(each.op).effect != ir::Effect::writes || each.op == Op::store || each.op == Op::check;
-    if (each.op == Op::if_)
+    if (each.op == Op::if_ || each.op == Op::while_)
       may_skip_accesses |= ir::any_instruction(each, [&](const ir::Instruction& inner) { return is_provable(inner); });
     const bool is_ragged = each.op == Op::for_ && !motion_.are_known(std::span(each.operands).first(2));
     for (const ir::Region& inner : each.regions)

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "codegen/analysis/counters.hpp"
+
 namespace lacuna::detail::passes {
 namespace {
 
@@ -19,7 +21,14 @@ LaneShape strided(std::int64_t stride) {
 /// Shapes only ever grow towards `varying`, so repeating the classification reaches a fixed point.
 class Classifier {
  public:
-  explicit Classifier(const Function& function) : defined_by_(definitions(function)), shapes_(function.types.size()) {
+  explicit Classifier(const Function& function)
+      : defined_by_(definitions(function)), shapes_(function.types.size()), is_used_(function.types.size()) {
+    walk(function.body, [&](const Instruction& instruction) {
+      for (const Value operand : instruction.operands) is_used_[operand.id] = true;
+      for (const Region& region : instruction.regions) {
+        for (const Value yield : region.yields) is_used_[yield.id] = true;
+      }
+    });
     do {
       changed_ = false;
       visit(function.body);
@@ -81,13 +90,18 @@ class Classifier {
     flow(carried, loop.results, false);
   }
 
-  /// All the places where one carried value appears get the same shape.
+  /// All the places where one carried value appears get the same shape. A count of trips is the same in all lanes that
+  /// are still running, so it varies only if it is used after the loop.
   void visit_while(const Instruction& loop) {
     flow(loop.operands, loop.results, false);
     for (const Region& region : loop.regions) {
       flow(loop.results, region.arguments, false);
       visit(region);
-      flow(region.yields, loop.results, !of(loop.regions[0].yields.back()).is_uniform());
+      const bool lanes_part = !of(loop.regions[0].yields.back()).is_uniform();
+      for (std::size_t index = 0; index < loop.results.size(); ++index) {
+        const bool stays_in_step = !is_used_[loop.results[index].id] && counts_trips(loop, index, defined_by_);
+        include(loop.results[index], lanes_part && !stays_in_step ? varying : of(region.yields[index]));
+      }
     }
   }
 
@@ -114,6 +128,7 @@ class Classifier {
 
   std::vector<const Instruction*> defined_by_;
   std::vector<std::optional<LaneShape>> shapes_;
+  std::vector<bool> is_used_;
   bool changed_ = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "codegen/analysis/counters.hpp"
+
 namespace lacuna::detail::passes {
 
 using namespace ir;
@@ -29,11 +31,12 @@ RowMotion::RowMotion(const Function& function, const Instruction& loop, Rows row
     for (const Region& region : instruction.regions) {
       for (const Value argument : region.arguments) motions_[argument.id].reset();
     }
-    if (instruction.op != Op::for_ || function.type(instruction.operands[0]) != Type::i32) return;
-    const std::optional<Motion> begin = of(instruction.operands[0]);
-    const std::optional<Motion> end = of(instruction.operands[1]);
+    const std::optional<Counter> counter = counter_of(instruction, defined_by_);
+    if (!counter || function.type(counter->value) != Type::i32) return;
+    const std::optional<Motion> begin = of(counter->begin);
+    const std::optional<Motion> end = of(counter->end);
     if (begin && end && begin->slope == end->slope)
-      motions_[instruction.regions[0].arguments[0].id] = {begin->slope, 1, begin->follows_row || end->follows_row};
+      motions_[counter->value.id] = {begin->slope, 1, begin->follows_row || end->follows_row};
   });
 }
 

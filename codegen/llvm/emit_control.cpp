@@ -37,9 +37,11 @@ llvm::Value* Emitter::first_lane(Llvm mask) {
   return b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.CreateZExt(lane_bits(mask), b_.getInt32Ty()), b_.getTrue());
 }
 
+/// In a gang, a scalar is the same for all lanes, so it needs no blending.
 Emitter::Llvms Emitter::blend(Llvm mask, Llvms chosen, llvm::ArrayRef<Llvm> others) {
   for (std::size_t index = 0; mask != nullptr && index < chosen.size(); ++index) {
-    chosen[index] = b_.CreateSelect(mask, chosen[index], others[index]);
+    if (lanes_ == 1 || chosen[index]->getType()->isVectorTy())
+      chosen[index] = b_.CreateSelect(mask, chosen[index], others[index]);
   }
   return chosen;
 }

@@ -121,6 +121,32 @@ Emitter::Llvms Emitter::gather(const Places& places, Llvm mask) {
   return results;
 }
 
+/// Where the lanes' indices count up more slowly than the lanes, as `k / 2` does, one short row holds all their
+/// numbers. Gives null for any other address. Every lane must be active.
+llvm::Value* Emitter::gather_from_row(const Places& places) {
+  const Instruction* const step = defined_by_[places.address.id];
+  if (step == nullptr || step->op != Op::element || step->attributes.immediate != size_of(places.type) ||
+      size_of(places.type) != 4 || !shape(step->operands[0]).is_uniform())
+    return nullptr;
+  const Instruction* const quotient = defined_by_[step->operands[1].id];
+  if (quotient == nullptr || (quotient->op != Op::divide && quotient->op != Op::shift_right) ||
+      shape(quotient->operands[0]) != passes::LaneShape{false, 1})
+    return nullptr;
+  const auto* const divisor = llvm::dyn_cast<llvm::ConstantInt>(scalar(quotient->operands[1]));
+  if (divisor == nullptr || !divisor->getValue().isStrictlyPositive()) return nullptr;
+
+  const Llvm indices = vector(quotient->result());
+  const Llvm first = b_.CreateExtractElement(indices, std::uint64_t{0});
+  const Llvm steps = b_.CreateSub(indices, b_.CreateVectorSplat(lanes_, first));
+  const Llvm is_needed = b_.CreateICmpSLE(b_.CreateStepVector(steps->getType()),
+                                          b_.CreateShuffleVector(steps, llvm::SmallVector<int>(lanes_, lanes_ - 1)));
+  const Llvm row = load(places.type, element(*step, scalar(step->operands[0]), first), lanes_, is_needed);
+  Llvm result = llvm::PoisonValue::get(row->getType());
+  for (int lane = 0; lane < lanes_; ++lane)  // LLVM makes one permutation of this
+    result = b_.CreateInsertElement(result, b_.CreateExtractElement(row, b_.CreateExtractElement(steps, lane)), lane);
+  return result;
+}
+
 /// For one number at `element base, index`, where each lane usually has the index of the first or the last.
 Emitter::Llvms Emitter::gather_clustered(const Places& places, Llvm mask) {
   const Instruction& step = *defined_by_[places.address.id];

@@ -113,6 +113,8 @@ Emitter::Llvms Emitter::emit_read(const Instruction& instruction) {
     return is_one_number ? Llvms{load_from_plane(type, address)} : gather(places, nullptr);
   const Llvm mask = places.reach == Reach::all_lanes ? nullptr : mask_with(condition);
   if (places.reach == Reach::clustered) return gather_clustered(places, mask);
+  if (const Llvm row = is_one_number && mask == nullptr && lanes_ == simd_lanes ? gather_from_row(places) : nullptr)
+    return {row};
   if (!is_one_number || !is_row(address, type)) return gather(places, mask);
   if (can_mask(type)) return {load(type, scalar(address), lanes_, mask)};
   return branch(

@@ -133,6 +133,7 @@ class Emitter {
   Llvm spare_memory(std::int64_t bytes);
   Llvms lane_addresses(const Places& places, Llvm mask);
   Llvms gather(const Places& places, Llvm mask);
+  Llvm gather_from_row(const Places& places);
   Llvms gather_clustered(const Places& places, Llvm mask);
   void scatter(const Places& places, std::span<const ir::Value> values, Llvm mask);
   Llvm neutral_term(const Instruction& accumulate);

@@ -1,5 +1,6 @@
 #include "codegen/lower/interior.hpp"
 
+#include "codegen/analysis/counters.hpp"
 #include "codegen/lower/lower_array.hpp"
 
 namespace lacuna::detail::passes {
@@ -18,6 +19,7 @@ Interior::Interior(TaskBuilder& code, const ir::Function& kernel, const ir::Inst
     : code_(code),
       kernel_(kernel),
       motion_(motion),
+      defined_by_(ir::definitions(kernel)),
       outer_(std::move(outer)),
       holds_for_row_(code.always()),
       holds_(code.always()),
@@ -56,8 +58,9 @@ void Interior::visit(const ir::Instruction& instruction) {
       require(operands[axis], wide(0), least(extent, wide(INT32_MAX - longest_split_step)));
     }
   }
-  if (instruction.op == Op::for_ && motion_.of(instruction.regions[0].arguments[0]))
-    intervals_[instruction.regions[0].arguments[0]] = {fitting(operands[0]).low, fitting(operands[1]).high - 1};
+  if (const std::optional<Counter> counter = counter_of(instruction, defined_by_);
+      counter && motion_.of(counter->value))
+    intervals_[counter->value] = {fitting(counter->begin).low, fitting(counter->end).high - 1};
   if (instruction.results.size() != 1 || !motion_.of(instruction.result())) return;
 
   const Value result = instruction.result();

@@ -58,6 +58,7 @@ class Interior {
   TaskBuilder& code_;
   const ir::Function& kernel_;
   const RowMotion& motion_;
+  std::vector<const ir::Instruction*> defined_by_;
   Lowered outer_;
   std::map<Value, Value> at_first_;       // of the values that are not spread
   std::map<Value, Interval> intervals_;   // of those that are

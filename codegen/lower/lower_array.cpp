@@ -108,8 +108,8 @@ Values lower_array_access(TaskBuilder& code, const ir::Instruction& access, cons
   // Each lane moves the components of an interleaved element together.
   if (element.components > 1 && code.signature[array].stride != 0 && code.lanes() > 1) {
     const Expression address = address_of(code, array, data, rest, 0).plus_bytes(shift);
-    std::vector<std::int64_t> offsets;
-    for (int component = 0; component < element.components; ++component) offsets.push_back(component * size_of(type));
+    std::vector<std::int64_t> offsets(element.components);
+    for (int component = 0; component < element.components; ++component) offsets[component] = component * size_of(type);
     if (access.op == Op::load) return code.read_at(type, address, inside, offsets, reach);
     if (access.op == Op::store)
       return code.builder.add({Op::write, ir::joined({address, inside}, components), {.offsets = offsets}});

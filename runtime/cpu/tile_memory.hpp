@@ -53,7 +53,7 @@ class TiledRun {
  private:
   TileWorker& claim_worker();
   void prepare(TileWorker& worker, bool is_first);
-  void merge_copies(std::size_t plan);
+  void merge_copies(std::size_t index);
 
   const Task& task_;
   std::span<const Word> inputs_;

@@ -68,6 +68,36 @@ TEST_F(Interior, EndsWhereAComparisonChangesItsAnswer) {
       [](Int i, Int j, Int n) { return select(n / 2 <= j, i, 0) + select(j != 40, 0, 5) + select(17 < j, 1, 0); });
 }
 
+TEST_F(Interior, ReadsASlowIndexAsARow) {
+  expect_as_interpreted([](Int i, Int j, Int) { return (j + i) / 2; });
+  expect_as_interpreted([](Int, Int j, Int) { return (j - 2) / 3; });
+  expect_as_interpreted([](Int, Int j, Int) { return (j + 1) >> 2; });
+}
+
+TEST_F(Interior, CoversTheCounterOfALoopThatBreaks) {
+  const auto search = [](Execution execution, int depth) {
+    TestContext context({.execution = execution, .self_checks = {.guard_pages = true, .assertions = true}});
+    std::vector<int> numbers(20 * 75);
+    for (int n = 0; n < std::ssize(numbers); ++n) numbers[n] = n * n % 13 + 1;
+    const auto table = Array<int, 2>::borrow(context, numbers.data(), {20, 75}).clone();
+    const Array<int> sums(context, 75);
+    kernel(context, "search", [&] {
+      for_each(sums, [&](Int j) {
+        Int sum = 0;
+        for_range(1, depth, [&](Int i) {
+          sum += i * table(i, j);
+          if_(sum > 3 * j, [&] { break_(); });
+        });
+        sums[j] = sum;
+      });
+    })();
+    return sums.to_vector();
+  };
+  // The last depth is out of range, but no lane gets that far.
+  for (const int depth : {4, 20, 1000})
+    EXPECT_EQ(search(Execution::simd, depth), search(Execution::interpreter, depth)) << depth;
+}
+
 TEST_F(Interior, LeavesFaultsToCheckedCode) {
   expect_as_interpreted([](Int, Int j, Int) { return j + 1; });
   expect_as_interpreted([](Int i, Int j, Int) { return j - 20 * i; });
