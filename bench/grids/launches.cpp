@@ -21,6 +21,32 @@ void launch_on_one_block(benchmark::State& state) {
   while (keep_running(state, context)) sweep(grid.u, grid.v);
 }
 
+/// Advects a staggered velocity, with 21 samples, on one cell. Nearly all the time goes to tracing.
+void launch_long_kernel(benchmark::State& state) {
+  using Point = Vector<float, 3>;
+  BenchContext context;
+  Layout<3> layout;
+  const Node<3> cells = layout.root().hash().bitmasked(8);
+  const auto wind = cells.place<Eigen::Vector3f>("wind"), next = cells.place<Eigen::Vector3f>("next");
+  const Tree<3> tree = layout.finalize(context);
+  wind.write({0, 0, 0}, {0.1F, 0.2F, 0.3F});
+  const auto half = [](int axis) -> Eigen::Vector3f { return 0.5F * Eigen::Vector3f::Unit(axis); };
+  const auto component = [&](const Point& x, int axis) -> Float { return sample_linear(wind, x + half(axis))[axis]; };
+  const auto velocity = [&](const Point& x) { return Point(component(x, 0), component(x, 1), component(x, 2)); };
+  const auto advect = kernel(context, "advect", [&] {
+    for_each(wind, [&](Index<3> p) {
+      Point carried;
+      for (int axis = 0; axis < 3; ++axis) {
+        const Point face = cast<float>(p) - half(axis);
+        carried[axis] = component(face - velocity(face - 0.5F * velocity(face)), axis);
+      }
+      next[p] = carried;
+    });
+  });
+  advect();
+  while (keep_running(state, context)) advect();
+}
+
 /// The first launch in a new context, so the time includes starting LLVM.
 void compile_stencil(benchmark::State& state) {
   while (state.KeepRunning()) {
@@ -34,6 +60,7 @@ void compile_stencil(benchmark::State& state) {
 const Workloads workloads{
     {"launch/empty", launch_nothing, benchmark::kMicrosecond},
     {"launch/one_block", launch_on_one_block, benchmark::kMicrosecond},
+    {"launch/long_kernel", launch_long_kernel, benchmark::kMicrosecond},
     {"compile/stencil", compile_stencil},
 };
 

@@ -12,10 +12,14 @@ namespace {
 
 using Step = Record::Step;
 
-Tracer& current() {
-  Tracer* tracer = active_tracer();
-  if (tracer != nullptr) return *tracer;
+[[noreturn, gnu::noinline]] void refuse_outside_kernel() {
   fail("a traced value or access was used outside a kernel; on the host use plain numbers, read and write");
+}
+
+inline Tracer& current() {
+  Tracer* tracer = active_tracer();
+  if (tracer == nullptr) refuse_outside_kernel();
+  return *tracer;
 }
 
 Variable load(int resource, Variables index) {

@@ -47,27 +47,9 @@ const Trace& Tracer::finish() {
   return trace_;
 }
 
-void Tracer::require_own(Variable variable) const {
-  if (variable.trace == identity_ && variable.number < trace_.records.variable_count) return;
+void Tracer::refuse_foreign_variable() const {
   fail("{} uses a traced value that another launch made; pass values between launches in a Scalar",
        arguments().describe());
-}
-
-Variable Tracer::add(Record record, Variables operands, int results) {
-  for (const Variable operand : operands) {
-    require_own(operand);
-    trace_.records.operands.push_back(operand.number);
-  }
-  record.operand_count = static_cast<std::uint32_t>(operands.size());
-  trace_.records.list.push_back(record);
-  trace_.records.first_results.push_back(trace_.records.variable_count);
-  if (record.step == Record::Step::load) loads_.push_back({trace_.records.variable_count, record.target});
-  return {identity_, std::exchange(trace_.records.variable_count, trace_.records.variable_count + results)};
-}
-
-Variable Tracer::add_number(ScalarType type, Word word, NumberKind kind) {
-  arguments().add_number(word);
-  return add({.step = Record::Step::number, .type = type, .flag = static_cast<std::uint8_t>(kind)}, {}, 1);
 }
 
 Variable Tracer::open(Record record, Variables operands, int results, std::source_location where, Construct construct) {

@@ -31,7 +31,10 @@ class Tracer {
 
   /// Adds a record that makes `results` variables, and returns the first.
   Variable add(Record record, Variables operands, int results);
-  Variable add_number(ScalarType type, Word word, NumberKind kind);
+  Variable add_number(ScalarType type, Word word, NumberKind kind) {
+    arguments().add_number(word);
+    return add({.step = Record::Step::number, .type = type, .flag = static_cast<std::uint8_t>(kind)}, {}, 1);
+  }
   /// A new Bool that is false.
   Variable add_flag() { return add({.step = Record::Step::zero}, {}, 1); }
   /// `place` is the first variable of the load that found an element.
@@ -60,7 +63,10 @@ class Tracer {
     int resource;
   };
 
-  void require_own(Variable variable) const;
+  void require_own(Variable variable) const {
+    if (variable.trace != identity_ || variable.number >= trace_.records.variable_count) refuse_foreign_variable();
+  }
+  [[noreturn]] void refuse_foreign_variable() const;
   void open_guard();
   void close_guards();
   void close_innermost();
@@ -72,5 +78,22 @@ class Tracer {
   HandleWatch handles_;
   TraceMemory memory_;
 };
+
+/// Most of the time of a small launch is spent here. Each caller has its own copy, in which the record is a constant.
+[[gnu::always_inline]] inline Variable Tracer::add(Record record, Variables operands, int results) {
+  Records& records = trace_.records;
+  const std::uint32_t first = records.variable_count;
+  for (const Variable operand : operands) {
+    require_own(operand);
+    records.operands.push_back(operand.number);
+  }
+  record.operand_count = static_cast<std::uint32_t>(operands.size());
+  // `push_back` would build the record on the stack byte by byte, and then stall on loading it whole.
+  records.list.emplace_back() = record;
+  records.first_results.push_back(first);
+  if (record.step == Record::Step::load) loads_.emplace_back() = {first, record.target};
+  records.variable_count = first + results;
+  return {identity_, first};
+}
 
 }  // namespace lacuna::detail

@@ -1,6 +1,7 @@
 // What sampling.hpp is made of: sources that have a value in every cell, and the two ways to read between cells.
 #pragma once
 
+#include <array>
 #include <span>
 
 #include <lacuna/core/array.hpp>
@@ -34,9 +35,22 @@ LACUNA_EXPORT Int cell_inside(const Int& cell, Border border, const Int& begin, 
 LACUNA_EXPORT void check_border(const FieldHandle& field, Border border, std::span<const int> begin,
                                 std::span<const int> end);
 
+template <class T>
+using NumberIn = std::remove_pointer_t<decltype(ElementTraits<T>::data(std::declval<T&>()))>;
+
+/// The variables that hold the components of an element of a field or an array.
+template <class T, class Data>
+auto load_components(const Data& data, Variables cell) {
+  const Variable first = record_load(Internals::of(data), cell);
+  std::array<Variable, ElementTraits<T>::type.components> components;
+  for (int k = 0; k < std::ssize(components); ++k) components[k] = first + k;
+  return components;
+}
+
 /// A field that every cell can be read from.
 template <class T, int Axes>
 struct BorderedField {
+  using Element = T;
   static constexpr int axes = Axes;
 
   explicit BorderedField(const Field<T, Axes>& whole) : field(whole) {}
@@ -50,6 +64,7 @@ struct BorderedField {
   }
 
   [[nodiscard]] typename TracedElement<T>::Type read(const Index<Axes>& resolved) const { return field[resolved]; }
+  [[nodiscard]] auto components(Variables resolved) const { return load_components<T>(field, resolved); }
 
   const Field<T, Axes>& field;
   Border border = Border::background;
@@ -59,6 +74,7 @@ struct BorderedField {
 /// An array that every cell can be read from.
 template <class T, int Axes>
 struct BorderedArray {
+  using Element = T;
   static constexpr int axes = Axes;
 
   [[nodiscard]] Int resolve(int axis, const Int& cell) const {
@@ -74,15 +90,16 @@ struct BorderedArray {
     return value;
   }
 
+  [[nodiscard]] auto components(Variables resolved) const {
+    if (border != Border::background) return load_components<T>(array, resolved);
+    return TracedElement<T>::components(
+        read(tabulate<Axes, 1>([&](int axis, int) { return var_of<int>(resolved[axis]); })));
+  }
+
   const Array<T, Axes>& array;
   Border border;
   const T& background;
 };
-
-template <class A>
-struct NumberIn : std::type_identity<ValueType<A>> {};
-template <class S, int Rows, int Columns, int Options>
-struct NumberIn<Eigen::Matrix<S, Rows, Columns, Options>> : NumberIn<S> {};
 
 template <class Source, class Derived>
 auto nearest_sample(const Source& source, const Eigen::MatrixBase<Derived>& position) {
@@ -93,46 +110,58 @@ auto nearest_sample(const Source& source, const Eigen::MatrixBase<Derived>& posi
   return source.read(cell);
 }
 
-/// Blends the corners whose coordinates before `Axis` are those of `cell`. The two columns of `corners` are the lowest
-/// and the highest corner.
-template <int Axis, class Source, class Real, int Axes>
-auto blend_corners(const Source& source, Index<Axes>& cell, const Matrix<int, Axes, 2>& corners,
-                   const Vector<Real, Axes>& fraction) {
+/// Blends the corners whose coordinates before `Axis` are those of `cell`. `sides` has the lower and the higher
+/// coordinate along each axis. This works on bare variables, as every launch would trace each copy of a matrix of Vars.
+template <int Axis, class Real, class Source, std::size_t Axes>
+auto blend_corners(const Source& source, std::array<Variable, Axes>& cell,
+                   const std::array<std::array<Variable, 2>, Axes>& sides, const std::array<Variable, Axes>& fraction) {
   if constexpr (Axis == Axes) {
-    return cast<Real>(source.read(cell));
+    auto corner = source.components(cell);
+    for (Variable& each : corner) each = variable_as<Real>(var_of<NumberIn<typename Source::Element>>(each));
+    return corner;
   } else {
     const auto side = [&](int which) {
-      cell[Axis] = corners(Axis, which);
-      return blend_corners<Axis + 1>(source, cell, corners, fraction);
+      cell[Axis] = sides[Axis][which];
+      return blend_corners<Axis + 1, Real>(source, cell, sides, fraction);
     };
-    const auto low = side(0);
+    auto blend = side(0);
     const auto high = side(1);
-    // This product is 0 where the fraction is, even if the higher cell is infinite.
-    const auto share = [&](const Var<Real>& step) { return apply<Real>(Op::scale, fraction[Axis], step); };
-    if constexpr (Traced<decltype(side(0))>) {
-      return low + share(high - low);
-    } else {
-      return decltype(side(0))(low + map_coefficients(high - low, share));
+    for (std::size_t k = 0; k < blend.size(); ++k) {
+      const Var<Real> low = var_of<Real>(blend[k]);
+      // This product is 0 where the fraction is, even if the higher cell is infinite.
+      const Var<Real> share = apply<Real>(Op::scale, var_of<Real>(fraction[Axis]), var_of<Real>(high[k]) - low);
+      blend[k] = variable_as<Real>(low + share);
     }
+    return blend;
   }
 }
 
 template <class Source, class Derived>
 auto linear_sample(const Source& source, const Eigen::MatrixBase<Derived>& position) {
+  using T = typename Source::Element;
+  using Real = std::conditional_t<std::floating_point<NumberIn<T>>, NumberIn<T>, CoefficientType<Derived>>;
   constexpr int axes = Source::axes;
   static_assert(Derived::SizeAtCompileTime == axes, "give one coordinate for each axis");
-  using Stored = typename NumberIn<decltype(source.read({}))>::type;
-  using Real = std::conditional_t<std::floating_point<Stored>, Stored, CoefficientType<Derived>>;
-  const auto x = evaluated(position);
-  Matrix<int, axes, 2> corners;
-  Vector<Real, axes> fraction;
+  const auto& x = position.eval();
+  std::array<std::array<Variable, 2>, axes> sides;
+  std::array<Variable, axes> fraction;
   for (int axis = 0; axis < axes; ++axis) {
-    const Int low = lower_cell(x[axis]);
-    for (const int side : {0, 1}) corners(axis, side) = source.resolve(axis, low + side);
-    fraction[axis] = x[axis] - floor(x[axis]);
+    const auto coordinate = evaluated(x[axis]);
+    const Int low = lower_cell(coordinate);
+    sides[axis] = {variable_as<int>(source.resolve(axis, low)), variable_as<int>(source.resolve(axis, low + 1))};
+    fraction[axis] = variable_as<Real>(Var<Real>(coordinate - floor(coordinate)));
   }
-  Index<axes> cell;
-  return blend_corners<0>(source, cell, corners, fraction);
+  std::array<Variable, axes> cell;
+  const auto blend = blend_corners<0, Real>(source, cell, sides, fraction);
+  if constexpr (Number<T>) {
+    return var_of<Real>(blend[0]);
+  } else {
+    constexpr int rows = T::RowsAtCompileTime;
+    constexpr int columns = T::ColsAtCompileTime;
+    return tabulate<rows, columns>([&](int row, int column) {
+      return var_of<Real>(blend[T::IsRowMajor ? row * columns + column : column * rows + row]);
+    });
+  }
 }
 
 }  // namespace detail
