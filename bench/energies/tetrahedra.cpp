@@ -69,6 +69,14 @@ void alone(benchmark::State& state, Work work) {
   while (keep_running(state, block.context)) work(block);
 }
 
+void projected_hessian(benchmark::State& state) {
+  Block block;
+  time_against(
+      state, block.context, "plain", [&] { (void)block.energy.hessian(); },
+      [&] { (void)block.energy.hessian({.project = true}); });
+  state.counters["compile_s"] = block.context.statistics().compile_seconds;
+}
+
 /// A thousand contacts that differ each time, so that the pattern does too.
 void changing_contacts(benchmark::State& state) {
   Block block;
@@ -118,8 +126,7 @@ const Workloads workloads{
     {"gradient", [](auto& state) { alone(state, [](Block& block) { (void)block.energy.gradient(); }); }},
     {"hessian_times",
      [](auto& state) { alone(state, [](Block& block) { (void)block.energy.hessian_times(block.x); }); }},
-    {"projected_hessian",
-     [](auto& state) { alone(state, [](Block& block) { (void)block.energy.hessian({.project = true}); }); }},
+    {"projected_hessian", projected_hessian},
     {"solve_gradient", solve_gradient},
 };
 

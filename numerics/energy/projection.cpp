@@ -1,25 +1,13 @@
-// Eigenvalues come from Jacobi's method in the order of a round-robin tournament (Brent and Luk, 1985). A round turns
-// disjoint pairs of axes and then renames the axes, so one round is all that is traced, and every lane does the same.
+// In a kernel, eigenvalues come from Jacobi's method in the order of a round-robin tournament (Brent and Luk, 1985). A
+// round turns disjoint pairs of axes and then renames the axes, so one round is all that is traced, and every lane does
+// the same.
 #include "numerics/energy/projection.hpp"
-
-#include <cmath>
 
 #include "numerics/decompositions/rotation.hpp"
 #include "numerics/energy/elements.hpp"
 
 namespace lacuna::detail::energy {
 namespace {
-
-int node_size(const ArrayHandle& blocks) {
-  return static_cast<int>(std::lround(std::sqrt(blocks.get().element().components)));
-}
-
-/// Calls `visit(block, its first row, its first column)`.
-void for_each_block(const Connectivity& elements, int size, const auto& visit) {
-  for (int j = 0; j < elements.corners(); ++j) {
-    for (int i = 0; i <= j; ++i) visit(elements.block_of(i, j), i * size, j * size);
-  }
-}
 
 /// In a kernel: a symmetric matrix on its way to a diagonal one. An odd size is padded with zeros.
 template <class T>
@@ -124,6 +112,8 @@ void store_hessian(const Connectivity& elements, const ArrayHandle& blocks, cons
 
 template <class T>
 void project_hessians(const Connectivity& elements, const ArrayHandle& source, const ArrayHandle& target) {
+  // A tape must see a kernel, to know that the result depends on the source and has no derivative.
+  if (!source.get().context()->gpu() && !is_differentiating()) return project_on_host<T>(elements, source, target);
   const int size = node_size(source);
   const auto project = [&](const Int& element) {
     Eigenproblem<T> problem(elements.corners() * size);
