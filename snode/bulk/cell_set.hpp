@@ -36,22 +36,28 @@ class CellSet {
   /// Calls `visit(brick)` once for each brick that has a cell, in parallel.
   template <class Visit>
   void for_each(Visit visit) const {
+    for_each_batch([&](std::span<const Brick> bricks) { for_each_in(bricks, visit); });
+  }
+
+  /// Calls `visit(bricks)` in parallel, for runs of bricks that together have all the cells. Some bricks are empty.
+  template <class Visit>
+  void for_each_batch(Visit visit) const {
     context_->parallel_for(std::ssize(batches_), 1, [&](std::int64_t begin, std::int64_t end) {
-      for (std::int64_t batch = begin; batch < end; ++batch) for_each_in(batch, visit);
+      for (std::int64_t batch = begin; batch < end; ++batch) visit(bricks_of(batch));
     });
   }
 
   /// Like `for_each`, but on this thread.
   template <class Visit>
   void for_each_in_turn(Visit visit) const {
-    for (std::int64_t batch = 0; batch < std::ssize(batches_); ++batch) for_each_in(batch, visit);
+    for (std::int64_t batch = 0; batch < std::ssize(batches_); ++batch) for_each_in(bricks_of(batch), visit);
   }
 
   /// The union of all that `produce(brick, builder)` adds.
   template <class ProduceFrom>
   [[nodiscard]] CellSet transform(ProduceFrom produce) const {
     return {*context_, shape_, std::ssize(batches_), 1, [&](std::int64_t batch, Builder& builder) {
-              for_each_in(batch, [&](const Brick& brick) { produce(brick, builder); });
+              for_each_in(bricks_of(batch), [&](const Brick& brick) { produce(brick, builder); });
             }};
   }
 
@@ -75,9 +81,13 @@ class CellSet {
   [[nodiscard]] std::uint64_t home(const Cell& key) const { return hash(key) >> table_shift_; }
   [[nodiscard]] std::uint64_t next(std::uint64_t position) const { return (position + 1) & (table_.size() - 1); }
 
+  [[nodiscard]] std::span<const Brick> bricks_of(std::int64_t batch) const {
+    return {batches_[batch].begin(), batches_[batch].end()};
+  }
+
   template <class Visit>
-  void for_each_in(std::int64_t batch, const Visit& visit) const {
-    for (const Brick& brick : batches_[batch]) {
+  static void for_each_in(std::span<const Brick> bricks, const Visit& visit) {
+    for (const Brick& brick : bricks) {
       if (brick.mask.any()) visit(brick);
     }
   }

@@ -1,11 +1,14 @@
 #include "snode/bulk/morphology.hpp"
 
+#include "core/platform/processor.hpp"
+#include "snode/bulk/brick_accessor.hpp"
+
 namespace lacuna::detail {
 namespace {
 
-Cell step(Cell key, int axis, int distance) {
-  key[axis] += distance;
-  return key;
+/// The key stays in registers: loading it whole after a store to one coordinate would stall.
+Cell step(const Cell& key, int axis, int distance) {
+  return for_axes<int>([&](int each) { return key[each] + (each == axis ? distance : 0); });
 }
 
 /// The cells of a brick that are at most one step from `mask`, along up to `reach` of the axes from `first_axis` on.
@@ -29,7 +32,8 @@ BrickMask spread(const BrickShape& shape, const Cell& key, const BrickMask& mask
 
 /// The cells of a brick that are at most one step from a cell outside the set, along up to `reach` of the axes from
 /// `first_axis` on. `mask` has the brick's cells.
-BrickMask exposed(const CellSet& cells, const Cell& key, const BrickMask& mask, int first_axis, int reach) {
+template <class Cells>
+BrickMask exposed(const Cells& cells, const Cell& key, const BrickMask& mask, int first_axis, int reach) {
   const BrickShape& shape = cells.shape();
   BrickMask reached = ~mask;
   for (int axis = first_axis; axis < shape.axes(); ++axis) {
@@ -44,6 +48,30 @@ BrickMask exposed(const CellSet& cells, const Cell& key, const BrickMask& mask, 
               shape.beside(further(key, mask), axis);
   }
   return reached;
+}
+
+/// The rim of a brick in the commonest case. A word is a plane of 8 x 8 cells, and each of its bytes is a row.
+BrickMask rim_by_faces_in_3d(BrickAccessor& bricks, const Cell& key) {
+  constexpr std::uint64_t row_starts = 0x0101'0101'0101'0101;
+  constexpr std::uint64_t row_ends = row_starts << 7;
+  const std::uint64_t* own = bricks.mask_of(bricks.visit(key));
+  const auto sides = [&](int axis) { return std::array{bricks.mask_beside(axis, -1), bricks.mask_beside(axis, 1)}; };
+  const auto x = sides(0), y = sides(1), z = sides(2);
+  return BrickMask::from([&](int n) {
+    const std::uint64_t plane = own[n];
+    const std::uint64_t along_x = (n > 0 ? own[n - 1] : x[0][7]) & (n < 7 ? own[n + 1] : x[1][0]);
+    const std::uint64_t along_y = (plane << 8 | y[0][n] >> 56) & (plane >> 8 | y[1][n] << 56);
+    const std::uint64_t along_z = ((plane & ~row_ends) << 1 | (z[0][n] & row_ends) >> 7) &
+                                  ((plane & ~row_starts) >> 1 | (z[1][n] & row_starts) << 7);
+    return plane & ~(along_x & along_y & along_z);
+  });
+}
+
+BrickMask rim_of_brick(BrickAccessor& bricks, const Cell& key, Neighbors neighbors) {
+  if (neighbors == Neighbors::faces && bricks.shape().axes() == 3) return rim_by_faces_in_3d(bricks, key);
+  bricks.visit(key);
+  const BrickMask mask = bricks.mask_at(key);
+  return mask & exposed(bricks, key, mask, 0, reach_of(neighbors));
 }
 
 /// Coarsens a brick along one axis after another.
@@ -89,6 +117,26 @@ CellSet rim_of(const CellSet& cells, Neighbors neighbors) {
   return cells.transform([&](const Brick& brick, CellSet::Builder& result) {
     result.add(brick.key, brick.mask & exposed(cells, brick.key, brick.mask, 0, reach_of(neighbors)));
   });
+}
+
+std::optional<CellSet> rim_in_place(TreeStorage& tree, int node, Neighbors neighbors) {
+  if (tree.gpu() != nullptr || !BrickAccessor::serves(tree, node)) return std::nullopt;
+  constexpr std::int64_t run = 128;
+  constexpr std::int64_t ahead = 256;  // in the list, most neighbours come sooner than this
+  const std::span<const Container> containers = tree.lists().containers(node);
+  const std::int64_t count = std::ssize(containers);
+  const auto add_run = [&](std::int64_t number, CellSet::Builder& result) {
+    BrickAccessor bricks(tree, node);
+    run_widely([&] {
+      for (std::int64_t n = number * run; n < std::min((number + 1) * run, count); ++n) {
+        if (n + ahead < count)
+          __builtin_prefetch(bricks.mask_of(first_place(tree.node(node), containers[n + ahead].number)));
+        const Cell key = bricks.shape().key_of(widen(containers[n].first_cell));
+        result.add(key, rim_of_brick(bricks, key, neighbors));
+      }
+    });
+  };
+  return CellSet(*tree.context(), BrickShape(tree.structure().axes), divide_up(count, run), 8, add_run);
 }
 
 CellSet coarsened(const CellSet& cells, const Coarsening& coarsening) {

@@ -1,9 +1,13 @@
 // Growing, shrinking and coarsening sets of cells.
 #pragma once
 
+#include <optional>
+
 #include "snode/bulk/cell_set.hpp"
 
 namespace lacuna::detail {
+
+class TreeStorage;
 
 /// Along how many axes at once a neighbour may lie.
 constexpr int reach_of(Neighbors neighbors) {
@@ -15,6 +19,8 @@ constexpr int reach_of(Neighbors neighbors) {
 
 /// The cells that have a neighbour outside the set.
 [[nodiscard]] CellSet rim_of(const CellSet& cells, Neighbors neighbors);
+/// The same for a node's active cells, read from its masks. Nothing unless those are bricks, on the CPU.
+[[nodiscard]] std::optional<CellSet> rim_in_place(TreeStorage& tree, int node, Neighbors neighbors);
 
 [[nodiscard]] CellSet coarsened(const CellSet& cells, const Coarsening& coarsening);
 

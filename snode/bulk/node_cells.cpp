@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "core/fail.hpp"
+#include "core/platform/processor.hpp"
+#include "snode/bulk/brick_accessor.hpp"
 #include "snode/bulk/planes.hpp"
 
 namespace lacuna::detail {
@@ -106,6 +108,35 @@ void reset_branches(TreeStorage& tree, int node, const Overlap& overlap, Place f
   });
 }
 
+/// Like `reset_leaves`, for containers that are bricks. The values are scattered over memory, so each brick's are
+/// prefetched a few bricks ahead. A brick whose container may need activating goes to `otherwise`.
+void reset_bricks(TreeStorage& tree, int node, std::span<const Plane> planes, std::span<const Brick> bricks,
+                  Inactive fill, const std::function<void(const Brick&)>& otherwise) {
+  constexpr std::size_t ahead = 4;
+  const int words = static_cast<int>(tree.node(node).container_cells / Bits::word_bits);
+  BrickAccessor accessor(tree, node);
+  std::array<Place, ahead> places;
+  const auto prepare = [&](const Brick& brick, Place& first) {
+    first = accessor.visit(brick.key);
+    __builtin_prefetch(accessor.mask_of(first));
+    for (const Plane& plane : planes) plane.prefetch(plane.at(tree, first), std::span(brick.mask.words).first(words));
+  };
+  const auto reset = [&](const Brick& brick, Place first) {
+    std::uint64_t* mask = accessor.mask_of(first);
+    if (tree.is_shared(node, first) || std::all_of(mask, mask + words, std::logical_not())) return otherwise(brick);
+    for (int word = 0; word < words; ++word) mask[word] &= ~brick.mask.words[word];
+    for (const Plane& plane : planes) {
+      std::byte* values = plane.at(tree, first);
+      for (int word = 0; word < words; ++word)
+        plane.store(values + word * Bits::word_bits * plane.stride, brick.mask.words[word], plane.constant(fill));
+    }
+  };
+  for (std::size_t n = 0; n < bricks.size() + ahead; ++n) {
+    if (n >= ahead && bricks[n - ahead].mask.any()) reset(bricks[n - ahead], places[n % ahead]);
+    if (n < bricks.size() && bricks[n].mask.any()) prepare(bricks[n], places[n % ahead]);
+  }
+}
+
 }  // namespace
 
 CellSet active_set(TreeStorage& tree, int node, const Point& offset) {
@@ -205,7 +236,11 @@ void deactivate(TreeStorage& tree, int node, const CellSet& cells, Inactive fill
       reset_branches(tree, node, overlap, first, fill);
     }
   };
-  cells.for_each([&](const Brick& brick) { for_each_overlap(cells.shape(), brick, info, reset); });
+  const auto reset_brick = [&](const Brick& brick) { for_each_overlap(cells.shape(), brick, info, reset); };
+  if (!info.children.empty() || !BrickAccessor::serves(tree, node)) return cells.for_each(reset_brick);
+  cells.for_each_batch([&](std::span<const Brick> bricks) {
+    run_widely([&] { reset_bricks(tree, node, planes, bricks, fill, reset_brick); });
+  });
 }
 
 }  // namespace lacuna::detail

@@ -57,6 +57,19 @@ struct Plane {
     });
   }
 
+  /// Starts loading the cells that `store` will write for each of some consecutive words.
+  void prefetch(const std::byte* first, std::span<const std::uint64_t> words) const {
+    constexpr int run = 16;  // a cache line of floats
+    for (std::size_t word = 0; word < words.size(); ++word) {
+      for (int cell = 0; cell < Bits::word_bits; cell += run) {
+        // Prefetching the first cell again costs less than a branch that cannot be predicted.
+        const std::int64_t is_wanted = (words[word] >> cell & Bits::lowest(run)) != 0 ? 1 : 0;
+        __builtin_prefetch(first + is_wanted * (word * Bits::word_bits + cell) * stride);
+        asm volatile("");  // GCC deletes a loop that only prefetches
+      }
+    }
+  }
+
   void copy(std::byte* to, const std::byte* from) const {
     with_word([&](auto word) { std::memcpy(to, from, sizeof word); });
   }
@@ -90,6 +103,17 @@ struct Plane {
       }
     });
     return bits;
+  }
+
+  /// Whether all of `count` cells, which is at least one, hold the number at `value`.
+  [[nodiscard]] bool all_match(const std::byte* first, std::int64_t count, const std::byte* value) const {
+    if (stride == bytes) {
+      return std::memcmp(first, value, bytes) == 0 && std::memcmp(first, first + bytes, (count - 1) * bytes) == 0;
+    }
+    for (std::int64_t cell = 0; cell < count; ++cell) {
+      if (std::memcmp(first + cell * stride, value, bytes) != 0) return false;
+    }
+    return true;
   }
 
   /// Which of the chosen cells pass a test. Bit k, in `chosen` and in the result, is cell k counting from `first`.

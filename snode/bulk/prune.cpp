@@ -87,13 +87,9 @@ class Pruner {
 
   /// Whether every value and slot in the contents of a run of cells is as `fill_cells` would leave it.
   [[nodiscard]] bool all_hold(int node, Place contents, std::int64_t count, Inactive fill) const {
-    bool same = true;
-    for (const Plane& plane : planes_[node]) {
-      const std::byte* values = plane.at(tree_, contents);
-      for_each_word(count, [&](std::int64_t index, int length) {
-        same = same && plane.match(values + index * plane.stride, length, plane.constant(fill)) == Bits::lowest(length);
-      });
-    }
+    const bool same = std::ranges::all_of(planes_[node], [&](const Plane& plane) {
+      return plane.all_match(plane.at(tree_, contents), count, plane.constant(fill));
+    });
     return same && std::ranges::all_of(tree_.node(node).children, [&](int child) {
              const NodeInfo& info = tree_.node(child);
              const Place first{contents.block, contents.index * info.container_cells};

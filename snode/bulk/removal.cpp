@@ -35,7 +35,7 @@ bool is_level_set(const FieldInfo& field) {
 template <class Tree, class Set>
 class CellRemover {
  public:
-  CellRemover(std::string_view operation, const NodeHandle& node, Tree& tree, const Set& active)
+  CellRemover(std::string_view operation, const NodeHandle& node, Tree& tree, const Set* active)
       : operation_(operation),
         handle_(node),
         tree_(tree),
@@ -99,7 +99,7 @@ class CellRemover {
     steps_.push_back({node_, shared, fill});
     if (decider_ == node_ || decider_ == 0) return;
     std::optional<Set> emptied =
-        without_other_data(cells_above(*shared, node_) - cells_above(active_ - *shared, node_), fill);
+        without_other_data(cells_above(*shared, node_) - cells_above(*active_ - *shared, node_), fill);
     if (emptied) steps_.push_back({decider_, std::make_shared<const Set>(*std::move(emptied)), fill});
   }
 
@@ -132,7 +132,7 @@ class CellRemover {
   const NodeHandle& handle_;
   Tree& tree_;
   const Structure& structure_;
-  const Set& active_;
+  const Set* active_;  // needed only for a dense node
   int node_;
   int decider_;
   std::vector<Step> steps_;
@@ -142,12 +142,17 @@ class CellRemover {
 
 void remove_cells(std::string_view operation, const NodeHandle& node, TreeStorage& tree, const CellSet& active,
                   CellSet removed, std::optional<Inactive> fill) {
-  CellRemover(operation, node, tree, active).run(std::move(removed), fill);
+  CellRemover(operation, node, tree, &active).run(std::move(removed), fill);
 }
 
 void remove_cells(std::string_view operation, const NodeHandle& node, GpuTree& tree, const GpuCellSet& active,
                   GpuCellSet removed, std::optional<Inactive> fill) {
-  CellRemover(operation, node, tree, active).run(std::move(removed), fill);
+  CellRemover(operation, node, tree, &active).run(std::move(removed), fill);
+}
+
+void remove_sparse_cells(std::string_view operation, const NodeHandle& node, CellSet removed,
+                         std::optional<Inactive> fill) {
+  CellRemover<TreeStorage, CellSet>(operation, node, *node.tree(), nullptr).run(std::move(removed), fill);
 }
 
 }  // namespace lacuna::detail

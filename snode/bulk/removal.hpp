@@ -14,5 +14,8 @@ void remove_cells(std::string_view operation, const NodeHandle& node, TreeStorag
                   CellSet removed, std::optional<Inactive> fill);
 void remove_cells(std::string_view operation, const NodeHandle& node, GpuTree& tree, const GpuCellSet& active,
                   GpuCellSet removed, std::optional<Inactive> fill);
+/// The same for a node that is not dense, whose active cells need not be known.
+void remove_sparse_cells(std::string_view operation, const NodeHandle& node, CellSet removed,
+                         std::optional<Inactive> fill);
 
 }  // namespace lacuna::detail

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "core/fail.hpp"
+#include "snode/bulk/aligned.hpp"
 #include "snode/bulk/morphology.hpp"
 #include "snode/bulk/node_cells.hpp"
 #include "snode/bulk/removal.hpp"
@@ -31,9 +32,9 @@ void on_their_device(TreeStorage& tree, TreeStorage& source, Work work) {
 
 /// Calls `work(tree, cells)` in the same way, with the active cells of `other` from the origin of `node`.
 template <class Work>
-void with_cells_of(const NodeHandle& other, TreeStorage& storage, int node, std::string_view operation, Work work) {
-  on_their_device(storage, tree_beside(storage, other, operation), [&](auto& tree, auto& source) {
-    work(tree, active_set(source, other.index, offset_between(source.node(other.index), tree.node(node))));
+void with_cells_of(TreeStorage& others_tree, int other, TreeStorage& storage, int node, Work work) {
+  on_their_device(storage, others_tree, [&](auto& tree, auto& source) {
+    work(tree, active_set(source, other, offset_between(source.node(other), tree.node(node))));
   });
 }
 
@@ -78,7 +79,10 @@ void TreeHandle::erode(const NodeHandle& node, int steps, Neighbors neighbors, s
   note_arguments({steps, static_cast<int>(neighbors)});
   if (fill) target.structure().require_constant(*fill);
   if (steps == 0) return;
-  with_cells_of(node, target, node.index, "Tree::erode", [&](auto& tree, const auto& active) {
+  TreeStorage& source = tree_beside(target, node, "Tree::erode");
+  if (std::optional<CellSet> rim = steps == 1 ? rim_in_place(source, node.index, neighbors) : std::nullopt)
+    return remove_sparse_cells("Tree::erode", node, *std::move(rim), fill);
+  with_cells_of(source, node.index, target, node.index, [&](auto& tree, const auto& active) {
     auto removed = rim_of(active, neighbors);
     if (steps > 1) {
       auto kept = active - removed;
@@ -90,7 +94,13 @@ void TreeHandle::erode(const NodeHandle& node, int steps, Neighbors neighbors, s
 }
 
 void TreeHandle::unite(const NodeHandle& node, const NodeHandle& other) const {
-  with_cells_of(other, storage("Tree::unite", node), node.index, "Tree::unite", [&](auto& tree, const auto& wanted) {
+  TreeStorage& target = storage("Tree::unite", node);
+  TreeStorage& source = tree_beside(target, other, "Tree::unite");
+  if (const auto aligned = AlignedNodes::match(target, node.index, source, other.index)) {
+    announce_topology("Tree::unite", node.tree());
+    return aligned->unite();
+  }
+  with_cells_of(source, other.index, target, node.index, [&](auto& tree, const auto& wanted) {
     require_inside(tree, node.index, wanted, "Tree::unite");
     announce_topology("Tree::unite", node.tree());
     detail::activate(tree, node.index, wanted);
@@ -100,15 +110,22 @@ void TreeHandle::unite(const NodeHandle& node, const NodeHandle& other) const {
 void TreeHandle::intersect(const NodeHandle& node, const NodeHandle& other, std::optional<Inactive> fill) const {
   TreeStorage& target = storage("Tree::intersect", node);
   if (fill) target.structure().require_constant(*fill);
-  with_cells_of(other, target, node.index, "Tree::intersect", [&](auto& tree, const auto& wanted) {
-    const auto active = active_set(tree, node.index);
-    remove_cells("Tree::intersect", node, tree, active, active - wanted, fill);
-  });
+  with_cells_of(tree_beside(target, other, "Tree::intersect"), other.index, target, node.index,
+                [&](auto& tree, const auto& wanted) {
+                  const auto active = active_set(tree, node.index);
+                  remove_cells("Tree::intersect", node, tree, active, active - wanted, fill);
+                });
 }
 
 void TreeHandle::copy_topology(const NodeHandle& node, const NodeHandle& other) const {
   TreeStorage& target = storage("Tree::copy_topology", node);
-  with_cells_of(other, target, node.index, "Tree::copy_topology", [&](auto& tree, const auto& wanted) {
+  TreeStorage& source = tree_beside(target, other, "Tree::copy_topology");
+  const auto aligned = AlignedNodes::match(target, node.index, source, other.index);
+  if (aligned && target.lists().containers(node.index).empty()) {
+    remove_sparse_cells("Tree::copy_topology", node, active_set(target, node.index), std::nullopt);
+    return aligned->unite();
+  }
+  with_cells_of(source, other.index, target, node.index, [&](auto& tree, const auto& wanted) {
     require_inside(tree, node.index, wanted, "Tree::copy_topology");
     const auto active = active_set(tree, node.index);
     remove_cells("Tree::copy_topology", node, tree, active, active - wanted, std::nullopt);

@@ -2,6 +2,8 @@
 #include "snode/bulk/values.hpp"
 
 #include "core/fail.hpp"
+#include "core/platform/streaming.hpp"
+#include "snode/bulk/aligned.hpp"
 #include "snode/bulk/field_view.hpp"
 #include "snode/bulk/interior.hpp"
 #include "snode/bulk/node_cells.hpp"
@@ -75,7 +77,9 @@ class ValueCopy {
                                });
   }
 
- private:
+  /// Whether a copy also sets the inactive cells.
+  [[nodiscard]] bool copies_whole_rows() const { return copies_whole_rows_; }
+
   void copy(Place to, Place from, const Rows& rows) const {
     const Activity activity(target_, to);
     for (std::size_t number = 0; number < source_.planes.size(); ++number) {
@@ -96,6 +100,7 @@ class ValueCopy {
     }
   }
 
+ private:
   const FieldView& target_;
   const FieldView& source_;
   Point offset_;
@@ -129,28 +134,78 @@ bool share_topology(const FieldHandle& target, const FieldHandle& source) {
 }
 
 /// Activates the source's active cells in the target, and makes the others interior or background as they are there.
-void match_topology(const FieldHandle& target, const FieldHandle& source, const Point& offset) {
+/// `activate_cells` does the first part, and the caller has checked that those cells are inside the target.
+void match_topology(const FieldHandle& target, const FieldHandle& source, const Point& offset,
+                    const std::function<void()>& activate_cells) {
   TreeStorage& tree = *target.tree();
   const int node = target.node().index;
   const int source_node = source.node().index;
   const bool same_tree = target.layout == source.layout;
   const bool loses_interior = has_interior(source) && !has_interior(target);
 
-  const CellSet active = active_set(*source.tree(), source_node, offset);
-  require_inside(tree, node, active, "Field::assign");
   // A slot above both fields already says the same for both.
   const Interior interior = interior_of(*source.tree(), source.index, offset, same_tree && !loses_interior ? node : 0);
   require_room(target, source, interior);
 
   paint(tree, node, interior_of(tree, target.index, {}, same_tree ? source_node : 0), Inactive::background);
-  activate(tree, node, active);
+  activate_cells();
   paint(tree, node, interior, Inactive::interior);
+}
+
+/// Whether the field's values are all that a block of its node holds, apart from the mask.
+bool fills_its_blocks(const FieldView& field) {
+  const NodeInfo& parent = field.tree.node(field.info.parent);
+  const auto holds_nothing_else = [&](int child) {
+    return child == field.node || (child == parent.field_holder && field.tree.node(child).fields.empty());
+  };
+  return std::ranges::all_of(parent.children, holds_nothing_else) &&
+         planes_of_node(field.tree.structure(), field.node).size() == field.planes.size();
+}
+
+/// Whether each plane of a container is one run of bytes in both fields, and the copy is too large to stay in the
+/// cache.
+bool is_worth_streaming(const FieldView& to, const FieldView& from) {
+  constexpr std::int64_t cache_bytes = 16 << 20;
+  const auto is_packed = [](const Plane& plane) { return plane.stride == plane.bytes; };
+  std::int64_t bytes = 0;
+  for (const Plane& plane : from.planes) bytes += plane.bytes * from.info.container_cells;
+  return std::ranges::all_of(to.planes, is_packed) && std::ranges::all_of(from.planes, is_packed) &&
+         bytes * std::ssize(from.tree.lists().containers(from.node)) > cache_bytes;
+}
+
+/// Activates each container and copies its values in one visit, so a new block is written to memory only once.
+void assign_aligned(const FieldHandle& target, const FieldHandle& source, const FieldView& to, const FieldView& from,
+                    const ValueCopy& values, const AlignedNodes& aligned) {
+  const Region container = Region::at({}, to.info.extents);
+  const Rows whole(container, container, container);
+  AlignedNodes::Copy copy{[&](Place output, Place input) { values.copy(output, input, whole); },
+                          values.copies_whole_rows() && fills_its_blocks(to)};
+  if (copy.sets_whole_block && is_worth_streaming(to, from)) {
+    copy.run = [&](Place output, Place input) {
+      for (std::size_t n = 0; n < to.planes.size(); ++n)
+        stream_copy(to.planes[n].at(to.tree, output), from.planes[n].at(from.tree, input),
+                    whole.length() * to.planes[n].bytes);
+    };
+  }
+  const bool was_empty = to.tree.lists().containers(to.node).empty();
+  match_topology(target, source, aligned.offset(), [&] { aligned.unite(&copy); });
+  if (was_empty) return;
+  Parts(to.info, to.tree.lists().containers(to.node)).for_each(*to.tree.context(), [&](const Part& part) {
+    if (!aligned.source_has_cells(part.container)) values(part);
+  });
 }
 
 void assign_on_host(const FieldHandle& target, const FieldHandle& source, const FieldView& to, const FieldView& from) {
   const Point offset = offset_between(from.info, to.info);
-  if (!share_topology(target, source)) match_topology(target, source, offset);
-  Parts(to.info, to.tree.lists().containers(to.node)).for_each(*to.tree.context(), ValueCopy(to, from, offset, true));
+  const ValueCopy values(to, from, offset, true);
+  if (!share_topology(target, source)) {
+    if (const auto aligned = AlignedNodes::match(to.tree, to.node, from.tree, from.node))
+      return assign_aligned(target, source, to, from, values, *aligned);
+    const CellSet active = active_set(from.tree, source.node().index, offset);
+    require_inside(to.tree, target.node().index, active, "Field::assign");
+    match_topology(target, source, offset, [&] { activate(to.tree, target.node().index, active); });
+  }
+  Parts(to.info, to.tree.lists().containers(to.node)).for_each(*to.tree.context(), values);
 }
 
 /// No interior has to be carried over.

@@ -31,6 +31,21 @@ Pool::Pool(const Structure& structure, int index, std::shared_ptr<MemoryBudget> 
 
 BlockNumber Pool::take() {
   const std::scoped_lock lock(mutex_);
+  return take_locked();
+}
+
+void Pool::take(std::span<BlockNumber> blocks) {
+  const std::scoped_lock lock(mutex_);
+  auto next = blocks.begin();
+  try {
+    for (; next != blocks.end(); ++next) *next = take_locked();
+  } catch (...) {
+    free_.insert(free_.end(), blocks.begin(), next);
+    throw;
+  }
+}
+
+BlockNumber Pool::take_locked() {
   if (!free_.empty()) {
     const BlockNumber block = free_.back();
     free_.pop_back();

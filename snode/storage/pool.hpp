@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "core/memory.hpp"
@@ -21,6 +22,8 @@ class Pool {
 
   /// Throws MemoryError.
   [[nodiscard]] BlockNumber take();
+  /// Takes several blocks under one lock. Throws MemoryError, and then has taken none.
+  void take(std::span<BlockNumber> blocks);
   void give_back(BlockNumber block);
 
   /// Takes back every block from `first` on.
@@ -52,6 +55,7 @@ class Pool {
     std::int64_t length;
   };
 
+  [[nodiscard]] BlockNumber take_locked();
   void add_chunk();
   void add_slab(std::int64_t chunks);
   void grow_table();
@@ -62,7 +66,8 @@ class Pool {
   std::shared_ptr<MemoryBudget> budget_;
   std::atomic<std::byte**> table_ = nullptr;
 
-  mutable tbb::spin_mutex mutex_;
+  // Every access to a block reads the members above, so they share no cache line with what `take` writes.
+  alignas(cache_line_bytes) mutable tbb::spin_mutex mutex_;
   std::vector<Buffer<std::byte*>> tables_;
   std::vector<Allocation> slabs_;  // each is cut into chunks
   std::int64_t slab_bytes_ = 0;

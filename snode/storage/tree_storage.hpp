@@ -38,6 +38,7 @@ class LACUNA_EXPORT TreeStorage {
   /// Null on the CPU.
   [[nodiscard]] GpuTree* gpu() const { return gpu_.get(); }
   [[nodiscard]] const Pool& pool(int index) const { return pools_[index]; }
+  [[nodiscard]] Pool& pool(int index) { return pools_[index]; }
   [[nodiscard]] const HashTable& table(int node) const { return tables_.at(node); }
   [[nodiscard]] BlockLists& lists() { return lists_; }
   [[nodiscard]] std::int64_t bytes_held() const;
@@ -73,6 +74,8 @@ class LACUNA_EXPORT TreeStorage {
   /// Reads one member only, if the field holds structs.
   void read(int field, Place cell, void* element) const;
   void write(int field, Place cell, const void* element) const;
+  /// Sets all the values and slots in a block of the node `owner`.
+  void fill_block(int owner, BlockNumber block, Inactive fill);
   /// Sets the values and slots of a run of cells, and of all below them in the same block.
   void fill_cells(int node_index, Place first, std::int64_t count, Inactive fill);
   /// Like `fill_cells`, but first clears the cells' masks and returns their blocks to the pools. Threads may reset and
@@ -93,7 +96,6 @@ class LACUNA_EXPORT TreeStorage {
   void add_pools();
   void release_cells(int node_index, Place first, std::int64_t count);
   [[nodiscard]] std::byte* plane(int node_index, std::int64_t offset, Place first, int value_bytes) const;
-  void fill_block(int owner, BlockNumber block, Inactive fill);
   void release_block(int owner, BlockNumber block);
   template <class Publish>
   BlockNumber activate_block(int owner, BlockNumber current, Publish publish);

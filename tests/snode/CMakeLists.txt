@@ -1,5 +1,6 @@
 lacuna_test(snode EVERY_DEVICE
-  SOURCES bulk_cases_test.cpp bulk_large_test.cpp bulk_removal_test.cpp bulk_topology_test.cpp bulk_values_test.cpp
+  SOURCES bulk_aligned_test.cpp bulk_cases_test.cpp bulk_large_test.cpp bulk_removal_test.cpp bulk_topology_test.cpp
+          bulk_values_test.cpp
           gpu_pool_test.cpp gpu_residency_test.cpp gpu_twin_test.cpp layout_test.cpp random_topology_test.cpp
           tree_test.cpp
   LIBRARIES Lacuna::lacuna TBB::tbb ${CMAKE_DL_LIBS})
