@@ -34,14 +34,14 @@ const bool registered_multigrid = [] {
   using Named = std::pair<std::string, testing::Material>;
   for (const auto& [name, material] :
        {Named{"homogeneous", testing::homogeneous}, {"graded", testing::graded}, {"lattice", testing::lattice}}) {
-    const auto add = [&, &name = name, &material = material](const std::string& kind, auto function,
+    const auto add = [&, &name = name, &material = material](const std::string& folder, auto function,
                                                              const std::vector<int>& sides) {
-      auto* added = benchmark::RegisterBenchmark(("multigrid/" + kind + "/" + name).c_str(), function, material);
+      auto* added = benchmark::RegisterBenchmark((folder + name).c_str(), function, material);
       for (const int side : sides) added->Arg(side);
       added->UseRealTime()->Unit(benchmark::kMillisecond);
     };
-    add("elasticity", with_multigrid<3>, {11, 25, 54});
-    add("diffusion", with_multigrid<1>, {16, 36, 79});
+    add("multigrid/elasticity/", with_multigrid<3>, {11, 25, 54});
+    add("multigrid/diffusion/", with_multigrid<1>, {16, 36, 79});
   }
   return true;
 }();

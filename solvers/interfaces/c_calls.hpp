@@ -76,7 +76,7 @@ template <class Object, class Make>
 lacuna_status create(Object** result, const Make& make) noexcept {
   return call([&] {
     given(result, "the place for the result") = nullptr;
-    *result = new Object(make());
+    *result = std::make_unique<Object>(make()).release();
   });
 }
 

@@ -1,6 +1,7 @@
 // Boxes of cubic finite elements, each with a stiffness of its own, for the tests and benchmarks of solvers.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <functional>
 #include <vector>
@@ -43,8 +44,8 @@ class Solid {
   [[nodiscard]] int size() const { return Unknowns * static_cast<int>(points_.size()); }
 
   [[nodiscard]] SparseMatrix<double> free_stiffness(Context& context, const Material& material = homogeneous) const {
-    std::vector<Block> element;
-    for (int pair = 0; pair < 64; ++pair) element.push_back(coupling(pair / 8, pair % 8));
+    std::array<Block, 64> element;
+    for (int pair = 0; pair < 64; ++pair) element[pair] = coupling(pair / 8, pair % 8);
     const auto nodes = static_cast<int>(points_.size());
     MatrixBuilder<std::conditional_t<Unknowns == 1, double, Block>> builder(context, nodes, nodes);
     for (int cell = 0; cell < cells_.prod(); ++cell) {

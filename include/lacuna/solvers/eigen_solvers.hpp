@@ -56,6 +56,9 @@ class LACUNA_EXPORT CompressedSolver {
   std::unique_ptr<State> state_;
 };
 
+// The public classes inherit their constructors from these bases, so the constructors cannot be private.
+// NOLINTBEGIN(bugprone-crtp-constructor-accessibility)
+
 /// Eigen's `solve` gives an expression, which calls `_solve_impl` when it is assigned.
 template <class Derived, class Matrix>
 class EigenSolves : public Eigen::SparseSolverBase<Derived> {
@@ -166,6 +169,8 @@ class EigenStyleSolver : public EigenSolves<Derived, Matrix> {
   Scalar offset_ = 0;
   Scalar scale_ = 1;
 };
+
+// NOLINTEND(bugprone-crtp-constructor-accessibility)
 
 template <int UpLo>
 inline constexpr Part triangle_of = (UpLo & Eigen::Lower) != 0 ? Part::lower : Part::upper;

@@ -71,7 +71,7 @@ TEST_F(AlgebraicMultigridTest, RigidBodyModesStrainNothing) {
 TEST_F(AlgebraicMultigridTest, AnyNumberOfVectorsServesEvenIfTheyRepeat) {
   const Sparse a = square(context, laplacian(20, 20, 1, 4));
   Dense vectors = Dense::Zero(400, 5);
-  for (int k = 0; k < 400; ++k) vectors.row(k) << 1, k / 20, k % 20, 2, 0;
+  for (int k = 0; k < 400; ++k) vectors.row(k) << 1, k - k % 20, k % 20, 2, 0;
   EXPECT_LE(iterations_for(a, VectorXd::Ones(400), {NearNullSpace(vectors)}), 12);
 }
 
