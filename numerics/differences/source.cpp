@@ -3,8 +3,10 @@
 namespace lacuna::detail::differences {
 namespace {
 
-/// Whether `distance` is from 0 up to `count`, in one comparison.
-Bool is_below(const Int& distance, const Var<unsigned>& count) { return cast<unsigned>(distance) < count; }
+/// Two signed comparisons, which the compiler drops in the interior of a row. It would keep a single unsigned one.
+Bool is_between(const Int& coordinate, const Int& begin, const Int& end) {
+  return (coordinate >= begin) & (coordinate < end);
+}
 
 Int extent(const ArrayHandle& array, int axis) { return var_of<int>(record_extent(array, axis)); }
 
@@ -27,8 +29,8 @@ Position moved(Variables cell, const Offset& offset) {
 Bool is_within(Variables cell, const Bounds& bounds, const Offset& span) {
   Bool inside = true;
   for (std::size_t axis = 0; axis < cell.size(); ++axis) {
-    const std::int64_t count = std::int64_t{bounds.end[axis]} - bounds.begin[axis] - span[axis];
-    inside &= is_below(var_of<int>(cell[axis]) - bounds.begin[axis], std::max<std::int64_t>(count, 0));
+    const std::int64_t end = std::max<std::int64_t>(std::int64_t{bounds.end[axis]} - span[axis], bounds.begin[axis]);
+    inside &= is_between(var_of<int>(cell[axis]), bounds.begin[axis], static_cast<int>(end));
   }
   return inside;
 }
@@ -58,10 +60,8 @@ std::optional<Bounds> Source::bounds() const {
 Bool Source::contains(Variables cell, const Offset& span) const {
   if (array() == nullptr) return border ? is_within(cell, box, span) : Bool(true);
   Bool inside = true;
-  for (int axis = 0; axis < shape.axes; ++axis) {
-    const Int count = extent(*array(), axis);
-    inside &= is_below(var_of<int>(cell[axis]), span[axis] == 0 ? count : max(count - span[axis], 0));
-  }
+  for (int axis = 0; axis < shape.axes; ++axis)
+    inside &= is_between(var_of<int>(cell[axis]), 0, extent(*array(), axis) - span[axis]);
   return inside;
 }
 
