@@ -27,6 +27,7 @@ void wave(Trial& trial) {
   std::vector<std::vector<float>> a(last + 1, std::vector<float>(n * n));
   a[0] = a[1] = noise(n * n, 2, -1, 1);
   std::vector<Grid> states;
+  states.reserve(a.size());
   for (const auto& values : a) states.push_back(trial.array<2>(n, values, differentiable));
   const Grid c = trial.array<2>(n, speed, differentiable);
   const Scalar<float> loss(trial.context, differentiable);

@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <map>
 #include <regex>
+#include <sstream>
 
 #include "bench/kernels/plain.hpp"
 #include "bench/kernels/trial.hpp"
@@ -37,9 +38,9 @@ Command read_command(const std::vector<std::string>& words) {
     } else if (*word == "--help") {
       command.help = true;
     } else if (*word == "--seconds") {
-      if (++word == words.end() || std::sscanf(word->c_str(), "%lf", &command.options.seconds) != 1) {
+      ++word;
+      if (word == words.end() || !(std::istringstream(*word) >> command.options.seconds))
         throw UsageError("--seconds takes a number");
-      }
     } else if (word->starts_with("--")) {
       throw UsageError("there is no option " + *word + " (see --help)");
     } else {

@@ -48,6 +48,7 @@ void vertex_normals(Trial& trial) {
   constexpr int side = 300;
   const Sheet sheet(side, Order::sorted);
   std::vector<Eigen::Vector3d> points;
+  points.reserve(sheet.points.size());
   for (const Vector3f& point : sheet.points) points.emplace_back(point.cast<double>());
   const Array<Eigen::Vector3d> x(trial.context, points), normal(trial.context, side * side);
   const Array<Vector3i> corners(trial.context, sheet.triangles);
