@@ -84,7 +84,7 @@ class Lanczos {
     const Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> dense(Eigen::MatrixXd((square + square.transpose()) / 2));
     std::vector<int> order(done_);
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](int k) { return std::abs(dense.eigenvalues()[k]); });
+    std::ranges::sort(order, std::greater(), [&](int k) { return std::abs(dense.eigenvalues()[k]); });
     const Eigen::MatrixXd weights = dense.eigenvectors()(Eigen::all, order);
     return {dense.eigenvalues()(order), weights, h_.block(done_, 0, pending(), done_) * weights};
   }

@@ -149,7 +149,7 @@ class Search {
           {place, value, error, margin, options_.nearest_to ? std::abs(value - *options_.nearest_to) : value});
     }
     basis_.truncate(static_cast<int>(pairs_.size()));
-    std::ranges::stable_sort(pairs_, {}, &Pair::rank);
+    std::ranges::sort(pairs_, {}, &Pair::rank);
     return least_error;
   }
 
@@ -192,7 +192,7 @@ class Search {
 
   FoundEigenpairs result() {
     if (std::ssize(pairs_) > options_.count) pairs_.resize(options_.count);
-    std::ranges::stable_sort(pairs_, {}, &Pair::value);
+    std::ranges::sort(pairs_, {}, &Pair::value);
     FoundEigenpairs found{report_};
     for (const Pair& pair : pairs_) {
       found.report.backward_error = std::max(found.report.backward_error, pair.backward_error);
