@@ -17,6 +17,7 @@ class Projector {
         n_(elements.corners() * node_size),
         capacity_(capacity),
         problems_(n_),
+        original_(n_ * n_),
         row_sizes_(n_) {}
 
   /// Both pointers are to the first block of the first element. Lanes from `count` on repeat the last element.
@@ -26,6 +27,7 @@ class Projector {
       for (int lane = 0; lane < Real::lanes; ++lane)
         entry.set(lane, source[place + std::min(lane, count - 1) * stride]);
     });
+    for_each_lower([&](const Real& entry, int row, int column) { original_[column * n_ + row] = entry; });
     const Real scale = normalize();
     problems_.solve();
     rebuild(scale);
@@ -66,17 +68,22 @@ class Projector {
     return scale;
   }
 
-  /// The matrix again, without its negative eigenvalues. A row of zeros stays one, free of rounding errors.
+  /// The matrix again, without its negative eigenvalues: either the sum of the positive part, or the original less the
+  /// negative part. Rounding errors follow the size of the part that is summed, so that is the smaller one. Errors of
+  /// the size of a stiff spring's would hide the inertia of its ends. A row of zeros stays one.
   void rebuild(const Real& scale) {
+    Real trace;
+    for (int k = 0; k < n_; ++k) trace += problems_.value(k);
+    const typename Real::Mask subtracts = trace > 0;
     for (int k = 0; k < n_; ++k) {
-      const Real weight = sqrt(max(problems_.value(k), 0));
+      const Real weight = sqrt(max(select(subtracts, -problems_.value(k), problems_.value(k)), 0));
       Real* const vector = problems_.vector(k);
       for (int row = 0; row < n_; ++row) vector[row] = select(row_sizes_[row] > 0, weight * vector[row], 0);
     }
     for_each_lower([&](Real& entry, int row, int column) {
       Real sum;
       for (int k = 0; k < n_; ++k) sum += problems_.vector(k)[row] * problems_.vector(k)[column];
-      entry = sum * scale;
+      entry = sum * scale + select(subtracts, original_[column * n_ + row], 0);
     });
   }
 
@@ -85,6 +92,7 @@ class Projector {
   int n_;
   std::int64_t capacity_;  // the elements that the array has room for
   Eigenproblems<T> problems_;
+  std::vector<Real> original_;   // the lower triangle, before it is normalized
   std::vector<Real> row_sizes_;  // the largest magnitude in each row
 };
 
