@@ -6,6 +6,7 @@
 #include "codegen/ir/verifier.hpp"
 #include "codegen/lower/lower.hpp"
 #include "codegen/passes/contention.hpp"
+#include "codegen/passes/fast_math.hpp"
 #include "codegen/passes/hoist_loads.hpp"
 #include "codegen/passes/index_guards.hpp"
 #include "codegen/passes/list_lengths.hpp"
@@ -21,7 +22,9 @@ namespace lacuna::detail::passes {
 
 Source run_front_end(const Records& records, const Constants& constants, const Signature& signature) {
   Source source;
-  source.literal = tidy(autodiff::expand_local_derivatives(promote(records, constants, signature)), signature);
+  source.literal = promote(records, constants, signature);
+  if (records.has_fast_math) source.literal = apply_fast_math(source.literal);
+  source.literal = tidy(autodiff::expand_local_derivatives(std::move(source.literal)), signature);
   source.simplified = tidy(ir::Rewriter(source.literal).run(), signature);
   source.simplified = tidy(track_list_lengths(source.simplified, signature), signature);
   if (any_instruction(source.simplified.body, is_general_update))

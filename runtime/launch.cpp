@@ -7,7 +7,8 @@
 
 namespace lacuna::detail {
 
-Launch::Launch(const std::shared_ptr<ContextState>& context, const std::string& name) : context_(context) {
+Launch::Launch(const std::shared_ptr<ContextState>& context, const std::string& name, KernelOptions options)
+    : context_(context) {
   if (active_tracer() != nullptr) {
     fail("kernel '{}' was launched inside {}; call a plain function or lambda there instead", name,
          active_tracer()->arguments().describe());
@@ -15,6 +16,7 @@ Launch::Launch(const std::shared_ptr<ContextState>& context, const std::string& 
   if (!context->is_alive()) context->require_alive(fmt::format("kernel '{}'", name));
   if (GraphRecorder* recorder = active_recorder()) recorder->begin_launch(*context, name);
   state_ = context->service<Launcher>().begin(*context, name);
+  state_->tracer.set_fast_math(options.fast_math);
   active_tracer() = &state_->tracer;
   state_->outer_watch = std::exchange(HandleWatch::current(), &state_->tracer.handles());
 }

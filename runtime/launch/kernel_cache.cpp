@@ -12,7 +12,8 @@ namespace {
 
 std::array<std::uint64_t, 6> key_of(const Trace& trace) {
   const auto hash = [](const auto& words) { return XXH3_128bits(words.data(), std::span(words).size_bytes()); };
-  const XXH128_hash_t parts[] = {hash(trace.records.list), hash(trace.records.operands), hash(trace.signature)};
+  XXH128_hash_t parts[] = {hash(trace.records.list), hash(trace.records.operands), hash(trace.signature)};
+  parts[0].low64 += trace.records.has_fast_math ? 1 : 0;
   return std::bit_cast<std::array<std::uint64_t, 6>>(parts);
 }
 

@@ -64,6 +64,7 @@ struct Records {
   /// For each record, the number of the first variable that it makes, or would make.
   std::vector<std::uint32_t> first_results;
   std::uint32_t variable_count = Record::failed_conversion + 1;
+  bool has_fast_math = false;  ///< see KernelOptions
 };
 
 }  // namespace lacuna::detail

@@ -26,6 +26,7 @@ class Tracer {
  public:
   /// `identity` must differ from the identities of recent traces, so that a Var which outlives its trace is detected.
   void begin(ContextState& context, const std::string& kernel, std::uint32_t identity);
+  void set_fast_math(bool is_on) { trace_.records.has_fast_math = is_on; }
   /// Throws UsageError if a branch or loop is still open, or has rebound a handle.
   const Trace& finish();
 

@@ -1,6 +1,6 @@
 lacuna_test(codegen EVERY_DEVICE
   SOURCES arithmetic_test.cpp atomics_test.cpp control_test.cpp debug_test.cpp eigen_test.cpp element_test.cpp fault_test.cpp
-          field_test.cpp handles_test.cpp idioms_test.cpp int_range_test.cpp interior_test.cpp launch_test.cpp
+          fast_math_test.cpp field_test.cpp handles_test.cpp idioms_test.cpp int_range_test.cpp interior_test.cpp launch_test.cpp
           lifetime_test.cpp misuse_test.cpp private_memory_test.cpp races_test.cpp scatter_test.cpp tiling_test.cpp
           topology_test.cpp
   LIBRARIES Lacuna::lacuna)

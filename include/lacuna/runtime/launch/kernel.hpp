@@ -66,8 +66,8 @@ struct Parameter<Body, N, std::function<Result(P...)>> : std::remove_cvref<std::
 template <class Body>
 class Kernel {
  public:
-  Kernel(Context& context, std::string name, Body body)
-      : context_(detail::Internals::of(context)), name_(std::move(name)), body_(std::move(body)) {}
+  Kernel(Context& context, std::string name, Body body, KernelOptions options = {})
+      : context_(detail::Internals::of(context)), name_(std::move(name)), options_(options), body_(std::move(body)) {}
 
   /// Does what calling the lambda now would do. Each call traces the lambda, so captures are never stale, and compiles
   /// only if the trace is new. Numbers and Eigen values given for `Var` parameters are never compiled in. If the lambda
@@ -77,7 +77,7 @@ class Kernel {
   /// fault while running; on a GPU the next wait throws instead. Safe from several threads if the lambda is.
   template <class... Arguments>
   auto operator()(Arguments&&... arguments) const {
-    detail::Launch launch(context_, name_);
+    detail::Launch launch(context_, name_, options_);
     return detail::run_for_result(
         launch, trace(launch, std::index_sequence_for<Arguments...>(), std::forward<Arguments>(arguments)...));
   }
@@ -87,7 +87,7 @@ class Kernel {
   /// Throws what a launch and Tape::backward would.
   template <class... Arguments>
   void adjoint(Arguments&&... arguments) const {
-    detail::Launch launch(context_, name_);
+    detail::Launch launch(context_, name_, options_);
     trace(launch, std::index_sequence_for<Arguments...>(), std::forward<Arguments>(arguments)...);
     launch.run_adjoint();
   }
@@ -95,7 +95,7 @@ class Kernel {
   /// The code that a launch with these arguments would run, as text. Nothing runs.
   template <class... Arguments>
   [[nodiscard]] std::string listing(Listing form, Arguments&&... arguments) const {
-    detail::Launch launch(context_, name_);
+    detail::Launch launch(context_, name_, options_);
     trace(launch, std::index_sequence_for<Arguments...>(), std::forward<Arguments>(arguments)...);
     return launch.listing(form);
   }
@@ -113,13 +113,14 @@ class Kernel {
 
   std::shared_ptr<detail::ContextState> context_;
   std::string name_;
+  KernelOptions options_;
   mutable Body body_;
 };
 
 /// The name appears in error messages and in the profile.
 template <class Body>
-[[nodiscard]] Kernel<Body> kernel(Context& context, std::string name, Body body) {
-  return {context, std::move(name), std::move(body)};
+[[nodiscard]] Kernel<Body> kernel(Context& context, std::string name, Body body, KernelOptions options = {}) {
+  return {context, std::move(name), std::move(body), options};
 }
 
 }  // namespace lacuna

@@ -18,6 +18,12 @@ enum class Listing {
   tangent,   ///< The IR of what runs in forward mode.
 };
 
+struct KernelOptions {
+  /// Turns `a * b + c` into `fma(a, b, c)`, and `a / b` into `a * (1 / b)`, so that quotients share one division. The
+  /// last bits of results change, but in the same way on every device.
+  bool fast_math = false;
+};
+
 namespace detail {
 
 struct LaunchState;
@@ -25,7 +31,7 @@ struct LaunchState;
 /// Records a trace on this thread, from its construction until it is run or listed.
 class LACUNA_EXPORT Launch {
  public:
-  Launch(const std::shared_ptr<ContextState>& context, const std::string& name);
+  Launch(const std::shared_ptr<ContextState>& context, const std::string& name, KernelOptions options = {});
   Launch(const Launch&) = delete;
   Launch& operator=(const Launch&) = delete;
   ~Launch();
