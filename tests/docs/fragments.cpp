@@ -147,17 +147,21 @@ void launches_3() {
 #include <launches_3.inc>
 }
 
-void launches_4(Job simulate) {
+void launches_4() {
 #include <launches_4.inc>
 }
 
-void launches_5(Floats heat, Floats next) {
-  const auto diffuse = lc::kernel(context, "diffuse", [](Floats, Floats, lc::Float) {});
+void launches_5(Job simulate) {
 #include <launches_5.inc>
 }
 
-void launches_6(lc::Graph two_steps, Floats next) {
+void launches_6(Floats heat, Floats next) {
+  const auto diffuse = lc::kernel(context, "diffuse", [](Floats, Floats, lc::Float) {});
 #include <launches_6.inc>
+}
+
+void launches_7(lc::Graph two_steps, Floats next) {
+#include <launches_7.inc>
 }
 
 void layouts_1() {
