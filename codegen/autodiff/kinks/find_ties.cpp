@@ -17,14 +17,19 @@ enum Score : std::uint8_t {
   alone = 3,
 };
 
-/// Whether a value is a sum of squares, as in the guard `squaredNorm() > 0`, whose tie has the same side all around it.
-bool is_sum_of_squares(Value value, const Kinks& kinks) {
+/// Whether a value is linear in the inputs, as far as a short search shows. A comparison of such values changes its
+/// answer at a tie. Any other may have the same answer all around its tie, as the guard `abs(x) > 0` has.
+bool is_linear(Value value, const Kinks& kinks, int depth = 0) {
+  constexpr int deepest = 6;
   const Instruction* const definition = kinks.definitions[value.id];
-  if (definition == nullptr) return false;
-  const auto is_square = [&](Value term) { return is_sum_of_squares(term, kinks); };
-  if (definition->op == Op::add) return std::ranges::all_of(definition->operands, is_square);
-  // Two loads of one element are different values, so any product of two inputs counts.
-  return definition->op == Op::multiply && std::ranges::all_of(definition->operands, std::cref(kinks.active));
+  if (!kinks.moving(value) || definition == nullptr || definition->op == Op::load) return true;
+  const Op op = definition->op;
+  const Values& operands = definition->operands;
+  const bool is_sum = op == Op::add || op == Op::subtract || op == Op::negate || op == Op::cast;
+  const bool is_multiple = (op == Op::multiply && !kinks.moving(operands[0])) ||
+                           ((op == Op::multiply || op == Op::divide) && !kinks.moving(operands[1]));
+  return (is_sum || is_multiple) && depth < deepest &&
+         std::ranges::all_of(operands, [&](Value operand) { return is_linear(operand, kinks, depth + 1); });
 }
 
 Score score_of(const Instruction& kink, const Kinks& kinks, Order order) {
@@ -32,8 +37,8 @@ Score score_of(const Instruction& kink, const Kinks& kinks, Order order) {
   // atan2 jumps at its tie.
   const bool is_enough = kink.op == Op::equal || kink.op == Op::not_equal || kink.op == Op::cbrt ||
                          kink.op == Op::atan2 || (kink.op == Op::copysign && kinks.moving(kink.operands[1]));
-  const auto is_square = [&](Value operand) { return is_sum_of_squares(operand, kinks); };
-  const bool is_guard = is_comparison(kink.op) && std::ranges::any_of(kink.operands, is_square);
+  const auto is_curved = [&](Value operand) { return !is_linear(operand, kinks); };
+  const bool is_guard = is_comparison(kink.op) && std::ranges::any_of(kink.operands, is_curved);
   if (order == Order::second || is_enough || is_guard) return alone;
   return is_comparison(kink.op) || kinks.downstream.any_of(kink.operands) ? with_another : plain;
 }

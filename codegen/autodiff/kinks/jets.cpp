@@ -152,6 +152,20 @@ Value JetArithmetic::limit_of(const Jet& jet) {
   return vanishes.select(number(0), jet.point).as(builder_.type(jet.value));
 }
 
+/// The quotient rule loses the slope of 0 / 0 to cancellation. If the zeros are simple, l'Hopital's rule finds it.
+Value JetArithmetic::slope_of_quotient(const Jet& top, const Jet& bottom, const Jet& quotient) {
+  const auto times = [&](Value a, Value b) { return Expression(builder_, a) * b; };
+  const Value difference = without_noise(
+      quotient, times(top.curvature, bottom.slope) - Value(times(top.slope, bottom.curvature)),
+      times(top.curvature_bound, bottom.slope_bound) + Value(times(top.slope_bound, bottom.curvature_bound)));
+  const auto has_simple_zero = [&](const Jet& jet) {
+    return Expression(builder_, jet.value).equals(0) &
+           (times(jet.curvature_bound, number(t_)) < noise(jet, size_of(jet.slope)));
+  };
+  const Expression limit = times(difference, number(0.5)).apply(Op::divide, Value(times(bottom.slope, bottom.slope)));
+  return (has_simple_zero(top) & has_simple_zero(bottom)).select(limit, quotient.slope);
+}
+
 Jet JetArithmetic::apply_smooth(Op op, Value value, std::span<const Jet> operands) {
   const Values points = members_of(operands, &Jet::point);
   const Values partials = first_and_second_partials(builder_, op, points);
@@ -163,6 +177,7 @@ Jet JetArithmetic::apply_smooth(Op op, Value value, std::span<const Jet> operand
     result.value =
         Expression(builder_, is_tie(builder_, op, members_of(operands, &Jet::value))).select(limit_of(result), value);
   }
+  if (op == Op::divide && t_ != 0) result.slope = slope_of_quotient(operands[0], operands[1], result);
   auto second = partials.begin() + std::ssize(operands);
   for (const Jet& a : operands) {
     for (const Jet& b : operands) {

@@ -60,6 +60,7 @@ class JetArithmetic {
   ir::Values break_tie(const Jet& a, const Jet& b);
   ir::Values break_tie_or_touch(const Jet& a, const Jet& b);
   ir::Value limit_of(const Jet& jet);
+  ir::Value slope_of_quotient(const Jet& top, const Jet& bottom, const Jet& quotient);
   Jet chain(ir::Value value, ir::Value point, std::span<const Jet> operands, const ir::Values& partials);
   Jet apply_smooth(Op op, ir::Value value, std::span<const Jet> operands);
   Jet settle_point(Jet jet);

@@ -29,7 +29,8 @@ constexpr double near = 0x1p-110;
 /// What is computed alongside each value.
 struct Shadow {
   std::array<Jet, places.size()> jets;
-  /// The point `ahead`, with the derivatives of the chosen piece. A boolean has the gap between the numbers compared.
+  /// The point `ahead`, with the derivatives of the chosen piece. A boolean has the gap between the compared numbers
+  /// that tie, and the slope of its jet `ahead` is that gap's.
   Value piece;
   Value follows_tie;  ///< a boolean
 
@@ -164,16 +165,24 @@ class Settler : public passes::CompanionRewriter {
     if (kinks_.active(result))
       shadow.piece =
           builder_.compute(Op::straight_through, {shadow.piece, on_piece(instruction.op, operands[ahead], pieces)});
-    if (source_.type(result) == Type::boolean) shadow.piece = gap_of(instruction.op, pieces);
+    if (source_.type(result) == Type::boolean) {
+      Values slopes;
+      for (const Jet& operand : operands[ahead]) slopes.push_back(operand.slope);
+      shadow.piece = gap_of(instruction.op, operands[ahead], pieces);
+      shadow.jets[ahead].slope = gap_of(instruction.op, operands[ahead], slopes);
+    }
     shadows_[result.id] = shadow;
     if (!kinks_.active(result) || !kinks_.downstream(result)) return value;
     return with_settled_derivative(instruction, value, shadow);
   }
 
-  Value gap_of(Op op, const Values& pieces) {
-    if (is_comparison(op)) return expression(pieces[0]) - pieces[1];
+  Value gap_of(Op op, std::span<const Jet> operands, const Values& numbers) {
+    if (is_comparison(op))
+      return expression(operands[0].value)
+          .equals(operands[1].value)
+          .select(expression(numbers[0]) - numbers[1], number(0));
     Value total;
-    for (const Value piece : pieces) total = sum(builder_, total, piece);
+    for (const Value each : numbers) total = sum(builder_, total, each);
     return total;
   }
 
@@ -201,12 +210,38 @@ class Settler : public passes::CompanionRewriter {
         derivative = derivative + Value(lost_curvature(along, is_lost & !is_bounded).as(fixed.type()));
     };
     if (kinks_.contains(instruction) && is_steep(instruction.op)) lose_curvature(shadow.piece, is_on_piece);
-    if (instruction.op == Op::select && kinks_.downstream(instruction.operands[0]))
-      lose_curvature(shadow_of(instruction.operands[0]).piece, hides_curvature(instruction, fixed, shadow));
+    if (instruction.op == Op::select && kinks_.downstream(instruction.operands[0])) {
+      const Shadow guard = shadow_of(instruction.operands[0]);
+      const Expression missing = missing_slope(instruction, fixed, shadow);
+      const Expression is_mended = (!missing.equals(0)) & !expression(guard.jets[ahead].slope).equals(0);
+      // The formula and its replacement agree wherever the guard holds, so their gradients differ only across it.
+      const Expression factor = is_mended.select(missing.apply(Op::divide, guard.jets[ahead].slope), number(0));
+      const Value change = builder_.compute(Op::straight_through, {number(0), guard.piece});
+      derivative = derivative + Value(factor.apply(Op::scale, change).as(fixed.type()));
+      lose_curvature(guard.piece, is_mended | hides_curvature(instruction, fixed, shadow));
+    }
     // A power such as x^2.1 approaches its limit too slowly for the piece to give the limit, which is zero.
     if (moves_zeros_) derivative = (is_settled & has_growth_under(shadow, 0.99)).select(fixed, derivative);
     derivative = (is_settled & has_converged(shadow)).select(builder_.cast(fixed.type(), shadow.piece), derivative);
     return builder_.compute(Op::straight_through, {value, derivative});
+  }
+
+  /// Where a `select` guards a removable singularity, as in expm1(x) / x, the slope along the direction that its
+  /// replacement leaves out. Elsewhere zero.
+  Expression missing_slope(const Instruction& select, Expression fixed, const Shadow& shadow) {
+    const auto missing_at = [&](Place place) {
+      const auto of = [&](int operand) { return shadow_of(select.operands[operand]).jets[place].slope; };
+      return expression(shadow.jets[place].slope) - Value(expression(mapped(select.operands[0])).select(of(1), of(2)));
+    };
+    const auto is_noise = [&](Value error, Value size) {
+      return expression(builder_.compute(Op::abs, {error})) <
+             at(ahead).noise(shadow.jets[ahead], builder_.compute(Op::abs, {size}));
+    };
+    const Expression missing = missing_at(ahead);
+    const Expression is_smooth = expression(is_tie(builder_, Op::min, {shadow.jets[ahead].value, fixed})) &
+                                 is_noise(missing - Value(missing_at(closer)), missing) &
+                                 is_noise(missing + Value(missing_at(behind)), missing);
+    return (is_smooth & !is_noise(missing, shadow.jets[ahead].slope)).select(missing, number(0));
   }
 
   /// Whether a `select` guards a removable singularity, as in sin(x) / x, with a replacement that leaves out its

@@ -55,10 +55,13 @@ TEST_F(Kinks, SmoothedAwayLeaveTheRightCurvature) {
 
 TEST_F(Kinks, SmoothedAwayLeaveTheRightSlope) {
   set_input({0});
-  const std::vector<Formula> identities{
-      [](const Double& x) { return copysign(x, x); }, [](const Double& x) { return copysign(sqrt(x * x), x); },
-      [](const Double& x) { return cbrt(x) * cbrt(x) * cbrt(x); },
-      [](const Double& x) { return select(x == 0, 0.0, x); }, [](const Double& x) { return clamp(x, 0.0, 0.0) + x; }};
+  const std::vector<Formula> identities{[](const Double& x) { return copysign(x, x); },
+                                        [](const Double& x) { return copysign(sqrt(x * x), x); },
+                                        [](const Double& x) { return cbrt(x) * cbrt(x) * cbrt(x); },
+                                        [](const Double& x) { return select(abs(x) > 0, x, 0.0); },
+                                        [](const Double& x) { return select(cos(x) < 1, x, 0.0); },
+                                        [](const Double& x) { return select(x == 0, 0.0, x); },
+                                        [](const Double& x) { return clamp(x, 0.0, 0.0) + x; }};
   for (const Formula& formula : identities) expect_gradient(adding(formula), {1});
 }
 
@@ -305,6 +308,23 @@ TEST_F(Kinks, AGuardThatHidesACurvatureGivesNoNumberForIt) {
       {[](const Double& x) { return square(1 + x * select(x == 0, 1.0, sin(x) / x)); }, 2},
       {[](const Double& x) { return select(x * x > 0, sqrt(x * x), 0.0) + x * x; }, 2}};
   for (const auto& [formula, curvature] : sound) EXPECT_THAT(hessian(adding(formula)), are_near({curvature}));
+}
+
+TEST_F(Kinks, AGuardedQuotientKeepsTheSlopeThatItsReplacementLeavesOut) {
+  set_input({0});
+  const std::vector<std::pair<Formula, double>> quotients{
+      {[](const Double& x) { return select(x == 0, 1.0, expm1(x) / x); }, 0.5},
+      {[](const Double& x) { return select(x == 0, 1 + x / 2, expm1(x) / x); }, 0.5},
+      {[](const Double& x) { return select(abs(x) > 0, 3 * x / (exp(3 * x) - 1), 1.0); }, -1.5},
+      {[](const Double& x) { return square(select(x + 2 != 2, log((x + 2) / 2) / x, 0.5)); }, -0.125},
+      {[](const Double& x) { return select(x == 0, 1.0, expm1(abs(x)) / abs(x)); }, 0}};
+  for (const auto& [formula, slope] : quotients) expect_gradient(adding(formula), {slope});
+  EXPECT_TRUE(std::isnan(hessian(adding(quotients[0].first))[0]));
+
+  set_input({3, 3});
+  const Program logarithmic_mean =
+      launching([&] { loss += select(x[0] == x[1], x[0], (x[0] - x[1]) / (log(x[0]) - log(x[1]))); });
+  expect_gradient(logarithmic_mean, {0.5, 0.5});
 }
 
 TEST_F(Kinks, ACustomRuleSaysHowItsResultMoves) {
