@@ -4,6 +4,16 @@
 #include "tape/data/erased_kernels.hpp"
 
 namespace lacuna::detail {
+namespace {
+
+/// An adjoint that overwrites a gradient is compiled apart from the one that adds to it, which only a large array
+/// repays.
+bool is_cleared_lazily(const ArrayState& array) {
+  constexpr std::int64_t fewest_bytes = 128 << 10;
+  return !array.is_token() && array.size() * array.layout().bytes >= fewest_bytes;
+}
+
+}  // namespace
 
 BackwardPass::BackwardPass(const Differentiation::Settings& settings)
     : settings_{.context = settings.context, .forward = settings.forward, .observers = {&rollback_}} {}
@@ -16,8 +26,10 @@ void BackwardPass::claim(const Datum& datum, bool keeps_gradient) {
   if (rollback_.exempt().contains(key_of(gradient))) return;
   rollback_.exempt(gradient);
   if (tree == nullptr) {
-    if (!keeps_gradient) derivative_of(gradient)->clear();
-    return arrays_.push_back(gradient);
+    arrays_.push_back(gradient);
+    if (keeps_gradient) return;
+    const bool waits = settings_.forward == nullptr && is_cleared_lazily(*datum.array);
+    return waits ? set_stands_for_zero(datum, true) : derivative_of(gradient)->clear();
   }
   tree->gradients.push_back(gradient.field);
   if (keeps_gradient) return;
@@ -26,18 +38,19 @@ void BackwardPass::claim(const Datum& datum, bool keeps_gradient) {
 }
 
 bool BackwardPass::stands_for_zero(const Datum& datum) const {
+  if (datum.array) return zero_arrays_.contains(datum.array);
   return datum.tree && has_gradient(datum) && trees_.at(datum.tree->serial()).zeros.contains(gradient_of(datum).field);
 }
 
 void BackwardPass::set_stands_for_zero(const Datum& datum, bool is_so) {
+  if (datum.array) return is_so ? (void)zero_arrays_.insert(datum.array) : (void)zero_arrays_.erase(datum.array);
   std::set<int>& zeros = trees_.at(datum.tree->serial()).zeros;
   is_so ? (void)zeros.insert(gradient_of(datum).field) : (void)zeros.erase(gradient_of(datum).field);
 }
 
 Datum BackwardPass::ready_gradient(const Datum& datum) {
   Datum gradient = gradient_of(datum);
-  if (!datum.tree) return gradient;
-  gradient.tree = home_of(datum.tree);
+  if (datum.tree) gradient.tree = home_of(datum.tree);
   if (stands_for_zero(datum)) derivative_of(gradient)->clear();
   set_stands_for_zero(datum, false);
   return gradient;
@@ -105,6 +118,7 @@ void BackwardPass::roll_back(Rollback& changes) {
 void BackwardPass::finish() {
   const Differentiation unheard({settings_.context});
   roll_back(rollback_);
+  for (const std::shared_ptr<ArrayState>& array : zero_arrays_) array->gradient()->derivative()->clear();
   for (auto& [serial, tree] : trees_) {
     std::vector<int> partial;
     for (const int field : nonzero_gradients(tree)) {

@@ -71,6 +71,7 @@ class BackwardPass {
   Differentiation::Settings settings_;
   std::map<std::uint64_t, Tree> trees_;
   std::vector<Datum> arrays_;
+  std::set<std::shared_ptr<ArrayState>> zero_arrays_;  // whose gradients stand for zero
 };
 
 /// A copy that later changes to the original do not affect. If `with_tangent` is set, the tangent is copied too.

@@ -7,3 +7,5 @@ add_executable(bench_kernels
   sparse.cpp stencils.cpp streams.cpp trial.cpp)
 lacuna_configure(bench_kernels native)
 target_link_libraries(bench_kernels PRIVATE Lacuna::lacuna)
+# GCC 12 warns about the undefined operands in its own AVX-512 intrinsics.
+target_compile_options(bench_kernels PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")

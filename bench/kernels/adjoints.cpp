@@ -69,6 +69,44 @@ void wave(Trial& trial) {
   Trial::compare(c.grad(), slope);
 }
 
+/// The gradient of the squares of a periodic Laplacian.
+void periodic_bending(Trial& trial) {
+  constexpr int n = 128;
+  const std::vector<float> a = noise(n * n * n, 1);
+  const auto u = trial.array<3>(n, a, differentiable);
+  const Array<float, 3> curvature(trial.context, n, differentiable);
+  const Scalar<float> loss(trial.context, differentiable);
+  const auto measure = trial.kernel([&] {
+    for_each(u, [&](Int i, Int j, Int k) {
+      const auto before = [&](const Int& c) { return (c + n - 1) % n; };
+      const auto after = [&](const Int& c) { return (c + 1) % n; };
+      curvature(i, j, k) = u(before(i), j, k) + u(after(i), j, k) + u(i, before(j), k) + u(i, after(j), k) +
+                           u(i, j, before(k)) + u(i, j, after(k)) - 6 * u(i, j, k);
+    });
+    for_each(u, [&](Index<3> p) { loss += curvature[p] * curvature[p]; });
+  });
+  std::vector<float> b(a.size()), slope(a.size());
+  const auto laplacian = [](const std::vector<float>& in, float factor, std::vector<float>& out) {
+    plain::outer_for(0, n * n, [&](int row) {
+      const auto beside = [&](int di, int dj) { return &in[((row / n + di + n) % n * n + (row + dj + n) % n) * n]; };
+      const float *here = beside(0, 0), *up = beside(-1, 0), *down = beside(1, 0), *west = beside(0, -1),
+                  *east = beside(0, 1);
+      const auto cell = [=, to = &out[row * n]](int k, int left, int right) {
+        to[k] = factor * (up[k] + down[k] + west[k] + east[k] + here[left] + here[right] - 6 * here[k]);
+      };
+      cell(0, n - 1, 1);
+      plain::simd_for(1, n - 1, [cell](int k) { cell(k, k - 1, k + 1); });
+      cell(n - 1, n - 2, 0);
+    });
+  };
+  time_gradient(trial, loss, measure, [&] {
+    laplacian(a, 1, b);
+    laplacian(b, 2, slope);
+    return plain::sum(n * n * n, [&](int p) { return b[p] * b[p]; });
+  });
+  Trial::compare(u.grad(), slope);
+}
+
 template <int Count>
 void robust_loss(Trial& trial) {
   std::vector<float> a = noise(Count, 1), b = noise(Count, 2), slope(Count);
@@ -201,6 +239,7 @@ void sparse_diffusion(Trial& trial) {
 
 const Rows rows{
     {"adjoints/wave/300^2", wave},
+    {"adjoints/periodic_bending/128^3", periodic_bending},
     {"adjoints/robust_loss/5000", robust_loss<5000>},
     {"adjoints/robust_loss/10M", robust_loss<10'000'000>},
     {"adjoints/spring_energy/sorted", spring_energy},

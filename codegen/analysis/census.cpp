@@ -43,7 +43,17 @@ void Census::count_access(const MemoryAccess& access) {
   ++provable_accesses;
   const auto slope = [&](ir::Value coordinate) { return motion_.of(coordinate)->slope; };
   const auto moving = std::ranges::count_if(access.index(), slope);
-  rows += moving == 0 || (moving == 1 && slope(access.index().back()) == 1 && resource.element.components == 1) ? 1 : 0;
+  constexpr int widest_in_row = 4;
+  const bool is_row = moving == 1 && slope(access.index().back()) == 1 &&
+                      (resource.element.components == 1 || resource.element.bytes() <= widest_in_row);
+  rows += moving == 0 || is_row ? 1 : 0;
+  const auto is_written_beside = [&](const MemoryAccess& other) {
+    return other.resource() == access.resource() && other.op() == Op::store && !other.is_disjoint_from(access) &&
+           other.subscripts.back().base == access.subscripts.back().base &&
+           other.subscripts.back().offset > access.subscripts.back().offset;
+  };
+  loads_behind_stores |= is_row && access.op() == Op::load && !loop_.is_read_only(access.resource()) &&
+                         std::ranges::any_of(loop_.all(), is_written_beside);
 }
 
 }  // namespace lacuna::detail::passes

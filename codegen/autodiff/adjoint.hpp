@@ -35,7 +35,8 @@ struct Adjoint {
 
   /// Whether the stage must run in order, so that both functions can repeat its claims of list positions.
   bool needs_order = false;
-  /// The members of AdjointOptions::zero_gradients that `function` overwrites, so they need no clearing first.
+  /// The members of AdjointOptions::zero_gradients that `function` overwrites, so they need no clearing first. An
+  /// array is overwritten only within the box of a loop.
   std::set<int> overwritten{};
   /// The resources whose gradients are logically zero afterwards, but have not been cleared.
   std::set<int> left_to_clear{};

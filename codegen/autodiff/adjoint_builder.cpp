@@ -74,7 +74,9 @@ void AdjointBuilder::reverse_load(const Instruction& load) {
     const Values cell = mapped(coordinates_of(load, signature_));
     const bool revives = signature_[resource].is_in_tree() && deactivated_trees_.contains(signature_[resource].tree);
     builder_.when(revives ? is_in_layout(resource, cell) : builder_.constant(Type::boolean, 1), [&] {
-      memory_.write(Op::atomic, {.resource = bindings_.gradient(resource), .passive = !revives}, cell, adjoints);
+      memory_.write(Op::atomic,
+                    {.resource = bindings_.gradient(resource), .passive = !revives, .is_rare = load.attributes.is_rare},
+                    cell, adjoints);
     });
   }
 }
@@ -126,7 +128,6 @@ void AdjointBuilder::reverse_append(const Instruction& append) {
 
 void AdjointBuilder::reverse_parallel(const Instruction& loop) {
   seeds_ = take(loop.results);
-  find_shortcuts(loop);
   const Values outer = activity_.among(free_values(loop));
   const Values before = take(outer);
   std::set<Cell> offsets;
@@ -134,6 +135,7 @@ void AdjointBuilder::reverse_parallel(const Instruction& loop) {
     if (const std::optional<Cell> offset = stencil_offset(instruction)) offsets.insert(*offset);
   }
   const bool gathers = std::ranges::any_of(offsets, [](const Cell& offset) { return offset != Cell{}; });
+  find_shortcuts(loop, gathers);
   if (gathers) gather(loop, offsets);
 
   Values reduced;
@@ -163,8 +165,9 @@ bool AdjointBuilder::has_gradient_at_own_cell(const passes::LoopAccesses& access
 }
 
 /// A sweep visits every active cell of its node. So the sweep can store to a logically zero gradient without reading
-/// it, and can leave the clearing of a gradient to its next user.
-void AdjointBuilder::find_shortcuts(const Instruction& loop) {
+/// it, and can leave the clearing of a gradient to its next user. A loop over a box stores to such a gradient of an
+/// array too.
+void AdjointBuilder::find_shortcuts(const Instruction& loop, bool gathers) {
   const passes::LoopAccesses accesses(source_, loop, signature_);
   for (const Instruction& access : loop.regions[0].body) {
     const int resource = access.attributes.resource;
@@ -174,9 +177,12 @@ void AdjointBuilder::find_shortcuts(const Instruction& loop) {
       return is_access(other.op) && other.attributes.resource == resource &&
              (is_stencil ? !stencil_offset(other) : &other != &access);
     };
-    if (!has_gradient_at_own_cell(accesses, access) || signature_.field(resource).members != 1 ||
-        any_instruction(source_.body, is_another_use))
-      continue;
+    const ResourceType& type = signature_[resource];
+    const bool is_whole = type.is_array()
+                              ? is_stencil && type.element.bytes() == type.element_bytes
+                              : has_gradient_at_own_cell(accesses, access) && signature_.field(resource).members == 1;
+    const bool stores_first = gathers && type.is_array();  // the other loads scatter in the next loop
+    if (!is_whole || (!stores_first && any_instruction(source_.body, is_another_use))) continue;
     if (!is_stencil) left_to_clear.insert(resource);
     if (is_stencil && options_.zero_gradients.contains(resource)) overwritten.insert(resource);
   }
@@ -208,21 +214,37 @@ Value AdjointBuilder::is_visited(const Instruction& loop, const Values& cell) {
   return inside;
 }
 
+/// The bounds of a box, widened by the offsets, but no further than the arrays go. A sweep has no bounds.
+Values AdjointBuilder::cells_reached(const Instruction& loop, const std::set<Cell>& offsets) {
+  std::set<int> resources;
+  for (const Instruction& load : loop.regions[0].body) {
+    if (stencil_offset(load)) resources.insert(load.attributes.resource);
+  }
+  const bool are_arrays = std::ranges::all_of(resources, [&](int each) { return signature_[each].is_array(); });
+  Values bounds = mapped(loop.operands);
+  for (int axis = 0, axes = static_cast<int>(bounds.size()) / 2; axis < axes; ++axis) {
+    const auto [low, high] = std::ranges::minmax(offsets, {}, [&](const Cell& offset) { return offset[axis]; });
+    bounds[axis] = Expression(builder_, bounds[axis]) + low[axis];
+    bounds[axes + axis] = Expression(builder_, bounds[axes + axis]) + high[axis];
+    if (!are_arrays) continue;
+    Expression longest(builder_, builder_.constant(Type::i32, 0));
+    for (const int array : resources)
+      longest =
+          longest.apply(Op::max, builder_.pure(Op::extent, Type::i32, {}, {.immediate = axis, .resource = array}));
+    bounds[axis] = Expression(builder_, bounds[axis]).apply(Op::max, 0);
+    bounds[axes + axis] = longest.apply(Op::min, bounds[axes + axis]);
+  }
+  return bounds;
+}
+
 /// Builds a loop in which each cell collects its own gradient from the iterations that loaded the cell. The loop
 /// reverses one iteration for each offset, and dead code removal keeps only what leads to the load at that offset.
 void AdjointBuilder::gather(const Instruction& loop, const std::set<Cell>& offsets) {
   const Region& body = loop.regions[0];
   const Values outer = activity_.among(free_values(loop));
   const bool needs_guard = !is_harmless_where_inactive(loop);
-  Values bounds = mapped(loop.operands);
-  for (std::size_t axis = 0, axes = bounds.size() / 2; axis < axes; ++axis) {
-    const auto [low, high] = std::ranges::minmax(offsets, {}, [&](const Cell& offset) { return offset[axis]; });
-    bounds[axis] = Expression(builder_, bounds[axis]) + low[axis];
-    bounds[axes + axis] = Expression(builder_, bounds[axes + axis]) + high[axis];
-  }
-
   is_gathering_ = true;
-  ParallelLoop(builder_, loop, bounds).build([&](const Values& cell) {
+  ParallelLoop(builder_, loop, cells_reached(loop, offsets)).build([&](const Values& cell) {
     Sums totals;
     for (const Instruction& load : body.body) {
       collected_ = stencil_offset(load);

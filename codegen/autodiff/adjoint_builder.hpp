@@ -38,10 +38,11 @@ class AdjointBuilder : public Reverser {
   void reverse_parallel(const ir::Instruction& loop);
   void reverse_iteration(const ir::Region& body, const ir::Values& coordinates);
 
-  void find_shortcuts(const ir::Instruction& loop);
+  void find_shortcuts(const ir::Instruction& loop, bool gathers);
   [[nodiscard]] bool has_gradient_at_own_cell(const passes::LoopAccesses& accesses,
                                               const ir::Instruction& access) const;
   [[nodiscard]] bool is_harmless_where_inactive(const ir::Instruction& loop) const;
+  ir::Values cells_reached(const ir::Instruction& loop, const std::set<Cell>& offsets);
   void gather(const ir::Instruction& loop, const std::set<Cell>& offsets);
   ir::Value is_visited(const ir::Instruction& loop, const ir::Values& cell);
   void add_sums(const ir::Values& cell);

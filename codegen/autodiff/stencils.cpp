@@ -15,6 +15,7 @@ using passes::MemoryAccess;
 /// Gather form copies the loop's body for each offset. Beyond these limits, it would cost more than it saves.
 constexpr int farthest_offset = 16;
 constexpr std::int64_t most_copied_instructions = 100'000;
+constexpr std::int64_t longest_repeated_body = 48;
 
 class Hoister : public Rewriter {
  public:
@@ -45,18 +46,39 @@ class Hoister : public Rewriter {
     const Hazards hazards = find_hazards(loop.regions[0], bindings_.signature());
     const bool can_gather =
         hazards.rereads.empty() && !hazards.overwrites && instructions * std::ssize(all) <= most_copied_instructions;
-    // In a loop over a box, the adjoint of a single load already shares its element with no other iteration.
-    std::erase_if(stencils, [&](const auto& stencil) {
-      if (loop.op == Op::parallel_for) return !can_gather || stencil.second.size() == 1;
-      return !can_gather && stencil.second != Stencil{Cell{}};
+    // In a loop over a box, the adjoint of a single load already shares its element with no other iteration. It joins
+    // a gather only if repeating the body costs less than another pass over memory.
+    const bool gathers =
+        can_gather && std::ranges::any_of(stencils, [](const auto& each) { return each.second.size() > 1; });
+    std::erase_if(stencils, [&](const auto& each) {
+      const auto& [resource, stencil] = each;
+      const bool is_own_cell = stencil == Stencil{Cell{}};
+      if (loop.op != Op::parallel_for) return !can_gather && !is_own_cell;
+      if (stencil.size() > 1) return !can_gather;
+      return !is_own_cell || !bindings_.signature()[resource].is_array() ||
+             (gathers && instructions > longest_repeated_body);
     });
     return stencils;
+  }
+
+  /// A load beside a stencil, under a branch, usually stands in for that stencil where it would cross a border.
+  [[nodiscard]] bool is_for_border(const Instruction& load) const {
+    const auto is_branch_around = [&](const Instruction& outer) {
+      return outer.op == Op::if_ && any_instruction(outer, [&](const Instruction& each) { return &each == &load; });
+    };
+    return hoisted_.at(load.attributes.resource).size() > 1 &&
+           std::ranges::any_of(accesses_->loop().regions[0].body, is_branch_around);
   }
 
   Values rewrite(const Instruction& instruction) override {
     if (instruction.op == Op::load && hoisted_.contains(instruction.attributes.resource)) {
       const std::optional<Cell> offset = offset_of(accesses_->of(instruction));
       if (offset) return hoisted_[instruction.attributes.resource].at(*offset);
+      if (is_for_border(instruction)) {
+        Attributes rare = instruction.attributes;
+        rare.is_rare = true;
+        return builder_.add({Op::load, mapped(instruction.operands), rare}, source_.types_of(instruction.results));
+      }
     }
     if (!is_parallel_loop(instruction.op) || instruction.attributes.passive) return copy(instruction);
     accesses_.emplace(source_, instruction, bindings_.signature());

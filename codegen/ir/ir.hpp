@@ -61,6 +61,11 @@ struct Attributes {
   bool is_idempotent = false;
   /// Of an access: its operands end with a guard for each axis, and it is outside the layout unless all guards hold.
   bool is_guarded = false;
+  /// Of an access: probably only the iterations at a border make it.
+  bool is_rare = false;
+  /// Of an `accumulate`: another follows, before any other effect. Each lane may then do both before the next lane
+  /// does.
+  bool is_continued = false;
   /// Of an atomic: the only component that it changes, or -1. In a sum or an extremum, the other terms are neutral.
   int component = -1;
   /// Of a lowered access to several numbers: the bytes from the address to each, in increasing order.

@@ -13,7 +13,10 @@ namespace {
 
 class CpuEmitter final : public Emitter {
  public:
-  CpuEmitter(llvm::Module& module, const LoweredTask& task, MathLibrary math) : Emitter(module, task), math_(math) {}
+  CpuEmitter(llvm::Module& module, const LoweredTask& task, MathLibrary math, bool has_avx512)
+      : Emitter(module, task), math_(math) {
+    has_avx512_ = has_avx512;
+  }
   void emit_function(const std::string& name);
 
  private:
@@ -37,7 +40,10 @@ void CpuEmitter::emit_function(const std::string& name) {
     values_[source_.body.arguments[argument.getArgNo()].id] = &argument;
   emit_region(source_.body);
   store_reductions();
-  if (has_streamed_) b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent);
+  if (has_streamed_ != nullptr) {
+    when(b_.CreateLoad(b_.getInt1Ty(), has_streamed_),
+         [&] { b_.CreateFence(llvm::AtomicOrdering::SequentiallyConsistent); });
+  }
   b_.CreateRetVoid();
 }
 
@@ -165,8 +171,7 @@ llvm::Value* CpuEmitter::atomic(Op combiner, Type type, Llvm address, Llvm term)
 void CpuEmitter::store_reductions() {
   std::map<std::int64_t, Llvm> outputs;
   for (const auto& [key, total] : accumulators_) {
-    const Llvm part =
-        combine_lanes(total.combiner, total.type, b_.CreateLoad(total.slot->getAllocatedType(), total.slot));
+    const Llvm part = total_of(total);
     Llvm& output = outputs[key.first];
     output = output == nullptr ? part : combine(total.combiner, total.type, output, part);
   }
@@ -176,8 +181,9 @@ void CpuEmitter::store_reductions() {
 
 }  // namespace
 
-void emit_for_cpu(llvm::Module& module, const LoweredTask& task, const std::string& name, MathLibrary math) {
-  CpuEmitter(module, task, math).emit_function(name);
+void emit_for_cpu(llvm::Module& module, const LoweredTask& task, const std::string& name, MathLibrary math,
+                  bool has_avx512) {
+  CpuEmitter(module, task, math, has_avx512).emit_function(name);
 }
 
 }  // namespace lacuna::detail

@@ -165,6 +165,29 @@ llvm::Value* Emitter::emit_shift_lanes(const Instruction& instruction) {
   return b_.CreateShuffleVector(vector(instruction.operands[0]), vector(instruction.operands[1]), sources);
 }
 
+/// Flips the magnitudes of negative floats, so that they compare as integers do. It is its own inverse.
+llvm::Value* Emitter::ordered_bits(Llvm bits) {
+  return b_.CreateXor(bits, b_.CreateLShr(b_.CreateAShr(bits, bits->getType()->getScalarSizeInBits() - 1), 1));
+}
+
+/// An integer that orders floats as the extremum does: -0 is below +0, and a NaN wins. A running extremum of those
+/// waits for one instruction in each step, and not for three.
+llvm::Value* Emitter::rank_of(Op extremum, Llvm number) {
+  const unsigned width = number->getType()->getScalarSizeInBits();
+  llvm::Type* const bits = number->getType()->getWithNewType(b_.getIntNTy(width));
+  const llvm::APInt winner =
+      extremum == Op::max ? llvm::APInt::getSignedMaxValue(width) : llvm::APInt::getSignedMinValue(width);
+  return b_.CreateSelect(b_.CreateFCmpUNO(number, number), llvm::ConstantInt::get(bits, winner),
+                         ordered_bits(b_.CreateBitCast(number, bits)));
+}
+
+llvm::Value* Emitter::total_of(const Accumulator& accumulator) {
+  const Llvm parts = b_.CreateLoad(accumulator.slot->getAllocatedType(), accumulator.slot);
+  if (!accumulator.holds_ranks) return combine_lanes(accumulator.combiner, accumulator.type, parts);
+  const Llvm rank = combine_lanes(accumulator.combiner, Type::i64, parts);
+  return b_.CreateBitCast(ordered_bits(rank), scalar_type(accumulator.type));
+}
+
 /// Each lane keeps its own total. A wide gang adds to the partial sums of floats in parts, as narrow gangs would in
 /// turn.
 void Emitter::emit_reduce(const Instruction& instruction) {
@@ -177,10 +200,12 @@ void Emitter::emit_reduce(const Instruction& instruction) {
     return count > 1 ? b_.CreateVectorSplat(count, number) : number;
   };
   Accumulator& total = accumulators_[{instruction.attributes.immediate, lanes}];
-  if (total.slot == nullptr) total = {local(identity(lanes)), type, combiner};
+  const bool ranks = is_float(type) && combiner != Op::add && lanes_ > 1 && (type == Type::f32 || has_avx512_);
+  const auto stored = [&](Llvm number) { return ranks ? rank_of(combiner, number) : number; };
+  if (total.slot == nullptr) total = {local(stored(identity(lanes))), type, combiner, ranks};
 
   const Llvm value = cast(source_.type(operand), type, lanes_ > 1 ? vector(operand) : scalar(operand));
-  const Llvm terms = blend(mask_, {value}, identity(lanes_))[0];
+  const Llvm terms = stored(blend(mask_, {value}, identity(lanes_))[0]);
   Llvm sum = b_.CreateLoad(total.slot->getAllocatedType(), total.slot);
   if (lanes_ < lanes) {  // gangs of one lane, the first of which stands at a multiple of the partial sums
     const Llvm lane = b_.CreateAnd(gang_number_, lanes - 1);
@@ -189,7 +214,7 @@ void Emitter::emit_reduce(const Instruction& instruction) {
   for (int first = 0; first + lanes <= lanes_; first += lanes) {
     const Llvm part =
         lanes == lanes_ ? terms : b_.CreateShuffleVector(terms, llvm::createSequentialMask(first, lanes, 0));
-    sum = combine(combiner, type, sum, part);
+    sum = combine(combiner, ranks ? Type::i64 : type, sum, part);
   }
   b_.CreateStore(sum, total.slot);
 }

@@ -34,7 +34,8 @@ llvm::Value* Emitter::any(Llvm mask) { return b_.CreateIsNotNull(lane_bits(mask)
 llvm::Value* Emitter::all(Llvm mask) { return b_.CreateICmpEQ(lane_bits(mask), lane_bits(nullptr)); }
 
 llvm::Value* Emitter::first_lane(Llvm mask) {
-  return b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, b_.CreateZExt(lane_bits(mask), b_.getInt32Ty()), b_.getTrue());
+  const Llvm bits = b_.CreateZExt(lane_bits(mask), b_.getInt64Ty());
+  return b_.CreateTrunc(b_.CreateBinaryIntrinsic(llvm::Intrinsic::cttz, bits, b_.getTrue()), b_.getInt32Ty());
 }
 
 /// In a gang, a scalar is the same for all lanes, so it needs no blending.

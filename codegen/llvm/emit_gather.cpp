@@ -17,15 +17,21 @@ enum AccumulateOperand { target_operand, condition_operand, lane_operand, first_
 }  // namespace
 
 /// Loading the lanes back from memory is faster than extracting them, so the loads are volatile to keep them loads.
-Emitter::Llvms Emitter::lanes_of(Llvm vector) {
+/// Lanes that are loaded at once serve all the accesses with the same `key`. The others hold until the next call.
+Emitter::OfLane Emitter::lanes_of(llvm::function_ref<Llvm()> make_vector, const LanesKey& key, LoadLanes when) {
+  if (const auto known = known_lanes_.find(key); known != known_lanes_.end() && key.first)
+    return [lanes = known->second](int lane) { return lanes[lane]; };
   if (spill_slot_ == nullptr)
     spill_slot_ = local(llvm::PoisonValue::get(llvm::FixedVectorType::get(b_.getInt64Ty(), most_lanes_)));
+  const Llvm vector = make_vector();
   b_.CreateAlignedStore(vector, spill_slot_, spill_slot_->getAlign(), /*isVolatile=*/true);
-  llvm::Type* const type = vector->getType()->getScalarType();
-  Llvms lanes;
-  for (int lane = 0; lane < lanes_; ++lane)
-    lanes.push_back(b_.CreateLoad(type, b_.CreateConstGEP1_32(type, spill_slot_, lane), /*isVolatile=*/true));
-  return lanes;
+  const auto load_lane = [this, type = vector->getType()->getScalarType()](int lane) -> Llvm {
+    return b_.CreateLoad(type, b_.CreateConstGEP1_32(type, spill_slot_, lane), /*isVolatile=*/true);
+  };
+  if (when == LoadLanes::when_used) return load_lane;
+  Llvms& lanes = known_lanes_[key] = {};
+  for (int lane = 0; lane < lanes_; ++lane) lanes.push_back(load_lane(lane));
+  return [lanes](int lane) { return lanes[lane]; };
 }
 
 /// Memory for the inactive lanes to read and write, so that they need no branch.
@@ -38,12 +44,11 @@ llvm::Value* Emitter::spare_memory(std::int64_t bytes) {
 }
 
 /// Where the address is one base and one varying index, only the index passes through a vector.
-Emitter::Llvms Emitter::lane_addresses(const Places& places, Llvm mask) {
-  Llvms addresses;
+Emitter::OfLane Emitter::lane_addresses(const Places& places, Llvm mask, LoadLanes when) {
   if (mask == nullptr && !shape(places.address).varying) {
-    for (int lane = 0; lane < lanes_; ++lane)
-      addresses.push_back(plus_bytes(b_, scalar(places.address), lane * shape(places.address).stride));
-    return addresses;
+    return [this, address = places.address](int lane) {
+      return plus_bytes(b_, scalar(address), lane * shape(address).stride);
+    };
   }
   ir::Value base = places.address;
   ir::Value last_varying = base;  // what follows it are uniform steps
@@ -65,41 +70,38 @@ Emitter::Llvms Emitter::lane_addresses(const Places& places, Llvm mask) {
       mask == nullptr || places.reach == ir::Reach::indexed || places.reach == ir::Reach::clustered;
   if (!shape(base).is_uniform() || varying_steps.size() != 1 || !may_zero_index) {
     if (mask != nullptr)
-      return lanes_of(b_.CreateSelect(mask, vector(places.address), b_.CreateVectorSplat(lanes_, spare())));
-    Llvms& pointers = known_lanes_[{last_varying, nullptr}];
-    if (pointers.empty()) pointers = lanes_of(vector(last_varying));
+      return lanes_of(
+          [&] { return b_.CreateSelect(mask, vector(places.address), b_.CreateVectorSplat(lanes_, spare())); }, {},
+          when);
+    const OfLane pointer = lanes_of([&] { return vector(last_varying); }, {last_varying, nullptr}, when);
     uniform_steps.resize(steps_after_varying);
     const Llvm bytes =
         b_.CreatePtrToInt(take_uniform_steps(llvm::Constant::getNullValue(b_.getPtrTy())), b_.getInt64Ty());
-    for (const Llvm pointer : pointers) addresses.push_back(b_.CreatePtrAdd(pointer, bytes));
-    return addresses;
+    return [this, pointer, bytes](int lane) { return b_.CreatePtrAdd(pointer(lane), bytes); };
   }
 
-  const ir::Value index = varying_steps[0]->operands[1];
-  Llvms& lanes = known_lanes_[{index, mask}];
-  if (lanes.empty())
-    lanes = lanes_of(blend(mask, {vector(index)}, llvm::Constant::getNullValue(vector(index)->getType()))[0]);
-  const Llvm start =
-      mask == nullptr ? scalar(base) : b_.CreateSelect(any(mask), take_uniform_steps(scalar(base)), spare());
-  for (const Llvm lane : lanes) {
-    const Llvm address = element(*varying_steps[0], start, lane);
-    addresses.push_back(mask == nullptr ? take_uniform_steps(address) : address);
+  const Instruction* const step = varying_steps[0];
+  const ir::Value index = step->operands[1];
+  const auto harmless_indices = [&] {
+    return blend(mask, {vector(index)}, llvm::Constant::getNullValue(vector(index)->getType()))[0];
+  };
+  const OfLane own_index = lanes_of(harmless_indices, {index, mask}, when);
+  if (mask == nullptr && when == LoadLanes::at_once) {  // so that the accesses at one index share its product
+    Llvms addresses;
+    for (int lane = 0; lane < lanes_; ++lane)
+      addresses.push_back(take_uniform_steps(element(*step, scalar(base), own_index(lane))));
+    return [addresses](int lane) { return addresses[lane]; };
   }
-  return addresses;
+  const Llvm first = take_uniform_steps(scalar(base));
+  const Llvm start = mask == nullptr ? first : b_.CreateSelect(any(mask), first, spare());
+  return [this, step, start, own_index](int lane) { return element(*step, start, own_index(lane)); };
 }
 
 /// Gives a vector for each offset, with zeros in the lanes outside the mask.
 Emitter::Llvms Emitter::gather(const Places& places, Llvm mask) {
   const Type stored = stored_type(places.type);
-  const int size = size_of(stored);
-  if (mask == nullptr && shape(places.address).stride == 2 * size && stored == places.type &&
-      places.offsets.size() == 2 && places.offsets[1] == places.offsets[0] + size) {
-    // Pairs that follow each other are whole vectors.
-    const Llvm pairs = load(stored, plus_bytes(b_, scalar(places.address), places.offsets[0]), 2 * lanes_);
-    return {b_.CreateShuffleVector(pairs, llvm::createStrideMask(0, 2, lanes_)),
-            b_.CreateShuffleVector(pairs, llvm::createStrideMask(1, 2, lanes_))};
-  }
-  const Llvms addresses = lane_addresses(places, mask);
+  if (const std::optional<Llvms> numbers = mask == nullptr ? load_interleaved(places) : std::nullopt) return *numbers;
+  const OfLane address_of = lane_addresses(places, mask, LoadLanes::at_once);
   // A chunk of three numbers is one load if a fourth may be read too, as it may where the next lane's come after it.
   const bool is_ascending = mask == nullptr && shape(places.address).stride >= size_of(stored);
   Llvms results(places.offsets.size());
@@ -108,8 +110,8 @@ Emitter::Llvms Emitter::gather(const Places& places, Llvm mask) {
     Llvms pieces;
     for (int lane = 0; lane < lanes_; ++lane) {
       const bool may_read_on = places.reach == ir::Reach::whole_row || (is_ascending && lane + 1 < lanes_);
-      pieces.push_back(transposer.load_piece(plus_bytes(b_, addresses[lane], chunk.offset),
-                                             may_read_on ? chunk.width() : chunk.count()));
+      pieces.push_back(transposer.load_piece(plus_bytes(b_, address_of(lane), chunk.offset),
+                                             may_read_on ? chunk.width() : chunk.count(), has_avx512_));
     }
     const Llvms numbers = transposer.to_numbers(pieces);
     for (int position = 0; position < chunk.count(); ++position) {
@@ -119,32 +121,6 @@ Emitter::Llvms Emitter::gather(const Places& places, Llvm mask) {
     }
   }
   return results;
-}
-
-/// Where the lanes' indices count up more slowly than the lanes, as `k / 2` does, one short row holds all their
-/// numbers. Gives null for any other address. Every lane must be active.
-llvm::Value* Emitter::gather_from_row(const Places& places) {
-  const Instruction* const step = defined_by_[places.address.id];
-  if (step == nullptr || step->op != Op::element || step->attributes.immediate != size_of(places.type) ||
-      size_of(places.type) != 4 || !shape(step->operands[0]).is_uniform())
-    return nullptr;
-  const Instruction* const quotient = defined_by_[step->operands[1].id];
-  if (quotient == nullptr || (quotient->op != Op::divide && quotient->op != Op::shift_right) ||
-      shape(quotient->operands[0]) != passes::LaneShape{false, 1})
-    return nullptr;
-  const auto* const divisor = llvm::dyn_cast<llvm::ConstantInt>(scalar(quotient->operands[1]));
-  if (divisor == nullptr || !divisor->getValue().isStrictlyPositive()) return nullptr;
-
-  const Llvm indices = vector(quotient->result());
-  const Llvm first = b_.CreateExtractElement(indices, std::uint64_t{0});
-  const Llvm steps = b_.CreateSub(indices, b_.CreateVectorSplat(lanes_, first));
-  const Llvm is_needed = b_.CreateICmpSLE(b_.CreateStepVector(steps->getType()),
-                                          b_.CreateShuffleVector(steps, llvm::SmallVector<int>(lanes_, lanes_ - 1)));
-  const Llvm row = load(places.type, element(*step, scalar(step->operands[0]), first), lanes_, is_needed);
-  Llvm result = llvm::PoisonValue::get(row->getType());
-  for (int lane = 0; lane < lanes_; ++lane)  // LLVM makes one permutation of this
-    result = b_.CreateInsertElement(result, b_.CreateExtractElement(row, b_.CreateExtractElement(steps, lane)), lane);
-  return result;
 }
 
 /// For one number at `element base, index`, where each lane usually has the index of the first or the last.
@@ -169,7 +145,8 @@ Emitter::Llvms Emitter::gather_clustered(const Places& places, Llvm mask) {
 /// Lanes that share an address write it in order, so the last one's numbers stay.
 void Emitter::scatter(const Places& places, std::span<const ir::Value> values, Llvm mask) {
   const Type stored = stored_type(places.type);
-  const Llvms addresses = lane_addresses({places.type, places.address, places.offsets}, mask);
+  if (mask == nullptr && store_interleaved(places, values)) return;
+  const OfLane address_of = lane_addresses({places.type, places.address, places.offsets}, mask, for_stores());
   for (const Chunk& chunk : chunks_of(places.offsets, size_of(stored), lanes_, Gaps::forbidden)) {
     Transposer transposer(b_, scalar_type(stored), lanes_, chunk.width());
     Llvms numbers;
@@ -179,7 +156,7 @@ void Emitter::scatter(const Places& places, std::span<const ir::Value> values, L
     const bool is_packed = mask == nullptr && shape(places.address).stride == chunk.count() * size_of(stored);
     for (int lane = 0; lane < lanes_; ++lane) {
       const bool next_lane_mends = is_packed && lane + 1 < lanes_;
-      store(plus_bytes(b_, addresses[lane], chunk.offset),
+      store(plus_bytes(b_, address_of(lane), chunk.offset),
             transposer.piece_of(packs, lane, next_lane_mends ? chunk.width() : chunk.count()));
     }
   }
@@ -242,14 +219,14 @@ void Emitter::accumulate_together(const Instruction& accumulate, Llvm mask) {
 }
 
 /// With Reach::whole_row, the address is in a tile, and inactive lanes have harmless ones.
-void Emitter::emit_accumulate(const Instruction& instruction) {
+void Emitter::begin_accumulate(const Instruction& instruction) {
   const ir::Value condition = instruction.operands[condition_operand];
   const Places places = places_of(instruction, instruction.operands[first_term_operand]);
   const Type type = places.type;
   if (lanes_ == 1) return when(scalar(condition), [&] { accumulate_together(instruction, nullptr); });
   const Llvm mask = mask_with(condition);
   if (shape(places.address).is_uniform()) return when(any(mask), [&] { accumulate_together(instruction, mask); });
-  if (is_row(places.address, type) && (mask == nullptr || size_of(type) >= 4))
+  if (is_row(places.address, type) && (mask == nullptr || can_mask(type)))
     return accumulate_together(instruction, mask);
 
   // A load that partly overlaps a store of the lane before must wait for it. So chunks keep to one cell, unless that
@@ -265,10 +242,10 @@ void Emitter::emit_accumulate(const Instruction& instruction) {
     terms.push_back(is_in_tile && !is_unrolled ? transposed_early(instruction, chunk)
                                                : transposed_terms(instruction, chunk, is_in_tile ? nullptr : mask));
   }
-  const auto is_uniform_term = [&](int member) {
+  const auto is_uniform_term = [this, mask, &instruction](int member) {
     return mask == nullptr && shape(instruction.operands[first_term_operand + member]).is_uniform();
   };
-  const auto accumulate_lane = [&](Llvm address, Llvm lane) {
+  const auto accumulate_lane = [=, this, &instruction](Llvm address, Llvm lane) {
     for (std::size_t index = 0; index < chunks.size(); ++index) {
       const Chunk& chunk = chunks[index];
       const int count = is_in_tile ? chunk.width() : chunk.count();
@@ -286,12 +263,25 @@ void Emitter::emit_accumulate(const Instruction& instruction) {
     }
   };
   if (is_unrolled) {
-    for (int lane = 0; const Llvm address : lane_addresses(places, is_in_tile ? nullptr : mask))
-      accumulate_lane(address, b_.getInt32(lane++));
+    const bool is_alone = !instruction.attributes.is_continued && waiting_accumulates_.empty();
+    const OfLane address_of =
+        lane_addresses(places, is_in_tile ? nullptr : mask, is_alone ? for_stores() : LoadLanes::at_once);
+    waiting_accumulates_.emplace_back([=, this](int lane) { accumulate_lane(address_of(lane), b_.getInt32(lane)); });
   } else {
     for_each_lane(mask, std::array{places.address, instruction.operands[lane_operand]},
                   [&](const Llvms& own) { accumulate_lane(own[0], own[1]); });
   }
+}
+
+/// Neighbouring lanes often add to one place, and each must then wait for the last. So a lane makes all its additions
+/// in a run, which fills that wait.
+void Emitter::emit_accumulate(const Instruction& instruction) {
+  begin_accumulate(instruction);
+  if (instruction.attributes.is_continued) return;
+  for (int lane = 0; lane < lanes_; ++lane) {
+    for (const auto& finish : waiting_accumulates_) finish(lane);
+  }
+  waiting_accumulates_.clear();
 }
 
 }  // namespace lacuna::detail

@@ -14,9 +14,6 @@ llvm::Align alignment_of(llvm::Type* type) {
 
 constexpr std::int64_t no_offset = 0;
 
-/// Processors have no masked access to narrower values.
-bool can_mask(Type type) { return size_of(type) >= 4; }
-
 }  // namespace
 
 llvm::Value* Emitter::element(const Instruction& instruction, Llvm address, Llvm index) {
@@ -113,8 +110,7 @@ Emitter::Llvms Emitter::emit_read(const Instruction& instruction) {
     return is_one_number ? Llvms{load_from_plane(type, address)} : gather(places, nullptr);
   const Llvm mask = places.reach == Reach::all_lanes ? nullptr : mask_with(condition);
   if (places.reach == Reach::clustered) return gather_clustered(places, mask);
-  if (const Llvm row = is_one_number && mask == nullptr && lanes_ == simd_lanes ? gather_from_row(places) : nullptr)
-    return {row};
+  if (const Llvm row = is_one_number ? gather_from_row(places, mask) : nullptr) return {row};
   if (!is_one_number || !is_row(address, type)) return gather(places, mask);
   if (can_mask(type)) return {load(type, scalar(address), lanes_, mask)};
   return branch(
@@ -141,6 +137,7 @@ void Emitter::emit_write(const Instruction& instruction) {
   if (mask != nullptr && places.reach == Reach::whole_row)
     return store(scalar(address), blend(mask, {row}, load(places.type, scalar(address), lanes_))[0]);
   if (mask == nullptr && places.reach == Reach::streamed) return stream(scalar(address), row);
+  if (has_avx512_) return store(scalar(address), row, mask);
   // A masked store is slow on some processors, so it is kept for the rows that need it.
   const auto every_lane = [&] {
     store(scalar(address), row);
@@ -160,7 +157,9 @@ void Emitter::emit_write(const Instruction& instruction) {
 /// A store that bypasses the cache need not read its line first. A fence at the task's end orders such stores.
 void Emitter::stream(Llvm address, Llvm row) {
   const llvm::Align alignment(std::min<std::uint64_t>(row->getType()->getPrimitiveSizeInBits() / 8, cache_line_bytes));
+  if (has_streamed_ == nullptr) has_streamed_ = local(b_.getFalse());
   const auto past_the_cache = [&] {
+    b_.CreateStore(b_.getTrue(), has_streamed_);
     b_.CreateAlignedStore(row, address, alignment)
         ->setMetadata(llvm::LLVMContext::MD_nontemporal,
                       llvm::MDNode::get(b_.getContext(), llvm::ConstantAsMetadata::get(b_.getInt32(1))));
@@ -172,7 +171,6 @@ void Emitter::stream(Llvm address, Llvm row) {
   };
   branch(b_.CreateIsNull(b_.CreateAnd(b_.CreatePtrToInt(address, b_.getInt64Ty()), alignment.value() - 1)),
          past_the_cache, as_usual);
-  has_streamed_ = true;
 }
 
 /// Prefetches into the second-level cache, which can wait for far more lines at once than the first.

@@ -1,10 +1,11 @@
 // Turns a lowered task into LLVM IR, as explicit SIMD. The topics are in emit_arithmetic.cpp, emit_control.cpp,
-// emit_memory.cpp, emit_gather.cpp and emit_atomics.cpp. What depends on the machine is in cpu_emitter.cpp and
-// gpu_emitter.cpp.
+// emit_memory.cpp, emit_gather.cpp, emit_rows.cpp and emit_atomics.cpp. What depends on the machine is in
+// cpu_emitter.cpp and gpu_emitter.cpp.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
 
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -31,6 +32,7 @@ class Emitter {
     llvm::AllocaInst* slot;
     Type type;
     Op combiner;
+    bool holds_ranks = false;  ///< see `rank_of`
   };
 
   Emitter(llvm::Module& module, const LoweredTask& task);
@@ -78,6 +80,9 @@ class Emitter {
   Llvm shift(Op op, Type type, Llvm value, Llvm count);
   Llvm cast(Type from, Type to, Llvm value);
   Llvm emit_shift_lanes(const Instruction& instruction);
+  Llvm ordered_bits(Llvm bits);
+  Llvm rank_of(Op extremum, Llvm number);
+  Llvm total_of(const Accumulator& accumulator);
   void emit_reduce(const Instruction& instruction);
 
   // emit_control.cpp
@@ -111,6 +116,7 @@ class Emitter {
   void store(Llvm address, Llvm value, Llvm mask = nullptr);
   Llvm load_from_plane(Type type, ir::Value address);
   Llvm mask_with(ir::Value condition);
+  [[nodiscard]] bool can_mask(Type type) const { return has_avx512_ || size_of(type) >= 4; }
   [[nodiscard]] bool is_row(ir::Value address, Type type) const;
   Llvm emit_invariant_read(const Instruction& instruction);
   Llvms emit_read(const Instruction& instruction);
@@ -129,18 +135,31 @@ class Emitter {
     ir::Reach reach = ir::Reach::active_lanes;
   };
   Places places_of(const Instruction& access, ir::Value number) const;
-  Llvms lanes_of(Llvm vector);
+  /// Builds or gives a scalar for one lane.
+  using OfLane = std::function<Llvm(int lane)>;
+  using LanesKey = std::pair<ir::Value, Llvm>;  // a value and a mask
+  /// A gather wants all its addresses early, so that its cache misses overlap. But a wide gang has more lanes than
+  /// there are registers, so its stores load each address when they use it.
+  enum class LoadLanes { at_once, when_used };
+  [[nodiscard]] LoadLanes for_stores() const { return lanes_ > simd_lanes ? LoadLanes::when_used : LoadLanes::at_once; }
+  OfLane lanes_of(llvm::function_ref<Llvm()> make_vector, const LanesKey& key, LoadLanes when);
   Llvm spare_memory(std::int64_t bytes);
-  Llvms lane_addresses(const Places& places, Llvm mask);
+  OfLane lane_addresses(const Places& places, Llvm mask, LoadLanes when);
   Llvms gather(const Places& places, Llvm mask);
-  Llvm gather_from_row(const Places& places);
   Llvms gather_clustered(const Places& places, Llvm mask);
   void scatter(const Places& places, std::span<const ir::Value> values, Llvm mask);
   Llvm neutral_term(const Instruction& accumulate);
   Llvm transposed_terms(const Instruction& accumulate, const Chunk& chunk, Llvm mask);
   Llvm transposed_early(const Instruction& accumulate, const Chunk& chunk);
   void accumulate_together(const Instruction& accumulate, Llvm mask);
+  void begin_accumulate(const Instruction& instruction);
   void emit_accumulate(const Instruction& instruction);
+
+  // emit_rows.cpp
+  [[nodiscard]] int interleaving_of(const Places& places) const;
+  std::optional<Llvms> load_interleaved(const Places& places);
+  bool store_interleaved(const Places& places, std::span<const ir::Value> values);
+  Llvm gather_from_row(const Places& places, Llvm mask);
 
   // emit_atomics.cpp
   /// These convert between a number and the integer that memory holds for it.
@@ -163,6 +182,7 @@ class Emitter {
   int lanes_;  // of the code being emitted
   int most_lanes_;
   int sum_lanes_;
+  bool has_avx512_ = false;  // and so masks for numbers of any size, and quick shuffles of two vectors
   int cache_slots_ = ir::lookup_cache_slots;
   std::vector<passes::LaneShape> shapes_;
   llvm::IRBuilder<> b_;
@@ -178,11 +198,12 @@ class Emitter {
   };
   std::vector<Birth> births_;
   std::int64_t births_so_far_ = 0;
-  std::map<std::pair<ir::Value, Llvm>, Llvms> known_lanes_;  // of each index that has been taken apart, under a mask
+  std::map<LanesKey, Llvms> known_lanes_;  // of each index that has been taken apart
+  std::vector<std::function<void(int lane)>> waiting_accumulates_;
   llvm::AllocaInst* spill_slot_ = nullptr;
   llvm::AllocaInst* spare_memory_ = nullptr;
   Llvm mask_ = nullptr;
-  bool has_streamed_ = false;
+  llvm::AllocaInst* has_streamed_ = nullptr;
   llvm::BasicBlock* after_loop_ = nullptr;                            // of the loop whose body has just begun
   llvm::BasicBlock* after_gangs_ = nullptr;                           // where a gang that leaves goes
   Llvm gang_number_ = nullptr;                                        // the counter of that loop
@@ -192,7 +213,8 @@ class Emitter {
 
 /// Each adds a function for the task to the module: a TaskFunction, or a kernel that takes a GpuLaunchHead and then a
 /// word for each input.
-void emit_for_cpu(llvm::Module& module, const LoweredTask& task, const std::string& name, MathLibrary math);
+void emit_for_cpu(llvm::Module& module, const LoweredTask& task, const std::string& name, MathLibrary math,
+                  bool has_avx512);
 void emit_for_gpu(llvm::Module& module, const LoweredTask& task, const std::string& name);
 
 }  // namespace lacuna::detail

@@ -26,6 +26,11 @@ MathLibrary math_library_for(const llvm::TargetMachine& machine) {
   return {machine.getMCSubtargetInfo()->checkFeatures("+avx2,+fma") ? avx2 : sse2};
 }
 
+bool has_avx512(const llvm::TargetMachine& machine) {
+  return machine.getTargetTriple().isX86() &&
+         machine.getMCSubtargetInfo()->checkFeatures("+avx512f,+avx512bw,+avx512vl");
+}
+
 }  // namespace
 
 struct Jit::State {
@@ -49,7 +54,8 @@ struct Jit::State {
   std::unique_ptr<llvm::Module> emit(const Program& program, llvm::LLVMContext& context) const {
     std::unique_ptr<llvm::Module> module = generator.new_module(context);
     for (std::size_t index = 0; index < program.tasks.size(); ++index) {
-      emit_for_cpu(*module, program.tasks[index], task_name(index), math_library_for(generator.machine()));
+      emit_for_cpu(*module, program.tasks[index], task_name(index), math_library_for(generator.machine()),
+                   has_avx512(generator.machine()));
     }
     // LLVM would clear the upper halves of the vector registers just after such a function has restored them.
     for (llvm::Function& function : *module) {
@@ -99,12 +105,7 @@ void Jit::compile(const Program& program, Module& result) {
   result.is_from_disk_cache = from_cache;
 }
 
-int Jit::register_lanes() const {
-  const llvm::TargetMachine& machine = state_->generator.machine();
-  const bool is_wide =
-      machine.getTargetTriple().isX86() && machine.getMCSubtargetInfo()->checkFeatures("+avx512f,+avx512bw,+avx512vl");
-  return is_wide ? 2 * simd_lanes : simd_lanes;
-}
+int Jit::register_lanes() const { return has_avx512(state_->generator.machine()) ? 2 * simd_lanes : simd_lanes; }
 
 std::string Jit::llvm_listing(const Program& program) {
   llvm::LLVMContext context;

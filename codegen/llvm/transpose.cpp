@@ -38,8 +38,14 @@ llvm::Type* Transposer::fused_type() const {
   return bytes > 8 ? nullptr : number_->isFloatTy() ? b_.getDoubleTy() : b_.getIntNTy(8 * bytes);
 }
 
-llvm::Value* Transposer::load_piece(llvm::Value* address, int count) {
+llvm::Value* Transposer::load_piece(llvm::Value* address, int count, bool may_mask) {
   const llvm::Align alignment(bytes_of(number_));
+  if (may_mask && count < width_ && fused_type() == nullptr) {
+    auto* const type = llvm::FixedVectorType::get(number_, width_);
+    llvm::Value* const mask =
+        b_.CreateBitCast(b_.getIntN(width_, (1 << count) - 1), type->getWithNewType(b_.getInt1Ty()));
+    return b_.CreateMaskedLoad(type, address, alignment, mask, llvm::Constant::getNullValue(type));
+  }
   if (count == width_ && fused_type() != nullptr) return b_.CreateAlignedLoad(fused_type(), address, alignment);
   llvm::Value* piece = b_.CreateAlignedLoad(llvm::FixedVectorType::get(number_, count), address, alignment);
   // A poisoned number would spoil the whole of a fused piece.

@@ -42,8 +42,8 @@ class Transposer {
 
   Transposer(llvm::IRBuilder<>& b, llvm::Type* number, int lanes, int width);
 
-  /// Loads a piece, of which only the first `count` numbers are read.
-  llvm::Value* load_piece(llvm::Value* address, int count);
+  /// Loads a piece, of which only the first `count` numbers are read: with a mask, if those are cheap.
+  llvm::Value* load_piece(llvm::Value* address, int count, bool may_mask);
   /// From a piece for each lane to a vector for each of the chunk's numbers.
   Vectors to_numbers(llvm::ArrayRef<llvm::Value*> pieces);
 

@@ -1,5 +1,7 @@
 #include "codegen/lower/interior.hpp"
 
+#include <numeric>
+
 #include "codegen/analysis/counters.hpp"
 #include "codegen/lower/lower_array.hpp"
 
@@ -32,6 +34,7 @@ Interior::Interior(TaskBuilder& code, const ir::Function& kernel, const ir::Inst
                                 at_first(loop.operands[first.size() + axis]).as(Type::i64) - 1};
   }
   ir::walk(loop.regions[0], [&](const ir::Instruction& instruction) { visit(instruction); });
+  for (const auto& [value, limits] : limits_) apply(value, limits);
 }
 
 Expression Interior::length() const { return (holds_for_row_ & holds_).select(length_, wide(0)); }
@@ -103,8 +106,13 @@ void Interior::require_same_answer(const ir::Instruction& comparison) {
   const Expression upper = is_equality ? limit + 1 : middle;
   const Expression is_lower = now < middle;
   const Expression is_not_upper = now < upper;
-  require(moving, is_lower.select(wide(int_begin), is_not_upper.select(middle, upper)),
-          is_lower.select(middle, is_not_upper.select(upper, wide(int_end))));
+  if (motion_.of(moving)->slope > 0) {
+    require(moving, wide(int_begin), is_lower.select(middle, is_not_upper.select(upper, wide(int_end))),
+            Limit::of_this_piece);
+  } else {
+    require(moving, is_lower.select(wide(int_begin), is_not_upper.select(middle, upper)), wide(int_end),
+            Limit::of_this_piece);
+  }
 }
 
 /// For a quotient, a remainder, or their forms for powers of two, which round down and so suit negative numbers too.
@@ -117,7 +125,8 @@ void Interior::require_same_period(const ir::Instruction& instruction) {
   holds_ = holds_ & (wide(0) < period) & (is_power ? (period & (period - 1)).equals(0) : wide(-1) < dividend.low);
   const Expression quotient = is_power ? dividend.low >> right : dividend.low / period;
   const Expression start = is_power ? dividend.low & (wide(0) - period) : quotient * period;
-  require(instruction.operands[0], greatest(start, wide(int_begin)), least(start + period, wide(int_end)));
+  require(instruction.operands[0], greatest(start, wide(int_begin)), least(start + period, wide(int_end)),
+          Limit::of_this_piece);
 
   const Value result = instruction.result();
   if (op == Op::divide || op == Op::shift_right) {
@@ -154,8 +163,27 @@ Interior::Interval Interior::spread_interval(const ir::Instruction& instruction)
   }
 }
 
-void Interior::require(Value value, Expression begin, Expression end) {
-  if (!required_.insert({value, begin, end}).second) return;
+void Interior::require(Value value, Expression begin, Expression end, Limit kind) {
+  const ir::Instruction* const sum = defined_by_[value.id];
+  const ir::Instruction* const term = sum != nullptr && sum->op == Op::add ? defined_by_[sum->operands[1].id] : nullptr;
+  const bool has_step = term != nullptr && term->op == Op::constant && !motion_.of(value)->is_still();
+  const auto add = [&](std::deque<Value>& known, Expression limit) {
+    limit = limit - (has_step ? term->attributes.immediate : 0);
+    if (std::ranges::count(known, Value(limit)) > 0) return;
+    kind == Limit::fixed || code_.builder.constant_of(limit) ? known.push_front(limit) : known.push_back(limit);
+  };
+  Limits& limits = limits_[has_step ? sum->operands[0] : value];
+  add(limits.begins, begin);
+  add(limits.ends, end);
+}
+
+void Interior::apply(Value value, const Limits& limits) {
+  const auto tightest = [&](const std::deque<Value>& all, Op op) {
+    const auto combine = [&](Expression known, Value limit) { return known.apply(op, limit); };
+    return std::accumulate(all.begin() + 1, all.end(), code_(all.front()), combine);
+  };
+  const Expression begin = tightest(limits.begins, Op::max);
+  const Expression end = tightest(limits.ends, Op::min);
   const auto [low, high] = interval_of(value);
   const Motion motion = *motion_.of(value);
   Expression& holds = motion.follows_row ? holds_ : holds_for_row_;

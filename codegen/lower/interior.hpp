@@ -9,7 +9,7 @@
 //                                                 one gang as it was written
 #pragma once
 
-#include <set>
+#include <deque>
 
 #include "codegen/analysis/row_motion.hpp"
 #include "codegen/lower/task_builder.hpp"
@@ -41,6 +41,14 @@ class Interior {
     Expression high;
   };
 
+  /// What a value must stay within, as i64s. Those that are the same for every cell come first, so that they are
+  /// combined once, outside the loops.
+  struct Limits {
+    std::deque<Value> begins;
+    std::deque<Value> ends;
+  };
+  enum class Limit { fixed, of_this_piece };
+
   void visit(const ir::Instruction& instruction);
   void require_piece(const ir::Instruction& instruction);
   void require_same_answer(const ir::Instruction& comparison);
@@ -48,7 +56,8 @@ class Interior {
   [[nodiscard]] Interval spread_interval(const ir::Instruction& instruction);
 
   /// Ends the interior where the value leaves [begin, end), which must lie within the range of `int`.
-  void require(Value value, Expression begin, Expression end);
+  void require(Value value, Expression begin, Expression end, Limit kind = Limit::fixed);
+  void apply(Value value, const Limits& limits);
   /// The value's interval, which from now on is required to fit an `int`.
   Interval fitting(Value value);
   [[nodiscard]] Interval interval_of(Value value);
@@ -63,8 +72,8 @@ class Interior {
   std::map<Value, Value> at_first_;       // of the values that are not spread
   std::map<Value, Interval> intervals_;   // of those that are
   std::map<Value, Value> period_starts_;  // of each remainder: its dividend less its result
-  std::set<std::array<Value, 3>> required_;
-  Expression holds_for_row_;  // apart from the rest, so that it is computed once for a row
+  std::map<Value, Limits> limits_;        // values that differ by a constant share one entry
+  Expression holds_for_row_;              // apart from the rest, so that it is computed once for a row
   Expression holds_;
   Expression length_;
 };

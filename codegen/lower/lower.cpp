@@ -56,6 +56,7 @@ LoweredTask start_task(Segment segment, const Strategy& strategy, const Signatur
                     .in_order = segment[0].attributes.in_order,
                     .saved_columns = count_saved_columns(segment),
                     .cost = strategy.cost}};
+  task.merged_arrays = strategy.merged_arrays;
   task.strategy = summarize(strategy);
   if (strategy.sweep) {
     task.swept = segment[0].attributes.resource;

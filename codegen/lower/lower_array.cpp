@@ -87,6 +87,19 @@ Expression checked_in_range(TaskBuilder& code, int resource, const Point& index)
   return inside;
 }
 
+void prefetch_along_row(TaskBuilder& code, int array, const Point& index) {
+  constexpr int bytes_ahead = 1024;
+  constexpr int most_lines = 16;
+  const ResourceType& type = code.signature[array];
+  const int bytes = code.lanes() * bytes_along_row(type);
+  if (bytes > most_lines * cache_line_bytes) return;
+  for (int plane = 0; plane < (type.stride == 0 ? type.element.components : 1); ++plane) {
+    const Expression first = address_of(code, array, code.input({Input::Kind::data, array}), index, plane);
+    for (int line = 0; line < bytes; line += cache_line_bytes)
+      code.builder.add({Op::prefetch, {first.plus_bytes(std::max(bytes_ahead, 2 * bytes) + line)}});
+  }
+}
+
 Values lower_array_access(TaskBuilder& code, const ir::Instruction& access, const Point& index,
                           const Values& components, ArrayHints hints) {
   const int array = access.attributes.resource;

@@ -16,6 +16,9 @@ int bytes_along_row(const ResourceType& array);
 /// around.
 inline constexpr int longest_split_step = 1 << 12;
 
+/// Asks for the cache lines that an access along a row will reach a few gangs from now.
+void prefetch_along_row(TaskBuilder& code, int array, const Point& index);
+
 struct ArrayHints {
   bool is_in_range = false;        ///< it has been proved, for every lane
   bool writes_whole_rows = false;  ///< see AccessStrategy

@@ -214,6 +214,7 @@ class TaskLowering : public Rewriter {
     const bool is_in_range = interior_ && interior_->proves(access);
     const bool is_streamed =
         is_in_range && std::ranges::count(spec_.strategy.interior->streamed, &access, &MemoryAccess::instruction) > 0;
+    if (choice.prefetches && (interior_ || !spec_.strategy.interior)) prefetch_along_row(code_, resource, coordinates);
     switch (choice.method) {
       case AccessMethod::array:
         return lower_array_access(

@@ -108,6 +108,7 @@ Strategy choose_strategy(const LoopAccesses& loop, const Target& target) {
   Strategy strategy{.kind = is_sweep ? Task::Kind::sweep : Task::Kind::range, .cost = cost_of(loop.loop().regions[0])};
   choose_general_methods(strategy, loop.loop(), loop.signature());
   choose_parallelism(strategy, loop, target);
+  if (!is_sweep && !target.gpu) choose_merged_axes(strategy, loop);
   if (!is_sweep && strategy.lanes > 1) choose_gangs(strategy, loop, target);
   choose_walks(strategy, loop);
   choose_scatters(strategy, loop, target);
@@ -128,6 +129,7 @@ std::string summarize(const Strategy& strategy) {
     text += fmt::format(", in tiles of {} cells", sweep->tiling.lanes);
     if (sweep->unrolled_axis >= 0) text += fmt::format(", unrolled along axis {}", sweep->unrolled_axis);
   }
+  if (!strategy.merged_arrays.empty()) text += ", as one row if the arrays have one shape";
   if (const auto& interior = strategy.interior)
     text += fmt::format(", with an unchecked interior of {} lanes", interior->lanes);
   for (const std::string_view reason : strategy.reasons) text += fmt::format("; {}", reason);

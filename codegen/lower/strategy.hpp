@@ -40,6 +40,7 @@ struct AccessStrategy {
   std::string_view reason{};       ///< why no faster method applies; empty if there is no faster method
   bool tree_may_change = true;     ///< the task may activate cells of this tree, so a read cannot reuse a walk
   bool writes_whole_rows = false;  ///< a store may read the inactive lanes' cells and write them back
+  bool prefetches = false;         ///< the cells further along the row are asked for ahead of time
   int window = -1;                 ///< a position in Strategy::windows
 };
 
@@ -111,6 +112,7 @@ struct Strategy {
   /// Of a `parallel_for` on the CPU.
   std::optional<RowMotion> motion{};
   std::optional<InteriorStrategy> interior{};
+  std::vector<int> merged_arrays{};  ///< see Task::merged_arrays
   std::vector<Window> windows{};
   std::vector<TilePlan> tiles{};
   /// For a branch: the additions in it whose scatters lie outside it.
@@ -132,6 +134,7 @@ Strategy choose_serial_strategy(std::span<const ir::Instruction> code, const Sig
 std::string summarize(const Strategy& strategy);
 
 // The steps of `choose_strategy` that have files of their own.
+void choose_merged_axes(Strategy& strategy, const LoopAccesses& loop);
 void choose_gangs(Strategy& strategy, const LoopAccesses& loop, const Target& target);
 void choose_scatters(Strategy& strategy, const LoopAccesses& loop, const Target& target);
 void choose_gathers(Strategy& strategy, const LoopAccesses& loop);

@@ -32,14 +32,28 @@ std::vector<const MemoryAccess*> find_streamed_stores(const LoopAccesses& loop) 
   return stores.size() <= most_streams ? stores : std::vector<const MemoryAccess*>{};
 }
 
+/// Accesses at computed indices hide the streams of a loop from the processor's own prefetcher, and a gang of them is
+/// too long for it to reach the next gang's indices early. Each array is prefetched for its foremost load.
+void choose_prefetches(Strategy& strategy, const LoopAccesses& loop) {
+  std::map<int, const MemoryAccess*> leaders;
+  for (const MemoryAccess& access : loop.all()) {
+    if (access.op() != Op::load || !loop.signature()[access.resource()].is_array() || !loop.offset_in_box(access))
+      continue;
+    const MemoryAccess*& leader = leaders[access.resource()];
+    if (leader == nullptr || *loop.offset_in_box(*leader) < *loop.offset_in_box(access)) leader = &access;
+  }
+  for (const auto& [array, leader] : leaders) strategy.accesses.at(leader->instruction).prefetches = true;
+}
+
 bool has_one_axis(const LoopAccesses& loop) { return loop.loop().regions[0].arguments.size() == 1; }
 
 /// Narrow numbers need more lanes to fill a register, and an inner loop to hide its latency. Short rows would waste
-/// them.
-int interior_lanes(const Census& census, const LoopAccesses& loop, int lanes) {
-  constexpr int short_body = 48;
+/// them. A load that overlaps a recent store waits for it, once for each gang.
+int interior_lanes(const Census& census, const LoopAccesses& loop, int lanes, const Target& target) {
+  constexpr int short_body = 64;
   if (census.instructions > short_body || census.rows < std::ssize(loop.all())) return lanes;
-  if (census.widest_element <= 2) return 32;
+  if (census.widest_element == 1 && census.is_repeatable && !census.has_loops) return 4 * target.register_lanes;
+  if (census.widest_element <= 2 || census.loads_behind_stores) return 32;
   if (census.has_loops) return std::max(lanes, census.has_doubles ? 16 : 32);
   return std::max(lanes, census.has_doubles || !has_one_axis(loop) ? 8 : 16);
 }
@@ -70,8 +84,9 @@ bool is_long_formula(const Census& census, const LoopAccesses& loop) {
          census.instructions <= most_instructions;
 }
 
-void choose_interior(Strategy& strategy, const LoopAccesses& loop, const Census& census, bool may_change_width) {
-  InteriorStrategy interior{may_change_width ? interior_lanes(census, loop, strategy.lanes) : strategy.lanes,
+void choose_interior(Strategy& strategy, const LoopAccesses& loop, const Census& census, const Target& target,
+                     bool may_change_width) {
+  InteriorStrategy interior{may_change_width ? interior_lanes(census, loop, strategy.lanes, target) : strategy.lanes,
                             strategy.lanes};
   interior.overlaps = census.is_repeatable && census.has_only_arrays && !census.shows_gangs;
   if (census.pieces == 0 && !census.may_skip_accesses) {
@@ -85,7 +100,9 @@ void choose_interior(Strategy& strategy, const LoopAccesses& loop, const Census&
   const bool is_light_stencil =
       interior.overlaps && !census.has_loops && !census.has_formulas && census.instructions <= longest_scalar_border;
   const bool has_one_end = has_one_axis(loop) && interior.motion_of_all_rows;
-  if (may_change_width && (is_light_stencil || has_one_end)) interior.border_lanes = 1;
+  // With no pieces, only rows that are shorter than a gang are left, and wide registers have cheap masks for those.
+  const bool has_masked_rows = target.register_lanes > simd_lanes && census.pieces == 0;
+  if (may_change_width && ((is_light_stencil && !has_masked_rows) || has_one_end)) interior.border_lanes = 1;
   if (!gains_from_interior(census, interior)) {
     strategy.reasons.emplace_back("no unchecked interior, since the body is long");
     return;
@@ -104,7 +121,7 @@ void choose_gangs(Strategy& strategy, const LoopAccesses& loop, const Target& ta
   using enum RowMotion::Rows;
   using enum RowMotion::Pieces;
   // Measuring more than this would take longer than the row.
-  constexpr int most_pieces = 32;
+  constexpr int most_pieces = 96;
   if (Census(loop, strategy.motion.emplace(loop.function(), loop.loop(), one, followed)).pieces > most_pieces)
     strategy.motion.emplace(loop.function(), loop.loop(), one, ignored);
   const Census census(loop, *strategy.motion);
@@ -113,12 +130,14 @@ void choose_gangs(Strategy& strategy, const LoopAccesses& loop, const Target& ta
   if (may_change_width && !census.has_float_sums && is_mostly_ragged_gathers(census)) {
     strategy.lanes = 1;
     strategy.reasons.emplace_back("one lane, since the inner loops differ in length and mostly load");
+    strategy.interior.emplace(InteriorStrategy{1, 1});
     return;
   }
+  if (census.provable_accesses < census.accesses) choose_prefetches(strategy, loop);
   if (is_long_formula(census, loop)) strategy.lanes = strategy.sum_lanes = 2 * target.lanes;
   if (may_change_width && census.has_only_arrays && !census.has_doubles)
     strategy.lanes = std::max(strategy.lanes, target.register_lanes);
-  if (census.provable_accesses + census.pieces > 0) choose_interior(strategy, loop, census, may_change_width);
+  if (census.provable_accesses + census.pieces > 0) choose_interior(strategy, loop, census, target, may_change_width);
 }
 
 }  // namespace lacuna::detail::passes

@@ -161,6 +161,7 @@ TilePlan plan_for(const Window& window, const Signature& signature) {
   plan.has_marks = first.writes() && type.is_in_tree() && !plan.is_passive && !is_float(type.element.scalar);
   for (int axis = 0; axis < type.axes; ++axis) plan.span[axis] = window.high[axis] - window.low[axis];
   plan.windows = 1;
+  plan.is_rare = first.instruction->attributes.is_rare;
   if (first.writes()) plan.combiner = first.instruction->attributes.combiner;
   return plan;
 }
@@ -175,6 +176,7 @@ int share_plan(Strategy& strategy, const TilePlan& plan) {
     strategy.tiles.push_back(plan);
   } else {
     ++known->windows;
+    known->is_rare &= plan.is_rare;
     for (int axis = 0; axis < max_axes; ++axis) known->span[axis] = std::max(known->span[axis], plan.span[axis]);
   }
   return position;

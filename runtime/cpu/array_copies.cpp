@@ -82,8 +82,8 @@ bool affords_own_arrays(const TilePlan& plan, const TileCache::Setting& setting)
   constexpr std::int64_t always_affordable = 64 << 10;
   const std::int64_t copies = setting.threads - 1;
   const MemoryBudget& budget = *setting.context.memory();
-  const bool pays = copies * array.size() <= saturating_product(setting.iterations, plan.windows * elements_a_window) ||
-                    bytes_of(array) <= always_affordable;
+  const std::int64_t windows = plan.is_rare ? 0 : saturating_product(setting.iterations, plan.windows);
+  const bool pays = copies * array.size() / elements_a_window <= windows || bytes_of(array) <= always_affordable;
   return array.stride() >= 0 && pays && copies * bytes_of(array) <= (budget.limit() - budget.held()) / 8;
 }
 

@@ -46,6 +46,16 @@ Word reduce(const Output& output, std::span<const Word> words, std::size_t strid
   return evaluate_cast(type, output.type, total);
 }
 
+/// The length of the one row as which the task sees its merged arrays, or 0 if it must see them as they are.
+std::int64_t merged_length(const Task& task, const Resources& resources) {
+  if (task.merged_arrays.empty()) return 0;
+  const ArrayState& first = *resources[task.merged_arrays[0]].array;
+  const auto is_alike = [&](int array) {
+    return std::ranges::equal(resources[array].array->extents(), first.extents());
+  };
+  return first.size() <= INT32_MAX / 2 && std::ranges::all_of(task.merged_arrays, is_alike) ? first.size() : 0;
+}
+
 /// One thread's table for `save` and `restore`, if the task needs one, and the task's inputs with the table's address.
 class SavedTable {
  public:
@@ -84,6 +94,7 @@ void CpuExecutor::run(const Module& module, const Arguments& arguments, FaultSlo
 }
 
 void CpuExecutor::run_task(const Task& task, TaskFunction function, FaultSlot& faults) {
+  merged_length_ = merged_length(task, arguments_->resources());
   const Schedule schedule = task.kind == Task::Kind::range   ? schedule_range(task)
                             : task.kind == Task::Kind::sweep ? schedule_sweep(task)
                                                              : Schedule{};
@@ -153,6 +164,9 @@ Word CpuExecutor::supply(const Task& task, const Input& input) {
   switch (input.kind) {
     using enum Input::Kind;
     case local: return locals_[index];
+    case extent:
+      if (merged_length_ == 0 || std::ranges::count(task.merged_arrays, index) == 0) break;
+      return input.part + 1 == resources[index].axes ? merged_length_ : 1;
     case background: return address_word(resources.field(index).constant(Inactive::background));
     case tree: return address_word(resources.trees[index].get());
     case topology_changed: return address_word(&resources.trees[index]->topology_changed());
@@ -167,8 +181,9 @@ Word CpuExecutor::supply(const Task& task, const Input& input) {
     case saved_table:
     case own_array:
     case tile_table: return 0;  // each thread fills in its own
-    default: return traced_input(*arguments_, input);
+    default: break;
   }
+  return traced_input(*arguments_, input);
 }
 
 const std::uint64_t* CpuExecutor::snapshot_masks(int field) {

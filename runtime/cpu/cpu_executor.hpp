@@ -39,6 +39,7 @@ class CpuExecutor {
   // The state of the running task.
   std::vector<Word> inputs_;
   std::span<const Container> containers_;
+  std::int64_t merged_length_ = 0;
   std::int64_t segment_length_ = 0;
   Buffer<std::uint64_t> mask_snapshot_;
   std::vector<Word> outputs_;         // for each group

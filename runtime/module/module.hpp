@@ -179,6 +179,8 @@ struct Task {
 
   /// A range task's begins and ends. Its items are segments of the box's rows or, on a GPU, single iterations.
   std::vector<Input> bounds{};
+  /// On the CPU: if these arrays all have one shape, the task may be told that they have one long row instead.
+  std::vector<int> merged_arrays{};
 
   /// A sweep's field. Its items are containers of the field's node, or equal pieces of them.
   int swept = -1;

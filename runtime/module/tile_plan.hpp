@@ -45,6 +45,7 @@ struct TilePlan {
   Op combiner = Op::add;
   bool has_whole_path = false;  ///< the code uses Input::Kind::own_array, unless that is null
   bool is_passive = false;      ///< the sums skip the cells that are inactive
+  bool is_rare = false;         ///< few iterations reach the windows
   /// A cell of sums has been reached if any of its numbers is no longer the identity, which for floats is -0. Integers
   /// can add up to their identity. So where reaching a cell must activate it, they are followed by a mark.
   bool has_marks = false;

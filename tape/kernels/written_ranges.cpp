@@ -145,6 +145,23 @@ std::optional<Slabs> WrittenRanges::of(const ArrayState& array, const Arguments&
   return slabs;
 }
 
+bool WrittenRanges::covers(const ArrayState& array, const Arguments& arguments) const {
+  Bounds bounds(*this, arguments);
+  const std::size_t axes = array.extents().size();
+  return std::ranges::any_of(kernel_.body.body, [&](const Instruction& loop) {
+    if (loop.op != Op::parallel_for || loop.operands.size() != 2 * axes) return false;
+    for (std::size_t axis = 0; axis < axes; ++axis) {
+      const Bounds::Known begin = bounds.of(loop.operands[axis]);
+      const Bounds::Known end = bounds.of(loop.operands[axes + axis]);
+      if (!begin || !end || begin->high > 0 || end->low < array.extents()[axis]) return false;
+    }
+    return std::ranges::any_of(loop.regions[0].body, [&](const Instruction& store) {
+      return store.op == Op::store && arguments.resources()[store.attributes.resource].array.get() == &array &&
+             std::ranges::equal(std::span(store.operands).first(axes), loop.regions[0].arguments);
+    });
+  });
+}
+
 bool WrittenRanges::takes_extremum(int resource) const {
   return std::ranges::any_of(writes_, [&](const Instruction* write) {
     return write->op == Op::atomic && write->attributes.combiner != Op::add && write->attributes.resource == resource;

@@ -21,6 +21,9 @@ class WrittenRanges {
   /// Call this just before the launch, as it reads the Scalars that the indices depend on.
   [[nodiscard]] std::optional<Slabs> of(const ArrayState& array, const Arguments& arguments) const;
 
+  /// Whether such a launch is sure to store to every element of the array, by a loop over a box that contains it.
+  [[nodiscard]] bool covers(const ArrayState& array, const Arguments& arguments) const;
+
   /// Whether the kernel applies an atomic minimum or maximum to the resource. If so, its adjoint reads the resource.
   [[nodiscard]] bool takes_extremum(int resource) const;
 

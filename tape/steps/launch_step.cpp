@@ -108,8 +108,13 @@ void LaunchStep::reverse(BackwardPass& pass, bool is_on_path) {
   for (const Binding& binding : derived->bindings) {
     if (binding.kind != Binding::Kind::gradient || !sources_[binding.of].has_gradient) continue;
     const Datum datum = sources_[binding.of].datum.lock();
-    adjoint.overwritten.contains(binding.of) ? pass.set_stands_for_zero(datum, false)
-                                             : (void)pass.ready_gradient(datum);
+    const auto is_covered = [&] {
+      return datum.tree || DerivedKernels(arguments)
+                               .written_ranges(derived->kernels.front())
+                               .covers(*datum.array->gradient(), arguments);
+    };
+    adjoint.overwritten.contains(binding.of) && is_covered() ? pass.set_stands_for_zero(datum, false)
+                                                             : (void)pass.ready_gradient(datum);
   }
 
   std::int64_t rows = adjoint.fewest_rows;

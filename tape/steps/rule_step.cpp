@@ -39,7 +39,7 @@ class RuleStep final : public Step {
     if (!is_on_path || partials_.empty()) return;
     if (pass.settings().forward != nullptr) fail("{} has no second derivative", name);
     const ArrayHandle gradient(output_->gradient());
-    if (gradient.get().derivative()->state() == Derivative::State::zero) return;
+    if (pass.stands_for_zero({output_}) || gradient.get().derivative()->state() == Derivative::State::zero) return;
     for (const Partial& partial : partials_) {
       const ArrayHandle term = find_term(pass, partial, gradient);
       const Datum target = pass.ready_gradient({partial.input});

@@ -196,6 +196,39 @@ TEST_F(Interior, ALoopAlongEachLanesRowMakesEveryTrip) {
   }
 }
 
+TEST_F(Interior, AxesAreMergedOnlyIfTheArraysHaveOneShape) {
+  TestContext context({.self_checks = {.guard_pages = true, .assertions = true}});
+  const auto add = kernel(context, "add", [](const Array<int, 3>& in, const Array<int, 3>& out) {
+    for_each(out, [&](Index<3> p) { out[p] += in[p]; });
+  });
+  std::vector<int> numbers(7 * 6 * 5);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  const auto in = Array<int, 3>::borrow(context, numbers.data(), {7, 6, 5});
+  for (const auto& [rows, columns] : {std::pair(6, 5), {6, 3}, {4, 5}}) {
+    const Array<int, 3> out(context, {7, rows, columns});
+    add(in, out);
+    for (int n = 0; const int found : out.to_vector()) {
+      ASSERT_EQ(found, (n / columns / rows * 6 + n / columns % rows) * 5 + n % columns) << rows << ' ' << columns;
+      ++n;
+    }
+  }
+  // As many elements, in another shape.
+  EXPECT_TRUE(throws<KernelError>([&] { add(in, Array<int, 3>(context, {7, 5, 6})); }, ", 5)"));
+}
+
+TEST_F(Interior, BytesOfPixelsMoveAsWholeRows) {
+  using Pixel = Eigen::Vector<std::uint8_t, 3>;
+  TestContext context({.self_checks = {.guard_pages = true, .assertions = true}});
+  for (const int count : {5, 64, 203}) {
+    std::vector<Pixel> pixels(count);
+    for (int n = 0; n < count; ++n) pixels[n] = Eigen::Vector3i(n, 255 - n, 7).cast<std::uint8_t>();
+    const Array<Pixel> in(context, pixels), out(context, count);
+    kernel(context, "swap", [&] { for_each(in, [&](Int n) { out[n] = Vector<std::uint8_t, 3>(in[n]).reverse(); }); })();
+    for (Pixel& pixel : pixels) pixel.reverseInPlace();
+    EXPECT_EQ(out.to_vector(), pixels) << count;
+  }
+}
+
 TEST_F(Interior, ArithmeticOnBytesIsThatOfInts) {
   const auto mix = [](Execution execution) {
     TestContext context({.execution = execution});

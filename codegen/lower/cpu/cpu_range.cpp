@@ -58,10 +58,12 @@ class SegmentBuilder {
 
   Expression build_checked(int lanes, Expression first, Expression cells) {
     const Expression gangs = (cells + (lanes - 1)) / lanes;
-    code_.for_each_gang(lanes, gangs, [&](Expression gang) {
+    const auto build_gang = [&](Expression gang) {
       const Expression offset = first + gang * lanes + code_.lane();
       code_.builder.when(lanes == 1 ? code_.always() : offset < count_, [&] { body_.iteration(at(offset)); });
-    });
+    };
+    // The branch keeps this loop's set-up out of the rows that do not need it.
+    code_.builder.when(!(cells < 1), [&] { code_.for_each_gang(lanes, gangs, build_gang); });
     return gangs * lanes;
   }
 

@@ -98,7 +98,10 @@ class CpuScatter final : public WindowLowering {
       for (int axis = 0; axis < plan_.axes; ++axis) step_to_row.push_back(code_.constant(Type::i32, row.first[axis]));
       const Expression start = address_of(code_, array, own, step_to_row, row.second);
       accumulate(address_in_small_array(code_, array, start, base), inside, terms,
-                 {.immediate = step, .combiner = plan_.combiner, .reach = ir::Reach::indexed});
+                 {.immediate = step,
+                  .combiner = plan_.combiner,
+                  .reach = ir::Reach::indexed,
+                  .is_continued = row != rows.rbegin()->first});
     }
   }
 
