@@ -16,7 +16,7 @@ lacuna_import(metis metis.h)
 
 lacuna_folder(solvers
   ordering/block_triangular.cpp ordering/graph.cpp ordering/matching.cpp ordering/metis.cpp ordering/minimum_degree.cpp
-  ordering/nested_dissection.cpp ordering/dissection/cut.cpp ordering/dissection/dissect.cpp
+  ordering/nested_dissection.cpp ordering/without_fill.cpp ordering/dissection/cut.cpp ordering/dissection/dissect.cpp
   ordering/dissection/improve_cut.cpp ordering/dissection/leaf_order.cpp ordering/dissection/multilevel.cpp
   direct/direct_solver.cpp direct/direct_state.cpp direct/eigen_backend.cpp direct/elimination_tree.cpp
   direct/foreign.cpp direct/host_vectors.cpp direct/pairing.cpp direct/probe.cpp direct/refine.cpp direct/scaling.cpp

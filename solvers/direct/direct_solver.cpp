@@ -4,7 +4,6 @@
 #include "core/unrecorded_origins.hpp"
 #include "solvers/direct/direct_state.hpp"
 #include "solvers/singular/fallback.hpp"
-#include "sparse/algebra/convert.hpp"
 #include "sparse/array_columns.hpp"
 #include "sparse/gpu/transfer.hpp"
 #include "sparse/matrix_state.hpp"
@@ -41,11 +40,7 @@ Csr<double> accept(DirectState& state, const SparseMatrix<T>& matrix) {
   const Csr<T>& a = state_of(matrix).host();
   require_same_context(*state.context(), *a.context, "a solver and a matrix");
   if (a.rows() != a.columns()) fail("cannot factorize {}, which is not square", a.describe());
-  if constexpr (std::same_as<T, double>) {
-    return with_block(a, 1);
-  } else {
-    return with_block(map_values(a, [](float value) -> double { return value; }), 1);
-  }
+  return state.plain_copy.of(a);
 }
 
 void require_right_hand_side(const Factor& factor, std::int64_t numbers) {

@@ -58,6 +58,11 @@ DirectState::DirectState(std::shared_ptr<ContextState> context, DirectOptions op
 void DirectState::forget_factor() {
   gpu_factor_.reset();
   factor_.reset();
+  if (room_for_factor_.use_count() == 1) {
+    room_for_factor_->reset();
+  } else {
+    room_for_factor_.reset();
+  }
   failure_.clear();
   source = {};
 }
@@ -167,15 +172,16 @@ FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_
   const Pivots pivots = backend_->factorize(matrix);
   if (pivots.status != Status::ok) return failure(pivots.status, pivots.column);
 
-  auto factor = std::make_shared<Factor>(Factor{matrix, row_sums, backend_, accuracy_, options_.max_refinements});
-  if (is_symmetric_method()) factor->column_sums = row_sums;
+  Factor factor{matrix, row_sums, backend_, accuracy_, options_.max_refinements};
+  if (is_symmetric_method()) factor.column_sums = row_sums;
   // A float factor that refines slowly is better replaced than relied on.
   const double most_left = is_mixed_ ? 0.02 : 0.25;
   const bool is_suspect = is_mixed_ || pivots.smallest < accuracy_.safe_pivot(matrix.a.rows());
-  if (const auto column = is_suspect ? factor->find_dependent_column(most_left) : std::nullopt) {
+  if (const auto column = is_suspect ? factor.find_dependent_column(most_left) : std::nullopt) {
     return failure(Status::singular, *column);
   }
-  factor_ = std::move(factor);
+  if (!room_for_factor_) room_for_factor_ = std::make_shared<std::optional<Factor>>();
+  factor_ = {room_for_factor_, &room_for_factor_->emplace(std::move(factor))};
   return {.inertia = is_symmetric_method() ? Inertia{matrix.a.rows() - pivots.negative, pivots.negative} : Inertia{},
           .log_determinant = pivots.log_determinant - matrix.scales->log_determinant,
           .determinant_sign = pivots.sign,

@@ -6,6 +6,7 @@
 #include "solvers/direct/gpu/gpu_factor.hpp"
 #include "solvers/direct/kept_scaling.hpp"
 #include "solvers/direct/order_choice.hpp"
+#include "solvers/direct/plain_copy.hpp"
 #include "sparse/rules.hpp"
 
 namespace lacuna::detail {
@@ -33,6 +34,7 @@ class DirectState {
   /// What is needed to differentiate by the factorized matrix; nothing if the matrix is a constant.
   std::variant<std::monostate, Varying<float>, Varying<double>> source;
   Preparation preparation;
+  PlainCopy plain_copy;
   /// The size of the factor's numbers, for a tape to count.
   std::int64_t factor_bytes = 0;
 
@@ -53,8 +55,9 @@ class DirectState {
   OrderChoice order_choice_;
   std::optional<KeptScaling> kept_scaling_;
   std::shared_ptr<Backend> backend_;
-  bool is_mixed_ = false;  // whether that back end has less precision than the matrix
-  std::shared_ptr<const Factor> factor_;
+  bool is_mixed_ = false;                                   // whether that back end has less precision than the matrix
+  std::shared_ptr<std::optional<Factor>> room_for_factor_;  // kept, so that a refactorization allocates nothing
+  std::shared_ptr<const Factor> factor_;                    // in that room
   Lazy<std::shared_ptr<const GpuFactor>> gpu_factor_;
   std::string failure_;  // of the last factorization
 };

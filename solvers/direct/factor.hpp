@@ -14,6 +14,9 @@ struct Accuracy {
   double goal = 0;        ///< The backward error at which refinement stops.
   double acceptable = 0;  ///< The largest backward error of an answer that is returned.
   double cube_root_of_epsilon = 0;
+  /// An answer whose forward error is likely to be below this is not examined. It is far below the error that is
+  /// refused, since the condition number comes from one random vector, which by chance may show too little.
+  double harmless_error = 0;
 
   /// An answer that is larger than its right-hand side by this much, after scaling, has no digit to trust.
   [[nodiscard]] double most_growth() const { return 0.25 / epsilon; }
@@ -24,8 +27,14 @@ struct Accuracy {
 };
 
 template <class T>
-inline constexpr Accuracy accuracy_of = std::same_as<T, float> ? Accuracy{0x1p-23, 0x1p-21, 0x1p-17, 4.92e-3}
-                                                               : Accuracy{0x1p-52, 0x1p-48, 0x1p-41, 6.06e-6};
+inline constexpr Accuracy accuracy_of = std::same_as<T, float> ? Accuracy{0x1p-23, 0x1p-21, 0x1p-17, 4.92e-3, 1e-4}
+                                                               : Accuracy{0x1p-52, 0x1p-48, 0x1p-41, 6.06e-6, 1e-6};
+
+/// The largest error of a solution, from each of its two causes.
+struct ForwardError {
+  double present;   ///< Its distance from the exact solution of the numbers that were given.
+  double inherent;  ///< How far it would move if those numbers were rounded otherwise, at random.
+};
 
 /// A matrix and its factorization, which together give checked answers. Safe from several threads.
 struct Factor {
@@ -34,6 +43,7 @@ struct Factor {
   std::shared_ptr<const Backend> backend;
   Accuracy accuracy;
   int max_refinements = 0;
+  double least_condition = 0;  ///< What `find_dependent_column` has shown.
   // What `norm` and `condition` have found, or 0. Threads that race to find a number find the same.
   alignas(std::atomic_ref<double>::required_alignment) mutable RowSums column_sums{};
   alignas(std::atomic_ref<double>::required_alignment) mutable std::array<double, 2> conditions{};
@@ -46,7 +56,7 @@ struct Factor {
 
   /// Looks for a null vector by inverse iteration. If the matrix is singular to working precision, returns the column
   /// with the null vector's largest entry. A step of refinement must shrink an error by a factor below `most_left`.
-  [[nodiscard]] std::optional<int> find_dependent_column(double most_left) const;
+  [[nodiscard]] std::optional<int> find_dependent_column(double most_left);
 
   /// How much solving with the scaled matrix magnifies errors of random sign, such as rounding errors. The first call
   /// for each side costs a substitution.
@@ -55,8 +65,9 @@ struct Factor {
   [[nodiscard]] bool knows_condition(Side side) const;
   void note_condition(Side side, double probe_size) const;
 
-  /// Roughly the largest error in a solution x, from its residual and the rounding that the residual may hide.
-  [[nodiscard]] double estimate_error(Side side, const double* b, const double* x, const double* residual) const;
+  /// Also writes the residual of x with no error from rounding, so that a step of refinement can remove the `present`
+  /// error.
+  [[nodiscard]] ForwardError estimate_error(Side side, const double* b, const double* x, double* residual) const;
 };
 
 /// Numbers in [-1, 1] that never vary.

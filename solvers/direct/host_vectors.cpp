@@ -81,7 +81,7 @@ class HostVectors final : public Vectors {
     });
   }
 
-  double estimate_error(const double* b, const double* x, const double* residual) override {
+  ForwardError estimate_error(const double* b, const double* x, double* residual) override {
     return factor_.estimate_error(side_, b, x, residual);
   }
 

@@ -2,6 +2,7 @@
 
 #include "solvers/direct/update_order.hpp"
 #include "solvers/ordering/orderings.hpp"
+#include "solvers/ordering/without_fill.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -57,6 +58,9 @@ OrderChoice::Chosen OrderChoice::dissect(ContextState& context, const Symbolic& 
 }
 
 OrderChoice::Chosen OrderChoice::choose_afresh(ContextState& context, const Symbolic& symbolic, const TreeOf& tree_of) {
+  if (has_no_fill_as_numbered(*symbolic.graph.edges)) {
+    return {tree_of(identity_order(symbolic.graph.size())), Ordering::natural};
+  }
   // A small graph is a single leaf, whose order is better than minimum degree and as quick to find.
   if (symbolic.graph.size() <= largest_leaf || (fresh_ && fresh_->ordering == Ordering::dissection)) {
     return dissect(context, symbolic, tree_of);

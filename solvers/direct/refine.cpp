@@ -75,23 +75,29 @@ class Refinement {
 
   /// A small backward error may still swamp the answer, if the matrix is nearly singular or undoing the scaling
   /// magnifies it. Returns false if another step may help, and throws if none can.
-  bool is_accurate(Problem& problem, const double* residual, bool may_go_on) const {
-    constexpr double harmless_magnification = 1024;
-    constexpr double harmless_growth = 1e11;
-    constexpr double harmless_error = 1e-3;
+  bool is_accurate(Problem& problem, double* residual, bool may_go_on) const {
     constexpr double largest_error = 0.01;
-    const double magnification = factor_.matrix.scales->largest_unknown_scales[static_cast<int>(side_)] *
-                                 (problem.x_size.scaled / problem.x_size.plain);
-    // Neither a pivot nor this right-hand side need show that the matrix is ill-conditioned.
-    const double likely_error = factor_.condition(side_) * std::max(problem.error, DBL_EPSILON);
-    if (magnification <= harmless_magnification && growth(problem) <= harmless_growth && likely_error <= harmless_error)
-      return true;
-    const double error = vectors_.estimate_error(problem.b, problem.x, residual) / problem.x_size.plain;
-    const double last_error = std::exchange(problem.forward_error, error);
-    if (error > factor_.accuracy.acceptable && may_go_on && error < last_error / 2) return false;
+    // The present error is found with the factor, which may itself be off by this much.
+    constexpr double safety = 2;
+    if (likely_error(problem) <= factor_.accuracy.harmless_error) return true;
+    const ForwardError errors = vectors_.estimate_error(problem.b, problem.x, residual);
+    const double present = errors.present / problem.x_size.plain;
+    const double inherent = errors.inherent / problem.x_size.plain;
+    const double last_present = std::exchange(problem.forward_error, present);
+    const double goal = std::clamp(inherent, factor_.accuracy.acceptable, largest_error / 10);
+    if (present > goal && may_go_on && present < last_present / 2) return false;
+    const double error = larger(safety * present, inherent);
     if (error <= largest_error) return true;
     fail<NumericalError>(
         "the matrix is singular to working precision: rounding moves the solution by {:.1e} times its size", error);
+  }
+
+  /// A guess at the relative forward error, which costs nothing after a factor's first solve.
+  [[nodiscard]] double likely_error(const Problem& problem) const {
+    const double magnification = factor_.matrix.scales->largest_unknown_scales[static_cast<int>(side_)] *
+                                 (problem.x_size.scaled / problem.x_size.plain);
+    const double condition = larger(factor_.condition(side_), growth(problem));
+    return magnification * condition * std::max(problem.error, DBL_EPSILON);
   }
 
   /// The normwise backward error (Rigal and Gaches, 1967) of the system as given or as scaled, whichever is worse.

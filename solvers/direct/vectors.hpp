@@ -34,7 +34,7 @@ class Vectors {
   /// residual = b - product. Returns its size. The two may be one vector.
   virtual Size find_residual(const double* b, const double* product, double* residual) = 0;
   /// As Factor::estimate_error.
-  virtual double estimate_error(const double* b, const double* x, const double* residual) = 0;
+  virtual ForwardError estimate_error(const double* b, const double* x, double* residual) = 0;
 
   /// For the message of an error.
   [[nodiscard]] virtual std::vector<double> to_host(const double* vector) = 0;

@@ -2,17 +2,51 @@
 #include <colamd.h>
 
 #include "solvers/ordering/orderings.hpp"
+#include "solvers/ordering/without_fill.hpp"
 #include "sparse/algebra/algebra.hpp"
 
 namespace lacuna::detail {
+namespace {
+
+/// Appends to `order` the vertices that it lacks. AMD's usual entry would first check the graph and add it to its
+/// transpose, neither of which a Graph needs.
+void complete_by_amd(const Pattern& edges, std::vector<int>& order) {
+  std::vector<int> number(edges.rows());  // among the vertices that are left, or -1
+  for (const int vertex : order) number[vertex] = -1;
+  std::vector<int> left;
+  left.reserve(number.size() - order.size());
+  for (int vertex = 0; vertex < edges.rows(); ++vertex) {
+    if (number[vertex] < 0) continue;
+    number[vertex] = static_cast<int>(left.size());
+    left.push_back(vertex);
+  }
+
+  enum List { starts, lengths, sizes, next, last, heads, elements, degrees, marks, neighbors };
+  const std::int64_t size = std::ssize(left);
+  const std::int64_t room = edges.size() + edges.size() / 5 + size;  // AMD's own choice
+  if (room > INT_MAX) fail("a graph of {} edges is too large for AMD; use Ordering::dissection", edges.size());
+  const auto work = std::make_unique_for_overwrite<int[]>(neighbors * size + room);
+  const auto list = [&](List which) { return work.get() + which * size; };
+  int used = 0;
+  for (int own = 0; own < size; ++own) {
+    list(starts)[own] = used;
+    for (const int other : edges.row(left[own])) {
+      list(neighbors)[used] = number[other];
+      used += static_cast<int>(number[other] >= 0) & static_cast<int>(number[other] != own);
+    }
+    list(lengths)[own] = used - list(starts)[own];
+  }
+  amd_2(static_cast<int>(size), list(starts), list(neighbors), list(lengths), static_cast<int>(room), used, list(sizes),
+        list(next), list(last), list(heads), list(elements), list(degrees), list(marks), nullptr, nullptr);
+  std::transform(list(last), list(last) + size, std::back_inserter(order), [&](int own) { return left[own]; });
+}
+
+}  // namespace
 
 std::vector<int> order_by_amd(const Graph& graph) {
-  std::vector<int> order(graph.size());
-  if (order.empty()) return order;
-  const std::vector<int> offsets = narrow_offsets(*graph.edges);
-  const int status = amd_order(graph.size(), offsets.data(), graph.edges->indices(), order.data(), nullptr, nullptr);
-  if (status == AMD_OUT_OF_MEMORY) fail<MemoryError>("AMD ran out of memory on a graph of {} edges", offsets.back());
-  if (status != AMD_OK) bug("AMD refused a graph");
+  std::vector<int> order = peel_trees(*graph.edges);
+  order.reserve(graph.size());
+  if (std::ssize(order) < graph.size()) complete_by_amd(*graph.edges, order);
   return order;
 }
 

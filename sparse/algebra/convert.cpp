@@ -8,9 +8,7 @@ namespace {
 
 template <class T>
 Csr<T> split_blocks(const Csr<T>& a) {
-  const auto pattern = make_pattern(*a.context, a.rows(), a.columns(), [&](int row, const auto& emit) {
-    a.for_each_in_row(row, [&](int column, const T& /*value*/) { emit(column); });
-  });
+  const auto pattern = pattern_of_numbers(a);
   auto result = Csr<T>::allocate(a.context, pattern, 1);
   for_each_row(*a.context, *pattern, [&](int row) {
     T* next = result.at(pattern->offsets()[row]);

@@ -14,6 +14,15 @@ std::shared_ptr<const Pattern> owned_pattern(const Csr<T>& a) {
                       [&](int row, const auto& emit) { std::ranges::for_each(a.pattern->row(row), emit); });
 }
 
+/// The pattern that `a` has in single numbers.
+template <class T>
+std::shared_ptr<const Pattern> pattern_of_numbers(const Csr<T>& a) {
+  if (a.block == 1) return owned_pattern(a);
+  return make_pattern(*a.context, a.rows(), a.columns(), [&](int row, const auto& emit) {
+    a.for_each_in_row(row, [&](int column, const T& /*value*/) { emit(column); });
+  });
+}
+
 /// A matrix with the pattern of `a` and new values, `map` of each old one.
 template <class T, class Map>
 auto map_values(const Csr<T>& a, const Map& map) {

@@ -4,6 +4,8 @@ lacuna_test(solvers EVERY_DEVICE
             LIBRARIES Lacuna::linalg TBB::tbb)
 target_compile_definitions(test_solvers PRIVATE $<$<BOOL:${LACUNA_SUITESPARSE}>:LACUNA_SUITESPARSE>)
 
+lacuna_test(refactorization SOURCES allocation_test.cpp ../support/allocations.cpp LIBRARIES Lacuna::linalg TBB::tbb)
+
 lacuna_test(krylov EVERY_DEVICE
             SOURCES iterative/failure_test.cpp iterative/method_test.cpp iterative/multigrid_test.cpp
                     iterative/preconditioner_test.cpp

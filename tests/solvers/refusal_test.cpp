@@ -126,6 +126,31 @@ TEST_P(Refusing, AnAnswerThatRoundingDecides) {
   EXPECT_TRUE(throws<NumericalError>([&] { return solver.solve(column({0.3, 0.1})); }, "rounding moves the solution"));
 }
 
+/// Each matrix is a singular one of integers, plus a power of two in one entry. So b = A x has no rounding.
+TEST_P(Refusing, AnyAnswerThatIsOffByOnePercent) {
+  const int trials = context.device() == Device::cpu ? 4000 : 20;
+  const auto integers = [&](int rows, int columns) {
+    return Dense((4 * random_dense(random, rows, columns)).array().round());
+  };
+  int answers = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    const int size = 3 + below(random, 6);
+    Dense a = integers(size, size - 1) * integers(size - 1, size);
+    a(0, 0) += std::ldexp(1.0, -34 - below(random, 9));
+    const Eigen::VectorXd x = integers(size, 1);
+    Solver solver = make(lu);
+    if (!solver.compute(sparse(context, a)).ok()) continue;
+    try {
+      const Eigen::VectorXd found = trial % 2 == 0 ? solver.solve(a * x) : solver.solve_transposed(a.transpose() * x);
+      EXPECT_TRUE(same(found, x, 0.01 * x.lpNorm<Eigen::Infinity>())) << trial;
+      ++answers;
+    } catch (const NumericalError& error) {
+      EXPECT_THAT(error.what(), HasSubstr("singular"));
+    }
+  }
+  EXPECT_GT(answers, trials / 10);
+}
+
 TEST_P(Refusing, Misuse) {
   Solver solver = make(lu);
   EXPECT_TRUE(throws<UsageError>([&] { return solver.solve(column({1})); }, "factorize first"));

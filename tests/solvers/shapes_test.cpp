@@ -190,6 +190,22 @@ TEST_F(Shapes, ARefactorizationFollowsAChangeOfUnits) {
   }
 }
 
+TEST_F(Shapes, ARefilledMatrixOfBlocksIsFactorizedAnewWhileItsLastFactorIsInUse) {
+  Sparse a = square(context, laplacian(6, 5, 1, 7, 1)).with_block_size(3);
+  const Sparse first = square(context, laplacian(6, 5, 1, 7, 1));
+  Solver solver(context, {lu});
+  ASSERT_TRUE(is_ok(solver.compute(a)));
+  KrylovSolver<double> krylov(context, {KrylovMethod::gmres});
+  krylov.prepare(first, solver);
+  for (const double diagonal : {9, 11}) {
+    a.refill(laplacian(6, 5, 1, diagonal, 2));
+    ASSERT_TRUE(solver.factorize(a).reused_analysis);
+    expect_solves(solver, a, 1);
+  }
+  Eigen::VectorXd x;
+  EXPECT_EQ(krylov.solve(x, Eigen::VectorXd::Ones(30)).iterations, 1);
+}
+
 TEST_F(Shapes, DenseRowsDoNotMakeTheFactorDense) {
   constexpr int variables = 1500;
   constexpr int constraints = 6;

@@ -21,6 +21,7 @@ struct Panel {
   std::vector<int> row_order{};
   std::vector<int> column_order{};
   std::vector<T> subdiagonal{};
+  int sign = 1;  ///< Of the exchanges of rows and columns.
 
   /// Starts afresh, with the lists' memory kept.
   void reset(const std::array<Trapezoid<T>, 2>& new_sides, int new_width) {
@@ -29,6 +30,7 @@ struct Panel {
     row_order.clear();
     column_order.clear();
     subdiagonal.clear();
+    sign = 1;
   }
 
   [[nodiscard]] int height() const { return sides[0].rows; }

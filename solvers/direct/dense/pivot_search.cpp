@@ -20,6 +20,7 @@ void exchange_rows(Panel<T>& panel, int i, int j) {
   if (i == j) return;
   for (int k = 0; k < panel.height(); ++k) std::swap(panel.at(i, k), panel.at(j, k));
   record_exchange(panel.row_order, panel.width, i, j);
+  panel.sign = -panel.sign;
 }
 
 template <class T>
@@ -27,6 +28,7 @@ void exchange_columns(Panel<T>& panel, int i, int j) {
   if (i == j) return;
   for (int k = 0; k < panel.height(); ++k) std::swap(panel.at(k, i), panel.at(k, j));
   record_exchange(panel.column_order, panel.width, i, j);
+  panel.sign = -panel.sign;
 }
 
 /// Four maxima hide the latency of comparing.

@@ -1,6 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
+
+#include "solvers/direct/dense/trapezoid.hpp"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 namespace lacuna::detail {
 
@@ -14,22 +21,65 @@ struct Simd {
   static void load(Vector& vector, const T* source) { std::memcpy(&vector, source, Bytes); }
   static void store(T* target, const Vector& vector) { std::memcpy(target, &vector, Bytes); }
 
-  /// Reads no more than `count` numbers, which may be none, and sets the other lanes to zero.
-  static void load(Vector& vector, const T* source, int count) {
-    if (count >= lanes) return load(vector, source);
-    vector = Vector{};
-    for (int lane = 0; lane < lanes - 1; ++lane) {
-      if (lane < count) vector[lane] = source[lane];
+  /// Reads only the `wanted` lanes, and sets the others to zero. The range may be empty, or reach past either end.
+  static void load(Vector& vector, const T* source, Range wanted) {
+    if constexpr (has_masks) {
+      load_masked(vector, source, mask_of(wanted));
+    } else if (wanted.begin <= 0 && wanted.end >= lanes) {
+      load(vector, source);
+    } else {
+      vector = Vector{};
+#pragma GCC unroll 8
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (lane >= wanted.begin && lane < wanted.end) vector[lane] = source[lane];
+      }
     }
   }
 
-  /// Writes no more than `count` numbers.
-  static void store(T* target, const Vector& vector, int count) {
-    if (count >= lanes) return store(target, vector);
-    for (int lane = 0; lane < lanes - 1; ++lane) {
-      if (lane < count) target[lane] = vector[lane];
+  /// Writes only the `wanted` lanes.
+  static void store(T* target, const Vector& vector, Range wanted) {
+    if constexpr (has_masks) {
+      store_masked(target, vector, mask_of(wanted));
+    } else if (wanted.begin <= 0 && wanted.end >= lanes) {
+      store(target, vector);
+    } else {
+#pragma GCC unroll 8
+      for (int lane = 0; lane < lanes; ++lane) {
+        if (lane >= wanted.begin && lane < wanted.end) target[lane] = vector[lane];
+      }
     }
   }
+
+  /// The same for the first `count` lanes.
+  static void load(Vector& vector, const T* source, int count) { load(vector, source, Range{0, count}); }
+  static void store(T* target, const Vector& vector, int count) { store(target, vector, Range{0, count}); }
+
+ private:
+  /// Only AVX-512 has vectors this wide.
+  static constexpr bool has_masks = Bytes == 64;
+
+  static unsigned mask_of(Range wanted) {
+    const auto below = [](int lane) { return (1U << std::clamp(lane, 0, lanes)) - 1; };
+    return below(wanted.end) & ~below(wanted.begin);
+  }
+
+#ifdef __x86_64__
+  [[gnu::target("avx512f")]] static void load_masked(Vector& vector, const T* source, unsigned mask) {
+    if constexpr (sizeof(T) == sizeof(double)) {
+      vector = _mm512_maskz_loadu_pd(mask, source);
+    } else {
+      vector = _mm512_maskz_loadu_ps(mask, source);
+    }
+  }
+
+  [[gnu::target("avx512f")]] static void store_masked(T* target, const Vector& vector, unsigned mask) {
+    if constexpr (sizeof(T) == sizeof(double)) {
+      _mm512_mask_storeu_pd(target, mask, vector);
+    } else {
+      _mm512_mask_storeu_ps(target, mask, vector);
+    }
+  }
+#endif
 };
 
 }  // namespace lacuna::detail

@@ -133,11 +133,12 @@ struct UpdateKernel {
 
   template <Target Mode>
   static void add(T* target, const Vector& sum, Range wanted) {
-#pragma GCC unroll 16
-    for (int lane = 0; lane < lanes; ++lane) {
-      if (lane < wanted.begin || lane >= wanted.end) continue;
-      target[lane] = Mode == Target::kept ? target[lane] + sum[lane] : sum[lane];
+    Vector value = sum;
+    if constexpr (Mode == Target::kept) {
+      S::load(value, target, wanted);
+      value += sum;
     }
+    S::store(target, value, wanted);
   }
 };
 

@@ -16,7 +16,7 @@ constexpr Routine<RefinementStep> scale_residual{lacuna_solver_ptx, "scale_resid
 constexpr Routine<RefinementStep> advance_solution{lacuna_solver_ptx, "advance_solution"};
 constexpr Routine<RefinementStep> finish_residual{lacuna_solver_ptx, "finish_residual"};
 constexpr Routine<RefinementStep> measure_solution{lacuna_solver_ptx, "measure_solution"};
-constexpr Routine<PerturbResidual> perturb_residual{lacuna_solver_ptx, "perturb_residual"};
+constexpr Routine<FindErrorSources> find_error_sources{lacuna_solver_ptx, "find_error_sources"};
 constexpr Routine<Widen> widen{lacuna_solver_ptx, "widen"};
 constexpr Routine<Narrow> narrow{lacuna_solver_ptx, "narrow"};
 
@@ -60,14 +60,19 @@ class GpuFactor::GpuVectors final : public Vectors {
     return measure(finish_residual, {.b = b, .residual = residual});
   }
 
-  double estimate_error(const double* b, const double* x, const double* residual) override {
+  ForwardError estimate_error(const double* b, const double* x, double* residual) override {
     const GpuBuffer<double>& noise = factor_.noise_.get(
         [&] { return GpuBuffer<double>(context_, std::span<const double>(rounding_noise(size_)), purpose); });
-    const GpuBuffer<double> error(context_, size_, purpose);
-    context_.gpu()->run(perturb_residual, grid_for(size_),
-                        {factor_.matrix(side_).view(), b, x, residual, noise.data(), equation_scale_, error.data()});
-    factor_.triangles_.solve(side_, error.data());
-    return measure(measure_solution, {.source = error.data()}).plain;
+    const GpuBuffer<double> present(context_, size_, purpose);
+    const GpuBuffer<double> inherent(context_, size_, purpose);
+    context_.gpu()->run(
+        find_error_sources, grid_for(size_),
+        {factor_.matrix(side_).view(), b, x, noise.data(), equation_scale_, residual, present.data(), inherent.data()});
+    const auto largest_effect = [&](double* source) {
+      factor_.triangles_.solve(side_, source);
+      return measure(measure_solution, {.source = source}).plain;
+    };
+    return {largest_effect(present.data()), largest_effect(inherent.data())};
   }
 
   std::vector<double> to_host(const double* vector) override {

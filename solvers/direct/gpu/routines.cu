@@ -1,4 +1,5 @@
 #include "solvers/direct/gpu/routines.hpp"
+#include "solvers/direct/precise_residual.hpp"
 #include "sparse/gpu/maximum.cuh"
 #include "sparse/gpu/view.cuh"
 
@@ -72,11 +73,13 @@ extern "C" __global__ void measure_solution(const RefinementStep job) {
   measure(job, [&](int i) { return double2{job.source[i] * job.unknown_scale[i], job.source[i]}; });
 }
 
-extern "C" __global__ void perturb_residual(const PerturbResidual job) {
+extern "C" __global__ void find_error_sources(const FindErrorSources job) {
   for (const int row : each_index(job.a.rows())) {
-    double terms = 0;
-    for_each_in_row<double>(job.a, row, [&](int column, double value) { terms += fabs(value * job.x[column]); });
-    job.target[row] = (job.residual[row] + job.noise[row] * (terms + fabs(job.b[row]))) * job.equation_scale[row];
+    PreciseResidual sum(job.b[row]);
+    for_each_in_row<double>(job.a, row, [&](int column, double value) { sum.subtract(value, job.x[column]); });
+    job.residual[row] = sum.value();
+    job.present[row] = sum.value() * job.equation_scale[row];
+    job.inherent[row] = job.noise[row] * (sum.terms() * job.equation_scale[row]);
   }
 }
 

@@ -35,15 +35,16 @@ struct RefinementStep {
   double factor = 1;
 };
 
-/// Writes the scaled residual, with `noise` times the terms that it is the sum of added in.
-struct PerturbResidual {
+/// Writes the precise residual, and the scaled right-hand sides whose solutions are the two parts of a ForwardError.
+struct FindErrorSources {
   MatrixView a;
   const double* b;
   const double* x;
-  const double* residual;
   const double* noise;
   const double* equation_scale;
-  double* target;
+  double* residual;
+  double* present;
+  double* inherent;
 };
 
 struct Widen {

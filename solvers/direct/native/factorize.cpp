@@ -100,8 +100,10 @@ class FrontWorker {
     const int width = received + node.width;
     const std::int64_t size = trapezoid(width, node.border);
     Front<T>& front = fronts_[index];
-    front.larger_panel = {};
-    if (received > 0) front.larger_panel = {memory_, size * side_count_, purpose};
+    if (const std::int64_t needed = received > 0 ? size * side_count_ : 0; front.larger_panel.size() != needed) {
+      front.larger_panel = {};
+      front.larger_panel = {memory_, needed, purpose};
+    }
     T* data = received > 0 ? front.larger_panel.data() : &job_.factor.storage[plan_.place(index).panel * side_count_];
     front.panel.reset(sides_at(data, width + node.border, size), width);
 

@@ -24,8 +24,7 @@ Pivots summarize_pivots(const Panel<T>& panel, int count) {
     tally.add(outer_eigenvalue);
     tally.add(PairInverse(a, b, c).determinant_over_b * (b / outer_eigenvalue));
   }
-  return tally.total(trapezoid(panel.width, panel.height() - panel.width) * panel.side_count(),
-                     panel.side_count() == 2 ? parity(panel.row_order) * parity(panel.column_order) : 1);
+  return tally.total(trapezoid(panel.width, panel.height() - panel.width) * panel.side_count(), panel.sign);
 }
 
 inline Pivots join_pivots(const Pivots& a, const Pivots& b) {
