@@ -48,7 +48,7 @@ double peak_memory(const Work& work) {
   return high_water_mark() - before;
 }
 
-enum class Phase { analyze, factorize, solve };
+enum class Phase { analyze, factorize, compute, solve };
 
 /// Times a Solver, which is made from a problem and a method, and has `analyze()`, `factorize()` and `solve(b)`. The
 /// check is the residual, and `peak` is the memory of a first analysis and factorization.
@@ -62,22 +62,27 @@ void measure_direct(benchmark::State& state, const DirectWorkload& workload, Pha
     solver.factorize();
   });
   state.counters["peak"] = {peak, benchmark::Counter::kDefaults, benchmark::Counter::kIs1024};
+  if (phase == Phase::factorize) solver.factorize();  // a solver may keep its working memory from the second time on
   while (state.KeepRunning()) {
     switch (phase) {
       case Phase::analyze: solver.analyze(); break;
       case Phase::factorize: solver.factorize(); break;
+      case Phase::compute: solver.analyze(), solver.factorize(); break;
       case Phase::solve: benchmark::DoNotOptimize(solver.solve(b)); break;
     }
   }
   if (phase == Phase::analyze) solver.factorize();
+  if constexpr (requires { solver.add_counters(state, phase); }) solver.add_counters(state, phase);
   state.counters["check"] = problem.residual(solver.solve(b));
 }
 
 template <class Solver>
 void add_direct_benchmarks(const DirectWorkload& workload, const std::string& solver_name) {
   const std::string suffix = "/" + workload.name + "/" + solver_name;
-  for (const auto& [name, phase] :
-       {std::pair{"analyze", Phase::analyze}, {"factorize", Phase::factorize}, {"solve", Phase::solve}}) {
+  for (const auto& [name, phase] : {std::pair{"analyze", Phase::analyze},
+                                    {"factorize", Phase::factorize},
+                                    {"compute", Phase::compute},
+                                    {"solve", Phase::solve}}) {
     benchmark::RegisterBenchmark((name + suffix).c_str(), measure_direct<Solver>, workload, phase)
         ->UseRealTime()
         ->Unit(benchmark::kMillisecond);

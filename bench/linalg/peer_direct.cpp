@@ -1,8 +1,10 @@
 // CHOLMOD, MUMPS and UMFPACK at their defaults. They are often faster with OPENBLAS_NUM_THREADS=1 OMP_THREAD_LIMIT=1.
+// Pardiso joins them if there is an MKL to load. It gains from its threads, so time it without those settings.
 #include <Eigen/CholmodSupport>
 #include <Eigen/UmfPackSupport>
 
 #include "bench/linalg/measure.hpp"
+#include "bench/linalg/pardiso.hpp"
 #include "bench/linalg/peers.hpp"
 
 namespace lacuna::bench {
@@ -12,6 +14,7 @@ using Matrix = Eigen::SparseMatrix<double>;
 
 const bool registered = [] {
   for (const DirectWorkload& workload : direct_workloads()) {
+    if (Pardiso::library_path() != nullptr) add_direct_benchmarks<Pardiso>(workload, "pardiso");
     switch (workload.method) {
       case Factorization::llt:
         add_direct_benchmarks<ThroughEigen<Eigen::CholmodSupernodalLLT<Matrix>>>(workload, "cholmod");
