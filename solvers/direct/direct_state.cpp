@@ -182,6 +182,8 @@ FactorReport DirectState::try_factorize(const ScaledMatrix& matrix, RowSums row_
   }
   if (!room_for_factor_) room_for_factor_ = std::make_shared<std::optional<Factor>>();
   factor_ = {room_for_factor_, &room_for_factor_->emplace(std::move(factor))};
+  static std::atomic<std::uint64_t> factors_made;
+  factor_serial_ = ++factors_made;
   return {.inertia = is_symmetric_method() ? Inertia{matrix.a.rows() - pivots.negative, pivots.negative} : Inertia{},
           .log_determinant = pivots.log_determinant - matrix.scales->log_determinant,
           .determinant_sign = pivots.sign,

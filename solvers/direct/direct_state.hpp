@@ -28,6 +28,8 @@ class DirectState {
   /// Both throw unless the last factorization succeeded. The next factorization reuses an unshared factor's memory.
   [[nodiscard]] const std::shared_ptr<const Factor>& shared_factor() const;
   [[nodiscard]] const Factor& factor() const { return *shared_factor(); }
+  /// A number that no other factor has had, though one may have had the same address.
+  [[nodiscard]] std::uint64_t factor_serial() const { return factor_serial_; }
   /// The factor's copy on the GPU, made by the first call. Null on the CPU, and if the back end cannot export it.
   [[nodiscard]] std::shared_ptr<const GpuFactor> gpu_factor() const;
 
@@ -58,6 +60,7 @@ class DirectState {
   bool is_mixed_ = false;                                   // whether that back end has less precision than the matrix
   std::shared_ptr<std::optional<Factor>> room_for_factor_;  // kept, so that a refactorization allocates nothing
   std::shared_ptr<const Factor> factor_;                    // in that room
+  std::uint64_t factor_serial_ = 0;
   Lazy<std::shared_ptr<const GpuFactor>> gpu_factor_;
   std::string failure_;  // of the last factorization
 };

@@ -1,5 +1,6 @@
 #include "solvers/direct/kept_scaling.hpp"
 
+#include "solvers/ordering/graph.hpp"
 #include "solvers/ordering/reduce_pieces.hpp"
 
 namespace lacuna::detail {
@@ -23,7 +24,10 @@ KeptScaling::KeptScaling(const ScaledMatrix& analyzed, std::span<const int> diag
     const std::int64_t slot = pattern.find(row, column);
     diagonal_places_[row] = slot < 0 ? -1 : static_cast<int>(slot - pattern.offsets()[row]);
   });
-  // For LU, only a strong diagonal shows that the columns are balanced too.
+  // For LU, only a strong diagonal shows that the columns are balanced too. A dense row's is weak on purpose.
+  if (method == Factorization::lu) {
+    for (const int row : find_dense_rows(pattern)) allowed_weak_ += static_cast<int>(is_weak(analyzed, row));
+  }
   for (int row = 0; method == Factorization::ldlt && row < pattern.rows(); ++row) {
     allowed_weak_ += static_cast<int>(is_weak(analyzed, row));
   }
@@ -43,7 +47,8 @@ std::optional<RowSums> KeptScaling::measure(const ScaledMatrix& matrix) const {
     for (auto row = static_cast<int>(begin); row < end; ++row) {
       const RowNorms norms = norms_of_row(matrix, row);
       found.sums = larger_sums(found.sums, norms.sums);
-      found.unbalanced += static_cast<int>(!(norms.most * farthest_from_one >= 1 && norms.most < farthest_from_one));
+      const double size = std::max(norms.most, norms.sums.scaled / sum_of_a_dense_row);
+      found.unbalanced += static_cast<int>(!(size * farthest_from_one >= 1 && norms.most < farthest_from_one));
       found.weak += static_cast<int>(is_weak(matrix, row));
     }
     return found;

@@ -47,7 +47,9 @@ class Refinement {
   /// each A x in the place of its residual.
   void correct(std::span<Problem> open) {
     const auto unit = [](const Problem& problem) {
-      return power_of_two(binary_exponent(std::clamp(problem.residual_size.scaled, DBL_MIN, 1 / DBL_MIN)));
+      // A residual that was measured as zero may since have been found more precisely.
+      const double size = std::max(problem.residual_size.scaled, DBL_EPSILON * problem.b_size.scaled);
+      return power_of_two(binary_exponent(std::clamp(size, DBL_MIN, 1 / DBL_MIN)));
     };
     for (std::int64_t k = 0; k < std::ssize(open); ++k) vectors_.scale(residuals_[k], 1 / unit(open[k]));
     vectors_.substitute({residuals_.data, residuals_.rows, std::ssize(open)});

@@ -46,8 +46,9 @@ double largest_in_row(const Csr<double>& a, int row, double scale, std::span<con
 }
 
 /// Ruiz's sweeps, from the given scales. If the two are one vector, only rows are read. A scale of 0 stays, and hides
-/// its row and column.
-void sweep_scales(const Csr<double>& a, std::vector<double>& rows, std::vector<double>& columns) {
+/// its row and column. The scales of `kept_rows` stay too.
+void sweep_scales(const Csr<double>& a, std::vector<double>& rows, std::vector<double>& columns,
+                  std::span<const int> kept_rows = {}) {
   // Each sweep halves the exponents that remain, so this many cover the range of a double.
   constexpr int most_sweeps = 16;
   ContextState& context = *a.context;
@@ -56,6 +57,7 @@ void sweep_scales(const Csr<double>& a, std::vector<double>& rows, std::vector<d
   bool moved = true;
   for (int sweep = 0; sweep < most_sweeps && moved; ++sweep) {
     for_each_row(context, *a.pattern, [&](int row) { in_row[row] = largest_in_row(a, row, rows[row], columns); });
+    for (const int row : kept_rows) in_row[row] = 1;
     moved = false;
     if (&rows != &columns) {
       in_column.assign(a.rows(), 0);
@@ -86,6 +88,19 @@ double scale_of_dense_row(const Csr<double>& a, int row, std::span<const double>
   return inverse_power(std::max(*typical, std::sqrt(std::abs(a.coeff(row, row)))));
 }
 
+/// Elimination along a chain or a strip adds up a dense row's entries, and a sum that dwarfs the pivots would delay
+/// them all. So this scales each dense row by its sum, and not by its largest entry. The two vectors may be one.
+void shrink_dense_rows(const Csr<double>& a, std::span<const int> dense_rows, std::vector<double>& rows,
+                       std::vector<double>& columns) {
+  for (const int row : dense_rows) {
+    double sum = 0;
+    a.for_each_in_row(row, [&](int column, double value) { sum += std::abs(value) * rows[row] * columns[column]; });
+    const double factor = std::min(inverse_power(sum / sum_of_a_dense_row), 1.0);
+    rows[row] = std::max(rows[row] * factor, power_of_two(-largest_exponent));
+  }
+  sweep_scales(a, rows, columns, dense_rows);  // for the unknowns that have no other large entry
+}
+
 /// Equilibrates a symmetric matrix without its dense rows, and then fits those to the rest. Otherwise, large entries in
 /// a dense row would make every other pivot look unstable, and they would all be delayed into one dense front.
 ScaledMatrix equilibrate_dense_rows_last(const Csr<double>& a, std::span<const int> dense_rows) {
@@ -103,7 +118,24 @@ ScaledMatrix equilibrate_dense_rows_last(const Csr<double>& a, std::span<const i
     }
   });
   sweep_scales(a, scales, scales);
+  shrink_dense_rows(a, dense_rows, scales, scales);
   return {a, std::make_shared<Scales>(std::move(scales))};
+}
+
+/// Equilibrates the matrix if that leaves a strong diagonal, and otherwise scales it by a matching.
+MatchedMatrix scale_unsymmetric(const Csr<double>& a) {
+  const auto is_zero = [&](std::int64_t row) {
+    const std::int64_t slot = a.pattern->find(static_cast<int>(row), static_cast<int>(row));
+    return slot < 0 || a.values[slot] == 0;
+  };
+  std::optional<ScaledMatrix> equilibrated;
+  if (find_first(*a.context, a.rows(), vector_grain, is_zero) == a.rows()) {
+    equilibrated = equilibrate(a, false);
+    if (!equilibrated->has_weak_diagonal()) return {*std::move(equilibrated)};
+  }
+  // An incomplete matching says little: the values may be placeholders, and are singular if they are not.
+  if (std::optional<MatchedMatrix> matched = scale_by_matching(a, false)) return *std::move(matched);
+  return {equilibrated ? *std::move(equilibrated) : equilibrate(a, false)};
 }
 
 }  // namespace
@@ -166,22 +198,15 @@ std::optional<MatchedMatrix> scale_by_matching(const Csr<double>& a, bool symmet
 
 MatchedMatrix scale_for(Factorization method, const Csr<double>& a) {
   if (method == Factorization::llt) return {scale_by_diagonal(a)};
-  if (method == Factorization::ldlt) {
-    const std::vector<int> dense_rows = find_dense_rows(*a.pattern);
+  const std::vector<int> dense_rows = find_dense_rows(*a.pattern);
+  if (method == Factorization::ldlt)
     return {dense_rows.empty() ? equilibrate(a, true) : equilibrate_dense_rows_last(a, dense_rows)};
-  }
-  const auto is_zero = [&](std::int64_t row) {
-    const std::int64_t slot = a.pattern->find(static_cast<int>(row), static_cast<int>(row));
-    return slot < 0 || a.values[slot] == 0;
-  };
-  std::optional<ScaledMatrix> equilibrated;
-  if (find_first(*a.context, a.rows(), vector_grain, is_zero) == a.rows()) {
-    equilibrated = equilibrate(a, false);
-    if (!equilibrated->has_weak_diagonal()) return {*std::move(equilibrated)};
-  }
-  // An incomplete matching says little: the values may be placeholders, and are singular if they are not.
-  if (std::optional<MatchedMatrix> matched = scale_by_matching(a, false)) return *std::move(matched);
-  return {equilibrated ? *std::move(equilibrated) : equilibrate(a, false)};
+  MatchedMatrix matched = scale_unsymmetric(a);
+  if (dense_rows.empty()) return matched;
+  std::vector<double> rows = matched.matrix.scales->rows;
+  std::vector<double> columns = matched.matrix.scales->columns;
+  shrink_dense_rows(a, dense_rows, rows, columns);
+  return {{a, std::make_shared<Scales>(std::move(rows), std::move(columns))}, std::move(matched.rows)};
 }
 
 }  // namespace lacuna::detail

@@ -28,7 +28,10 @@ struct Scales {
 /// A diagonal entry of a scaled matrix that is smaller than this is not a likely pivot.
 inline constexpr double weak_diagonal = 0.02;
 
-/// The matrix R A C, in which the largest entry of each row and column is near 1.
+/// The magnitudes in a dense row of a scaled matrix add up to no more than twice this.
+inline constexpr double sum_of_a_dense_row = 8;
+
+/// The matrix R A C, in which the largest entry of each row and column is near 1, except in a dense row.
 struct ScaledMatrix {
   ScaledMatrix(Csr<double> matrix, std::shared_ptr<const Scales> shared_scales)
       : a(std::move(matrix)),

@@ -172,10 +172,12 @@ class Search {
   std::optional<Census> take_census() {
     constexpr double widest = 1e6;
     for (double widening = 1; widening <= widest; widening *= 8) {
+      // An exact pair, such as that of a row of zeros, has next to no margin, but others may repeat its value.
+      const double least_margin = widening > 1 ? DBL_EPSILON * pencil_.typical_ratio() : 0;
       double cut = pairs_[options_.count - 1].rank;
       for (int k = options_.count - 1; k >= 0; --k) {
-        if (pairs_[k].rank + widening * pairs_[k].margin >= cut)
-          cut = std::min(cut, pairs_[k].rank - widening * pairs_[k].margin);
+        const double margin = widening * std::max(pairs_[k].margin, least_margin);
+        if (pairs_[k].rank + margin >= cut) cut = std::min(cut, pairs_[k].rank - margin);
       }
       if (const std::optional<int> actual = count_actual(cut)) return Census{cut, count_found(cut), *actual};
     }

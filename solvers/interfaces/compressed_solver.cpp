@@ -119,7 +119,7 @@ void CompressedSolver<T>::reset(int rows, int columns) {
   state_->context->require_alive("a solver");
   state_->solver = DirectSolver<T>(state_->context->owner(), state_->options);
   state_->report.reset();
-  state_->set_failure({});
+  state_->set_failure(rows == columns ? "" : "the matrix is not square");
   if (rows != columns) fail("cannot analyze a {} x {} matrix, which is not square", rows, columns);
   state_->size = rows;
 }
@@ -142,8 +142,14 @@ void CompressedSolver<T>::factorize(const CompressedMatrix<T>& a, T offset, T sc
 }
 
 template <Real T>
-void CompressedSolver<T>::solve(Side side, Columns<const T> b, Columns<T> x) const {
+void CompressedSolver<T>::require_rows(std::int64_t rows) const {
   if (!state_->report) fail("cannot solve without a factor; call compute or factorize first");
+  if (rows != size()) fail("a right-hand side of {0} numbers does not match a {1} x {1} matrix", rows, size());
+}
+
+template <Real T>
+void CompressedSolver<T>::solve(Side side, Columns<const T> b, Columns<T> x) const {
+  require_rows(b.rows);
   const Eigen::Map<const Eigen::MatrixX<T>, 0, Eigen::OuterStride<>> right(b.data, b.rows, b.count,
                                                                            Eigen::OuterStride<>(b.stride));
   Eigen::Map<Eigen::MatrixX<T>> solution(x.data, x.rows, x.count);

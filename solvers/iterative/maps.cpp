@@ -102,8 +102,8 @@ void set_matrix(ContextState& context, const MatrixState<T>& a, KrylovMethod met
   require_same_context(context, *a.context(), "a solver and a matrix");
   if (a.rows() != a.columns()) fail("cannot solve with {}, which is not square", a.describe());
   if (maps.size.value_or(a.rows()) != a.rows()) {
-    fail("{} with {} rows cannot precondition {}", maps.factor.expired() ? "a PreparedPreconditioner" : "a factor",
-         *maps.size, a.describe());
+    fail("{} with {} rows cannot precondition {}", maps.factor ? "a factor" : "a PreparedPreconditioner", *maps.size,
+         a.describe());
   }
   maps.size = a.rows();
   if (a.rows() == 0) return;
@@ -131,12 +131,12 @@ void set_factor(ContextState& context, const DirectSolver<T>& solver, std::optio
   require_same_context(context, *state->context(), "a solver and its preconditioner");
   if (SingularFallback<T>::is_in_use(solver))
     fail("the factor of a singular matrix cannot be a preconditioner; shift the matrix");
-  const std::shared_ptr<const Factor>& factor = state->shared_factor();
-  maps.size = factor->matrix.a.rows();
-  maps.factor = factor;
-  if (last && last->factor.lock() == factor) maps.m = last->m;
+  const Factor& factor = state->factor();
+  maps.size = factor.matrix.a.rows();
+  maps.factor = state->factor_serial();
+  if (last && last->factor == maps.factor) maps.m = last->m;
   last.reset();
-  if (!maps.m && maps.size > 0) maps.m = make_direct_solve<T>(*factor);
+  if (!maps.m && maps.size > 0) maps.m = make_direct_solve<T>(factor);
 }
 
 }  // namespace

@@ -4,8 +4,6 @@
 
 namespace lacuna::detail {
 
-struct Factor;
-
 /// What KrylovSolver::prepare makes of its arguments.
 struct Maps {
   std::unique_ptr<LinearMap> a;
@@ -13,8 +11,8 @@ struct Maps {
   std::optional<int> size;       ///< Known unless both are functions.
   /// What is wrong with the matrix. There may then be no maps.
   std::optional<IterationReport> fault;
-  /// The factor that `m` is a copy of, so that the next `prepare` need not copy it again.
-  std::weak_ptr<const Factor> factor;
+  /// The serial number of the factor that `m` is a copy of, so that the next `prepare` need not copy it again.
+  std::optional<std::uint64_t> factor;
   /// For multigrid.
   std::vector<MultigridLevel> levels;
   std::optional<int> patience;

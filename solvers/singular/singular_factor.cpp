@@ -1,5 +1,7 @@
 #include "solvers/singular/singular_factor.hpp"
 
+#include <cfloat>
+
 #include "sparse/algebra/algebra.hpp"
 #include "sparse/rules.hpp"
 
@@ -8,6 +10,13 @@ namespace {
 
 /// An eigenvalue of the scaled matrix that is this small is rounding error, and a shift this large can be factorized.
 double zero_threshold(Accuracy accuracy) { return std::max(accuracy.epsilon, 1e-13); }
+
+/// The same for a matrix with a dense row, whose long sums collect more rounding.
+double zero_threshold(Accuracy accuracy, const Pattern& pattern) {
+  std::size_t longest = 0;
+  for (int row = 0; row < pattern.rows(); ++row) longest = std::max(longest, pattern.row(row).size());
+  return std::max(zero_threshold(accuracy), static_cast<double>(longest) * DBL_EPSILON);
+}
 
 /// Only the native back end pivots in LDLT, and a shift near rounding needs `double` and stable pivots.
 DirectOptions options_for_pinning(const DirectOptions& given, bool is_embedded) {
@@ -22,7 +31,7 @@ DirectOptions options_for_pinning(const DirectOptions& given, bool is_embedded) 
 
 }  // namespace
 
-SingularFactor::SingularFactor(const Csr<double>& a, const DirectOptions& options, Accuracy accuracy)
+SingularFactor::SingularFactor(const Csr<double>& a, const DirectOptions& options, Accuracy accuracy, double shift)
     : size_(a.rows()),
       is_embedded_(options.method == Factorization::lu && !is_symmetric(a)),
       method_(options.method),
@@ -33,7 +42,7 @@ SingularFactor::SingularFactor(const Csr<double>& a, const DirectOptions& option
   scaled_ = scaled(symmetric, matrix.row_scale, matrix.row_scale);
   scales_ = Eigen::Map<const Eigen::VectorXd>(matrix.row_scale.data(), symmetric.rows());
   norms_ = largest_row_sums(matrix, Side::plain);
-  pinning_ = find_pins(scaled_, zero_threshold(accuracy), pinned_);
+  pinning_ = find_pins(scaled_, shift, pinned_);
   if (!pinning_) return;
   scaled_basis_.emplace(scaled_, *pinning_, pinned_.factor(), first_unknown(Side::plain));
   basis_.emplace(*scaled_basis_, matrix.row_scale);
@@ -41,17 +50,25 @@ SingularFactor::SingularFactor(const Csr<double>& a, const DirectOptions& option
 
 std::shared_ptr<const SingularFactor> SingularFactor::make(const Csr<double>& a, const DirectOptions& options,
                                                            Accuracy accuracy) {
-  constexpr double allowed_residual = 32;
-  try {
-    auto factor = std::make_shared<const SingularFactor>(a, options, accuracy);
-    const bool is_sound =
-        factor->pinning_ && factor->nullity(Side::plain) > 0 &&
-        factor->nullity(Side::plain) == factor->nullity(Side::transposed) &&
-        factor->scaled_basis_->largest_residual(factor->scaled_) <= allowed_residual * zero_threshold(accuracy);
-    return is_sound ? factor : nullptr;
-  } catch (const NumericalError&) {
-    return nullptr;  // a null vector failed the checks of a solve
+  // Growth in the factorization can round a small shift away. A larger one only proposes null vectors, which must still
+  // pass the same test.
+  for (const double growth : {1, 100, 10'000}) {
+    const double shift = std::max(zero_threshold(accuracy), growth * zero_threshold(accuracy_of<double>));
+    if (growth > 1 && shift == zero_threshold(accuracy)) break;
+    try {
+      auto factor = std::make_shared<const SingularFactor>(a, options, accuracy, shift);
+      if (factor->is_sound()) return factor;
+    } catch (const NumericalError&) {
+      continue;  // a null vector failed the checks of a solve
+    }
   }
+  return nullptr;
+}
+
+bool SingularFactor::is_sound() const {
+  constexpr double allowed_residual = 32;
+  return scaled_basis_ && nullity(Side::plain) > 0 && nullity(Side::plain) == nullity(Side::transposed) &&
+         scaled_basis_->largest_residual(scaled_) <= allowed_residual * zero_threshold(accuracy_, *scaled_.pattern);
 }
 
 int SingularFactor::nullity(Side side) const {

@@ -26,13 +26,14 @@ class SingularFactor {
   /// A column for each null vector of A or of its transpose.
   [[nodiscard]] Csr<double> null_space(Side side) const;
 
-  /// For `make`.
-  SingularFactor(const Csr<double>& a, const DirectOptions& options, Accuracy accuracy);
+  /// For `make`. Inverse iteration with `shift` looks for the null vectors.
+  SingularFactor(const Csr<double>& a, const DirectOptions& options, Accuracy accuracy, double shift);
 
  private:
   /// Where the unknowns of a system lie in the symmetric matrix. Its equations lie where those of the other side do.
   [[nodiscard]] int first_unknown(Side side) const { return is_embedded_ && side == Side::plain ? size_ : 0; }
   [[nodiscard]] int nullity(Side side) const;
+  [[nodiscard]] bool is_sound() const;
   [[nodiscard]] Eigen::VectorXd residual(const Eigen::VectorXd& b, const Eigen::VectorXd& x) const;
   [[nodiscard]] Eigen::VectorXd solve_scaled(const Eigen::VectorXd& b) const;
   void require_solution(const Eigen::VectorXd& b, const Eigen::VectorXd& x) const;

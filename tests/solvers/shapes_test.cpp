@@ -1,4 +1,6 @@
 // The native back end chooses its code from the shape of a matrix. These shapes reach each choice.
+#include <numbers>
+
 #include "tests/solvers/support.hpp"
 #include "tests/support/threads.hpp"
 
@@ -221,6 +223,25 @@ TEST_F(Shapes, DenseRowsDoNotMakeTheFactorDense) {
       ASSERT_TRUE(is_ok(report));
       EXPECT_LT(report.stored_entries, 4 * a.nonzeros());
       EXPECT_EQ(report.inertia.negative, method == ldlt ? constraints : 0);
+      expect_solves(solver, a, 1, 1e-7);
+    }
+  }
+}
+
+TEST_F(Shapes, AConstraintOnTheMeanOfAChainOrAStripDelaysNoPivots) {
+  LACUNA_ONLY_ON(Device::cpu);
+  constexpr int length = 3000;
+  for (const int width : {1, 4}) {
+    Triplets triplets = laplacian(length, width, 1, width == 1 ? 2.0 : 2 + 2 * std::cos(std::numbers::pi / 5));
+    const int size = length * width;
+    for (int k = 0; k < size; ++k) triplets.insert(triplets.end(), {{size, k, 1}, {k, size, 1}});
+    const Sparse a = square(context, triplets);
+    for (const Factorization method : {ldlt, lu}) {
+      SCOPED_TRACE(name_of(method));
+      Solver solver(context, {method});
+      const FactorReport report = solver.compute(a);
+      ASSERT_TRUE(is_ok(report));
+      EXPECT_LT(report.stored_entries, 6 * a.nonzeros()) << width;
       expect_solves(solver, a, 1, 1e-7);
     }
   }

@@ -41,6 +41,8 @@ class LACUNA_EXPORT CompressedSolver {
   void reset(int rows, int columns);
   /// Each diagonal entry d is replaced by offset + scale d.
   void factorize(const CompressedMatrix<T>& a, T offset, T scale);
+  /// Throws unless there has been a factorization, with this many rows.
+  void require_rows(std::int64_t rows) const;
   /// A solution that fails its checks is all NaN.
   void solve(Side side, Columns<const T> b, Columns<T> x) const;
 
@@ -72,6 +74,13 @@ class EigenSolves : public Eigen::SparseSolverBase<Derived> {
   [[nodiscard]] Eigen::Index rows() const { return solver_->size(); }
   [[nodiscard]] Eigen::Index cols() const { return solver_->size(); }
 
+  /// Throws UsageError where Eigen would assert.
+  template <class Right>
+  [[nodiscard]] Eigen::Solve<Derived, Right> solve(const Eigen::EigenBase<Right>& b) const {
+    solver_->require_rows(b.rows());
+    return {this->derived(), b.derived()};
+  }
+
   using Eigen::SparseSolverBase<Derived>::_solve_impl;
   template <class Right, class Solution>
   void _solve_impl(const Eigen::MatrixBase<Right>& b, Eigen::MatrixBase<Solution>& x) const {
@@ -79,9 +88,7 @@ class EigenSolves : public Eigen::SparseSolverBase<Derived> {
   }
 
  protected:
-  EigenSolves(std::shared_ptr<CompressedSolver<Scalar>> solver, Side side) : solver_(std::move(solver)), side_(side) {
-    this->m_isInitialized = true;  // a solve with no factor throws, where Eigen would assert
-  }
+  EigenSolves(std::shared_ptr<CompressedSolver<Scalar>> solver, Side side) : solver_(std::move(solver)), side_(side) {}
 
   std::shared_ptr<CompressedSolver<Scalar>> solver_;
   Side side_;
@@ -203,6 +210,10 @@ class SparseLU
     : public detail::EigenStyleSolver<SparseLU<Matrix, Ordering>, Matrix, Factorization::lu, detail::Part::whole> {
  public:
   using SparseLU::EigenStyleSolver::EigenStyleSolver;
+
+  /// Eigen's hints, which are ignored: the analysis sees the symmetry, and each answer is refined and checked.
+  void isSymmetric(bool /*is_symmetric*/) {}
+  void setPivotThreshold(typename Matrix::Scalar /*threshold*/) {}
 };
 
 }  // namespace lacuna

@@ -84,6 +84,13 @@ TEST_F(EigenpairTest, AFreeBodyHasSixZerosAndThenItsModes) {
   EXPECT_LT(checked(k, m, {2}).norm(), 1e-10 * values[6]);
 }
 
+TEST_F(EigenpairTest, ALooseParticleMayLieBesideAFreeBody) {
+  for (const int size : {2, 5, 40}) {
+    const Sparse k = Sparse::from_triplets(context, size + 2, size + 2, free_path(size));
+    for (const int count : {1, 2, 3}) EXPECT_LT(checked(k, {count}).norm(), 1e-12) << size << ' ' << count;
+  }
+}
+
 TEST_F(EigenpairTest, TheInertiaFindsCopiesThatLanczosMisses) {
   Triplets triplets;
   for (int body = 0; body < 25; ++body) std::ranges::copy(free_path(12, 12 * body), std::back_inserter(triplets));

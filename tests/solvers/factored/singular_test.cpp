@@ -51,6 +51,30 @@ TEST_F(SingularSystems, EachIslandAndEachEmptyRowCounts) {
   check(square(context, triplets), ldlt, 600);
 }
 
+TEST_F(SingularSystems, ADenseConstraintMayRepeatOthers) {
+  constexpr int size = 800;
+  for (int draw = 0; draw < 4; ++draw) {
+    Triplets triplets = free_path(size / 2);
+    std::ranges::copy(free_path(size / 2, size / 2), std::back_inserter(triplets));
+    for (int k = 0; k < size; ++k) {
+      std::array<int, 4> weights{below(random, 3) - 1, below(random, 3) - 1, below(random, 3) - 1};
+      weights[3] = weights[0] + weights[1];
+      for (int row = 0; row < 4; ++row) {
+        triplets.emplace_back(size + row, k, weights[row]);
+        triplets.emplace_back(k, size + row, weights[row]);
+      }
+    }
+    for (const Factorization method : {ldlt, lu}) check(square(context, triplets), method, 1);
+  }
+}
+
+TEST_F(SingularSystems, ALargeStarHasTheConstants) {
+  LACUNA_ONLY_ON(Device::cpu);
+  Triplets triplets;
+  for (int k = 1; k < 30'000; ++k) triplets.insert(triplets.end(), {{k, k, 1}, {0, 0, 1}, {k, 0, -1}, {0, k, -1}});
+  for (const Factorization method : methods) check(square(context, triplets), method, 1);
+}
+
 TEST_F(SingularSystems, OnePartMayHaveManyNullVectors) {
   const Dense thin = noise(70, 30);
   check(sparse(context, thin * thin.transpose()), ldlt, 40);

@@ -80,7 +80,9 @@ TEST(EigenStyle, AFailureShowsInInfoAndAsNaN) {
   EXPECT_EQ(solver.info(), Eigen::NumericalIssue);
   EXPECT_TRUE(same(solver.solve(column({1, -1})), column({0.5, -0.5}), 1e-15));
   EXPECT_EQ(solver.info(), Eigen::Success);
+  EXPECT_TRUE(throws<UsageError>([&] { (void)solver.solve(column({1, 2, 3})); }, "3 numbers"));
   EXPECT_TRUE(throws<UsageError>([&] { solver.compute(Compressed(2, 3)); }, "not square"));
+  EXPECT_NE(solver.info(), Eigen::Success);
   EXPECT_EQ(solver.compute(Compressed(0, 0)).info(), Eigen::Success);
 }
 
