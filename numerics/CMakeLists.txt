@@ -10,7 +10,7 @@ lacuna_folder(numerics
   energy/projection_on_host.cpp energy/term.cpp
   newton/bodies.cpp newton/convergence.cpp newton/hidden_force.cpp newton/line_search.cpp newton/minimize.cpp
   newton/motions.cpp newton/negative_curvature.cpp newton/newton.cpp newton/step_finder.cpp
-  newton/step_solver.cpp newton/vectors.cpp
+  newton/step_solver.cpp newton/stragglers.cpp newton/vectors.cpp
   krylov/field_engine.cpp krylov/field_workspace.cpp
   expressions/fusion.cpp expressions/lazy.cpp expressions/moves.cpp expressions/reductions.cpp
   multigrid/aggregates.cpp multigrid/hierarchy.cpp multigrid/equation.cpp multigrid/pockets.cpp multigrid/poisson.cpp

@@ -49,6 +49,7 @@ class Convergence {
   /// Whether the force is no more than rounding the unknowns could cause. The step must be damped.
   [[nodiscard]] static bool is_force_rounding(const StepSizes& step, const IterateSizes& from);
 
+  [[nodiscard]] bool meets_step_tolerance(const StepSizes& step) const;
   /// Whether the step may be the last. It is still taken: in a short time step it is all of the motion.
   [[nodiscard]] bool is_small(const StepSizes& step, const IterateSizes& from) const;
   /// Whether the search ends, now that a small step has been taken.
@@ -67,7 +68,6 @@ class Convergence {
   [[nodiscard]] bool accepts_stall(double length, const IterateSizes& at) const;
 
  private:
-  [[nodiscard]] bool meets_step_tolerance(const StepSizes& step) const;
   [[nodiscard]] bool is_small_though_damped(const StepSizes& step, const IterateSizes& from) const;
 
   std::optional<double> tolerance_;

@@ -118,7 +118,11 @@ class HiddenForceSearch {
     // Each minimum lies beyond `near`, and at the end of the first loop within `gap` of it.
     Distances near = Distances::Zero(bodies_.count());
     Distances gap = Distances::Constant(near.size(), negligible_);
-    for (Eigen::ArrayX<bool> falls = still_falls(gap); falls.any(); falls = falls && still_falls(near + gap)) {
+    // The forces of rounding errors point either way from one place to the next, and a true force does not.
+    constexpr int places = 8;
+    Eigen::ArrayX<bool> falls = still_falls(gap);
+    for (int place = 1; place < places && falls.any(); ++place) falls = falls && still_falls(gap * place / places);
+    for (; falls.any(); falls = falls && still_falls(near + gap)) {
       near = falls.select(near + gap, near);
       gap = falls.select(4 * gap, gap);
       if (near.maxCoeff() > farthest_) return HiddenForce<T>{{}, INFINITY};

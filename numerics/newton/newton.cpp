@@ -21,6 +21,7 @@ Newton<T>::Newton(EnergyState<T>& energy, const NewtonOptions& options)
       steps_(energy, options.projection, convergence_),
       line_search_(energy),
       headway_(energy),
+      stragglers_(energy),
       now_{energy.unknowns().get().constant(), vectors_.zeros()},
       start_(vectors_.long_vector_of(now_.x)) {}
 
@@ -75,15 +76,23 @@ std::optional<End> Newton<T>::iterate() {
   if (const auto* failure = std::get_if<End>(&found)) return *failure;
   const Step& step = std::get<Step>(found);
   const Either<double> searched = line_search_.backtrack(now_, step);
-  if (const auto* failure = std::get_if<End>(&searched)) return end_without_moving(step, *failure);
+  // The energy of stragglers can be lost in the rounding of the rest, where no line search sees it.
+  const bool needs_no_search =
+      stragglers_.are_known() && step.limit > 0 && convergence_.is_small(step.sizes, now_.sizes);
+  if (const auto* failure = std::get_if<End>(&searched); failure != nullptr && !needs_no_search)
+    return end_without_moving(step, *failure);
 
-  const double share = std::get<double>(searched);
+  const double share = std::holds_alternative<double>(searched) ? std::get<double>(searched) : step.limit;
   const Iterate<T> before = now_;
   if (auto failure = take(step, share)) return failure;
   const bool is_small = convergence_.is_small(step.sizes, before.sizes);
   const bool is_rounding = is_small && convergence_.is_rounding(step.sizes, before.sizes);
   const bool has_only_begun = iterations_ == 0 && step.limit < 1 && !is_rounding;
   const bool is_last = is_small && !has_only_begun && convergence_.ends_with(step.sizes, before.sizes, now_.sizes);
+  const bool may_overlook = is_last && !step.sizes.is_damped() && !convergence_.meets_step_tolerance(step.sizes);
+  if (may_overlook && stragglers_.remain(steps_.hessian(), start_, before, now_)) return count_iteration();
+  stragglers_.forget();
+
   const double force = now_.sizes.force;
   const bool is_noise =
       !is_small && step.limit == 1 && force > before.sizes.force / 2 && is_gradient_noise(before, step);
@@ -116,7 +125,8 @@ template <class T>
 End Newton<T>::end_at_last_iteration() {
   const Either<Step> found = steps_.find(now_);
   const Step* const step = std::get_if<Step>(&found);
-  const bool has_arrived = step != nullptr && convergence_.is_small(step->sizes, now_.sizes) &&
+  const bool has_arrived = step != nullptr && !stragglers_.are_known() &&
+                           convergence_.is_small(step->sizes, now_.sizes) &&
                            (iterations_ > 0 || convergence_.is_rounding(step->sizes, now_.sizes));
   return has_arrived ? End{} : End::out_of_iterations();
 }

@@ -3,6 +3,7 @@
 #include "numerics/newton/headway.hpp"
 #include "numerics/newton/line_search.hpp"
 #include "numerics/newton/step_finder.hpp"
+#include "numerics/newton/stragglers.hpp"
 
 namespace lacuna::detail::energy {
 
@@ -53,6 +54,7 @@ class Newton {
   StepFinder<T> steps_;
   LineSearch<T> line_search_;
   Headway<T> headway_;
+  Stragglers<T> stragglers_;
   Iterate<T> now_;
   Array<T> start_;  // a long vector
   int iterations_ = 0;

@@ -18,6 +18,8 @@ class StepFinder {
 
   /// Whether the last step proved the true Hessian positive definite.
   [[nodiscard]] bool is_convex() const { return is_convex_; }
+  /// The matrix that gave the last step.
+  [[nodiscard]] const SparseMatrix<T>& hessian() const { return last_solved_.value().matrix; }
   /// The system that gave the last step, unless that has been taken already.
   [[nodiscard]] std::optional<SolvedSystem<T>> take_system() { return std::exchange(last_solved_, std::nullopt); }
 

@@ -72,6 +72,36 @@ TEST_F(Converging, ASteelRodStretchesAlikeInAnyUnits) {
   }
 }
 
+TEST_F(Converging, ADiodeSettlesWhateverTheUnitOfAnotherUnknown) {
+  constexpr double thermal = 0.025;
+  const Array<double> x(context, 2);
+  const Energy energy(context, x);
+  energy.add_term("diode", Array<int>(context, std::vector{0}),
+                  [&](Int, Double volts) { return 1e-12 * thermal * exp(volts / thermal) - 1e-3 * volts; });
+  energy.add_term("spring", Array<int>(context, std::vector{1}),
+                  [&](Int, Double v) { return cosh(v / length.value() - 1.1); });
+  for (const double meter : {1e-9, 1.0, 1e9, 1e15}) {
+    length.write(meter);
+    x.assign(std::vector{1.0, 0.0});
+    ASSERT_TRUE(is_ok(minimize(energy))) << meter;
+    EXPECT_NEAR(x.read(0), thermal * std::log(1e9), 1e-7) << meter;
+    EXPECT_NEAR(x.read(1) / meter, 1.1, 1e-7) << meter;
+  }
+  x.assign(std::vector{1.0, 0.0});
+  EXPECT_EQ(minimize(energy, {.max_iterations = 10}).status, Status::not_converged);
+}
+
+TEST_F(Converging, ASmallBondRelaxesBesideALongJourneyInFloat) {
+  constexpr float bond = 1e-4F;
+  const Array<float> x(context, std::vector{0.0F, 0.6F * bond});
+  const Energy energy(context, x);
+  energy.add_term("spring", Array<int>(context, std::vector{0}), [](Int, Float v) { return (v - 10) * (v - 10); });
+  energy.add_term("bond", Array<int>(context, std::vector{1}),
+                  [&](Int, Float r) { return pow(bond / r, 12) - 2 * pow(bond / r, 6); });
+  ASSERT_TRUE(is_ok(minimize(energy)));
+  EXPECT_NEAR(x.read(1) / bond, 1, 1e-3);
+}
+
 TEST_F(Converging, ConstraintsHoldInAnyUnits) {
   const Array<double> x(context, 2);
   const Energy energy(context, x);
