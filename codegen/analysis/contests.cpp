@@ -1,6 +1,7 @@
 #include "codegen/analysis/contests.hpp"
 
 #include "codegen/analysis/conditions.hpp"
+#include "codegen/analysis/races.hpp"
 
 namespace lacuna::detail::passes {
 namespace {
@@ -116,6 +117,24 @@ std::vector<Contest> find_contests(const LoopAccesses& loop) {
     }
   }
   return contests;
+}
+
+bool has_rival_stores(const LoopAccesses& loop) {
+  const Conditions conditions(loop);
+  const auto is_store = [](const MemoryAccess& access) { return kind_of(*access.instruction).first == Op::store; };
+  const auto values_of = [](const MemoryAccess& store) {
+    return std::span(store.instruction->operands).subspan(store.subscripts.size());
+  };
+  const auto is_invariant = [&](ir::Value value) { return loop.indices().is_invariant(value); };
+  const auto are_rivals = [&](const MemoryAccess& a, const MemoryAccess& b) {
+    if (!is_store(a) || !is_store(b) || a.resource() != b.resource() || (&a == &b && has_ticket(loop, a))) return false;
+    const bool agree =
+        std::ranges::equal(values_of(a), values_of(b)) && std::ranges::all_of(values_of(a), is_invariant);
+    return !agree && !loop.meet_only_within_an_iteration(a, b) && !conditions.keep_apart(a, b);
+  };
+  return std::ranges::any_of(loop.all(), [&](const MemoryAccess& a) {
+    return std::ranges::any_of(loop.all(), [&](const MemoryAccess& b) { return are_rivals(a, b); });
+  });
 }
 
 }  // namespace lacuna::detail::passes

@@ -19,4 +19,7 @@ struct Contest {
 
 std::vector<Contest> find_contests(const LoopAccesses& loop);
 
+/// Whether two iterations may store different values to one place, even if that is a single number.
+bool has_rival_stores(const LoopAccesses& loop);
+
 }  // namespace lacuna::detail::passes

@@ -84,7 +84,7 @@ void guard_overlaps(ir::Instruction& instruction, const LoopAccesses& loop) {
        [&](ir::Instruction& each) { each.attributes.is_exclusive |= in_doubt.contains(&each); });
 }
 
-/// A depth test, `if_(fetch_min(depth[p], d) > d, ...)`, needs its last store to stay. A contest would keep the first.
+/// A depth test, `if_(fetch_min(depth[p], d) > d, ...)`, needs the store of its last winner to stay.
 bool ranks_iterations(const ir::Instruction& loop) {
   return any_instruction(loop, [](const ir::Instruction& each) {
     return each.op == Op::fetch && (each.attributes.combiner == Op::min || each.attributes.combiner == Op::max);
@@ -169,8 +169,11 @@ void classify_races(ir::Function& kernel, const Signature& signature) {
       if (is_anchored(*conflict.write) || is_anchored(*conflict.other)) refuse(accesses, conflict, signature);
       loop.attributes.is_checked = true;
     }
-    if (!find_contests(accesses).empty())
-      (ranks_iterations(loop) ? loop.attributes.in_order : loop.attributes.is_checked) = true;
+    if (ranks_iterations(loop) && has_rival_stores(accesses)) {
+      loop.attributes.in_order = true;
+    } else if (!find_contests(accesses).empty()) {
+      loop.attributes.is_checked = true;
+    }
     for (const Conflict& conflict : find_conflicts(accesses)) {
       if (is_certain(accesses, conflict)) refuse(accesses, conflict, signature);
       loop.attributes.is_checked = true;

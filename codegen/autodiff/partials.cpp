@@ -114,7 +114,7 @@ Real derivative(Op op, Real a, Real b, Real y, bool by_first) {
     case Op::multiply:
     case Op::scale:
     case Op::fma: return other;
-    case Op::divide: return by_first ? b.reciprocal() : (-y).scale(b.reciprocal());
+    case Op::divide: return b.reciprocal();
     case Op::min: return own.compare(other, 1, 0.5, 0);
     case Op::max: return own.compare(other, 0, 0.5, 1);
     case Op::copysign: return a.sign() * a.number(1).apply(Op::copysign, b);
@@ -157,6 +157,8 @@ Value times_partial(Builder& builder, Op op, const Values& operands, Value resul
   }
   const Real a(builder, operands[0]);
   const Real y(builder, result);
+  // The slope -y / b can underflow where its product with the tangent of b would not.
+  if (op == Op::divide && operand == 1) return -t.scale(Real(builder, operands[1]).reciprocal()).scale(y);
   const Real slope = op == Op::sqrt         ? slope_of_sqrt(builder, a, y)
                      : operands.size() == 1 ? derivative(op, a, y)
                                             : derivative(op, a, {builder, operands[1]}, y, operand == 0);

@@ -264,6 +264,28 @@ TEST_P(Races, ADepthTestKeepsTheNearestVector) {
   EXPECT_EQ(colour.read(0), Eigen::Vector2i(99, -99));
 }
 
+TEST_P(Races, ADepthTestKeepsTheNumberOfTheNearestAndOnlyThenRunsInOrder) {
+  if (GetParam() == Execution::interpreter) GTEST_SKIP() << "the interpreter always runs in order";
+  const Array<int> pixel(context, 100);
+  const Array<int> other(context, 100);
+  const Array<Eigen::Vector2i> pairs(context, 1);
+  const Array<int> count(context, 1);
+  const auto runs_in_order = [&](const std::string& name, const auto& on_winning) {
+    const Array<int> depth = array_of<int>({1000});
+    kernel(context, name, [&] {
+      for_each(pixel, [&](Int n) { if_(fetch_min(depth[pixel[n]], 100 - n) > 100 - n, [&] { on_winning(n); }); });
+    })();
+    return profile_loops(context, name).at(0).find("in order") != std::string::npos;
+  };
+  EXPECT_TRUE(runs_in_order("number", [&](Int n) { other[pixel[n]] = n; }));
+  EXPECT_EQ(other.read(0), 99);
+  EXPECT_TRUE(runs_in_order("component", [&](Int n) { pairs[pixel[n]].y() = n; }));
+  EXPECT_EQ(pairs.read(0).y(), 99);
+  EXPECT_FALSE(runs_in_order("flag", [&](Int n) { other[pixel[n]] = 1; }));
+  EXPECT_FALSE(runs_in_order("own", [&](Int n) { other[n] = n; }));
+  EXPECT_FALSE(runs_in_order("queue", [&](Int n) { other[fetch_add(count[0], 1)] = n; }));
+}
+
 TEST_P(Races, IterationsMayStoreDifferentMembersOfOneElement) {
   const Array<int> to = array_of<int>({1, 1});
   const Array<Hit> hits(context, 2);

@@ -44,34 +44,36 @@ Scalar<T> reduced(const char* name, Op combiner, const Array<T, Axes>& array) {
   return Internals::make<Scalar<T>>(reduce(name, combiner, Internals::of(array)));
 }
 
+/// The integer type in which numbers of type T are added and multiplied.
+template <class T>
+using AtLeastInt = std::conditional_t<(sizeof(T) < sizeof(int)), int, T>;
+
+/// Gives `result`, whose integers have the type S, or raises a KernelError if it is far enough from `truth` to have
+/// wrapped around.
+template <class S>
+auto unless_wrapped(const auto& result, const auto& truth, std::source_location where) {
+  const auto check = [&](const Double& error) {
+    assert_(!(abs(error) >= 0.25 * static_cast<double>(std::numeric_limits<S>::max())),
+            "the result fits its integer type; cast the array to a wider type or to double first", where);
+    return error;
+  };
+  on_coefficients(check, evaluated(lacuna::cast<double>(result) - lacuna::cast<double>(truth)));
+  return result;
+}
+
 /// Applies `combine` to an array of integers, and raises a KernelError if the result has wrapped around. A sum of
 /// 32-bit terms is exact in 64 bits. Any other result is compared with the same computation in double, which is far
 /// closer to the true value than a wrapped result is.
 template <class T, int Axes>
 auto without_wrapping(const Array<T, Axes>& array, bool is_sum, const auto& combine, std::source_location where) {
-  using S = std::conditional_t<(sizeof(NumberType<T>) < sizeof(int)), int, NumberType<T>>;
-  const auto require_near = [&](const auto& result, const auto& truth) {
-    const auto check = [&](const Double& error) {
-      assert_(!(abs(error) >= 0.25 * static_cast<double>(std::numeric_limits<S>::max())),
-              "the result fits its integer type; cast the array to a wider type or to double first", where);
-      return error;
-    };
-    on_coefficients(check, evaluated(lacuna::cast<double>(result) - lacuna::cast<double>(truth)));
-  };
+  using S = AtLeastInt<NumberType<T>>;
   if constexpr (sizeof(S) == sizeof(int)) {
     if (is_sum) {
-      const auto narrow = [&](const auto& exact) {
-        const auto result = lacuna::cast<S>(exact);
-        require_near(result, exact);
-        return result;
-      };
+      const auto narrow = [&](const auto& exact) { return unless_wrapped<S>(lacuna::cast<S>(exact), exact, where); };
       return map(narrow, combine(cast<std::int64_t>(array)));
     }
   }
-  const auto confirm = [&](const auto& result, const auto& estimate) {
-    require_near(result, estimate);
-    return result;
-  };
+  const auto confirm = [&](const auto& result, const auto& truth) { return unless_wrapped<S>(result, truth, where); };
   return map(confirm, combine(cast<S>(array)), combine(cast<double>(array)));
 }
 
@@ -172,7 +174,8 @@ template <detail::Arithmetic T, int Axes>
 
 /// One number: the sum over all coefficients.
 template <detail::Arithmetic T, detail::Arithmetic U, int Axes>
-[[nodiscard]] auto dot(const Array<T, Axes>& a, const Array<U, Axes>& b) {
+[[nodiscard]] auto dot(const Array<T, Axes>& a, const Array<U, Axes>& b,
+                       std::source_location where = std::source_location::current()) {
   const auto of = [](const auto& x, const auto& y) {
     if constexpr (detail::Number<T>) {
       return x * y;
@@ -180,7 +183,19 @@ template <detail::Arithmetic T, detail::Arithmetic U, int Axes>
       return x.cwiseProduct(y).sum();
     }
   };
-  return sum(detail::elementwise("dot", of, a, b));
+  const auto add_products = [&](const auto& x, const auto& y) {
+    return detail::reduced("sum", detail::Op::add, detail::elementwise("dot", of, x, y));
+  };
+  using Product = std::common_type_t<detail::NumberType<T>, detail::NumberType<U>>;
+  if constexpr (std::integral<Product>) {
+    using S = detail::AtLeastInt<Product>;
+    const auto confirm = [&](const Var<S>& result, const Double& truth) {
+      return detail::unless_wrapped<S>(result, truth, where);
+    };
+    return map(confirm, add_products(cast<S>(a), cast<S>(b)), add_products(cast<double>(a), cast<double>(b)));
+  } else {
+    return add_products(a, b);
+  }
 }
 
 template <int Axes>

@@ -327,6 +327,17 @@ TEST_F(Kinks, AGuardedQuotientKeepsTheSlopeThatItsReplacementLeavesOut) {
   expect_gradient(logarithmic_mean, {0.5, 0.5});
 }
 
+TEST_F(Kinks, ASoftHingeIsStraightFarFromItsCorner) {
+  set_input({400});  // where the square of exp(-x) underflows
+  const std::vector<Formula> hinges{
+      [](const Double& x) { return log(1 + exp(x)); }, [](const Double& x) { return log1p(exp(x)); },
+      [](const Double& x) { return log(cosh(x)); }, [](const Double& x) { return x * exp(x) / (1 + exp(x)); }};
+  for (const Formula& hinge : hinges) {
+    expect_gradient(adding(hinge), {1});
+    EXPECT_NEAR(hessian(adding(hinge))[0], 0, 1e-10);
+  }
+}
+
 TEST_F(Kinks, ACustomRuleSaysHowItsResultMoves) {
   set_input({0});
   const auto cosine = [](const Double& angle) {

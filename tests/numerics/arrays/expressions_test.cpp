@@ -231,6 +231,9 @@ TEST_F(Expressions, IntegerReductionsNeverWrapUnnoticed) {
   EXPECT_TRUE(overflows([&] { (void)sum(of<std::int64_t>({INT64_MIN, -1})); }));
   EXPECT_TRUE(overflows([&] { (void)product(full(context, 32, 2)); }));
   EXPECT_EQ(product(of<int>({INT_MAX, INT_MAX, 0})).read(), 0);
+  EXPECT_TRUE(overflows([&] { (void)dot(of<int>({65'536}), of<int>({65'536})); }));
+  EXPECT_EQ(dot(of<int>({65'536, 65'536}), of<int>({65'537, -65'536})).read(), 65'536);
+  EXPECT_EQ(dot(of<std::uint8_t>({200, 3}), of<std::uint8_t>({200, 3})).read(), 40'009);
 }
 
 TEST_F(Expressions, ArangeStopsShortOfItsEnd) {
