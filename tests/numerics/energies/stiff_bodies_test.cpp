@@ -45,7 +45,6 @@ class StiffBodies : public ::testing::Test {
       stiffness.write(ratio);
       x.assign(start);
       const MinimizeReport report = minimize(energy, options);
-      if (may_refuse && ratio > 1e9F && report.message.find("use double") != std::string::npos) return;
       ASSERT_TRUE(is_ok(report)) << ratio;
       for (int n = 0; n < nodes; ++n) ASSERT_LT((x.read(n) - goals[n]).norm(), 2e-4) << ratio;
     };
@@ -55,7 +54,6 @@ class StiffBodies : public ::testing::Test {
     expect(1e12F, {.iterative = IterativeSteps{}});
   }
 
-  bool may_refuse = false;
   TestContext context;
   std::mt19937 random{3};
   std::vector<Node> rest{nodes};
@@ -75,8 +73,6 @@ TEST_F(StiffBodies, FallWhileTheyRegainTheirShape) {
 }
 
 TEST_F(StiffBodies, Turn) {
-  // At the higher ratio, the rounding of the factorization decides between the right answer and a refusal.
-  may_refuse = true;
   const Eigen::AngleAxisf turn(0.02F, Node(1, 2, 2) / 3);
   expect_to_reach(rest, [&](int n) -> Node { return n < 8 ? turn * rest[n] : turn.inverse() * rest[n]; });
 }
