@@ -54,6 +54,11 @@ void Census::count_access(const MemoryAccess& access) {
   };
   loads_behind_stores |= is_row && access.op() == Op::load && !loop_.is_read_only(access.resource()) &&
                          std::ranges::any_of(loop_.all(), is_written_beside);
+  const auto is_added_beside = [&](const MemoryAccess& other) {
+    return other.resource() == access.resource() && other.op() == Op::atomic && other.subscripts != access.subscripts;
+  };
+  loads_behind_stores |= is_row && access.op() == Op::atomic && access.subscripts.size() == 1 &&
+                         std::ranges::any_of(loop_.all(), is_added_beside);
 }
 
 }  // namespace lacuna::detail::passes

@@ -23,7 +23,7 @@ struct Census {
   bool has_doubles = false;
   bool has_formulas = false;
   bool has_loops = false;
-  bool loads_behind_stores = false;  ///< a gang's load overlaps the last gang's store, as in a red-black sweep
+  bool loads_behind_stores = false;  ///< a load overlaps a recent store, as in a red-black sweep or a stencil's scatter
   bool has_only_arrays = true;
   bool has_float_sums = false;
   bool shows_gangs = false;        ///< the order of a log or of a sum's terms would change with the width of a gang
