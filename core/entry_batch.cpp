@@ -15,6 +15,7 @@ const std::shared_ptr<EntryLog>& EntryBatch::tangents(const EntryLog& log) {
   if (tangent.state() != Derivative::State::live) {
     tangents_ = std::make_shared<EntryLog>(log.context(), log.element(), log.extents());
     if (log.context()->gpu()) tangents_->reserve(log.reserved());
+    tangents_->sum_early_like(log);
     tangent.set_state(Derivative::State::live);
   }
   return tangents_;

@@ -9,16 +9,6 @@
 #include "core/recorder.hpp"
 
 namespace lacuna::detail {
-namespace {
-
-/// Segments double in size, up to a bound that keeps the unused end of the last one small.
-std::int64_t next_capacity(const std::vector<EntrySegment>& segments) {
-  constexpr std::int64_t largest = 1 << 14;
-  return segments.empty() ? EntryWriter::least_room
-                          : std::clamp(2 * segments.back().count, EntryWriter::least_room, largest);
-}
-
-}  // namespace
 
 EntryLog::EntryLog(std::shared_ptr<ContextState> context, ElementType element, std::array<int, 2> extents)
     : context_(std::move(context)), element_(element), extents_(extents) {}
@@ -28,6 +18,13 @@ std::string EntryLog::describe() const { return fmt::format("a {} x {} matrix bu
 EntrySegment EntryLog::new_segment(std::int64_t capacity) const {
   return {Allocation(context_->memory(), saturating_product(capacity, entry_bytes()), "a list of entries",
                      Contents::undefined)};
+}
+
+/// Segments double in size, up to a bound that keeps the unused end of the last one small.
+std::int64_t EntryLog::next_capacity(const std::vector<EntrySegment>& segments) const {
+  const std::int64_t largest = bytes_an_element_ > 0 ? 1 << 9 : 1 << 14;
+  return segments.empty() ? EntryWriter::least_room
+                          : std::clamp(2 * segments.back().count, EntryWriter::least_room, largest);
 }
 
 std::int64_t EntryLog::room() const {
@@ -42,7 +39,7 @@ void EntryLog::append(std::vector<EntrySegment> segments) {
 
 std::int64_t EntryLog::size() const {
   const std::scoped_lock lock(mutex_);
-  std::int64_t total = 0;
+  std::int64_t total = summed_;
   for (const EntrySegment& segment : segments_) total += segment.count;
   return total;
 }
@@ -50,6 +47,37 @@ std::int64_t EntryLog::size() const {
 std::vector<EntrySegment> EntryLog::take() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(segments_, {});
+}
+
+void EntryLog::sum_early(MakeSum make, std::int64_t bytes_an_element) {
+  const std::scoped_lock lock(mutex_);
+  if (!sum_) sum_ = make(*this);
+  make_sum_ = make;
+  bytes_an_element_ = std::max<std::int64_t>(bytes_an_element_, bytes_an_element);
+}
+
+void EntryLog::sum_early_like(const EntryLog& other) {
+  const std::scoped_lock lock(other.mutex_);
+  if (other.sum_) sum_early(other.make_sum_, other.bytes_an_element_);
+}
+
+void EntryLog::move_to_sum() {
+  if (!sum_ || segments_.empty()) return;
+  sum_->add(segments_);
+  for (const EntrySegment& segment : segments_) summed_ += segment.count;
+  segments_.clear();
+}
+
+void EntryLog::settle() {
+  const std::scoped_lock lock(mutex_);
+  move_to_sum();
+}
+
+void EntryLog::take_sum(const std::function<void(EntrySum&)>& finish) {
+  const std::scoped_lock lock(mutex_);
+  move_to_sum();
+  finish(*sum_);
+  summed_ = 0;
 }
 
 std::shared_ptr<EntryBatch> EntryLog::batch() {
@@ -93,6 +121,12 @@ void EntryLog::reserve(std::int64_t count) {
   if (room() < count) segments_.push_back(new_segment(count));
 }
 
+std::int64_t EntryWriter::bytes() const {
+  std::int64_t total = 0;
+  for (const EntrySegment& segment : segments_) total += segment.storage.bytes();
+  return total;
+}
+
 void EntryWriter::close_segment() {
   if (segments_.empty()) return;
   segments_.back().count = (cursor_.next - segments_.back().storage.data()) / log_->entry_bytes();
@@ -100,7 +134,7 @@ void EntryWriter::close_segment() {
 
 void EntryWriter::grow() {
   close_segment();
-  const Allocation& storage = segments_.emplace_back(log_->new_segment(next_capacity(segments_))).storage;
+  const Allocation& storage = segments_.emplace_back(log_->new_segment(log_->next_capacity(segments_))).storage;
   cursor_.next = storage.data();
   cursor_.end = storage.data() + storage.bytes();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -21,6 +22,14 @@ class EntryBatch;
 struct EntrySegment {
   Allocation storage;
   std::int64_t count = 0;
+};
+
+/// Sums a log's entries as they come, so that they need not all be held at once.
+class EntrySum {
+ public:
+  virtual ~EntrySum() = default;
+  /// The segments are on the host. If this throws, none of their entries has been added.
+  virtual void add(std::span<const EntrySegment> segments) = 0;
 };
 
 /// An ordered, growing list of (row, column, element) entries, all within the log's extents.
@@ -50,6 +59,18 @@ class LACUNA_EXPORT EntryLog {
   void reserve(std::int64_t count);
   [[nodiscard]] std::int64_t reserved() const { return reserved_; }
 
+  /// From now on the entries go to a sum that `make` gives, whenever the log is settled. An iteration of a kernel is
+  /// expected to write about `bytes_an_element`. This and the next four are safe from any thread.
+  using MakeSum = std::unique_ptr<EntrySum> (*)(const EntryLog& log);
+  void sum_early(MakeSum make, std::int64_t bytes_an_element);
+  void sum_early_like(const EntryLog& other);
+  /// 0 unless the log sums early.
+  [[nodiscard]] std::int64_t bytes_an_element() const { return bytes_an_element_; }
+  /// Moves the entries to the sum, if there is one.
+  void settle();
+  /// Settles a log that sums early, and has `finish` empty its sum.
+  void take_sum(const std::function<void(EntrySum&)>& finish);
+
   /// Made on first use.
   [[nodiscard]] std::shared_ptr<EntryBatch> batch();
   /// Ends the batch, and returns it if anything has used it.
@@ -60,7 +81,9 @@ class LACUNA_EXPORT EntryLog {
  private:
   friend class EntryWriter;
   [[nodiscard]] EntrySegment new_segment(std::int64_t capacity) const;
+  [[nodiscard]] std::int64_t next_capacity(const std::vector<EntrySegment>& segments) const;
   [[nodiscard]] std::int64_t room() const;
+  void move_to_sum();
 
   std::shared_ptr<ContextState> context_;
   ElementType element_;
@@ -69,6 +92,10 @@ class LACUNA_EXPORT EntryLog {
   std::vector<EntrySegment> segments_;
   std::atomic<std::int64_t> reserved_ = 0;
   std::shared_ptr<EntryBatch> batch_;
+  MakeSum make_sum_ = nullptr;
+  std::unique_ptr<EntrySum> sum_;
+  std::int64_t summed_ = 0;  // entries
+  std::atomic<std::int64_t> bytes_an_element_ = 0;
 };
 
 /// Collects entries for a log on one thread. Compiled code writes at `cursor.next` and advances it.
@@ -83,6 +110,10 @@ class LACUNA_EXPORT EntryWriter {
     cursor_.writer = this;
     return &cursor_;
   }
+
+  [[nodiscard]] EntryLog& log() const { return *log_; }
+  /// The memory of what is not yet committed.
+  [[nodiscard]] std::int64_t bytes() const;
 
   /// Moves the cursor to a new segment. Throws MemoryError.
   void grow();

@@ -20,7 +20,7 @@ lacuna_folder(solvers
   ordering/dissection/improve_cut.cpp ordering/dissection/leaf_order.cpp ordering/dissection/multilevel.cpp
   direct/direct_solver.cpp direct/direct_state.cpp direct/eigen_backend.cpp direct/elimination_tree.cpp
   direct/foreign.cpp direct/host_vectors.cpp direct/pairing.cpp direct/probe.cpp direct/refine.cpp direct/scaling.cpp
-  direct/screen.cpp direct/supernodes.cpp direct/symbolic.cpp
+  direct/fixed_unknowns.cpp direct/screen.cpp direct/supernodes.cpp direct/symbolic.cpp
   direct/coupled_triangles.cpp direct/kept_scaling.cpp direct/native_backend.cpp direct/triangles.cpp
   direct/order_choice.cpp direct/update_order.cpp direct/simplicial/ldlt.cpp direct/simplicial/ldlt_pattern.cpp
   direct/simplicial/lu.cpp

@@ -1,8 +1,9 @@
 lacuna_folder(sparse
-  matrix_builder.cpp matrix_shape.cpp matrix_state.cpp print.cpp rules.cpp sparse_matrix.cpp
+  from_arrays.cpp matrix_builder.cpp matrix_shape.cpp matrix_state.cpp print.cpp rules.cpp sparse_matrix.cpp submatrix.cpp
   algebra/convert.cpp algebra/elementwise.cpp algebra/eliminate.cpp algebra/eliminated_unknowns.cpp algebra/multiply.cpp
   algebra/norms.cpp algebra/product.cpp algebra/sample.cpp algebra/transpose.cpp
   assembly/assemble.cpp assembly/band_sort.cpp assembly/band_table.cpp assembly/entry_bands.cpp assembly/reassemble.cpp
+  assembly/running_sum.cpp assembly/slab_sums.cpp
   gpu/cusparse.cpp gpu/gpu_csr.cpp gpu/transfer.cpp
   market/read.cpp market/scanner.cpp market/write.cpp
   storage/pattern.cpp)

@@ -3,10 +3,8 @@
 
 #include <lacuna/sparse/operands.hpp>
 
-#include "core/array/array_state.hpp"
-#include "core/fail.hpp"
 #include "core/gpu/buffer.hpp"
-#include "core/gpu/copy.hpp"
+#include "sparse/array_form.hpp"
 
 namespace lacuna::detail {
 
@@ -31,24 +29,24 @@ void transpose_dense(ContextState& context, const T* source, std::int64_t rows, 
 template <class T>
 class ArrayMapping {
  public:
-  /// The results have `rows` numbers each.
-  ArrayMapping(const std::shared_ptr<ContextState>& context, const ArrayHandle& x, int rows)
-      : context_(*context), input_(x.packed()), rows_(rows) {
-    const ArrayState& input = input_.get();
-    require_same_context(*context, *input.context(), "a matrix and an array");
-    const int components = input.element().components;
-    if (rows % components != 0) fail("a result of {} numbers does not fill an array of {}-vectors", rows, components);
-    std::vector<int> extents(input.extents().begin(), input.extents().end());
-    input_rows_ = std::int64_t{extents[0]} * components;
-    count_ = extents.size() == 1 ? 1 : extents[1];
-    extents[0] = rows / components;
-    output_ = std::make_shared<ArrayState>(context, input.element(), extents, "", Contents::undefined);
-    if (input.has_gradient()) output_->make_differentiable();
-  }
+  /// For a map from `input_rows` numbers to `rows`. The caller has checked that `x` holds such vectors.
+  ArrayMapping(const std::shared_ptr<ContextState>& context, const ArrayHandle& x, int input_rows, int rows)
+      : ArrayMapping(context, x, input_rows, rows, ArrayForm::of_images(x, input_rows, rows)) {}
 
-  /// x, packed.
-  [[nodiscard]] const ArrayHandle& input() const { return input_; }
-  [[nodiscard]] std::int64_t input_rows() const { return input_rows_; }
+  ArrayMapping(const std::shared_ptr<ContextState>& context, const ArrayHandle& x, int input_rows, int rows,
+               const ArrayForm& result)
+      : context_(*context),
+        input_(x.packed()),
+        input_rows_(input_rows),
+        rows_(rows),
+        count_(vectors_in(x, input_rows).count) {
+    require_same_context(*context, *x.get().context(), "a matrix and an array");
+    const ArrayHandle output = result.allocate(context);
+    if (count_numbers(x) != input_rows_ * count_ || count_numbers(output) != rows_ * count_)
+      fail("{} does not hold the vectors of {} numbers that a matrix needs", x.get().describe(), input_rows);
+    output_ = output.shared();
+    if (input_.get().has_gradient()) output_->make_differentiable();
+  }
 
   /// Calls `map(columns of x, columns of the result)` with the host's memory, and returns the result.
   template <class Map>
@@ -75,9 +73,9 @@ class ArrayMapping {
     const GpuBuffer<T> in(context_, input_rows_, purpose);
     const GpuBuffer<T> out(context_, rows_, purpose);
     for (std::int64_t k = 0; k < count_; ++k) {
-      copy_column(source() + k, count_, in.data(), 1, input_rows_);
+      copy_column(context_, source() + k, count_, in.data(), 1, input_rows_);
       map(in.data(), out.data());
-      copy_column(out.data(), 1, target() + k, count_, rows_);
+      copy_column(context_, out.data(), 1, target() + k, count_, rows_);
     }
     return ArrayHandle(output_);
   }
@@ -85,7 +83,7 @@ class ArrayMapping {
  private:
   static constexpr std::string_view purpose = "the columns of an array";
 
-  [[nodiscard]] const T* source() const { return reinterpret_cast<const T*>(input_.get().data()); }
+  [[nodiscard]] const T* source() const { return numbers_of<T>(input_); }
   [[nodiscard]] T* target() const { return reinterpret_cast<T*>(output_->mutable_data()); }
 
   template <class Map>
@@ -98,18 +96,12 @@ class ArrayMapping {
     transpose_dense(context_, out.data(), count_, rows_, y);
   }
 
-  void copy_column(const T* from, std::int64_t from_step, T* to, std::int64_t to_step, std::int64_t rows) const {
-    constexpr int bytes = sizeof(T);
-    copy_on_gpu(*context_.gpu(), {reinterpret_cast<const std::byte*>(from), from_step * bytes,
-                                  reinterpret_cast<std::byte*>(to), to_step * bytes, rows, bytes});
-  }
-
   ContextState& context_;
   ArrayHandle input_;
   std::shared_ptr<ArrayState> output_;
-  std::int64_t input_rows_ = 0;
+  std::int64_t input_rows_;
   std::int64_t rows_;
-  std::int64_t count_ = 1;
+  std::int64_t count_;
 };
 
 }  // namespace lacuna::detail

@@ -5,6 +5,7 @@
 
 #include "core/entry_log.hpp"
 #include "core/platform/floating_point.hpp"
+#include "sparse/assembly/running_sum.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
 #include "sparse/rules.hpp"
@@ -21,10 +22,6 @@ EntryLog& on_host(const std::shared_ptr<EntryLog>& log, std::string_view operati
   return *log;
 }
 
-EntryRun entry_run(const EntryLog& log, const std::byte* first, std::int64_t count) {
-  return {first, first + sizeof(int), first + entry_value_offset, log.entry_bytes(), log.entry_bytes(), count};
-}
-
 Entries entries_of(const EntryLog& log, std::span<const EntryRun> runs) {
   return {runs, log.extents()[0], log.extents()[1], block_size(log.element())};
 }
@@ -34,7 +31,8 @@ SparseMatrix<T> build_on_host(const EntryLog& log, std::span<const EntrySegment>
                               const MatrixState<T>* previous) {
   std::vector<EntryRun> runs;
   runs.reserve(segments.size());
-  for (const EntrySegment& segment : segments) runs.push_back(entry_run(log, segment.storage.data(), segment.count));
+  for (const EntrySegment& segment : segments)
+    runs.push_back(packed_run(segment.storage.data(), log.entry_bytes(), segment.count));
   const Entries entries = entries_of(log, runs);
   return make_matrix(previous != nullptr ? reassemble(previous->host(), entries) : assemble<T>(log.context(), entries),
                      previous);
@@ -62,7 +60,7 @@ EntrySegment join_on_gpu(const EntryLog& log, std::span<const EntrySegment> segm
 
 template <class T>
 SparseMatrix<T> build_on_gpu(const EntryLog& log, const EntrySegment& segment, const MatrixState<T>* previous) {
-  const EntryRun run = entry_run(log, segment.storage.data(), segment.count);
+  const EntryRun run = packed_run(segment.storage.data(), log.entry_bytes(), segment.count);
   const Entries entries = entries_of(log, {&run, 1});
   return make_matrix(previous != nullptr ? reassemble(previous->device(), entries)
                                          : assemble(log.context(), scalar_type_of<T>(), entries),
@@ -72,14 +70,36 @@ SparseMatrix<T> build_on_gpu(const EntryLog& log, const EntrySegment& segment, c
 /// Entries are summed where they are, and on the GPU if any is there.
 template <class T>
 SparseMatrix<T> build(const EntryLog& log, std::span<const EntrySegment> segments, const MatrixState<T>* previous) {
-  // Entries from before a checkpoint would be missing when its first step runs again.
-  std::int64_t count = 0;
-  for (const EntrySegment& segment : segments) count += segment.count;
-  note_numbers(std::span<const std::int64_t>(&count, 1));
   const auto is_on_gpu = [](const EntrySegment& segment) { return segment.storage.gpu() != nullptr; };
   if (std::ranges::none_of(segments, is_on_gpu)) return build_on_host(log, segments, previous);
   if (segments.size() == 1) return build_on_gpu(log, segments.front(), previous);
   return build_on_gpu(log, join_on_gpu(log, segments), previous);
+}
+
+template <class T>
+SparseMatrix<T> build_from_segments(EntryLog& log, const MatrixState<T>* previous) {
+  std::vector<EntrySegment> segments = log.take();
+  try {
+    return build<T>(log, segments, previous);
+  } catch (...) {
+    log.append(std::move(segments));
+    throw;
+  }
+}
+
+template <class T>
+std::unique_ptr<EntrySum> make_running_sum(const EntryLog& log) {
+  return std::make_unique<RunningSum<T>>(log.context(), log.extents()[0], log.extents()[1], block_size(log.element()));
+}
+
+template <class T>
+SparseMatrix<T> build_from_sum(EntryLog& log, const MatrixState<T>* previous) {
+  SparseMatrix<T> result;
+  log.take_sum([&](EntrySum& sum) {
+    result = make_matrix(static_cast<RunningSum<T>&>(sum).finish(previous != nullptr ? &previous->host() : nullptr),
+                         previous);
+  });
+  return result;
 }
 
 template <class T>
@@ -111,6 +131,20 @@ void reserve_in_log(const std::shared_ptr<EntryLog>& log, std::int64_t count) {
   on_host(log, "MatrixBuilder::reserve").reserve(count);
 }
 
+void expect_elements(const std::shared_ptr<EntryLog>& log, ElementSide rows, ElementSide columns) {
+  if (!log) fail("add_element got an empty MatrixBuilder handle; construct it with a context first");
+  const int block = block_size(log->element());
+  for (const auto& [side, name] : {std::pair{rows, "rows"}, {columns, "columns"}}) {
+    if (side.nodes > 0 && side.numbers > 0 && side.numbers % (side.nodes * block) == 0) continue;
+    fail("add_element cannot share the {} {} of an element's matrix among {} nodes in entries of size {}", side.numbers,
+         name, side.nodes, block);
+  }
+  if (log->context()->gpu()) return;
+  const bool is_float = log->element().scalar == ScalarType::f32;
+  log->sum_early(is_float ? make_running_sum<float> : make_running_sum<double>,
+                 rows.numbers / block * (columns.numbers / block) * log->entry_bytes());
+}
+
 std::int64_t size_of_log(const std::shared_ptr<EntryLog>& log) { return on_host(log, "MatrixBuilder::size").size(); }
 
 template <class T>
@@ -120,14 +154,10 @@ SparseMatrix<T> build_from_log(const std::shared_ptr<EntryLog>& log, const Spars
   const MatrixState<T>* const matrix = previous != nullptr ? &state_of(*previous) : nullptr;
   if (matrix != nullptr) require_same_shape(source, *matrix);
   if (source.context()->gpu()) source.context()->gpu()->finish();  // a kernel that faulted may have left entries out
-  std::vector<EntrySegment> segments = source.take();
-  SparseMatrix<T> result;
-  try {
-    result = build<T>(source, segments, matrix);
-  } catch (...) {
-    source.append(std::move(segments));
-    throw;
-  }
+  // Entries from before a checkpoint would be missing when its first step runs again.
+  note_numbers(std::span<const std::int64_t>(std::array{source.size()}));
+  SparseMatrix<T> result =
+      source.bytes_an_element() > 0 ? build_from_sum(source, matrix) : build_from_segments(source, matrix);
   return MatrixRules<T>::built(std::move(result), source);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/platform/floating_point.hpp"
 #include "sparse/algebra/algebra.hpp"
+#include "sparse/array_form.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
 
@@ -16,11 +17,6 @@ ElementType block_type(const MatrixState<T>& a) {
 template <class T>
 std::array<int, 1> count_blocks(const MatrixState<T>& a) {
   return {to_int(a.size() / block_type(a).components)};
-}
-
-template <class T>
-const T* numbers_in(const ArrayHandle& array) {
-  return reinterpret_cast<const T*>(array.get().data());
 }
 
 }  // namespace
@@ -87,11 +83,11 @@ ArrayHandle MatrixShape<T>::blocks_of_outer_product(T factor, const ArrayHandle&
   const DefaultFloatingPoint mode;
   const ArrayHandle blocks = allocate();
   const MatrixState<T> target(*state_, blocks.get().pin());
-  const int count = x.get().extents().size() == 1 ? 1 : x.size(1);
+  const int count = to_int(vectors_in(x, state_->columns()).count);
   if (target.has_gpu()) {
-    set_to_outer_product(target.device(), factor, numbers_in<T>(y), numbers_in<T>(x), count);
+    set_to_outer_product(target.device(), factor, numbers_of<T>(y), numbers_of<T>(x), count);
   } else {
-    set_to_outer_product(target.host(), factor, numbers_in<T>(y), numbers_in<T>(x), count);
+    set_to_outer_product(target.host(), factor, numbers_of<T>(y), numbers_of<T>(x), count);
   }
   return blocks;
 }

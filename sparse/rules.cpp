@@ -261,7 +261,7 @@ ArrayHandle MatrixRules<T>::diagonal(ArrayHandle result, const Matrix& a) {
 
 template <class T>
 ArrayHandle MatrixRules<T>::times(ArrayHandle result, const Matrix& a, Side side, const ArrayHandle& x) {
-  if (!is_observed(*x.get().context())) return result;
+  if (!is_observed(*x.get().context()) || result.size() == 0) return result;
   note_operand(a);
   const auto by = [matrix = x.get().has_gradient() ? kept(a) : Matrix()](Side which) {
     return [=](const ArrayHandle& vector) { return multiply(matrix, which, vector); };

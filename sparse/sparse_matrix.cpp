@@ -5,7 +5,7 @@
 #include "core/platform/floating_point.hpp"
 #include "sparse/algebra/algebra.hpp"
 #include "sparse/algebra/convert.hpp"
-#include "sparse/array_columns.hpp"
+#include "sparse/array_product.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/gpu/transfer.hpp"
 #include "sparse/matrix_state.hpp"
@@ -25,8 +25,9 @@ SparseMatrix<T> from_arrays(const ContextState& context, const Array<int>& row_i
                             const Array<int>& column_indices, const Array<T>& numbers, const Build& build) {
   const DefaultFloatingPoint mode;
   const auto packed = [&](const auto& array) {
-    require_same_context(context, *Internals::of(array).get().context(), "a matrix and an array");
-    return Internals::of(array).packed();
+    ArrayHandle whole = Internals::of(array).packed();
+    require_same_context(context, *whole.get().context(), "a matrix and an array");
+    return whole;
   };
   const ArrayHandle rows = packed(row_indices);
   const ArrayHandle columns = packed(column_indices);
@@ -345,18 +346,15 @@ void SparseMatrix<T>::multiply(Side side, Columns<const T> x, Columns<T> y) cons
 }
 
 template <Real T>
-ArrayHandle SparseMatrix<T>::multiply(Side side, const ArrayHandle& x) const {
+ArrayHandle SparseMatrix<T>::multiply(Side side, const ArrayHandle& operand) const {
   const DefaultFloatingPoint mode;
   const MatrixState<T>& a = state_of(*this);
-  ArrayMapping<T> mapping(a.context(), x, side == Side::plain ? a.rows() : a.columns());
-  require_operand(a, side, mapping.input_rows());
-  const auto on_host = [&] {
-    return mapping.on_host([&](auto in, auto out) { detail::multiply(a.host(), side, in, out); });
-  };
-  const auto on_gpu = [&](const GpuCsr& matrix) {
-    return mapping.on_gpu([&](const T* in, T* out) { detail::multiply(matrix, in, out); });
-  };
-  return MatrixRules<T>::times(a.has_gpu() ? on_gpu(a.device(side)) : on_host(), *this, side, mapping.input());
+  const ArrayHandle x = operand.packed();
+  const auto [length, image_length] =
+      side == Side::plain ? std::pair{a.columns(), a.rows()} : std::pair{a.rows(), a.columns()};
+  require_operand(a, side, vectors_in(x, length).length);
+  ArrayMapping<T> mapping(a.context(), x, length, image_length);
+  return MatrixRules<T>::times(detail::multiply(a, side, mapping), *this, side, x);
 }
 
 template <Real T>

@@ -1,6 +1,9 @@
+#include <numeric>
+
 #include <lacuna/linalg.hpp>
 
 #include "bench/linalg/measure.hpp"
+#include "bench/workloads.hpp"
 
 namespace lacuna::bench {
 namespace {
@@ -32,6 +35,39 @@ class Native {
   DirectSolver<double> solver_;
   AnalysisReport analysis_;
 };
+
+/// Moves the handles of a sheet of 300 x 300 points: for x, y and z together, or for one after another.
+template <class Point>
+void move_handles(benchmark::State& state) {
+  constexpr int side = 300;
+  constexpr int solves = sizeof(Eigen::Vector3d) / sizeof(Point);
+  BenchContext context;
+  const Problem problem = laplacian(side, side, 1);
+  std::vector<int> edge(side);
+  std::iota(edge.begin(), edge.end(), 0);
+  DirectSolver<double> solver(context, {.method = Factorization::llt, .fixed = edge});
+  const auto a = SparseMatrix<double>::from_triplets(context, problem.size, problem.size, problem.triplets);
+  if (const FactorReport report = solver.compute(a); !report.ok()) throw NumericalError(report.message);
+  const auto filled = [&](int size) {
+    const Array<Point> array(context, size);
+    if constexpr (solves == 1) {
+      array.fill(Point::Ones());
+    } else {
+      array.fill(1);
+    }
+    return array;
+  };
+  const Array<Point> load = filled(problem.size);
+  const Array<Point> handles = filled(side);
+  Array<Point> x;
+  const auto solve = [&] {
+    for (int k = 0; k < solves; ++k) x = solver.solve(load, handles);
+  };
+  measure(state, context, solve, [&] { return Eigen::Vector<double, 3 / solves>(x.read(side)).mean(); });
+}
+
+const Workloads handle_workloads{{"solve/handles300/lacuna_vectors", move_handles<Eigen::Vector3d>},
+                                 {"solve/handles300/lacuna_one_by_one", move_handles<double>}};
 
 const bool registered = [] {
   for (const DirectWorkload& workload : direct_workloads()) {

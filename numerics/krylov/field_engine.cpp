@@ -45,7 +45,8 @@ class FieldEngine final : public KrylovEngine<T, FieldHandle> {
     require_same_context(*context_, *x.tree()->context(), "a solver and a field");
     const Solving solving(is_busy_);
     std::shared_ptr<FieldWorkspace>& workspace = *workspace_;
-    if (!workspace || !workspace->fits(x)) workspace = std::make_shared<FieldWorkspace>(x);
+    if (!workspace || !workspace->fits(x))
+      workspace = std::make_shared<FieldWorkspace>(x, FieldWorkspace::Arguments::in_and_out);
     if (is_differentiating()) active_differentiation()->keep(workspace);
     {
       const Unrecorded unrecorded;

@@ -1,9 +1,13 @@
 #include "numerics/krylov/field_workspace.hpp"
 
+#include <lacuna/numerics/active_values.hpp>
 #include <lacuna/runtime/launch/kernel.hpp>
 #include <lacuna/runtime/trace/control.hpp>
 
 #include "core/array/array_state.hpp"
+#include "core/fail.hpp"
+#include "core/recorder.hpp"
+#include "core/tracing.hpp"
 #include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
@@ -33,18 +37,30 @@ FieldHandle place_like(const NodeHandle& node, const std::string& name, const Fi
                            : node.place(name, element, storage, zero.data(), nullptr);
 }
 
+std::shared_ptr<FieldWorkspace> number_active_cells(const FieldHandle& field, std::string_view operation) {
+  require_host(operation);
+  require_no_recorder(operation);
+  auto workspace = std::make_shared<FieldWorkspace>(field, FieldWorkspace::Arguments::none);
+  if (is_differentiating()) active_differentiation()->keep(workspace);
+  const Unrecorded unrecorded;
+  workspace->update();
+  return workspace;
+}
+
 }  // namespace
 
-FieldWorkspace::FieldWorkspace(const FieldHandle& model)
+FieldWorkspace::FieldWorkspace(const FieldHandle& model, Arguments arguments)
     : model_(model), context_(model.tree()->context()->owner()), axes_(model.tree()->structure().axes) {
   const Structure& structure = model.tree()->structure();
   const FieldInfo& info = structure.fields[model.index];
   element_ = info.element;
   components_.resize(element_.components);
   node_ = copy_path(structure, model.node().index);
-  numbers_ = node_.place("the unknowns of a KrylovSolver", layout_of<int>(), Storage::separate, &no_number, nullptr);
-  in_ = place_like(node_, "an input of a KrylovSolver", info, false);
-  out_ = place_like(node_, "an output of a KrylovSolver", info, is_differentiable());
+  numbers_ = node_.place("the numbers of a field's cells", layout_of<int>(), Storage::separate, &no_number, nullptr);
+  if (arguments == Arguments::in_and_out) {
+    in_ = place_like(node_, "an input of a KrylovSolver", info, false);
+    out_ = place_like(node_, "an output of a KrylovSolver", info, is_differentiable());
+  }
   tree_ = TreeHandle({node_.layout, 0}, context_);
 }
 
@@ -78,7 +94,7 @@ void FieldWorkspace::copy_element(Variable source, Variable target) {
 }
 
 bool FieldWorkspace::gather(const FieldHandle& source, const ArrayHandle& target) {
-  const auto count_and_copy = kernel(context_, "krylov gather", [&] {
+  const auto count_and_copy = kernel(context_, "gather cells", [&] {
     Int known = 0;
     Bool has_strays = false;
     for_each_cell(numbers_, [&](Variables cell, Variables number) {
@@ -96,7 +112,7 @@ bool FieldWorkspace::gather(const FieldHandle& source, const ArrayHandle& target
 }
 
 void FieldWorkspace::scatter(const ArrayHandle& source, const FieldHandle& target) {
-  kernel(context_, "krylov scatter", [&] {
+  kernel(context_, "scatter cells", [&] {
     for_each_cell(target, [&](Variables cell, Variables number) {
       const Variable value = record_load(source, number);
       copy_element(value, record_load(target, cell));
@@ -113,6 +129,21 @@ void FieldWorkspace::load_arguments(const ArrayHandle& source) {
       record_store(record_load(out_, cell), components_);
     });
   })();
+}
+
+ArrayHandle gather_active_values(const FieldHandle& field) {
+  const std::shared_ptr<FieldWorkspace> cells = number_active_cells(field, "active_values");
+  ArrayHandle values = cells->make_array();
+  if (has_gradient(field)) values.get().make_differentiable();
+  cells->gather(field, values);
+  return values;
+}
+
+void scatter_active_values(const FieldHandle& field, const ArrayHandle& values) {
+  const std::shared_ptr<FieldWorkspace> cells = number_active_cells(field, "set_active_values");
+  if (values.size() != cells->size())
+    fail("set_active_values got {} values for a field with {} active cells", values.size(), cells->size());
+  cells->scatter(values, field);
 }
 
 }  // namespace lacuna::detail

@@ -12,8 +12,11 @@ namespace lacuna::detail {
 /// arrays, which have them in the order of `number_cells`.
 class FieldWorkspace {
  public:
+  /// Whether it has the fields `in` and `out`.
+  enum class Arguments { none, in_and_out };
+
   /// It has no active cells until `update`.
-  explicit FieldWorkspace(const FieldHandle& model);
+  FieldWorkspace(const FieldHandle& model, Arguments arguments);
 
   /// Whether the model is, and so `out`.
   [[nodiscard]] bool is_differentiable() const { return has_gradient(model_); }
@@ -26,6 +29,7 @@ class FieldWorkspace {
   [[nodiscard]] const FieldHandle& in() const { return in_; }
   [[nodiscard]] const FieldHandle& out() const { return out_; }
 
+  [[nodiscard]] int size() const { return size_; }
   /// With an element for each cell.
   [[nodiscard]] ArrayHandle make_array() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/cpu/entry_waves.hpp"
 #include "runtime/execution/inputs.hpp"
 #include "runtime/execution/requests.hpp"
 #include "runtime/values/evaluate.hpp"
@@ -10,13 +11,14 @@
 namespace lacuna::detail {
 namespace {
 
+constexpr std::int64_t most_groups = 1 << 20;
+
 /// A loop gets a few dozen groups at least, in case its iterations are slow, and a few hundred once each is long enough
 /// to repay its call. Large loops get groups small enough to keep each group's float sum accurate, up to a limit on the
 /// number of groups.
 std::int64_t group_cells(std::int64_t cells) {
   constexpr std::int64_t fewest_groups = 16;
   constexpr std::int64_t wanted_groups = 256;
-  constexpr std::int64_t most_groups = 1 << 20;
   constexpr std::int64_t long_enough = 1024;
   const std::int64_t wanted = std::max(cells / wanted_groups, std::min(cells / fewest_groups, long_enough));
   return std::max(std::clamp<std::int64_t>(wanted, simd_lanes, 1 << 15), cells / most_groups);
@@ -27,7 +29,9 @@ constexpr std::int64_t work_a_thread = 1 << 17;
 
 /// Each group costs as much as dozens of cells. Only the sums of floats can show how the cells are grouped. So other
 /// loops take groups as large as the smallest share of work that a thread takes.
-std::int64_t group_cells(std::int64_t cells, const Task& task) {
+std::int64_t group_cells(std::int64_t cells, const Task& task, const Resources& resources) {
+  if (const std::int64_t most = cells_a_group_in_waves(task, resources); most > 0)
+    return round_up(std::min(group_cells(cells), std::max(most, cells / most_groups)), TileTable::most_lanes);
   const auto is_exact = [](const Output& output) { return !is_float(output.type) || output.combiner != Op::add; };
   const bool may_regroup = task.logs.empty() && std::ranges::all_of(task.outputs, is_exact);
   const std::int64_t wanted = std::max(group_cells(cells), may_regroup ? work_a_thread / task.cost : 0);
@@ -121,18 +125,21 @@ void CpuExecutor::run_groups(const Task& task, TaskFunction function, const Sche
   const bool in_order = task.in_order || (task.order_matters && context.options().deterministic);
   const std::int64_t grain =
       in_order ? groups : divide_up(work_a_thread, saturating_product(schedule.cells_a_group, task.cost) / 2 + 1);
-  if (task.tiles.empty()) {
-    const auto run_piece = [&](std::int64_t first, std::int64_t last) { run_on_one_thread(inputs_, first, last); };
-    return context.parallel_for(groups, grain, std::ref(run_piece));
-  }
-
   const int threads = groups <= grain ? 1 : context.threads();
+  const auto deal = [&](const auto& run_piece) {
+    if (cells_a_group_in_waves(task, arguments_->resources()) > 0)
+      return run_in_waves(context, threads, groups, writers_, run_piece);
+    context.parallel_for(groups, grain, std::ref(run_piece));
+  };
+  if (task.tiles.empty())
+    return deal([&](std::int64_t first, std::int64_t last) { run_on_one_thread(inputs_, first, last); });
+
   TiledRun tiled(task, inputs_, {arguments_->resources(), context, nullptr, threads, schedule.cells}, tile_workers_);
   const auto run_piece = [&](std::int64_t first, std::int64_t last) {
     const auto run = [&](std::span<const Word> inputs) { run_on_one_thread(inputs, first, last); };
     tiled.run_piece(std::min(divide_up(schedule.cells, groups) * (last - first), schedule.cells), std::ref(run));
   };
-  context.parallel_for(groups, threads == 1 ? groups : grain, std::ref(run_piece));
+  deal(run_piece);
   tiled.finish(faults.out_of_memory);
 }
 
@@ -144,7 +151,7 @@ CpuExecutor::Schedule CpuExecutor::schedule_range(const Task& task) {
       static_cast<std::int64_t>(bound(task.bounds.back()) - bound(task.bounds[task.bounds.size() / 2 - 1]));
 
   constexpr std::int64_t longest_segment = 1 << 30;
-  const std::int64_t cells_a_group = group_cells(cells, task);
+  const std::int64_t cells_a_group = group_cells(cells, task, arguments_->resources());
   segment_length_ =
       round_up(std::min({row_length, cells_a_group, longest_segment}), std::max(task.sum_lanes, simd_lanes));
   const std::int64_t items_a_group = divide_up(cells_a_group, std::min(segment_length_, row_length));
@@ -154,7 +161,8 @@ CpuExecutor::Schedule CpuExecutor::schedule_range(const Task& task) {
 CpuExecutor::Schedule CpuExecutor::schedule_sweep(const Task& task) {
   containers_ = arguments_->resources().tree(task.swept).lists().containers(arguments_->resources()[task.swept].node);
   const std::int64_t items = std::ssize(containers_) * task.items_a_container;
-  const std::int64_t items_a_group = divide_up(group_cells(items * task.cells_an_item, task), task.cells_an_item);
+  const std::int64_t items_a_group =
+      divide_up(group_cells(items * task.cells_an_item, task, arguments_->resources()), task.cells_an_item);
   return {items, items_a_group, items_a_group * task.cells_an_item, items * task.cells_an_item};
 }
 

@@ -3,6 +3,7 @@
 #include "core/platform/floating_point.hpp"
 #include "core/unrecorded_origins.hpp"
 #include "solvers/direct/direct_state.hpp"
+#include "solvers/direct/fixed_unknowns.hpp"
 #include "solvers/singular/fallback.hpp"
 #include "sparse/array_columns.hpp"
 #include "sparse/gpu/transfer.hpp"
@@ -33,19 +34,28 @@ auto as_guest(const Work& work) {
   }
 }
 
-/// Drops the factor, and returns the matrix that is to replace it.
+/// Drops the factor, and returns the matrix that is to replace it. `fixed` may be null.
 template <class T>
-Csr<double> accept(DirectState& state, const SparseMatrix<T>& matrix) {
+SparseMatrix<T> accept(DirectState& state, const SparseMatrix<T>& matrix, FixedUnknowns<T>* fixed) {
   state.forget_factor();
-  const Csr<T>& a = state_of(matrix).host();
-  require_same_context(*state.context(), *a.context, "a solver and a matrix");
+  const MatrixState<T>& a = state_of(matrix);
+  require_same_context(*state.context(), *a.context(), "a solver and a matrix");
   if (a.rows() != a.columns()) fail("cannot factorize {}, which is not square", a.describe());
-  return state.plain_copy.of(a);
+  state.size = a.rows();
+  return fixed != nullptr ? as_guest([&] { return fixed->take_from(matrix); }) : matrix;
 }
 
-void require_right_hand_side(const Factor& factor, std::int64_t numbers) {
-  if (numbers == factor.matrix.a.rows()) return;
-  fail("a right-hand side of {} numbers does not match {}", numbers, factor.matrix.a.describe());
+/// Throws unless the solver has a factor, and that factor takes vectors of this many numbers.
+template <class T>
+void require_right_hand_side(const DirectSolver<T>& solver, std::int64_t numbers) {
+  const DirectState& state = *Internals::of(solver);
+  if (!SingularFallback<T>::is_in_use(solver)) (void)state.factor();
+  if (numbers != state.size)
+    fail("a right-hand side of {0} numbers does not match a {1} x {1} matrix", numbers, state.size);
+}
+
+void require_no_values(std::int64_t count) {
+  if (count > 0) fail("{} fixed values were given, but DirectOptions::fixed lists no unknown", count);
 }
 
 void solve_in_double(const Factor& factor, Side side, Columns<const double> b, Columns<double> x) {
@@ -70,9 +80,8 @@ void solve_in_double(const Factor& factor, Side side, Columns<const float> b, Co
 template <class T>
 struct ArraySolve {
   ArrayHandle operator()(const ArrayHandle& b) const {
-    const int rows = to_int(std::int64_t{b.size(0)} * b.get().element().components);
-    ArrayMapping<T> mapping(factor->matrix.a.context, b, rows);
-    require_right_hand_side(*factor, rows);
+    const int rows = factor->matrix.a.rows();
+    ArrayMapping<T> mapping(factor->matrix.a.context, b, rows, rows);
     return as_guest([&] {
       if (on_gpu) return mapping.on_gpu([&](const T* in, T* out) { on_gpu->solve(side, in, out); });
       return mapping.on_host([&](Columns<const T> in, Columns<T> out) { solve_in_double(*factor, side, in, out); });
@@ -96,7 +105,8 @@ struct ArraySolve {
 template <Real T>
 DirectSolver<T>::DirectSolver(Context& context, const DirectOptions& options)
     : state_(std::make_unique<DirectState>(Internals::of(context), options, accuracy_of<T>)),
-      singular_(options.allow_singular ? std::make_shared<SingularFallback<T>>(options) : nullptr) {}
+      singular_(options.allow_singular ? std::make_shared<SingularFallback<T>>(options) : nullptr),
+      fixed_(options.fixed.empty() ? nullptr : std::make_unique<FixedUnknowns<T>>(options.fixed)) {}
 
 template <Real T>
 DirectSolver<T>::DirectSolver(DirectSolver&& other) noexcept = default;
@@ -111,15 +121,17 @@ template <Real T>
 AnalysisReport DirectSolver<T>::analyze(const SparseMatrix<T>& a) {
   DirectState& state = on_host(state_);
   if (singular_) singular_->forget();
-  return as_guest([&] { return state.analyze(accept(state, a)); });
+  const SparseMatrix<T> held = accept(state, a, fixed_.get());
+  return as_guest([&] { return state.analyze(state.plain_copy.of(state_of(held).host())); });
 }
 
 template <Real T>
 FactorReport DirectSolver<T>::factorize(const SparseMatrix<T>& a) {
   DirectState& state = on_host(state_);
   if (singular_) singular_->forget();
-  FactorReport report = as_guest([&] { return state.factorize(accept(state, a)); });
-  if (singular_) report = singular_->review(a, std::move(report));
+  const SparseMatrix<T> held = accept(state, a, fixed_.get());
+  FactorReport report = as_guest([&] { return state.factorize(state.plain_copy.of(state_of(held).host())); });
+  if (singular_) report = singular_->review(held, std::move(report));
   state.preparation.renew(*state.context());
   state.factor_bytes = report.stored_entries * (report.mixed_precision ? sizeof(float) : sizeof(T));
   // The back end's own figure also counts its indices and workspaces, but no delayed pivots.
@@ -141,10 +153,17 @@ FactorReport DirectSolver<T>::compute(const SparseMatrix<T>& a) {
 }
 
 template <Real T>
-void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x) const {
+void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, const Columns<const T>* values, Columns<T> x) const {
   const DirectState& state = on_host(state_);
+  require_right_hand_side(*this, b.rows);
+  Eigen::MatrixX<T> lifted;
+  if (fixed_) {
+    lifted = as_guest([&] { return fixed_->right_hand_side(b, values); });
+    b = {lifted.data(), b.rows, b.count};
+  } else if (values != nullptr) {
+    require_no_values(values->rows * values->count);
+  }
   if (SingularFallback<T>::is_in_use(*this)) return singular_->solve(state, side, b, x);
-  require_right_hand_side(state.factor(), b.rows);
   state.preparation.use("a DirectSolver");
   if (const auto* const a = std::get_if<Varying<T>>(&state.source)) note_host_value(*state.context(), {a->token});
   as_guest([&] {
@@ -155,8 +174,15 @@ void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, Columns<T> x)
 }
 
 template <Real T>
-ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& b) const {
+ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& load, const ArrayHandle* values) const {
   const DirectState& state = on_host(state_);
+  ArrayHandle b = load.packed();
+  require_right_hand_side(*this, vectors_in(b, state.size).length);
+  if (fixed_) {
+    b = as_guest([&] { return fixed_->right_hand_side(b, values); });
+  } else if (values != nullptr) {
+    require_no_values(values->size());
+  }
   if (SingularFallback<T>::is_in_use(*this)) return singular_->solve(state, side, b);
   state.preparation.use("a DirectSolver");
   ArraySolve<T> solve{state.shared_factor(), as_guest([&] { return state.gpu_factor(); }), side};
@@ -164,7 +190,9 @@ ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& b) const 
   if (!is_observed(*state.context())) return x;
   solve.let_tape_hold_factor(state.factor_bytes);
   const auto* const a = std::get_if<Varying<T>>(&state.source);
-  note_solution("a direct solve", x, {{b.shared()}, a != nullptr ? a->in_product(-1, side, x) : Partial{}},
+  Partial by_matrix = a != nullptr ? a->in_product(-1, side, x) : Partial{};
+  if (fixed_) by_matrix = fixed_->in_free_rows(by_matrix, x);
+  note_solution("a direct solve", x, {{b.shared()}, std::move(by_matrix)},
                 {{}, solve, ArraySolve<T>{solve.factor, solve.on_gpu, other_side(side)}});
   return x;
 }

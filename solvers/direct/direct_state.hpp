@@ -37,6 +37,8 @@ class DirectState {
   std::variant<std::monostate, Varying<float>, Varying<double>> source;
   Preparation preparation;
   PlainCopy plain_copy;
+  /// The rows of the last matrix that was given.
+  int size = 0;
   /// The size of the factor's numbers, for a tape to count.
   std::int64_t factor_bytes = 0;
 

@@ -32,12 +32,12 @@ void map_in_double(ContextState& context, const HostMap& map, Columns<const T> i
   }
 }
 
-/// The same map between arrays of any device. Its results have `rows` numbers each.
+/// The same map between arrays of any device. It takes vectors of `input_rows` numbers, and gives `rows`.
 template <class T>
-auto on_arrays(const std::shared_ptr<ContextState>& context, int rows, HostMap map) {
-  return [context, rows, map = std::move(map)](const ArrayHandle& array) {
+auto on_arrays(const std::shared_ptr<ContextState>& context, int input_rows, int rows, HostMap map) {
+  return [context, input_rows, rows, map = std::move(map)](const ArrayHandle& array) {
     const DefaultFloatingPoint mode;
-    return ArrayMapping<T>(context, array, rows).on_host([&](Columns<const T> in, Columns<T> out) {
+    return ArrayMapping<T>(context, array, input_rows, rows).on_host([&](Columns<const T> in, Columns<T> out) {
       map_in_double(*context, map, in, out);
     });
   };

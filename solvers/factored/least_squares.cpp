@@ -125,13 +125,15 @@ void LeastSquaresSolver<T>::solve_columns(Columns<const T> b, Columns<T> x) cons
 /// The solution has a half x for the columns and a half y for the rows. A change of A leaves the residual -dA x in the
 /// equations of the rows, and -dA^T y in those of the columns.
 template <Real T>
-ArrayHandle LeastSquaresSolver<T>::solve_array(const ArrayHandle& b) const {
+ArrayHandle LeastSquaresSolver<T>::solve_array(const ArrayHandle& operand) const {
   const LeastSquaresState<T>& state = computed(state_);
-  require_one_for_each_row(state, b.size(0));
+  const ArrayHandle b = operand.packed();
+  require_one_for_each_row(state, vectors_in(b, state.system->size(state.rows())).length);
   state.preparation.use("a LeastSquaresSolver");
   const auto system = held_by_tape(state.system, "the factor of a LeastSquaresSolver", state.system->bytes());
   const auto inverse = [&](Half given, Half wanted) {
-    return on_arrays<T>(state.context, system->size(wanted), block_of_inverse(system, given, wanted));
+    return on_arrays<T>(state.context, system->size(given), system->size(wanted),
+                        block_of_inverse(system, given, wanted));
   };
   const ArrayHandle x = inverse(state.rows(), state.columns())(b);
   if (!is_observed(*state.context)) return x;

@@ -6,6 +6,7 @@
 #include "core/preparation.hpp"
 #include "core/tracing.hpp"
 #include "solvers/iterative/array_system.hpp"
+#include "solvers/iterative/componentwise_map.hpp"
 #include "solvers/iterative/krylov.hpp"
 #include "solvers/iterative/maps.hpp"
 #include "solvers/iterative/solution_rule.hpp"
@@ -69,6 +70,7 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     const DefaultFloatingPoint mode;
     require_usable();
     check_options(options);
+    if (x.is_view() || b.is_view()) return solve_in_copies(x, b, options);
     require_shapes(x, b);
     if (maps_->fault) return refusal(maps_->fault->status, maps_->fault->message);
     if (x.size() == 0) return {};
@@ -96,6 +98,13 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     Solving::require_idle(is_busy_);
   }
 
+  IterationReport solve_in_copies(const ArrayHandle& x, const ArrayHandle& b, const IterationOptions& options) {
+    const ArrayHandle solution = x.packed();
+    IterationReport report = solve(solution, b.packed(), options);
+    if (!std::isnan(report.residual)) x.assign(solution);
+    return report;
+  }
+
   /// Returns the two as they are now.
   typename KrylovProblem<T>::System prepare_maps(typename Base::Operator a, typename Base::Preconditioning m,
                                                  std::optional<Maps>& maps) const {
@@ -114,9 +123,10 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     }
     if (std::holds_alternative<const DirectSolver<T>*>(m)) {
       // The solver of a derivative takes this for a function of the host's.
-      m = [map = maps->m](auto& in, auto& out) {
+      m = [map = maps->m, size = *maps->size](const ArrayHandle& in, const ArrayHandle& out) {
         const DefaultFloatingPoint own_mode;
-        map->apply(in, out);
+        if (count_numbers(in) == size) return map->apply(in, out);
+        ComponentwiseMap<T>(in.get().context(), *map, size).apply(in, out);
       };
     }
     return {std::move(a), std::move(m)};
@@ -132,14 +142,22 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     require_like_x(x.get(), "x");
     require_like_x(b.get(), "b");
     for (const ArrayHandle& vector : problem_.null_space) require_like_x(vector.get(), "a vector of the null space");
-    if (!maps_->size || *maps_->size == count_numbers(x)) return;
+    if (!maps_->size || *maps_->size == count_numbers(x) || *maps_->size == x.size()) return;
     fail("a vector of {0} numbers does not match a {1} x {1} matrix", count_numbers(x), *maps_->size);
   }
 
   IterationReport solve_in_own_vectors(const ArrayState& x, const ArrayState& b, const IterationOptions& options) {
     const Unrecorded unrecorded;
     if (!system_ || !system_->fits(x)) system_.emplace(x, vector_count_);
-    system_->set_maps(*maps_->a, maps_->m.get());
+    std::optional<ComponentwiseMap<T>> a;
+    std::optional<ComponentwiseMap<T>> m;
+    if (maps_->size == x.size() && x.element().components > 1) {
+      // The caller's functions take whole arrays.
+      if (!std::holds_alternative<Function>(problem_.plain.a)) a.emplace(context_, *maps_->a, *maps_->size);
+      if (maps_->m && (maps_->factor || !std::holds_alternative<Function>(problem_.plain.m)))
+        m.emplace(context_, *maps_->m, *maps_->size);
+    }
+    system_->set_maps(a ? *a : *maps_->a, m ? &*m : maps_->m.get());
     // A function may read data that has changed since the last solve.
     if (!std::holds_alternative<SparseMatrix<T>>(problem_.plain.a)) system_->forget_row_sizes();
 

@@ -6,7 +6,7 @@
 
 #include <lacuna/solvers/krylov_engine.hpp>
 
-#include "core/array/array_state.hpp"
+#include "sparse/array_form.hpp"
 
 namespace lacuna::detail {
 
@@ -31,19 +31,5 @@ std::unique_ptr<LinearMap> make_matrix_map(const MatrixState<T>& a);
 /// `role` is what messages call the function.
 std::unique_ptr<LinearMap> make_function_map(std::function<void(const ArrayHandle&, const ArrayHandle&)> function,
                                              const char* role);
-
-template <class T>
-const T* numbers_of(const ArrayHandle& array) {
-  return reinterpret_cast<const T*>(array.get().data());
-}
-
-template <class T>
-T* mutable_numbers_of(const ArrayHandle& array) {
-  return reinterpret_cast<T*>(array.get().mutable_data());
-}
-
-inline std::int64_t count_numbers(const ArrayHandle& array) {
-  return array.get().size() * array.get().element().components;
-}
 
 }  // namespace lacuna::detail

@@ -53,7 +53,7 @@ ArrayHandle SingularFallback<T>::solve(const DirectState& state, Side side, cons
   state.preparation.use("a DirectSolver");
   const auto factor = held_by_tape(factor_, "the factor of a singular matrix", state.factor_bytes);
   const auto map = [&](Side of, SingularFactor::Excess excess) {
-    return on_arrays<T>(state.context(), factor->size(), pseudoinverse(factor, of, excess));
+    return on_arrays<T>(state.context(), factor->size(), factor->size(), pseudoinverse(factor, of, excess));
   };
   const ArrayHandle x = map(side, SingularFactor::Excess::refuse)(b);
   if (!is_observed(*state.context())) return x;

@@ -131,7 +131,6 @@ void SingularFactor::require_solution(const Eigen::VectorXd& b, const Eigen::Vec
 }
 
 void SingularFactor::solve(Side side, Excess excess, Columns<const double> b, Columns<double> x) const {
-  if (b.rows != size_) fail("a right-hand side of {0} numbers does not match a {1} x {1} matrix", b.rows, size_);
   for (std::int64_t k = 0; k < b.count; ++k) {
     require_finite_right_hand_side({b[k], b[k] + size_});
     Eigen::VectorXd right = Eigen::VectorXd::Zero(scales_.size());

@@ -75,6 +75,7 @@ std::optional<Csr<T>> on_pattern(const Csr<T>& a, const std::shared_ptr<const Pa
 
 template Csr<float> with_block(const Csr<float>&, int);
 template Csr<double> with_block(const Csr<double>&, int);
+template std::optional<Csr<float>> on_pattern(const Csr<float>&, const std::shared_ptr<const Pattern>&);
 template std::optional<Csr<double>> on_pattern(const Csr<double>&, const std::shared_ptr<const Pattern>&);
 
 }  // namespace lacuna::detail

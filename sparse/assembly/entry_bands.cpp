@@ -130,14 +130,14 @@ EntryPieces::EntryPieces(std::span<const EntryRun> runs) {
   for (const EntryRun& run : runs) {
     for (std::int64_t done = 0; done < run.count; done += longest) {
       pieces_.emplace_back(skip(run, done)).count = std::min<std::int64_t>(run.count - done, longest);
+      entries_before_.push_back(entries() + pieces_.back().count);
     }
   }
 }
 
 EntryBands::EntryBands(ContextState& context, const EntryPieces& pieces, int rows, int columns) : rows_(rows) {
-  std::int64_t entries = 0;
-  for (int piece = 0; piece < pieces.count(); ++piece) entries += lengths_.emplace_back(pieces[piece].count);
-  const std::int64_t wanted = std::clamp<std::int64_t>(entries / entries_a_band, 1, most_bands);
+  for (int piece = 0; piece < pieces.count(); ++piece) lengths_.push_back(pieces[piece].count);
+  const std::int64_t wanted = std::clamp<std::int64_t>(pieces.entries() / entries_a_band, 1, most_bands);
   while (divide_up(rows, std::int64_t{1} << shift_) > wanted) ++shift_;
   count_ = static_cast<int>(divide_up(rows, std::int64_t{1} << shift_));
 

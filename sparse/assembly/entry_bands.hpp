@@ -8,6 +8,7 @@
 #include <lacuna/sparse/operands.hpp>
 
 #include "core/context_state.hpp"
+#include "core/entry_layout.hpp"
 #include "core/platform/processor.hpp"
 
 namespace lacuna::detail {
@@ -23,10 +24,28 @@ class EntryPieces {
 
   [[nodiscard]] int count() const { return static_cast<int>(pieces_.size()); }
   const EntryRun& operator[](int piece) const { return pieces_[piece]; }
+  [[nodiscard]] std::int64_t entries() const { return entries_before_.back(); }
+  [[nodiscard]] std::int64_t entries_before(int piece) const { return entries_before_[piece]; }
 
  private:
   std::vector<EntryRun> pieces_;
+  std::vector<std::int64_t> entries_before_{0};
 };
+
+/// Calls `body(piece, its entries)` for each piece, in parallel.
+template <class Body>
+void for_each_piece(ContextState& context, const EntryPieces& pieces, const Body& body) {
+  constexpr std::int64_t entries_a_task = 1 << 11;
+  const std::int64_t grain = divide_up(entries_a_task * pieces.count(), pieces.entries() + 1);
+  context.parallel_for(pieces.count(), grain, [&](std::int64_t begin, std::int64_t end) {
+    for (auto piece = static_cast<int>(begin); piece < end; ++piece) body(piece, pieces[piece]);
+  });
+}
+
+/// Entries that lie as in a builder's log, `stride` bytes apart.
+inline EntryRun packed_run(const std::byte* first, int stride, std::int64_t count) {
+  return {first, first + sizeof(int), first + entry_value_offset, stride, stride, count};
+}
 
 /// What is left of a run without its first `count` entries.
 inline EntryRun skip(const EntryRun& run, std::int64_t count) {

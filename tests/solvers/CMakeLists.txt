@@ -1,6 +1,6 @@
 lacuna_test(solvers EVERY_DEVICE
-            SOURCES analysis_test.cpp backend_test.cpp dissection_test.cpp gpu_test.cpp native_test.cpp real_matrices_test.cpp
-                    refusal_test.cpp shapes_test.cpp
+            SOURCES analysis_test.cpp backend_test.cpp dissection_test.cpp fixed_test.cpp gpu_test.cpp native_test.cpp
+                    operands_test.cpp real_matrices_test.cpp refusal_test.cpp shapes_test.cpp
             LIBRARIES Lacuna::linalg TBB::tbb)
 target_compile_definitions(test_solvers PRIVATE $<$<BOOL:${LACUNA_SUITESPARSE}>:LACUNA_SUITESPARSE>)
 

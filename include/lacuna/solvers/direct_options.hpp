@@ -45,6 +45,9 @@ struct DirectOptions {
   /// Accepts a singular matrix and finds its null space. A solve then gives the shortest solution, or throws if there
   /// is none. With LLT the matrix must be semidefinite.
   bool allow_singular = false;
+  /// Unknowns whose values each solve is given, in this order. Each is a row of the matrix, and is listed once. Their
+  /// equations are dropped: the factor, and all that is reported of it, is that of the matrix after `eliminate(fixed)`.
+  std::vector<int> fixed{};
 
   bool operator==(const DirectOptions&) const = default;
 };

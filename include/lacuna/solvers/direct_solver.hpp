@@ -14,6 +14,8 @@ namespace detail {
 class DirectState;
 template <class T>
 class SingularFallback;
+template <class T>
+class FixedUnknowns;
 }  // namespace detail
 
 /// What a factorization will cost. Delayed pivots add to each figure.
@@ -87,28 +89,51 @@ class LACUNA_EXPORT DirectSolver {
   /// `analyze`, then `factorize`.
   FactorReport compute(const SparseMatrix<T>& a);
 
-  /// The solution for a vector, or for each column of a dense matrix or of an array with two axes. An array of small
-  /// vectors counts as one long vector. Throws NumericalError if the last factorization failed, if `b` is not finite,
-  /// or if the solution fails its check.
+  /// The solution for each vector that `b` stands for, as in a product with the matrix. Any fixed unknowns are zero.
+  /// Throws NumericalError if the last factorization failed, if `b` is not finite, or if the solution fails its check.
   template <class Derived>
   [[nodiscard]] detail::DenseLike<T, Derived> solve(const Eigen::MatrixBase<Derived>& b) const {
     return solve_dense(detail::Side::plain, b);
   }
   template <class E, int Axes>
-    requires detail::VectorsOf<E, Axes, T>
+    requires detail::NumberOrVector<E, T>
   [[nodiscard]] Array<E, Axes> solve(const Array<E, Axes>& b) const {
     return detail::Internals::make<Array<E, Axes>>(solve_array(detail::Side::plain, detail::Internals::of(b)));
   }
+  [[nodiscard]] auto solve(const detail::HasActiveValues auto& field) const { return solve(active_values(field)); }
 
-  /// The same for A^T x = b, with the same factor.
+  /// The same with `values` for the unknowns of DirectOptions::fixed. `values` stands for as many vectors as `b` does,
+  /// each with a number for each fixed unknown. What `b` has at those unknowns is ignored.
+  template <class Derived, class Values>
+  [[nodiscard]] detail::DenseLike<T, Derived> solve(const Eigen::MatrixBase<Derived>& b,
+                                                    const Eigen::MatrixBase<Values>& values) const {
+    const Eigen::Ref<const Eigen::MatrixX<T>> plain(values);
+    const detail::Columns<const T> given{plain.data(), plain.rows(), plain.cols(), plain.outerStride()};
+    return solve_dense(detail::Side::plain, b, &given);
+  }
+  template <class E, int Axes, class V, int ValueAxes>
+    requires detail::NumberOrVector<E, T> && detail::NumberOrVector<V, T>
+  [[nodiscard]] Array<E, Axes> solve(const Array<E, Axes>& b, const Array<V, ValueAxes>& values) const {
+    return detail::Internals::make<Array<E, Axes>>(
+        solve_array(detail::Side::plain, detail::Internals::of(b), &detail::Internals::of(values)));
+  }
+  template <class V, int ValueAxes>
+  [[nodiscard]] auto solve(const detail::HasActiveValues auto& field, const Array<V, ValueAxes>& values) const {
+    return solve(active_values(field), values);
+  }
+
+  /// Solves A^T x = b with the same factor. Any fixed unknowns are zero.
   template <class Derived>
   [[nodiscard]] detail::DenseLike<T, Derived> solve_transposed(const Eigen::MatrixBase<Derived>& b) const {
     return solve_dense(detail::Side::transposed, b);
   }
   template <class E, int Axes>
-    requires detail::VectorsOf<E, Axes, T>
+    requires detail::NumberOrVector<E, T>
   [[nodiscard]] Array<E, Axes> solve_transposed(const Array<E, Axes>& b) const {
     return detail::Internals::make<Array<E, Axes>>(solve_array(detail::Side::transposed, detail::Internals::of(b)));
+  }
+  [[nodiscard]] auto solve_transposed(const detail::HasActiveValues auto& field) const {
+    return solve_transposed(active_values(field));
   }
 
   /// The entries of the inverse at the positions that the analyzed matrix stores. It has no gradient. Throws as `solve`
@@ -120,15 +145,19 @@ class LACUNA_EXPORT DirectSolver {
   friend detail::SingularFallback<T>;
 
   template <class Derived>
-  [[nodiscard]] detail::DenseLike<T, Derived> solve_dense(detail::Side side,
-                                                          const Eigen::MatrixBase<Derived>& b) const {
-    return detail::map_dense<T>(b, detail::to_int(b.rows()), [&](auto in, auto out) { solve_columns(side, in, out); });
+  [[nodiscard]] detail::DenseLike<T, Derived> solve_dense(detail::Side side, const Eigen::MatrixBase<Derived>& b,
+                                                          const detail::Columns<const T>* values = nullptr) const {
+    return detail::map_dense<T>(b, detail::to_int(b.rows()),
+                                [&](auto in, auto out) { solve_columns(side, in, values, out); });
   }
-  void solve_columns(detail::Side side, detail::Columns<const T> b, detail::Columns<T> x) const;
-  [[nodiscard]] detail::ArrayHandle solve_array(detail::Side side, const detail::ArrayHandle& b) const;
+  void solve_columns(detail::Side side, detail::Columns<const T> b, const detail::Columns<const T>* values,
+                     detail::Columns<T> x) const;
+  [[nodiscard]] detail::ArrayHandle solve_array(detail::Side side, const detail::ArrayHandle& load,
+                                                const detail::ArrayHandle* values = nullptr) const;
 
   std::unique_ptr<detail::DirectState> state_;
   std::shared_ptr<detail::SingularFallback<T>> singular_;  // null without DirectOptions::allow_singular
+  std::unique_ptr<detail::FixedUnknowns<T>> fixed_;        // null without DirectOptions::fixed
 };
 
 }  // namespace lacuna

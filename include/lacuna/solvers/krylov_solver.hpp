@@ -13,7 +13,8 @@ namespace lacuna {
 ///
 /// V is the type of x and b: an Array or a Field of `float`, `double` or small vectors of them. A plain `float` or
 /// `double` is short for an Array of that type. The unknowns of a field are the active cells of x. A matrix sees an
-/// array as one long vector, and a field as one long vector in the order of `number_cells`.
+/// array as one long vector, and a field as one long vector in the order of `number_cells`. A matrix
+/// with one row for each element acts on each component alike, so an array of 3-vectors is three right-hand sides.
 ///
 /// Wrong shapes throw UsageError and the memory limit throws MemoryError. An exception from the caller's functions
 /// passes through and leaves x unchanged. After any failure the solver can be used again. It is not thread-safe.

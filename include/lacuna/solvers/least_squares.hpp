@@ -41,16 +41,17 @@ class LACUNA_EXPORT LeastSquaresSolver {
   [[nodiscard]] detail::DenseLike<T, Derived> solve(const Eigen::MatrixBase<Derived>& b) const {
     return detail::map_dense<T>(b, unknowns(), [&](auto in, auto out) { solve_columns(in, out); });
   }
-  template <int Axes>
-    requires(Axes <= 2)
-  [[nodiscard]] Array<T, Axes> solve(const Array<T, Axes>& b) const {
-    return detail::Internals::make<Array<T, Axes>>(solve_array(detail::Internals::of(b)));
+  template <class E, int Axes>
+    requires detail::NumberOrVector<E, T>
+  [[nodiscard]] Array<E, Axes> solve(const Array<E, Axes>& b) const {
+    return detail::Internals::make<Array<E, Axes>>(solve_array(detail::Internals::of(b)));
   }
+  [[nodiscard]] auto solve(const detail::HasActiveValues auto& field) const { return solve(active_values(field)); }
 
  private:
   [[nodiscard]] int unknowns() const;
   void solve_columns(detail::Columns<const T> b, detail::Columns<T> x) const;
-  [[nodiscard]] detail::ArrayHandle solve_array(const detail::ArrayHandle& b) const;
+  [[nodiscard]] detail::ArrayHandle solve_array(const detail::ArrayHandle& operand) const;
 
   std::unique_ptr<detail::LeastSquaresState<T>> state_;
 };

@@ -37,7 +37,7 @@ class LACUNA_EXPORT PreparedPreconditioner {
     return detail::map_dense<T>(b, detail::to_int(b.rows()), [&](auto in, auto out) { apply_to_columns(in, out); });
   }
   template <class E>
-    requires detail::VectorsOf<E, 1, T>
+    requires detail::NumberOrVector<E, T>
   [[nodiscard]] Array<E> apply(const Array<E>& b) const {
     return detail::Internals::make<Array<E>>(apply_to_array(detail::Internals::of(b)));
   }

@@ -16,12 +16,14 @@ struct EntryTraits;
 template <Real T>
 struct EntryTraits<T> {
   using Number = T;
+  static constexpr int size = 1;
 };
 
 template <Real T, int Size>
   requires(Size == 2 || Size == 3 || Size == 4 || Size == 6)
 struct EntryTraits<Eigen::Matrix<T, Size, Size>> {
   using Number = T;
+  static constexpr int size = Size;
 };
 
 LACUNA_EXPORT std::shared_ptr<EntryLog> make_log(Context& context, ElementType element, int rows, int columns);
@@ -29,13 +31,23 @@ LACUNA_EXPORT void add_to_log(const std::shared_ptr<EntryLog>& log, int row, int
 LACUNA_EXPORT void reserve_in_log(const std::shared_ptr<EntryLog>& log, std::int64_t count);
 LACUNA_EXPORT std::int64_t size_of_log(const std::shared_ptr<EntryLog>& log);
 
+/// The nodes and the numbers along one side of an element's matrix.
+struct ElementSide {
+  std::int64_t nodes;
+  std::int64_t numbers;
+};
+
+/// Readies the log for element matrices of this shape. Throws UsageError unless each node has whole entries.
+LACUNA_EXPORT void expect_elements(const std::shared_ptr<EntryLog>& log, ElementSide rows, ElementSide columns);
+
 /// Empties the log into a matrix. If `previous` is given and its pattern covers every entry, that pattern is reused.
 template <class T>
 LACUNA_EXPORT SparseMatrix<T> build_from_log(const std::shared_ptr<EntryLog>& log, const SparseMatrix<T>* previous);
 
 }  // namespace detail
 
-/// Collects the entries of a matrix, from the host with `add` and from kernels with `add_entry`. It grows as needed.
+/// Collects the entries of a matrix, from the host with `add` and from kernels with `add_entry` and
+/// `add_element`. It grows as needed.
 ///
 /// An `Entry` is `float`, `double`, or a square Eigen matrix of either with 2, 3, 4 or 6 rows, which gives block CSR.
 /// Rows and columns here count entries. This is a handle: a copy is an alias. Any thread may add, but sums have the

@@ -15,11 +15,16 @@ namespace lacuna::detail {
 template <class T>
 concept Real = std::same_as<T, float> || std::same_as<T, double>;
 
-/// An Array<E, Axes> that can stand for vectors of T: one vector, whose elements may be small vectors themselves, or
-/// one vector in each column.
+/// T or a small vector of T: the element of an array that a matrix of T can act on.
+template <class E, class T>
+concept NumberOrVector = std::same_as<E, T> || (std::same_as<typename E::Scalar, T> && E::ColsAtCompileTime == 1);
+
 template <class E, int Axes, class T>
-concept VectorsOf = (Axes <= 2 && std::same_as<E, T>) ||
-                    (Axes == 1 && std::same_as<typename E::Scalar, T> && E::ColsAtCompileTime == 1);
+concept PackedTriplets = (std::same_as<E, T> && Axes <= 2) || std::same_as<E, Eigen::Vector3<T>>;
+
+/// A Field, once <lacuna/numerics/active_values.hpp> is included.
+template <class F>
+concept HasActiveValues = requires(const F& field) { active_values(field); };
 
 /// Entries in memory. A row and a column are each an `int`; a value is one number or a column-major block.
 struct EntryRun {

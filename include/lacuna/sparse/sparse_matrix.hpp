@@ -47,6 +47,22 @@ class LACUNA_EXPORT SparseMatrix {
   [[nodiscard]] static SparseMatrix from_triplets(Context& context, int rows, int columns,
                                                   const Array<int>& row_indices, const Array<int>& column_indices,
                                                   const Array<T>& values);
+  /// The same for a row, a column and a value after one another: as 3-vectors, as the rows of a table, or as a plain
+  /// list. Throws UsageError unless each index is a whole number that T can tell from its neighbors.
+  template <class E, int Axes>
+    requires detail::PackedTriplets<E, Axes, T>
+  [[nodiscard]] static SparseMatrix from_triplets(Context& context, int rows, int columns,
+                                                  const Array<E, Axes>& triplets) {
+    const TripletArrays parts = unpack_triplets(detail::Internals::of(triplets));
+    return from_triplets(context, rows, columns, parts.rows, parts.columns, parts.values);
+  }
+
+  /// The square matrix with all the numbers of the array on its diagonal.
+  template <class E, int Axes>
+    requires detail::NumberOrVector<E, T>
+  [[nodiscard]] static SparseMatrix from_diagonal(Context& context, const Array<E, Axes>& diagonal) {
+    return diagonal_from(context, detail::Internals::of(diagonal));
+  }
 
   template <class Derived>
   [[nodiscard]] static SparseMatrix from_eigen(Context& context, const Eigen::SparseMatrixBase<Derived>& matrix);
@@ -69,6 +85,12 @@ class LACUNA_EXPORT SparseMatrix {
   /// the matrix is unchanged.
   void refill(Triplets triplets) { refill_entries(detail::entry_run(triplets)); }
   void refill(const Array<int>& row_indices, const Array<int>& column_indices, const Array<T>& values);
+  template <class E, int Axes>
+    requires detail::PackedTriplets<E, Axes, T>
+  void refill(const Array<E, Axes>& triplets) {
+    const TripletArrays parts = unpack_triplets(detail::Internals::of(triplets));
+    refill(parts.rows, parts.columns, parts.values);
+  }
 
   [[nodiscard]] int rows() const;
   [[nodiscard]] int columns() const;
@@ -96,6 +118,12 @@ class LACUNA_EXPORT SparseMatrix {
   /// The same matrix in blocks of another size, which must divide the rows and the columns.
   [[nodiscard]] SparseMatrix with_block_size(int block_size) const;
 
+  /// The matrix whose entry (i, j) is this one's (row_indices[i], column_indices[j]). Indices may come in any order,
+  /// and may repeat. The result has a block size of 1.
+  [[nodiscard]] SparseMatrix submatrix(std::span<const int> row_indices, std::span<const int> column_indices) const;
+  /// The same for consecutive rows and columns, as in Eigen.
+  [[nodiscard]] SparseMatrix block(int top, int left, int height, int width) const;
+
   /// Throws UsageError past 2^31 - 1 entries, which Eigen's indices cannot count.
   template <int Options = Eigen::ColMajor>
   [[nodiscard]] Eigen::SparseMatrix<T, Options> to_eigen() const;
@@ -110,17 +138,19 @@ class LACUNA_EXPORT SparseMatrix {
   [[nodiscard]] SparseMatrix operator-() const { return *this * T{-1}; }
   [[nodiscard]] friend SparseMatrix operator*(T factor, const SparseMatrix& matrix) { return matrix * factor; }
 
-  /// The product with a vector, or with each column of a dense matrix or of an array with two axes. An array of
-  /// small vectors counts as one long vector.
+  /// The product with a vector, or with each column of a dense matrix or of an array with two axes. Any other array
+  /// counts as one long vector, or as one vector for each component if the matrix has a column for each element. A
+  /// field stands for the array of its `active_values`.
   template <class Derived>
   [[nodiscard]] detail::DenseLike<T, Derived> operator*(const Eigen::MatrixBase<Derived>& x) const {
     return detail::map_dense<T>(x, rows(), [&](auto in, auto out) { multiply(detail::Side::plain, in, out); });
   }
   template <class E, int Axes>
-    requires detail::VectorsOf<E, Axes, T>
+    requires detail::NumberOrVector<E, T>
   [[nodiscard]] Array<E, Axes> operator*(const Array<E, Axes>& x) const {
     return detail::Internals::make<Array<E, Axes>>(multiply(detail::Side::plain, detail::Internals::of(x)));
   }
+  [[nodiscard]] auto operator*(const detail::HasActiveValues auto& field) const { return *this * active_values(field); }
 
   /// `transpose() * x`. The CPU does not form the transpose; a CUDA context forms it once and keeps it.
   template <class Derived>
@@ -128,9 +158,12 @@ class LACUNA_EXPORT SparseMatrix {
     return detail::map_dense<T>(x, columns(), [&](auto in, auto out) { multiply(detail::Side::transposed, in, out); });
   }
   template <class E, int Axes>
-    requires detail::VectorsOf<E, Axes, T>
+    requires detail::NumberOrVector<E, T>
   [[nodiscard]] Array<E, Axes> transpose_times(const Array<E, Axes>& x) const {
     return detail::Internals::make<Array<E, Axes>>(multiply(detail::Side::transposed, detail::Internals::of(x)));
+  }
+  [[nodiscard]] auto transpose_times(const detail::HasActiveValues auto& field) const {
+    return transpose_times(active_values(field));
   }
 
   /// Replaces the rows and columns of the `fixed` unknowns by those of the identity, which keeps symmetry. Entries
@@ -147,7 +180,7 @@ class LACUNA_EXPORT SparseMatrix {
     eliminate_from(fixed, values, &numbers);
   }
   template <class E>
-    requires detail::VectorsOf<E, 1, T>
+    requires detail::NumberOrVector<E, T>
   void eliminate(std::span<const int> fixed, std::span<const T> values, const Array<E>& b) {
     eliminate_from_array(fixed, values, detail::Internals::of(b));
   }
@@ -166,11 +199,19 @@ class LACUNA_EXPORT SparseMatrix {
   friend detail::Internals;
   explicit SparseMatrix(std::shared_ptr<detail::MatrixState<T>> state) : state_(std::move(state)) {}
 
+  struct TripletArrays {
+    Array<int> rows;
+    Array<int> columns;
+    Array<T> values;
+  };
+
+  static TripletArrays unpack_triplets(const detail::ArrayHandle& given);
+  static SparseMatrix diagonal_from(Context& context, const detail::ArrayHandle& diagonal);
   static SparseMatrix from_entries(Context& context, int rows, int columns, const detail::EntryRun& entries);
   void refill_entries(const detail::EntryRun& entries);
   [[nodiscard]] std::vector<int> narrow_offsets() const;
   void multiply(detail::Side side, detail::Columns<const T> x, detail::Columns<T> y) const;
-  [[nodiscard]] detail::ArrayHandle multiply(detail::Side side, const detail::ArrayHandle& x) const;
+  [[nodiscard]] detail::ArrayHandle multiply(detail::Side side, const detail::ArrayHandle& operand) const;
   void eliminate_from(std::span<const int> fixed, std::span<const T> values, const std::span<T>* b);
   void eliminate_from_array(std::span<const int> fixed, std::span<const T> values, const detail::ArrayHandle& b);
   std::ostream& print(std::ostream& stream) const;
