@@ -119,8 +119,8 @@ class ChoiceFinder {
       const Instruction* const source = definitions_[value.id];
       if (is_seen[value.id] || is_float(kernel_.type(value)) || source == nullptr || is_access(source->op)) continue;
       is_seen[value.id] = true;
-      if ((source->op == Op::cast || is_comparison(source->op)) && is_float(kernel_.type(source->operands[0])))
-        decisions.insert(value);
+      const bool decides = source->op == Op::cast || source->op == Op::bit_cast || is_comparison(source->op);
+      if (decides && is_float(kernel_.type(source->operands[0]))) decisions.insert(value);
       pending = joined(std::move(pending), source->operands);
       for (const Region& region : source->regions) {
         pending = joined(std::move(pending), region.yields);

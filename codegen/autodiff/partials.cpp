@@ -118,6 +118,8 @@ Real derivative(Op op, Real a, Real b, Real y, bool by_first) {
     case Op::min: return own.compare(other, 1, 0.5, 0);
     case Op::max: return own.compare(other, 0, 0.5, 1);
     case Op::copysign: return a.sign() * a.number(1).apply(Op::copysign, b);
+    // The number of whole divisors is found from the remainder, since a / b may round up to the next.
+    case Op::fmod: return by_first ? a.number(1) : ((y - a) / b).apply(Op::round);
     case Op::hypot: return own.scale(y.reciprocal());
     case Op::pow: return by_first ? b.scale(a.apply(Op::pow, b - b.number(1))) : y.scale(a.apply(Op::log));
     case Op::atan2: {
@@ -132,6 +134,7 @@ Real derivative(Op op, Real a, Real b, Real y, bool by_first) {
 
 bool has_partial(Op op, int operand) {
   switch (op) {
+    case Op::bit_cast:
     case Op::floor:
     case Op::ceil:
     case Op::round:

@@ -79,6 +79,7 @@ class Interpreter {
       case Op::parameter: return {numbers_[attributes.immediate]};
       case Op::extent: return {static_cast<Word>(resources_.extents(attributes.resource)[attributes.immediate])};
       case Op::cast: return {evaluate_cast(operand_type(), kernel_.type(instruction.result()), in[0])};
+      case Op::bit_cast: return {normalize(kernel_.type(instruction.result()), in[0])};
       case Op::select: return {in[0] != 0 ? in[1] : in[2]};
       case Op::if_: return run(instruction.regions[in[0] != 0 ? 0 : 1], {});
       case Op::for_: return run_for(instruction, in);

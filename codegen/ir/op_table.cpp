@@ -14,8 +14,9 @@ constexpr OpInfo table[] = {
     {Op::constant, "constant", 0},    // [immediate: a Word]
     {Op::parameter, "parameter", 0},  // [immediate: which of the launch's numbers, or of a GPU task's inputs]
     {Op::extent, "extent", 0, special, none, abstract},  // [resource, immediate: axis]
-    {Op::cast, "cast", 1},      // a float that does not fit an integer type gives an unspecified value
-    {Op::select, "select", 3},  // condition, if true, if false
+    {Op::cast, "cast", 1},          // a float that does not fit an integer type gives an unspecified value
+    {Op::bit_cast, "bit_cast", 1},  // between a float and an integer of the same size
+    {Op::select, "select", 3},      // condition, if true, if false
 
     // Integers wrap around.
     {Op::negate, "negate", 1, numbers},
@@ -76,6 +77,7 @@ constexpr OpInfo table[] = {
     {Op::pow, "pow", 2, floats},
     {Op::cbrt, "cbrt", 1, floats},
     {Op::erf, "erf", 1, floats},
+    {Op::fmod, "fmod", 2, floats},  // exact
     {Op::hypot, "hypot", 2, floats},
 
     // condition. Two regions, each of which yields the results.

@@ -29,7 +29,7 @@ struct OpInfo {
 
 const OpInfo& info(Op op);
 
-/// Whether the result comes from a maths library and is not exactly specified.
+/// Whether the result comes from a maths library. Of those, only `fmod` is exactly specified.
 constexpr bool is_transcendental(Op op) { return op >= Op::sin && op <= Op::hypot; }
 
 constexpr bool is_access(Op op) { return op >= Op::load && op <= Op::append; }

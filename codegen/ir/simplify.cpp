@@ -32,6 +32,7 @@ Value Builder::simplify(Key& key) {
   if (key.op == Op::select) return simplify_select(key);
   if (key.op == Op::element) return constant_of(key.operands[1]) == Word{0} ? key.operands[0] : Value{};
   if (key.op == Op::cast && type(key.operands[0]) == key.type) return key.operands[0];
+  if (key.op == Op::bit_cast && constant_of(key.operands[0])) return constant(key.type, *constant_of(key.operands[0]));
   if (key.op != Op::cast && info(key.op).domain == Domain::special) return {};
   if (const Value folded = fold(key)) return folded;
   return key.operands.size() == 2 && !is_float(type(key.operands[0])) ? simplify_integer(key) : Value{};

@@ -92,6 +92,7 @@ class Verifier {
     if (op.effect == Effect::regions) return has_right_regions(instruction, in, out);
     if (is_access(op.op)) return is_right_access(instruction, in, out);
     switch (op.op) {
+      case Op::bit_cast: return size_of(in[0]) == size_of(out[0]) && is_float(in[0]) != is_float(out[0]);
       case Op::select: return in == Types{Type::boolean, out[0], out[0]};
       case Op::check: return !in.empty() && in == Types{Type::boolean} + Types(in.size() - 1, Type::i32);
       case Op::reduce: return level_ == Level::lowered || matches_loop(instruction, in[0]);

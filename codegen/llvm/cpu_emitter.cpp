@@ -22,6 +22,7 @@ class CpuEmitter final : public Emitter {
  private:
   Llvm math_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) override;
   Llvm whole_range_call(Op op, Type type, llvm::ArrayRef<Llvm> operands);
+  Llvm exact_fmod(Llvm x, Llvm y);
   Llvm library_call(Op op, Type type, llvm::ArrayRef<Llvm> operands);
   void report_fault(const Llvms& arguments) override;
   Llvm runtime_call(std::string_view symbol, llvm::Type* result, llvm::ArrayRef<Llvm> arguments) override;
@@ -49,8 +50,8 @@ void CpuEmitter::emit_function(const std::string& name) {
 
 /// Only the lanes that need the library take its answer, so that no lane's result depends on another.
 llvm::Value* CpuEmitter::math_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) {
-  const bool can_inline = type == Type::f32 && math_.instructions != MathLibrary::Instructions::sse2;
-  const std::optional<InlineMath> quick = can_inline ? emit_inline_math(b_, op, operands[0]) : std::nullopt;
+  const bool can_inline = math_.instructions != MathLibrary::Instructions::sse2;
+  const std::optional<InlineMath> quick = can_inline ? emit_inline_math(b_, op, operands) : std::nullopt;
   if (!quick) return whole_range_call(op, type, operands);
   const Llvm is_valid = quick->is_valid->getType()->isVectorTy() ? all(quick->is_valid) : quick->is_valid;
   const auto mend = [&] {
@@ -61,6 +62,7 @@ llvm::Value* CpuEmitter::math_call(Op op, Type type, llvm::ArrayRef<Llvm> operan
 
 /// SLEEF's log1p, sinh and cosh overflow before their results do. That far out, simpler formulas are exact to rounding.
 llvm::Value* CpuEmitter::whole_range_call(Op op, Type type, llvm::ArrayRef<Llvm> operands) {
+  if (op == Op::fmod) return exact_fmod(operands[0], operands[1]);
   const Llvm near = library_call(op, type, operands);
   if (op != Op::log1p && op != Op::sinh && op != Op::cosh) return near;
   const Llvm x = operands[0];
@@ -76,6 +78,21 @@ llvm::Value* CpuEmitter::whole_range_call(Op op, Type type, llvm::ArrayRef<Llvm>
   const auto mend = [&] { return Llvms{b_.CreateSelect(is_far, far(), near)}; };
   return branch(
       x->getType()->isVectorTy() ? any(is_far) : is_far, mend, [&] { return Llvms{near}; }, /*unlikely=*/true)[0];
+}
+
+/// SLEEF's fmod fails where the quotient overflows, so each lane calls the C library's.
+llvm::Value* CpuEmitter::exact_fmod(Llvm x, Llvm y) {
+  llvm::Type* const wide = b_.getDoubleTy();
+  if (!x->getType()->isVectorTy()) {
+    const Llvm rest = call(exact_fmod_symbol, wide, Llvms{b_.CreateFPCast(x, wide), b_.CreateFPCast(y, wide)});
+    return b_.CreateFPCast(rest, x->getType());
+  }
+  Llvm rests = x;
+  for (int lane = 0; lane < lanes_; ++lane) {
+    const Llvm dividend = b_.CreateExtractElement(x, lane);
+    rests = b_.CreateInsertElement(rests, exact_fmod(dividend, b_.CreateExtractElement(y, lane)), lane);
+  }
+  return rests;
 }
 
 /// Every width, one included, goes through the same vector function, so that all give the same bits.

@@ -42,6 +42,8 @@ llvm::Value* Emitter::emit_arithmetic(const Instruction& instruction) {
   const Type type = source_.type(instruction.operands[0]);
   if (instruction.op == Op::select) return b_.CreateSelect(in[0], in[1], in[2]);
   if (instruction.op == Op::cast) return cast(type, source_.type(instruction.result()), in[0]);
+  if (instruction.op == Op::bit_cast)
+    return b_.CreateBitCast(in[0], in[0]->getType()->getWithNewType(scalar_type(source_.type(instruction.result()))));
   return is_float(type) ? float_operation(instruction.op, type, in) : integer_operation(instruction.op, type, in);
 }
 

@@ -1,7 +1,9 @@
-// Each function subtracts a multiple of a constant that is split into parts (Cody and Waite), and evaluates a
-// polynomial on what is left. The polynomials minimize the largest relative error, which is below 0.1 of a last place.
+// The sine and the exponential subtract a multiple of a constant that is split into parts (Cody and Waite), and
+// evaluate a polynomial on what is left. The polynomials minimize the largest relative error, which is below 0.1 of a
+// last place.
 #include "codegen/llvm/inline_math.hpp"
 
+#include <cmath>
 #include <numbers>
 #include <span>
 
@@ -83,9 +85,25 @@ class Writer {
   llvm::Type* bits_type_;
 };
 
+/// While the type holds every whole number up to the quotient, rounding makes its whole part at most one too large.
+/// Either way the type holds what is left, so the result is exact.
+InlineMath inline_fmod(llvm::IRBuilder<>& b, Llvm x, Llvm y) {
+  const auto number = [&](double value) { return llvm::ConstantFP::get(x->getType(), value); };
+  const Llvm dividend = b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, x);
+  const Llvm divisor = b.CreateUnaryIntrinsic(llvm::Intrinsic::fabs, y);
+  const Llvm whole = b.CreateUnaryIntrinsic(llvm::Intrinsic::trunc, b.CreateFDiv(dividend, divisor));
+  const Llvm left = b.CreateIntrinsic(llvm::Intrinsic::fma, {x->getType()}, {b.CreateFNeg(whole), divisor, dividend});
+  const Llvm rest = b.CreateSelect(b.CreateFCmpOLT(left, number(0)), b.CreateFAdd(left, divisor), left);
+  const Llvm is_whole_exact = b.CreateFCmpOLT(whole, number(std::exp2(x->getType()->getFPMantissaWidth())));
+  return {b.CreateCopySign(rest, x), b.CreateAnd(is_whole_exact, b.CreateFCmpOLT(divisor, number(INFINITY)))};
+}
+
 }  // namespace
 
-std::optional<InlineMath> emit_inline_math(llvm::IRBuilder<>& builder, Op op, llvm::Value* x) {
+std::optional<InlineMath> emit_inline_math(llvm::IRBuilder<>& builder, Op op, llvm::ArrayRef<llvm::Value*> operands) {
+  const Llvm x = operands[0];
+  if (op == Op::fmod) return inline_fmod(builder, x, operands[1]);
+  if (!x->getType()->getScalarType()->isFloatTy()) return std::nullopt;
   switch (op) {
     case Op::sin: return Writer(builder, x).sine(0);
     case Op::cos: return Writer(builder, x).sine(1);

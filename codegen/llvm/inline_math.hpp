@@ -15,7 +15,7 @@ struct InlineMath {
   llvm::Value* is_valid;  ///< for each lane; false far from zero, and for NaN
 };
 
-/// `x` is a float or a vector of them. Gives nothing for an operation that has no such code.
-std::optional<InlineMath> emit_inline_math(llvm::IRBuilder<>& builder, Op op, llvm::Value* x);
+/// The operands are floats or doubles, or vectors of them. Gives nothing for an operation that has no such code.
+std::optional<InlineMath> emit_inline_math(llvm::IRBuilder<>& builder, Op op, llvm::ArrayRef<llvm::Value*> operands);
 
 }  // namespace lacuna::detail

@@ -2,6 +2,8 @@
 
 #include <sleef.h>
 
+#include <cmath>
+
 #include "codegen/ir/op_table.hpp"
 #include "core/fail.hpp"
 #include "core/platform/compiler_support.hpp"
@@ -17,6 +19,7 @@ std::string MathLibrary::symbol(Op op, Type type) const {
 
 /// Looks in the copy of SLEEF that this library was linked with, however the host loaded it.
 void* math_function_address(const std::string& symbol) {
+  if (symbol == exact_fmod_symbol) return reinterpret_cast<void*>(+[](double x, double y) { return std::fmod(x, y); });
   void* const address = find_symbol_beside(reinterpret_cast<void*>(&Sleef_sin_u10), symbol);
   if (address == nullptr) fail<Error>("the SLEEF library has no function {}; Lacuna needs a shared SLEEF 3.5", symbol);
   return address;

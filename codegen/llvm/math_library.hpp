@@ -18,6 +18,9 @@ struct MathLibrary {
   [[nodiscard]] std::string symbol(Op op, Type type) const;
 };
 
+/// `std::fmod` of two doubles.
+constexpr std::string_view exact_fmod_symbol = "lacuna_fmod";
+
 /// Throws Error if the library lacks the function.
 void* math_function_address(const std::string& symbol);
 

@@ -69,6 +69,7 @@ T float_operation(Op op, T a, T b, T c) {
     case Op::pow: return std::pow(a, b);
     case Op::cbrt: return std::cbrt(a);
     case Op::erf: return std::erf(a);
+    case Op::fmod: return std::fmod(a, b);
     case Op::hypot: return std::hypot(a, b);
     default: bug("not an operation on floats");
   }

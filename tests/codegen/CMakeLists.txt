@@ -4,9 +4,11 @@ lacuna_test(codegen EVERY_DEVICE
           lifetime_test.cpp misuse_test.cpp private_memory_test.cpp races_test.cpp scatter_test.cpp tiling_test.cpp
           topology_test.cpp
   LIBRARIES Lacuna::lacuna)
+lacuna_test(functions EVERY_DEVICE SOURCES functions_test.cpp LIBRARIES Lacuna::lacuna)
 
 add_subdirectory(autodiff)
 add_subdirectory(gpu)
 add_subdirectory(launch)
+add_subdirectory(mistakes)
 add_subdirectory(passes)
 add_subdirectory(random)

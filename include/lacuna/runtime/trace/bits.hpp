@@ -1,4 +1,4 @@
-// The bits of integers in kernels. The names and meanings are those of <bit>, but a signed type serves too. Each works
+// The bits of numbers in kernels. The names and meanings are those of <bit>, but a signed type serves too. Each works
 // on the operand's own width, with no promotion.
 #pragma once
 
@@ -22,6 +22,19 @@ inline Var<std::uint64_t> unsigned_high_half(const Var<std::uint64_t>& a, const 
 }
 
 }  // namespace detail
+
+/// The T with the same bits. No derivative passes through an integer.
+template <detail::Number T, detail::Traced A>
+Var<T> bit_cast(const A& x) {
+  using From = detail::ValueType<A>;
+  static_assert(sizeof(T) == sizeof(From) && !std::same_as<T, bool> && !std::same_as<From, bool>,
+                "bit_cast needs two types of the same size, other than bool; lacuna::cast converts a value");
+  if constexpr (std::floating_point<T> == std::floating_point<From>) {
+    return cast<T>(x);
+  } else {
+    return detail::apply<From, T>(detail::Op::bit_cast, x);
+  }
+}
 
 template <detail::TracedWord A>
 Int popcount(const A& x) {

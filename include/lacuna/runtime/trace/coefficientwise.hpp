@@ -6,6 +6,7 @@
 
 #include <lacuna/runtime/trace/bits.hpp>
 #include <lacuna/runtime/trace/more_math.hpp>
+#include <lacuna/runtime/trace/std_names.hpp>
 
 namespace lacuna {
 
@@ -72,10 +73,15 @@ LACUNA_OF(1, acsch) LACUNA_OF(1, asech) LACUNA_OF(1, acoth)
 LACUNA_OF(1, isnan) LACUNA_OF(1, isinf) LACUNA_OF(1, isfinite)
 LACUNA_OF(1, popcount) LACUNA_OF(1, countl_zero) LACUNA_OF(1, countr_zero)
 LACUNA_OF(2, min) LACUNA_OF(2, max) LACUNA_OF(2, pow) LACUNA_OF(2, atan2) LACUNA_OF(2, hypot)
-LACUNA_OF(2, copysign) LACUNA_OF(2, rotl) LACUNA_OF(2, rotr) LACUNA_OF(2, mul_hi)
+LACUNA_OF(2, fmod) LACUNA_OF(2, copysign) LACUNA_OF(2, rotl) LACUNA_OF(2, rotr) LACUNA_OF(2, mul_hi)
 LACUNA_OF(3, clamp) LACUNA_OF(3, fma)
 // clang-format on
 
 #undef LACUNA_OF
+
+                                                template <detail::Number T, detail::CoefficientwiseOperands A>
+                                                decltype(auto) bit_cast(const A& matrix) {
+  return detail::coefficientwise([](const auto& x) { return lacuna::bit_cast<T>(x); }, matrix);
+}
 
 }  // namespace lacuna

@@ -49,6 +49,7 @@ LACUNA_REAL_FUNCTION(log1p, 1)
 LACUNA_REAL_FUNCTION(erf, 1)
 LACUNA_REAL_FUNCTION(atan2, 2)
 LACUNA_REAL_FUNCTION(pow, 2)
+LACUNA_REAL_FUNCTION(fmod, 2)
 LACUNA_REAL_FUNCTION(hypot, 2)
 LACUNA_REAL_FUNCTION(copysign, 2)
 LACUNA_REAL_FUNCTION(fma, 3)
@@ -60,7 +61,7 @@ auto abs(const A& x) {
   return detail::apply<detail::Promoted<A>>(detail::Op::abs, x);
 }
 
-/// `min` and `max` give NaN if either operand is NaN, so a reduction cannot lose one.
+/// `min` and `max` give NaN if either operand is NaN, so a reduction cannot lose one. -0 is less than +0.
 template <class A, class B>
   requires detail::TracedOperands<A, B>
 auto min(const A& a, const B& b) {
@@ -84,8 +85,28 @@ Var<T> max(const Var<T>& a, const Var<T>& b) {
   return detail::apply<T>(detail::Op::max, a, b);
 }
 
+// Likewise for two elements in memory, whose type derives from Var.
+template <class A>
+  requires detail::Traced<A>
+auto min(const A& a, const A& b) {
+  return detail::apply<detail::ValueType<A>>(detail::Op::min, a, b);
+}
+
+template <class A>
+  requires detail::Traced<A>
+auto max(const A& a, const A& b) {
+  return detail::apply<detail::ValueType<A>>(detail::Op::max, a, b);
+}
+
 template <detail::Traced A>
 auto clamp(const A& x, const detail::Operand auto& low, const detail::Operand auto& high) {
+  return lacuna::min(lacuna::max(x, low), high);
+}
+
+/// A better match than std::clamp.
+template <class A>
+  requires detail::Traced<A>
+auto clamp(const A& x, const A& low, const A& high) {
   return lacuna::min(lacuna::max(x, low), high);
 }
 

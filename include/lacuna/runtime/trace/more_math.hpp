@@ -37,6 +37,28 @@ auto acosh(const A& x) {
   return detail::inverse_hyperbolic(detail::Op::acosh, real, real > detail::far_from_zero);
 }
 
+template <detail::Traced A>
+auto fabs(const A& x) {
+  return abs(detail::RealVar<A>(x));
+}
+
+/// Unlike `min` and `max`, these pass over an operand that is NaN.
+template <class A, class B>
+  requires detail::TracedOperands<A, B>
+auto fmin(const A& a, const B& b) {
+  const Var<detail::FloatType<A, B>>& x = a;
+  const Var<detail::FloatType<A, B>>& y = b;
+  return select(isnan(x), y, select(isnan(y), x, min(x, y)));
+}
+
+template <class A, class B>
+  requires detail::TracedOperands<A, B>
+auto fmax(const A& a, const B& b) {
+  const Var<detail::FloatType<A, B>>& x = a;
+  const Var<detail::FloatType<A, B>>& y = b;
+  return select(isnan(x), y, select(isnan(y), x, max(x, y)));
+}
+
 /// 1 / x, correctly rounded.
 template <detail::Traced A>
 auto rcp(const A& x) {

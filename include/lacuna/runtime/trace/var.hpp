@@ -69,6 +69,16 @@ Var<Result> apply(Op op, const A&... operands) {
   return var_of<Result>(record_operation(op, scalar_type_of<Result>(), {variable_as<T>(operands)...}));
 }
 
+/// Advice, as a template argument, for the compiler to print with an error.
+template <std::size_t Length>
+struct Remedy {
+  constexpr Remedy(const char (&advice)[Length]) {
+    for (std::size_t index = 0; index < Length; ++index) text[index] = advice[index];
+  }
+
+  char text[Length]{};
+};
+
 }  // namespace detail
 
 /// A local variable of a kernel, with the arithmetic and promotions of a C++ `T`. It exists only inside the kernel's
@@ -103,8 +113,11 @@ class Var {
     return *this;
   }
 
-  /// The value is not known while tracing. Use lacuna::if_, lacuna::while_ or lacuna::select.
-  explicit operator bool() const = delete;
+  /// The value is not known while tracing. GCC's error quotes the argument, and Clang's the line with the comment.
+  template <detail::Remedy =
+                "a native branch cannot test a Var: use lacuna::if_, while_ or select. For Eigen members that branch, "
+                "use lacuna::normalized, inverse, solve, llt or svd">
+  explicit operator bool() const = delete;  // use lacuna::if_, while_ or select; for .normalized(), lacuna::normalized
 
   Var& operator+=(const detail::ConvertsTo<T> auto& other) & { return *this = *this + other; }
   Var& operator-=(const detail::ConvertsTo<T> auto& other) & { return *this = *this - other; }

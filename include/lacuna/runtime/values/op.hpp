@@ -10,13 +10,13 @@ namespace lacuna::detail {
 // clang-format off
 enum class Op : std::uint8_t {
   // Inputs and arithmetic. All are total: whatever can go wrong is a separate `check`.
-  constant, parameter, extent, cast, select,
+  constant, parameter, extent, cast, bit_cast, select,
   negate, abs, add, subtract, multiply, divide, remainder, min, max,
   bit_not, bit_and, bit_or, bit_xor, shift_left, shift_right, popcount, leading_zeros, trailing_zeros,
   equal, not_equal, less, less_equal,
   fma, copysign, sqrt, floor, ceil, round, trunc, scale, straight_through, tangent_of,
   sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh, asinh, acosh, atanh,
-  exp, exp2, expm1, log, log2, log10, log1p, pow, cbrt, erf, hypot,
+  exp, exp2, expm1, log, log2, log10, log1p, pow, cbrt, erf, fmod, hypot,
 
   // Control.
   if_, for_, while_, check, reduce,
