@@ -1,6 +1,7 @@
 #include <lacuna/numerics/interpolation.hpp>
 
 #include "core/fail.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 
@@ -25,13 +26,19 @@ Int cell_inside(const Int& cell, Border border, const Int& begin, const Int& end
   return cast<int>(cell - period * floor((Double(cell) - begin) / period));
 }
 
+Bool is_in_layout(const FieldHandle& field, int axis, const Int& cell) {
+  const NodeInfo& node = field.tree()->structure().nodes[field.node().index];
+  if (node.unbounded) return true;
+  return cell >= node.origin[axis] && cell <= node.origin[axis] + node.high[axis];
+}
+
 void check_border(const FieldHandle& field, Border border, std::span<const int> begin, std::span<const int> end) {
   if (border == Border::background) {
-    fail("field '{}' has a background of its own; to sample it with that, give no border and no box", field.name());
+    fail("field '{}' has a background of its own; to use that, give no border and no box", field.name());
   }
   for (std::size_t axis = 0; axis < begin.size(); ++axis) {
     if (begin[axis] >= end[axis])
-      fail("cannot sample field '{}' in a box that is empty along axis {}", field.name(), axis);
+      fail("cannot sample or splat field '{}' in a box that is empty along axis {}", field.name(), axis);
   }
 }
 

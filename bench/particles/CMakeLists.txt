@@ -1,1 +1,2 @@
-lacuna_benchmark(particles SOURCES arrays.cpp decompositions.cpp mpm.cpp LIBRARIES mpm_simulation TBB::tbb)
+lacuna_benchmark(particles SOURCES arrays.cpp decompositions.cpp mpm.cpp small_solves.cpp splat.cpp
+  LIBRARIES mpm_simulation TBB::tbb)

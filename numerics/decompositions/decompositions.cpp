@@ -2,6 +2,7 @@
 #include <lacuna/runtime/trace/derivatives.hpp>
 
 #include "numerics/decompositions/gradients.hpp"
+#include "numerics/decompositions/small_factor.hpp"
 #include "numerics/decompositions/svd.hpp"
 
 namespace lacuna::detail {
@@ -119,6 +120,8 @@ template struct Decompose<float, 2>;
 template struct Decompose<float, 3>;
 template struct Decompose<double, 2>;
 template struct Decompose<double, 3>;
+template class SmallFactor<float>;
+template class SmallFactor<double>;
 template void normalize(std::span<Float>);
 template void normalize(std::span<Double>);
 

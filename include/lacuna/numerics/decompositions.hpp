@@ -7,6 +7,7 @@
 #include <span>
 
 #include <lacuna/numerics/real_matrix.hpp>
+#include <lacuna/numerics/small_solvers.hpp>
 
 namespace lacuna {
 

@@ -35,6 +35,9 @@ LACUNA_EXPORT Int cell_inside(const Int& cell, Border border, const Int& begin, 
 LACUNA_EXPORT void check_border(const FieldHandle& field, Border border, std::span<const int> begin,
                                 std::span<const int> end);
 
+/// Whether the field's layout reaches `cell` along one axis.
+LACUNA_EXPORT Bool is_in_layout(const FieldHandle& field, int axis, const Int& cell);
+
 template <class T>
 using NumberIn = std::remove_pointer_t<decltype(ElementTraits<T>::data(std::declval<T&>()))>;
 
@@ -63,6 +66,12 @@ struct BorderedField {
     return border == Border::background ? cell : cell_inside(cell, border, box.begin[axis], box.end[axis]);
   }
 
+  /// Whether a resolved coordinate has cells of its own, and not the background.
+  [[nodiscard]] Bool holds(int axis, const Int& resolved) const {
+    return is_in_layout(Internals::of(field), axis, resolved);
+  }
+
+  [[nodiscard]] const FieldHandle& handle() const { return Internals::of(field); }
   [[nodiscard]] typename TracedElement<T>::Type read(const Index<Axes>& resolved) const { return field[resolved]; }
   [[nodiscard]] auto components(Variables resolved) const { return load_components<T>(field, resolved); }
 
@@ -81,10 +90,16 @@ struct BorderedArray {
     return border == Border::background ? cell : cell_inside(cell, border, 0, array.extent(axis));
   }
 
+  [[nodiscard]] Bool holds(int axis, const Int& resolved) const {
+    return border == Border::background ? resolved >= 0 && resolved < array.extent(axis) : Bool(true);
+  }
+
+  [[nodiscard]] const ArrayHandle& handle() const { return Internals::of(array); }
+
   [[nodiscard]] typename TracedElement<T>::Type read(const Index<Axes>& resolved) const {
     if (border != Border::background) return array[resolved];
     Bool inside = true;
-    for (int axis = 0; axis < Axes; ++axis) inside &= resolved[axis] >= 0 && resolved[axis] < array.extent(axis);
+    for (int axis = 0; axis < Axes; ++axis) inside &= holds(axis, resolved[axis]);
     typename TracedElement<T>::Type value = evaluated(background);
     if_(inside, [&] { value = array[resolved]; });
     return value;
@@ -110,26 +125,45 @@ auto nearest_sample(const Source& source, const Eigen::MatrixBase<Derived>& posi
   return source.read(cell);
 }
 
-/// Blends the corners whose coordinates before `Axis` are those of `cell`. `sides` has the lower and the higher
-/// coordinate along each axis. This works on bare variables, as every launch would trace each copy of a matrix of Vars.
+/// The cells around a position. These are bare variables, as every launch would trace each copy of a matrix of Vars.
+template <std::size_t Axes>
+struct Surroundings {
+  std::array<std::array<Variable, 2>, Axes> sides;  ///< the lower and the higher coordinate, resolved
+  std::array<Variable, Axes> fraction;              ///< the weight of the higher side
+};
+
+template <class Real, class Source, class Derived>
+Surroundings<Source::axes> surroundings_of(const Source& source, const Eigen::MatrixBase<Derived>& position) {
+  static_assert(Derived::SizeAtCompileTime == Source::axes, "give one coordinate for each axis");
+  const auto& x = position.eval();
+  Surroundings<Source::axes> around;
+  for (int axis = 0; axis < Source::axes; ++axis) {
+    const auto coordinate = evaluated(x[axis]);
+    const Int low = lower_cell(coordinate);
+    around.sides[axis] = {variable_as<int>(source.resolve(axis, low)), variable_as<int>(source.resolve(axis, low + 1))};
+    around.fraction[axis] = variable_as<Real>(Var<Real>(coordinate - floor(coordinate)));
+  }
+  return around;
+}
+
+/// Blends the corners whose coordinates before `Axis` are those of `cell`.
 template <int Axis, class Real, class Source, std::size_t Axes>
-auto blend_corners(const Source& source, std::array<Variable, Axes>& cell,
-                   const std::array<std::array<Variable, 2>, Axes>& sides, const std::array<Variable, Axes>& fraction) {
+auto blend_corners(const Source& source, std::array<Variable, Axes>& cell, const Surroundings<Axes>& around) {
   if constexpr (Axis == Axes) {
     auto corner = source.components(cell);
     for (Variable& each : corner) each = variable_as<Real>(var_of<NumberIn<typename Source::Element>>(each));
     return corner;
   } else {
     const auto side = [&](int which) {
-      cell[Axis] = sides[Axis][which];
-      return blend_corners<Axis + 1, Real>(source, cell, sides, fraction);
+      cell[Axis] = around.sides[Axis][which];
+      return blend_corners<Axis + 1, Real>(source, cell, around);
     };
     auto blend = side(0);
     const auto high = side(1);
     for (std::size_t k = 0; k < blend.size(); ++k) {
       const Var<Real> low = var_of<Real>(blend[k]);
       // This product is 0 where the fraction is, even if the higher cell is infinite.
-      const Var<Real> share = apply<Real>(Op::scale, var_of<Real>(fraction[Axis]), var_of<Real>(high[k]) - low);
+      const Var<Real> share = apply<Real>(Op::scale, var_of<Real>(around.fraction[Axis]), var_of<Real>(high[k]) - low);
       blend[k] = variable_as<Real>(low + share);
     }
     return blend;
@@ -140,19 +174,8 @@ template <class Source, class Derived>
 auto linear_sample(const Source& source, const Eigen::MatrixBase<Derived>& position) {
   using T = typename Source::Element;
   using Real = std::conditional_t<std::floating_point<NumberIn<T>>, NumberIn<T>, CoefficientType<Derived>>;
-  constexpr int axes = Source::axes;
-  static_assert(Derived::SizeAtCompileTime == axes, "give one coordinate for each axis");
-  const auto& x = position.eval();
-  std::array<std::array<Variable, 2>, axes> sides;
-  std::array<Variable, axes> fraction;
-  for (int axis = 0; axis < axes; ++axis) {
-    const auto coordinate = evaluated(x[axis]);
-    const Int low = lower_cell(coordinate);
-    sides[axis] = {variable_as<int>(source.resolve(axis, low)), variable_as<int>(source.resolve(axis, low + 1))};
-    fraction[axis] = variable_as<Real>(Var<Real>(coordinate - floor(coordinate)));
-  }
-  std::array<Variable, axes> cell;
-  const auto blend = blend_corners<0, Real>(source, cell, sides, fraction);
+  std::array<Variable, Source::axes> cell;
+  const auto blend = blend_corners<0, Real>(source, cell, surroundings_of<Real>(source, position));
   if constexpr (Number<T>) {
     return var_of<Real>(blend[0]);
   } else {

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <lacuna/numerics/interpolation.hpp>
+#include <lacuna/numerics/splatting.hpp>
+#include <lacuna/numerics/textures.hpp>
 
 namespace lacuna {
 
