@@ -9,8 +9,9 @@ lacuna_folder(runtime
   gpu/gpu_executor.cpp gpu/gpu_faults.cpp gpu/gpu_log.cpp gpu/gpu_undo.cpp
   graph/graph.cpp graph/graph_parameters.cpp graph/graph_recorder.cpp graph/recorded_launch.cpp
   launch/kernel_cache.cpp launch/launcher.cpp launch/live_bindings.cpp launch/mark_builders.cpp launch/profile.cpp
-  launch/race_note_loan.cpp
+  launch/chrome_trace.cpp launch/race_note_loan.cpp
   trace/arguments.cpp trace/local_derivatives.cpp trace/recording.cpp trace/resources.cpp trace/tracer.cpp
+  trace/view_tracer.cpp
   values/evaluate.cpp values/message.cpp)
 target_include_directories(lacuna_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 lacuna_embed_ptx(lacuna_runtime lacuna_gpu_runtime_ptx gpu/callbacks.cu -rdc=true)

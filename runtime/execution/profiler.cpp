@@ -6,36 +6,52 @@
 namespace lacuna::detail {
 namespace {
 
-double seconds_since(Profiler::Clock::time_point start) {
-  return std::chrono::duration<double>(Profiler::Clock::now() - start).count();
+double seconds_between(Profiler::Clock::time_point start, Profiler::Clock::time_point end) {
+  return std::chrono::duration<double>(end - start).count();
 }
 
 }  // namespace
 
+Timeline& Profiler::timeline() {
+  if (timeline_ == nullptr) timeline_ = &timeline_of(context_);
+  return *timeline_;
+}
+
 void Profiler::count_launch(const std::string& kernel, Clock::time_point start) {
-  const double seconds = seconds_since(start);
+  const Clock::time_point end = Clock::now();
+  Timeline& events = timeline();
   const std::scoped_lock lock(mutex_);
-  KernelProfile& totals = kernels_[kernel];
+  auto& [name, totals] = *kernels_.try_emplace(kernel).first;
   ++totals.launches;
-  totals.seconds += seconds;
+  totals.seconds += seconds_between(start, end);
+  events.add(name.c_str(), Timeline::Category::kernel, start, end);
 }
 
 void Profiler::count_compile(const std::string& kernel, Clock::time_point start, std::vector<std::string> loops) {
-  const double seconds = seconds_since(start);
+  const Clock::time_point end = Clock::now();
+  const double seconds = seconds_between(start, end);
   ++context_.counters().kernels_compiled;
   context_.counters().compile_seconds += seconds;
+  Timeline& events = timeline();
   const std::scoped_lock lock(mutex_);
-  KernelProfile& totals = kernels_[kernel];
+  auto& [name, totals] = *kernels_.try_emplace(kernel).first;
   ++totals.compiles;
   totals.compile_seconds += seconds;
   loops_[kernel] = std::move(loops);
+  events.add(name.c_str(), Timeline::Category::compile, start, end);
 }
 
 std::uint64_t* Profiler::count_gpu_launch(const std::string& kernel) {
   GpuBuffer<std::uint64_t>& time = gpu_times_[kernel];
   if (time.size() == 0) time = {context_, 1, "the profile", Contents::zeros};
+  Timeline& events = timeline();
   const std::scoped_lock lock(mutex_);
-  ++kernels_[kernel].launches;
+  auto& [name, totals] = *kernels_.try_emplace(kernel).first;
+  ++totals.launches;
+  if (events.is_on()) {
+    const Clock::time_point now = Clock::now();
+    events.add(name.c_str(), Timeline::Category::queued, now, now);
+  }
   return time.data();
 }
 
@@ -52,6 +68,7 @@ void Profiler::collect_gpu_times() {
 std::vector<KernelProfile> Profiler::read() {
   collect_gpu_times();
   std::vector<KernelProfile> used;
+  for (const auto& [name, calls, seconds] : timeline().totals()) used.push_back({name, calls, seconds});
   const std::scoped_lock lock(mutex_);
   for (const auto& [name, totals] : kernels_) {
     if (totals.launches > 0 || totals.compiles > 0) used.emplace_back(totals).name = name;
@@ -68,6 +85,7 @@ std::vector<std::string> Profiler::loops_of(const std::string& kernel) {
 
 void Profiler::reset() {
   collect_gpu_times();
+  timeline().reset();
   const std::scoped_lock lock(mutex_);
   for (auto& [name, totals] : kernels_) totals = {};
 }

@@ -7,13 +7,14 @@
 #include <lacuna/runtime/launch/profile.hpp>
 
 #include "core/gpu/buffer.hpp"
+#include "core/timeline.hpp"
 
 namespace lacuna::detail {
 
-/// Adds up what a context's kernels cost. Safe from any thread.
+/// Adds up what a context's kernels cost, and tells its Timeline of each. Safe from any thread.
 class Profiler {
  public:
-  using Clock = std::chrono::steady_clock;
+  using Clock = Timeline::Clock;
 
   explicit Profiler(ContextState& context) : context_(context) {}
 
@@ -29,10 +30,13 @@ class Profiler {
 
  private:
   void collect_gpu_times();
+  [[nodiscard]] Timeline& timeline();
 
   ContextState& context_;
+  std::atomic<Timeline*> timeline_ = nullptr;  // found on first use, since a service's constructor may not ask
   std::mutex mutex_;
-  std::unordered_map<std::string, KernelProfile> kernels_;  // kept by a reset, so that a warm launch never allocates
+  // Kept by a reset, so that a warm launch never allocates, and the timeline can refer to the names.
+  std::unordered_map<std::string, KernelProfile> kernels_;
   std::unordered_map<std::string, std::vector<std::string>> loops_;
   std::unordered_map<std::string, GpuBuffer<std::uint64_t>> gpu_times_;  // guarded by the GPU's lock
 };

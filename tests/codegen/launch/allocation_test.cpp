@@ -1,6 +1,8 @@
 // Warm launches and graphs allocate nothing.
 #include <lacuna/runtime/graph/graph.hpp>
+#include <lacuna/runtime/launch/profile.hpp>
 
+#include "core/timeline.hpp"
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/allocations.hpp"
 #include "tests/support/device.hpp"
@@ -45,6 +47,18 @@ TEST(Allocations, AWarmLaunchMakesNoneEvenToReturnAValue) {
   EXPECT_GT(allocations_of([&] { result = twice(1); }), 0);
   EXPECT_EQ(allocations_of([&] { result = twice(2); }), 0);
   EXPECT_EQ(result, 4);
+}
+
+TEST(Allocations, TheTimelineMakesNoneOnceItIsStarted) {
+  TestContext context;
+  const auto twice = kernel(context, "a kernel with a long name", [](Int x) { return 2 * x; });
+  twice(1);
+  start_timeline(context, 4);
+  const auto work = [&] {
+    const detail::ScopedTimer timer(detail::timeline_of(*detail::Internals::of(context)), detail::MatrixWork::assembly);
+    for (int step = 0; step < 10; ++step) twice(step);
+  };
+  EXPECT_EQ(allocations_of(work), 0);
 }
 
 }  // namespace
