@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <map>
 
+#include <lacuna/core/version.hpp>
+
 #include "cli/commands.hpp"
 #include "cli/common/console.hpp"
 #include "cli/solve/solver_names.hpp"
@@ -180,7 +182,7 @@ void add_command(CLI::App& app, const std::string& name, const std::string& desc
 
 int parse_and_run(int count, char** arguments) {
   CLI::App app("Sparse layouts, compiled kernels and sparse solvers.", "lacuna");
-  app.set_version_flag("--version", "lacuna " LACUNA_VERSION);
+  app.set_version_flag("--version", fmt::format("lacuna {}", version()));
   app.require_subcommand(0, 1);
   add_command<DiffuseOptions>(app, "diffuse", "Run heat flow on the active cells of a volume");
   add_command<LayoutsOptions>(app, "layouts", "Find the fastest layout for a volume");

@@ -10,9 +10,6 @@
 namespace lacuna {
 namespace {
 
-/// The largest power of two for which libpng's 32-bit count of an image's bytes is right.
-constexpr int longest_side = 1 << 15;
-
 std::string encode_png(const Image& image) {
   static_assert(sizeof(Color) == 3);
   if (image.pixels().empty()) detail::fail("write_png was given an image that has been moved from");

@@ -10,7 +10,7 @@ build_packages=(
   llvm-19-dev libzstd-dev zlib1g-dev libsleef-dev libxxhash-dev
   libopenvdb-dev libboost-iostreams-dev libimath-dev libpng-dev libglu1-mesa-dev libcli11-dev
 )
-test_packages=(libgtest-dev libgmock-dev python3-numpy locales)
+test_packages=(libgtest-dev libgmock-dev python3-meshio python3-numpy locales)
 bench_packages=(libbenchmark-dev libmumps-seq-dev libopenblas-dev)
 sanitizer_packages=(clang-19 libclang-rt-19-dev)
 lint_packages=(git python3-venv clang-format-19 clang-22 clang-tidy-22 libomp-22-dev)

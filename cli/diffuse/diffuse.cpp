@@ -10,7 +10,6 @@
 #include "cli/common/progress_bar.hpp"
 #include "cli/common/volume_input.hpp"
 #include "cli/diffuse/heat_flow.hpp"
-#include "cli/diffuse/slice_image.hpp"
 #include "cli/diffuse/torus.hpp"
 #include "cli/info/volume_info.hpp"
 #include "core/fail.hpp"
@@ -133,8 +132,7 @@ void run(Context& context, const DiffuseOptions& options) {
   Outcome outcome;
   Outputs outputs({options.input.path});
   outputs.add(options.output, [&](std::ostream& file) { write_vdb(file, outcome.values, volume.header); });
-  outputs.add(options.image,
-              [&](std::ostream& file) { write_png(file, draw_slice(context, outcome.values, volume.bounds)); });
+  outputs.add(options.image, [&](std::ostream& file) { write_png(file, draw_slice(outcome.values)); });
 
   const auto flow = options.implicit ? implicit_flow(context, options.rate) : explicit_flow(context, options.rate);
   loaded = load(context, options, *flow);

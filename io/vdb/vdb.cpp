@@ -4,6 +4,7 @@
 
 #include "core/tracing.hpp"
 #include "io/vdb/archive.hpp"
+#include "io/vdb/array_field.hpp"
 #include "io/vdb/convert.hpp"
 #include "io/vdb/encoded_file.hpp"
 #include "io/vdb/header.hpp"
@@ -15,30 +16,44 @@ namespace {
 
 using detail::Internals;
 
-detail::ContextState& context_of(const VdbOutput& volume) { return *Internals::of(volume).values.tree()->context(); }
+/// A VdbOutput whose values are in a field.
+class GridSource {
+ public:
+  explicit GridSource(const VdbOutput& volume) : header_(Internals::of(volume).header) {
+    const auto& values = Internals::of(volume).values;
+    if (const auto* const array = std::get_if<detail::ArrayHandle>(&values)) copy_.emplace(*array, header_.kind);
+    field_ = copy_ ? copy_->field : std::get<detail::FieldHandle>(values);
+  }
 
-openvdb::GridBase::Ptr copy_to_grid(const VdbOutput& volume, std::deque<detail::Reservation>& reservations) {
-  const auto& source = Internals::of(volume);
-  const std::string purpose = fmt::format("copying field '{}' for OpenVDB", source.values.name());
-  detail::Reservation& reservation = reservations.emplace_back(context_of(volume).memory(), purpose);
-  openvdb::GridBase::Ptr grid;
-  detail::run_openvdb(context_of(volume), purpose,
-                      [&] { grid = detail::to_grid(source.values, source.header, reservation); });
-  return grid;
-}
+  [[nodiscard]] detail::ContextState& context() const { return *field_.tree()->context(); }
+
+  [[nodiscard]] openvdb::GridBase::Ptr copy_to_grid(std::deque<detail::Reservation>& reservations) const {
+    const std::string purpose = fmt::format("copying field '{}' for OpenVDB", field_.name());
+    detail::Reservation& reservation = reservations.emplace_back(context().memory(), purpose);
+    openvdb::GridBase::Ptr grid;
+    detail::run_openvdb(context(), purpose, [&] { grid = detail::to_grid(field_, header_, reservation); });
+    return grid;
+  }
+
+ private:
+  const VolumeHeader& header_;
+  std::optional<detail::ArrayField> copy_;
+  detail::FieldHandle field_;
+};
 
 std::unique_ptr<detail::EncodedFile> encode_vdb(const std::vector<VdbOutput>& volumes, const VolumeMetadata& metadata) {
   detail::require_host("write_vdb");
-  auto file = std::make_unique<detail::EncodedFile>(volumes.empty() ? std::make_shared<detail::MemoryBudget>(0)
-                                                                    : context_of(volumes[0]).memory());
+  const std::deque<GridSource> sources(volumes.begin(), volumes.end());
+  auto file = std::make_unique<detail::EncodedFile>(sources.empty() ? std::make_shared<detail::MemoryBudget>(0)
+                                                                    : sources[0].context().memory());
   const auto encode = [&] {
     std::deque<detail::Reservation> reservations;
     openvdb::GridCPtrVec grids;
-    grids.reserve(volumes.size());
-    for (const VdbOutput& volume : volumes) grids.push_back(copy_to_grid(volume, reservations));
+    grids.reserve(sources.size());
+    for (const GridSource& source : sources) grids.push_back(source.copy_to_grid(reservations));
     detail::encode_archive(grids, detail::entries_of(metadata), *file);
   };
-  volumes.empty() ? encode() : detail::run_openvdb(context_of(volumes[0]), "saving a VDB file", encode);
+  sources.empty() ? encode() : detail::run_openvdb(sources[0].context(), "saving a VDB file", encode);
   return file;
 }
 
@@ -115,7 +130,7 @@ LACUNA_FOR_EACH_VDB_VALUE(LACUNA_INSTANTIATE)
 openvdb::GridBase::Ptr to_openvdb(const VdbOutput& volume) {
   detail::require_host("to_openvdb");
   std::deque<detail::Reservation> reservations;  // they end here, since the grid is then the caller's
-  return copy_to_grid(volume, reservations);
+  return GridSource(volume).copy_to_grid(reservations);
 }
 
 void write_vdb(const std::filesystem::path& path, const std::vector<VdbOutput>& grids, const VolumeMetadata& metadata) {

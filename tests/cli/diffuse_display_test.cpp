@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include <lacuna/core/version.hpp>
+
 #include "tests/cli/command.hpp"
 #include "tests/io/reference_grid.hpp"
 #include "tests/support/png.hpp"
@@ -125,6 +127,13 @@ TEST_F(DiffuseDisplay, ATerminalGetsAProgressBarThatIsErased) {
 TEST_F(DiffuseDisplay, ALeadingZeroDoesNotMeanOctal) {
   EXPECT_THAT(lacuna("diffuse --steps 012").out, HasSubstr(" 12 explicit"));
   EXPECT_TRUE(lacuna("diffuse --memory-limit 0100K").failed("100.0 KiB"));
+}
+
+TEST_F(DiffuseDisplay, TheCommandAndTheLibraryHaveTheVersionOfTheHeaders) {
+  const std::string numbers = std::to_string(LACUNA_VERSION_MAJOR) + "." + std::to_string(LACUNA_VERSION_MINOR) + "." +
+                              std::to_string(LACUNA_VERSION_PATCH);
+  EXPECT_EQ(version(), numbers);
+  EXPECT_EQ(lacuna("--version --device cpu").out, "lacuna " + numbers + "\n");
 }
 
 TEST_F(DiffuseDisplay, HelpListsTheOptions) {

@@ -19,3 +19,5 @@ set_source_files_properties(vdb_types_test.cpp PROPERTIES COMPILE_OPTIONS -fvisi
 lacuna_test(files
   SOURCES host_process_test.cpp interrupted_write_test.cpp mesh_test.cpp surface_test.cpp text_files_test.cpp
   LIBRARIES Lacuna::io)
+
+add_subdirectory(viewers)

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <sstream>
 
@@ -21,6 +22,38 @@ TEST_F(WriteVdb, AVolumeComesBackAsItWas) {
   EXPECT_EQ(saved.text("name"), "ball");
   EXPECT_EQ(saved.text("class"), "level set");
   EXPECT_EQ(saved.text("author"), "someone");
+}
+
+TEST_F(WriteVdb, EachElementOfAnArrayBecomesAnActiveCell) {
+  std::vector<float> numbers(3 * 10 * 2);
+  std::iota(numbers.begin(), numbers.end(), 0.0F);
+  const Array<float, 3> array(context, {3, 10, 2}, numbers);
+  const auto held = context.statistics().bytes_held;
+  write_vdb(output, array, {.name = "fog", .transform = VolumeTransform(0.5)});
+  if (!on_cuda()) {
+    EXPECT_EQ(context.statistics().bytes_held, held);
+  }
+  const ReferenceGrid saved = ReferenceGrid::load(output);
+  ASSERT_EQ(saved.active_cells().size(), numbers.size());
+  for (const auto& [x, y, z] : saved.active_cells()) EXPECT_EQ(saved.value({x, y, z}), 20 * x + 2 * y + z);
+  EXPECT_EQ(saved.background(), 0);
+  EXPECT_EQ(saved.text("name"), "fog");
+  EXPECT_EQ(saved.to_world({2, 0, 0})[0], 1);
+
+  write_vdb(output, array.transpose(), {.kind = VolumeKind::level_set});
+  EXPECT_EQ(ReferenceGrid::load(output).value({1, 9, 2}), 59);
+  EXPECT_EQ(ReferenceGrid::load(output).background(), 59);
+}
+
+TEST_F(WriteVdb, ArraysOfAnyTypeShareAFileWithFields) {
+  const Array<Eigen::Vector3d, 3> wind(context, {2, 2, 9}, {.storage = Storage::separate});
+  wind.write({1, 0, 8}, {1, 2, 3});
+  const Volume<float> ball = load(ReferenceGrid::sphere("ball", 4, 1));
+  write_vdb(output, {ball, {wind, {.name = "wind"}}, {Array<bool, 3>(context, {4, 0, 4}), {.name = "empty"}}});
+  EXPECT_EQ(read_vdb<Eigen::Vector3d>(context, output).values.read({1, 0, 8}), Eigen::Vector3d(1, 2, 3));
+  const Volume<bool> empty = read_vdb<bool>(context, output);
+  EXPECT_EQ(empty.tree.active_count(empty.cells), 0);
+  EXPECT_TRUE(throws<UsageError>([&] { write_vdb(output, Array<float, 3>()); }, "empty Array"));
 }
 
 TEST_F(WriteVdb, AGridReadFromHalfFloatsIsSavedInFull) {

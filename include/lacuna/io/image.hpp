@@ -22,7 +22,10 @@ struct Color {
 /// A picture in host memory. Pixel (0, 0) is at the top left.
 class LACUNA_EXPORT Image {
  public:
-  /// Throws UsageError unless each side is from 1 to 32768.
+  /// The largest power of two for which libpng's 32-bit count of an image's bytes is right.
+  static constexpr int longest_side = 1 << 15;
+
+  /// Throws UsageError unless each side is from 1 to `longest_side`.
   Image(int width, int height, Color fill = {});
 
   [[nodiscard]] int width() const { return width_; }

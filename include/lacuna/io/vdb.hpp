@@ -5,8 +5,10 @@
 #include <iosfwd>
 #include <string>
 #include <tuple>
+#include <variant>
 #include <vector>
 
+#include <lacuna/core/array.hpp>
 #include <lacuna/io/volume.hpp>
 
 namespace lacuna {
@@ -99,7 +101,7 @@ template <VdbValue T = float>
   return VdbFile(path).read(context, options);
 }
 
-/// A field of any layout, to be saved as one grid of a file.
+/// A field of any layout, or an array, to be saved as one grid of a file.
 class VdbOutput {
  public:
   template <VdbValue T>
@@ -107,11 +109,15 @@ class VdbOutput {
       : state_{detail::Internals::of(values), std::move(header)} {}
   template <VdbValue T>
   VdbOutput(const Volume<T>& volume) : VdbOutput(volume.values, volume.header) {}
+  /// Element (i, j, k) becomes the active cell (i, j, k). The background is 0 or, in a level set, the largest distance.
+  template <VdbValue T>
+  VdbOutput(const Array<T, 3>& values, VolumeHeader header = {})
+      : state_{detail::Internals::of(values), std::move(header)} {}
 
  private:
   friend detail::Internals;
   struct {
-    detail::FieldHandle values;
+    std::variant<detail::FieldHandle, detail::ArrayHandle> values;
     VolumeHeader header;
   } state_;
 };
@@ -133,6 +139,16 @@ void write_vdb(const std::filesystem::path& path, const Field<T, 3>& values, con
 
 template <VdbValue T>
 void write_vdb(std::ostream& stream, const Field<T, 3>& values, const VolumeHeader& header = {}) {
+  write_vdb(stream, {VdbOutput(values, header)});
+}
+
+template <VdbValue T>
+void write_vdb(const std::filesystem::path& path, const Array<T, 3>& values, const VolumeHeader& header = {}) {
+  write_vdb(path, {VdbOutput(values, header)});
+}
+
+template <VdbValue T>
+void write_vdb(std::ostream& stream, const Array<T, 3>& values, const VolumeHeader& header = {}) {
   write_vdb(stream, {VdbOutput(values, header)});
 }
 
