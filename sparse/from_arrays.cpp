@@ -19,14 +19,14 @@ Partial every_nth_number(const ArrayHandle& whole, int first, int step) {
   const int count = to_int(count_numbers(whole) / step);
   const auto pick = [=](const ArrayHandle& given) {
     const std::shared_ptr<ContextState>& context = given.get().context();
-    const ArrayHandle part = ArrayForm{ElementTraits<T>::type, {count}}.allocate(context);
+    ArrayHandle part = ArrayForm{ElementTraits<T>::type, {count}}.allocate(context);
     if (count > 0)
       copy_column(*context, numbers_of<T>(given.packed()) + first, step, mutable_numbers_of<T>(part), 1, count);
     return part;
   };
   const auto spread = [=, form = ArrayForm::of(whole)](const ArrayHandle& part) {
     const std::shared_ptr<ContextState>& context = part.get().context();
-    const ArrayHandle all = form.allocate(context, Contents::zeros);
+    ArrayHandle all = form.allocate(context, Contents::zeros);
     if (count > 0)
       copy_column(*context, numbers_of<T>(part.packed()), 1, mutable_numbers_of<T>(all) + first, step, count);
     return all;

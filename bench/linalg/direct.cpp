@@ -49,7 +49,7 @@ void move_handles(benchmark::State& state) {
   const auto a = SparseMatrix<double>::from_triplets(context, problem.size, problem.size, problem.triplets);
   if (const FactorReport report = solver.compute(a); !report.ok()) throw NumericalError(report.message);
   const auto filled = [&](int size) {
-    const Array<Point> array(context, size);
+    Array<Point> array(context, size);
     if constexpr (solves == 1) {
       array.fill(Point::Ones());
     } else {

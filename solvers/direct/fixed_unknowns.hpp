@@ -18,7 +18,7 @@ class FixedUnknowns {
   explicit FixedUnknowns(std::vector<int> unknowns);
 
   /// Takes F and L from a square matrix, and returns the matrix to factorize, which is a constant.
-  [[nodiscard]] SparseMatrix<T> take_from(const SparseMatrix<T>& a);
+  [[nodiscard]] SparseMatrix<T> take_from(const SparseMatrix<T>& matrix);
 
   /// Null `values` stand for zeros. The size of `b` is known to be right. The first function tells a tape.
   [[nodiscard]] ArrayHandle right_hand_side(const ArrayHandle& b, const ArrayHandle* values) const;

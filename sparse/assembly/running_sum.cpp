@@ -1,5 +1,6 @@
 #include "sparse/assembly/running_sum.hpp"
 
+#include "core/bytes.hpp"
 #include "sparse/algebra/convert.hpp"
 
 namespace lacuna::detail {
@@ -29,6 +30,23 @@ class EntryCopies {
   std::int64_t count_ = 0;
 };
 
+/// Writes each entry's slot, or -1. The lanes of a gang write the same entry of neighboring elements, which in a
+/// regular mesh has the same place in its row. So that place is tried before a search.
+void find_slots(const Pattern& pattern, const EntryRun run, std::int64_t* slots) {
+  const std::int64_t* const offsets = pattern.offsets();
+  const int* const indices = pattern.indices();
+  std::int64_t place = 0;
+  for (int k = 0; k < run.count; ++k) {
+    const int row = row_at(run, k);
+    std::int64_t slot = offsets[row] + place;
+    if (slot >= offsets[row + 1] || indices[slot] != column_at(run, k)) {
+      slot = pattern.find(row, column_at(run, k));
+      place = std::max<std::int64_t>(slot - offsets[row], 0);
+    }
+    slots[k] = slot;
+  }
+}
+
 /// `sum` in the blocks of `previous`, and on its pattern if that has room.
 template <class T>
 Csr<T> fitted_to(const Csr<T>& previous, const Csr<T>& sum) {
@@ -48,7 +66,9 @@ void RunningSum<T>::add(std::span<const EntrySegment> segments) {
   if (!known_.pattern) return slabs_.add(runs);
   if (!known_.values) {
     has_entry_ = {context().memory(), known_.pattern->size(), assembling, Contents::zeros};
-    known_ = Csr<T>::allocate(known_.context, known_.pattern, known_.block, Contents::zeros);
+    known_ = Csr<T>::allocate(known_.context, known_.pattern, known_.block);
+    // All threads share the wait for fresh pages here. A later batch of entries would meet only one page at a time.
+    zero_bytes(context(), reinterpret_cast<std::byte*>(known_.values.get()), known_.size() * sizeof(T));
   }
 
   const EntryPieces pieces(runs);
@@ -56,7 +76,7 @@ void RunningSum<T>::add(std::span<const EntrySegment> segments) {
   std::atomic<std::int64_t> outside = 0;
   for_each_piece(context(), pieces, [&, &pattern = *known_.pattern](int piece, const EntryRun run) {
     const std::span found(slots.data() + pieces.entries_before(piece), run.count);
-    for (int k = 0; k < run.count; ++k) found[k] = pattern.find(row_at(run, k), column_at(run, k));
+    find_slots(pattern, run, found.data());
     if (const auto missing = std::ranges::count(found, -1); missing > 0) outside += missing;
   });
   if (outside > 0) add_outside_pattern(pieces, slots, outside);
@@ -85,8 +105,8 @@ void RunningSum<T>::add_in_place(const EntryPieces& pieces, const Buffer<std::in
   const auto wanted = std::clamp<std::int64_t>(slots.size() / entries_a_thread, 1, context().threads());
   const auto parts = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(wanted)));
   with_constant_block(known_.block, [&](auto size) {
+    constexpr int area = size * size;
     context().parallel_for(parts, 1, [&](std::int64_t first_part, std::int64_t end_part) {
-      constexpr int area = size() * size();
       T* const sums = known_.values.get();
       bool* const has_entry = has_entry_.data();
       const std::int64_t* next = slots.data();

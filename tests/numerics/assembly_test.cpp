@@ -101,6 +101,31 @@ TEST_P(Assembly, AnElementThatDoesNotFitIsRefused) {
   EXPECT_TRUE(throws<KernelError>([&] { run([&] { add_element(numbers, {nodes[0]}, Eigen::Matrix3d::Ones()); }); }));
 }
 
+TEST(Elements, ShareALoopOverAFieldWithSumsAndScatters) {
+  TestContext context;
+  const int count = on_simulator() ? 200 : 100'000;
+  Layout<1> layout;
+  const auto stiffness = layout.root().hash().bitmasked(64).place<double>("stiffness");
+  const Tree<1> tree = layout.finalize(context);
+  kernel(context, "springs", [&] { parallel_for(count, [&](Int i) { stiffness(i) = 1.0 + i % 5; }); })();
+  const MatrixBuilder<double> builder(context, count + 1, count + 1);
+  const Array<double> diagonal(context, count + 1);
+  const Scalar<double> total(context);
+  kernel(context, "chain", [&] {
+    for_each(stiffness, [&](Int i) {
+      const Double k = stiffness(i);
+      add_element(builder, {i, i + 1}, Eigen::Matrix2d{{1, -1}, {-1, 1}} * k);
+      diagonal[i] += k;
+      diagonal[i + 1] += k;
+      total += k;
+    });
+  })();
+  const SparseMatrix<double> a = builder.build();
+  EXPECT_EQ(total.read(), 3 * count);
+  EXPECT_EQ(a.nonzeros(), 3 * count + 1);
+  EXPECT_EQ(a.diagonal().to_vector(), diagonal.to_vector());
+}
+
 /// Triangles on random nodes, as elements and as triplets. All sums are exact.
 TEST(Elements, FollowAPatternThatGrowsShrinksAndMoves) {
   TestContext context;
