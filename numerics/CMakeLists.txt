@@ -1,7 +1,7 @@
 lacuna_folder(numerics
-  check_gradients.cpp random.cpp sampling.cpp
-  arrays/order_by_cell.cpp arrays/permute.cpp arrays/radix_sort.cpp arrays/reorder_on_gpu.cpp arrays/scan.cpp
-  arrays/scan_on_gpu.cpp
+  check_gradients.cpp jacobian.cpp random.cpp sampling.cpp
+  arrays/order_by_cell.cpp arrays/order_by_key.cpp arrays/permute.cpp arrays/radix_sort.cpp arrays/reorder_on_gpu.cpp
+  arrays/scan.cpp arrays/scan_on_gpu.cpp
   decompositions/decompositions.cpp
   differences/assemble.cpp differences/captures.cpp differences/discretize.cpp differences/evaluate.cpp
   differences/formula.cpp differences/linear_form.cpp differences/scheme.cpp differences/source.cpp
@@ -11,8 +11,11 @@ lacuna_folder(numerics
   newton/bodies.cpp newton/convergence.cpp newton/hidden_force.cpp newton/line_search.cpp newton/minimize.cpp
   newton/motions.cpp newton/negative_curvature.cpp newton/newton.cpp newton/step_finder.cpp
   newton/step_solver.cpp newton/stragglers.cpp newton/vectors.cpp
+  optimize/adam.cpp optimize/lbfgs.cpp optimize/line_search.cpp optimize/objective.cpp optimize/optimize.cpp
+  optimize/quasi_newton.cpp
   krylov/field_engine.cpp krylov/field_workspace.cpp
-  expressions/fusion.cpp expressions/lazy.cpp expressions/moves.cpp expressions/reductions.cpp
+  expressions/closeness.cpp expressions/field_leaf.cpp expressions/fields.cpp expressions/fusion.cpp
+  expressions/lazy.cpp expressions/moves.cpp expressions/reductions.cpp
   multigrid/aggregates.cpp multigrid/hierarchy.cpp multigrid/equation.cpp multigrid/pockets.cpp multigrid/poisson.cpp
   multigrid/poisson_system.cpp)
 # Square roots are vectorized only if they need not set errno. No vector is passed to another file.

@@ -91,6 +91,12 @@ NodeHandle FieldHandle::node() const {
   return {layout, layout->structure.owner_of(holder)};
 }
 
+bool FieldHandle::is_differentiable() const {
+  const FieldInfo& info = info_of(*this);
+  layout->refuse_placeholder("gradient");
+  return info.gradient >= 0;
+}
+
 FieldHandle FieldHandle::gradient() const {
   const FieldInfo& info = info_of(*this);
   layout->refuse_placeholder("gradient");

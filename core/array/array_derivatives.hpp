@@ -11,7 +11,7 @@ class LACUNA_EXPORT ArrayDerivatives : public ArraySharing {
  public:
   [[nodiscard]] bool has_gradient() const { return has_gradient_; }
   [[nodiscard]] bool has_tangent() const { return has_tangent_; }
-  /// For a token, or an array that the user has yet to see.
+  /// No recorder may have seen the array yet, unless it is a token.
   void make_differentiable() { has_gradient_ = has_tangent_ = true; }
   /// Both throw UsageError if the array has no such derivative, and MemoryError.
   [[nodiscard]] const std::shared_ptr<ArrayState>& gradient();

@@ -82,11 +82,7 @@ class Positions {
       radix_sort(*array_.context(), items, key.bits());
       first = false;
     }
-    const NewArray<int> order(array_.context(), array_.size(), "order");
-    chunks_.for_each([&](std::int64_t /*chunk*/, std::int64_t begin, std::int64_t end) {
-      for (std::int64_t i = begin; i < end; ++i) order[i] = items[i].index;
-    });
-    return order.array();
+    return indices_of(array_.context(), items);
   }
 
  private:
@@ -155,9 +151,10 @@ Array<int> order_by_cell(const ArrayHandle& positions, const CellGrid& grid) {
   const DefaultFloatingPoint mode;
   require_host("order_by_cell");
   if (const Recorder* recorder = active_differentiation()) recorder->require_unrepeated("order_by_cell");
-  note_read({positions.shared()});
-  if (positions.get().context()->gpu()) return order_on_gpu<S>(positions.get(), grid);
-  return Positions<S>(positions.get(), grid).order();
+  const ArrayHandle whole = positions.whole();
+  note_read({whole.shared()});
+  if (whole.get().context()->gpu()) return order_on_gpu<S>(whole.get(), grid);
+  return Positions<S>(whole.get(), grid).order();
 }
 
 template Array<int> order_by_cell<float>(const ArrayHandle&, const CellGrid&);

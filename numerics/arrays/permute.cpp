@@ -1,5 +1,6 @@
 #include <lacuna/numerics/arrays.hpp>
 #include <lacuna/numerics/reorder.hpp>
+#include <lacuna/numerics/scan.hpp>
 
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
@@ -31,20 +32,46 @@ void require_permutation(const ArrayState& order) {
        index);
 }
 
+void require_movable(const char* operation, const ArrayHandle& by, std::initializer_list<ArrayHandle> arrays) {
+  require_host(operation);
+  for (const ArrayHandle& array : arrays) {
+    if (array.size() != by.size()) fail("cannot {} {} by {}", operation, array.describe(), by.describe());
+  }
+}
+
+/// Whatever can fail comes before the first array changes.
+void apply_permutation(const Array<int>& order, std::initializer_list<ArrayHandle> arrays) {
+  std::vector<ArrayHandle> permuted;
+  for (const ArrayHandle& array : arrays) {
+    (void)array.base().get().mutable_data();
+    permuted.push_back(gather(array, Internals::of(order), nullptr));
+  }
+  for (auto next = permuted.begin(); const ArrayHandle& array : arrays) array.assign(*next++);
+}
+
 }  // namespace
 
 void permute(const Array<int>& order, std::initializer_list<ArrayHandle> arrays) {
   require_host("permute");
-  const ArrayState& indices = Internals::of(order).get();
-  require_permutation(indices);
-  // Whatever can fail comes before the first array changes.
-  std::vector<ArrayHandle> permuted;
-  for (const ArrayHandle& array : arrays) {
-    if (array.size() != order.size()) fail("cannot permute {} by {}", array.get().describe(), indices.describe());
-    (void)array.get().mutable_data();
-    permuted.push_back(gather(array, Internals::of(order), nullptr));
-  }
-  for (auto next = permuted.begin(); const ArrayHandle& array : arrays) array.assign(*next++);
+  require_permutation(Internals::of(order).whole().get());
+  require_movable("permute", Internals::of(order), arrays);
+  apply_permutation(order, arrays);
+}
+
+void sort_by_key(std::initializer_list<ArrayHandle> keys_and_arrays) {
+  const ArrayHandle& keys = *keys_and_arrays.begin();
+  require_movable("sort", keys, keys_and_arrays);
+  apply_permutation(order_by_key(keys), keys_and_arrays);
+}
+
+int partition(const Array<bool>& flags, std::initializer_list<ArrayHandle> arrays) {
+  require_movable("partition", Internals::of(flags), arrays);
+  const Array<int> front = indices_where(flags);
+  const Array<int> order = NewArray<int>(Internals::of(flags).owner()->context(), flags.size(), "order").array();
+  order.slice(Axis(0), 0, front.size()).assign(front);
+  order.slice(Axis(0), front.size(), flags.size()).assign(indices_where(!flags));
+  apply_permutation(order, arrays);
+  return front.size(0);
 }
 
 }  // namespace lacuna::detail

@@ -2,6 +2,7 @@
 #include "numerics/arrays/radix_sort.hpp"
 
 #include "numerics/arrays/chunks.hpp"
+#include "numerics/arrays/packed_data.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -43,6 +44,14 @@ void radix_sort(ContextState& context, Buffer<KeyedIndex>& items, int bits) {
     sort_by_digit(context, items, spare, shift, digit_bits);
     std::swap(items, spare);
   }
+}
+
+Array<int> indices_of(const std::shared_ptr<ContextState>& context, const Buffer<KeyedIndex>& items) {
+  const NewArray<int> order(context, items.size(), "order");
+  Chunks(*context, items.size()).for_each([&](std::int64_t /*chunk*/, std::int64_t begin, std::int64_t end) {
+    for (std::int64_t i = begin; i < end; ++i) order[i] = items[i].index;
+  });
+  return order.array();
 }
 
 }  // namespace lacuna::detail

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <lacuna/core/array.hpp>
+
 #include "core/context_state.hpp"
 
 namespace lacuna::detail {
@@ -11,7 +13,9 @@ struct KeyedIndex {
   int index;
 };
 
-/// Sorts stably by keys that are all below 2^bits.
+/// Sorts stably by the lowest `bits` of the keys, which must agree in all the others.
 void radix_sort(ContextState& context, Buffer<KeyedIndex>& items, int bits);
+
+[[nodiscard]] Array<int> indices_of(const std::shared_ptr<ContextState>& context, const Buffer<KeyedIndex>& items);
 
 }  // namespace lacuna::detail

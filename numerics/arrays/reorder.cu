@@ -62,6 +62,10 @@ extern "C" __global__ void make_keys(const KeyMaking job) {
   }
 }
 
+extern "C" __global__ void rank_keys(const KeyRanking job) {
+  for (const std::int64_t index : each_index(job.count)) job.ranks[index] = job.keys[index];
+}
+
 /// Whichever of an index's first two uses comes here later meets the other, so the second is always reported.
 extern "C" __global__ void check_order(const OrderCheck check) {
   for (const std::int64_t position : each_index(check.count)) {

@@ -5,6 +5,7 @@
 
 #include "core/gpu/tiles.hpp"
 #include "numerics/arrays/cell_keys.hpp"
+#include "numerics/arrays/key_ranks.hpp"
 
 namespace lacuna::detail {
 
@@ -34,6 +35,12 @@ struct KeyMaking {
   CellKey key;
   const std::uint32_t* order;  ///< by the less significant keys, if there are any
   std::uint64_t* keys;
+};
+
+struct KeyRanking {
+  KeyRanks keys;
+  std::int64_t count;
+  std::uint64_t* ranks;
 };
 
 /// It counts positions from the end, so that zeros stand for none.

@@ -49,6 +49,13 @@ void PositionsOnGpu::sort(std::span<const CellAxis> axes, std::span<const CellKe
   context_.gpu()->copy(order, so_far.data(), so_far.bytes());
 }
 
+void sort_ranks_on_gpu(const ContextState& context, const KeyRanks& keys, std::int64_t count, int* order) {
+  GpuBuffer<std::uint64_t> ranks(context, count, for_sort);
+  run(context, "rank_keys", grid_for(count), KeyRanking{keys, count, ranks.data()});
+  const SortedKeys sorted = sort_on_gpu(context, std::move(ranks), count, keys.bits());
+  context.gpu()->copy(order, sorted.order.data(), sorted.order.bytes());
+}
+
 std::int64_t first_misfit_on_gpu(const ContextState& context, const int* order, std::int64_t count) {
   const GpuBuffer<int> uses(context, count + 1, "the check of an order", Contents::zeros);
   run(context, "check_order", grid_for(count),

@@ -27,6 +27,9 @@ class PositionsOnGpu {
   std::int64_t count_;
 };
 
+/// For at least one key.
+void sort_ranks_on_gpu(const ContextState& context, const KeyRanks& keys, std::int64_t count, int* order);
+
 /// The first position that holds an index out of range, or one that came before; `count` if there is none.
 std::int64_t first_misfit_on_gpu(const ContextState& context, const int* order, std::int64_t count);
 

@@ -83,17 +83,18 @@ template <class T>
 T detail::scan_array(const Array<T>& values, const Array<T>& sums) {
   const DefaultFloatingPoint mode;
   require_host("exclusive_scan");
-  const ArrayState& source = Internals::of(values).get();
-  ArrayState& target = Internals::of(sums).get();
+  const ArrayHandle terms = Internals::of(values).whole();
+  const ArrayState& source = terms.get();
+  ArrayState& target = Internals::of(sums).base().get();
   require_same_context(*source.context(), *target.context(), "the two arrays of exclusive_scan");
-  if (source.size() != target.size()) fail("cannot scan {} into {}", source.describe(), target.describe());
-  if (!target.is_packed() || (&source != &target && source.overlaps(target))) {
-    const Array<T> packed = NewArray<T>(target.context(), target.size(), target.name()).array();
+  if (source.size() != sums.size()) fail("cannot scan {} into {}", source.describe(), Internals::of(sums).describe());
+  if (Internals::of(sums).is_view() || !target.is_packed() || (&source != &target && source.overlaps(target))) {
+    const Array<T> packed = NewArray<T>(target.context(), sums.size(), target.name()).array();
     const T total = exclusive_scan(values, packed);
     sums.assign(packed);
     return total;
   }
-  note_scan("exclusive_scan", Internals::of(values).shared(), Internals::of(sums).shared());
+  note_scan("exclusive_scan", terms.shared(), Internals::of(sums).shared());
   if (source.context()->gpu()) return scan_array_on_gpu<T>(source, target);
 
   const PackedData<T> data(source);
@@ -118,8 +119,9 @@ template double detail::scan_array(const Array<double>&, const Array<double>&);
 Array<int> indices_where(const Array<bool>& flags) {
   require_host("indices_where");
   if (const Recorder* recorder = active_differentiation()) recorder->require_unrepeated("indices_where");
-  note_read({Internals::of(flags).shared()});
-  const ArrayState& source = Internals::of(flags).get();
+  const ArrayHandle whole = Internals::of(flags).whole();
+  note_read({whole.shared()});
+  const ArrayState& source = whole.get();
   if (source.context()->gpu()) return indices_where_on_gpu(source);
   const PackedData<std::uint8_t> data(source);
   const Chunks chunks(*source.context(), source.size());

@@ -12,12 +12,13 @@ class Operands {
  public:
   enum class Reading { at_once, later };
 
-  /// Throws UsageError, naming the operation, if the arrays' contexts or extents differ, or in a kernel or a graph.
+  /// Throws UsageError, naming the operation, if the arrays' contexts differ or their extents cannot be broadcast, or
+  /// in a kernel or a graph.
   Operands(const char* operation, std::span<const ArrayHandle> arrays, Reading reading = Reading::at_once);
 
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
   [[nodiscard]] std::span<const int> extents() const { return extents_; }
-  [[nodiscard]] std::int64_t size() const { return size_; }
+  [[nodiscard]] std::int64_t size() const;
   [[nodiscard]] const Terms& terms() const { return terms_; }
   [[nodiscard]] bool is_differentiable() const { return is_differentiable_; }
   /// Whether the operands may be read later. Borrowed memory must be read at once, even with Reading::later.
@@ -31,11 +32,16 @@ class Operands {
 
   std::shared_ptr<ContextState> context_;
   std::vector<int> extents_;
-  std::int64_t size_ = 1;
   Terms terms_;
   bool is_differentiable_ = false;
   bool can_wait_ = false;
 };
+
+/// The term of an operation, without its extents.
+[[nodiscard]] Term formula_term(const ElementOperation& operation, ElementLayout result, Terms operands,
+                                Formula formula);
+/// Each term of the expression once, in an order that depends only on its form.
+[[nodiscard]] std::vector<const Term*> terms_within(const Term& term);
 
 /// Call this before taking the operands of a kernel that will write the array.
 void prepare_to_write(const ArrayHandle& array);
@@ -43,7 +49,8 @@ void prepare_to_write(const ArrayHandle& array);
 /// Launches what `body` traces.
 void launch(const std::shared_ptr<ContextState>& context, const std::string& name, const std::function<void()>& body);
 
-/// Launches a kernel that stores each element of the term.
+/// Launches a kernel that stores each element of the term. If the target is a view, the term must not read the target's
+/// elements at other indices.
 void store_term(const Term& term, const ArrayHandle& target, const std::string& name);
 
 // In a kernel, for elements of any type.
@@ -51,8 +58,12 @@ void store_term(const Term& term, const ArrayHandle& target, const std::string& 
 /// A parallel loop, unless there are no axes.
 void for_each_index(std::span<const int> extents, const std::function<void(Variables index)>& body,
                     bool independent = false);
-[[nodiscard]] Components load(const ArrayHandle& array, Variables index);
-void store(const ArrayHandle& array, Variables index, Variables components);
+/// An index that is outside the array is a fault, unless the caller knows that there is none.
+enum class Indexing { checked, inside };
+[[nodiscard]] Components load(const ArrayHandle& array, Variables index, Indexing indexing = Indexing::checked);
+void store(const ArrayHandle& array, Variables index, Variables components, Indexing indexing = Indexing::checked);
+/// The value of a term of fields.
+[[nodiscard]] Components read_cell(const Term& term, Variables cell);
 [[nodiscard]] Components zeros_like(ElementLayout element);
 
 inline std::array<Variable, 1> at(const Int& index) { return index_variables<1>(index); }

@@ -5,6 +5,7 @@
 
 #include <lacuna/numerics/arrays.hpp>
 
+#include "core/array/array_view.hpp"
 #include "core/fail.hpp"
 #include "core/platform/floating_point.hpp"
 #include "core/tracing.hpp"
@@ -14,9 +15,6 @@
 namespace lacuna::detail {
 namespace expressions {
 namespace {
-
-/// An expression with more terms is computed at once. That bounds each kernel, and every recursion over terms.
-constexpr int most_terms = 256;
 
 /// While this lives, launches on this thread run at once and for `scope`, even from the lambda of a kernel or a graph.
 class Aside {
@@ -39,19 +37,36 @@ class Aside {
   Recorder* scope_;
 };
 
-void collect(const Term& term, std::unordered_set<const Term*>& found) {
-  if (!found.insert(&term).second) return;
-  for (const auto& operand : term.operands) collect(*operand, found);
+void collect(const Term& term, std::unordered_set<const Term*>& seen, std::vector<const Term*>& found) {
+  if (!seen.insert(&term).second) return;
+  found.push_back(&term);
+  for (const auto& operand : term.operands) collect(*operand, seen, found);
 }
 
 /// Summing over the operands counts shared terms many times, so near the limit the terms are counted exactly.
 int size_bound_of(const Term& term) {
   int bound = 1;
   for (const auto& operand : term.operands) bound += operand->size_bound;
-  if (bound <= most_terms) return bound;
-  std::unordered_set<const Term*> found;
-  collect(term, found);
-  return static_cast<int>(found.size());
+  return bound <= most_terms ? bound : static_cast<int>(terms_within(term).size());
+}
+
+/// Whether a loop that stores each element of the target could change an element of the source before it is read.
+bool is_overwritten_early(const ArrayHandle& source, const ArrayHandle& target) {
+  if (source.owner() != target.owner()) return false;
+  if (!source.is_view() || !target.is_view()) return source.is_view() != target.is_view();
+  return !source.view()->has_same_map(*target.view()) && source.view()->may_overlap(*target.view());
+}
+
+/// Stores the formula's results as if it had read all its operands first.
+void store_formula(const char* name, const ArrayHandle& target, std::vector<ArrayHandle> arrays, Formula formula) {
+  prepare_to_write(target);
+  for (ArrayHandle& array : arrays) {
+    if (is_overwritten_early(array, target)) array = array.clone();
+  }
+  const Operands operands(name, arrays);
+  if (!operands.extents().empty() && !std::ranges::equal(operands.extents(), target.extents()))
+    fail("'{}' cannot put {} into {}", name, arrays.back().describe(), target.describe());
+  store_term({.operands = operands.terms(), .formula = std::move(formula)}, target, name);
 }
 
 ArrayHandle make_lazy(const std::shared_ptr<ContextState>& context, ElementLayout element, std::span<const int> extents,
@@ -78,6 +93,24 @@ Formula without_gradient(Formula formula, ElementLayout element) {
 
 }  // namespace
 
+std::vector<const Term*> terms_within(const Term& term) {
+  std::unordered_set<const Term*> seen;
+  std::vector<const Term*> found;
+  collect(term, seen, found);
+  return found;
+}
+
+Term formula_term(const ElementOperation& operation, ElementLayout result, Terms operands, Formula formula) {
+  // A function that is traced at once may have captured something differentiable.
+  const bool may_vary = std::ranges::any_of(operands, &Term::is_differentiable) ||
+                        (operation.has_captures && active_differentiation() != nullptr);
+  Term term{.is_differentiable = may_vary && !operation.is_constant && result.has_floats(),
+            .operands = std::move(operands),
+            .formula = operation.is_constant ? without_gradient(std::move(formula), result) : std::move(formula)};
+  term.size_bound = size_bound_of(term);
+  return term;
+}
+
 Expression::Expression(std::shared_ptr<const Term> term) : term_(std::move(term)), scope_(pending_arrays()) {}
 
 bool Expression::is_in_current_scope() const { return scope_.lock() == pending_arrays(); }
@@ -103,17 +136,13 @@ bool Expression::try_to_store(const ArrayHandle& target) const {
 using expressions::Operands;
 using expressions::Term;
 
-ArrayHandle apply_formula(const ElementOperation& operation, ElementLayout result, int axes,
-                          std::span<const ArrayHandle> arrays, Formula formula) {
+ArrayHandle apply_formula(const ElementOperation& operation, ElementLayout result, std::span<const ArrayHandle> arrays,
+                          Formula formula) {
   const Operands operands(operation.name, arrays,
                           operation.is_lazy ? Operands::Reading::later : Operands::Reading::at_once);
-  Term term{.axes = axes, .is_single = operands.size() == 1, .operands = operands.terms()};
-  term.formula = operation.is_constant ? expressions::without_gradient(std::move(formula), result) : std::move(formula);
-  term.size_bound = expressions::size_bound_of(term);
-  // A function that is traced at once may have captured something differentiable.
-  const bool may_vary = operands.is_differentiable() || (operation.has_captures && active_differentiation() != nullptr);
-  const ArrayOptions options{.name = operation.result_name,
-                             .differentiable = may_vary && !operation.is_constant && result.has_floats()};
+  Term term = expressions::formula_term(operation, result, operands.terms(), std::move(formula));
+  term.extents.assign(operands.extents().begin(), operands.extents().end());
+  const ArrayOptions options{.name = operation.result_name, .differentiable = term.is_differentiable};
   if (operands.can_wait() && term.size_bound <= expressions::most_terms) {
     return expressions::make_lazy(operands.context(), result, operands.extents(), options, std::move(term));
   }
@@ -125,22 +154,18 @@ ArrayHandle apply_formula(const ElementOperation& operation, ElementLayout resul
 
 void apply_formula_in_place(const char* name, std::span<const ArrayHandle> arrays, Formula formula) {
   require_host(fmt::format("'{}' on whole arrays", name));
-  const ArrayHandle& target = arrays.front();
-  expressions::prepare_to_write(target);
-  const Operands operands(name, arrays);
-  if (!std::ranges::equal(operands.extents(), target.get().extents())) {
-    fail("'{}' cannot put {} into {}", name, arrays.back().unevaluated()->describe(), target.get().describe());
-  }
-  const Term term{
-      .axes = static_cast<int>(operands.extents().size()), .operands = operands.terms(), .formula = std::move(formula)};
-  expressions::store_term(term, target, name);
+  expressions::store_formula(name, arrays.front(), {arrays.begin(), arrays.end()}, std::move(formula));
+}
+
+void copy_by_kernel(const ArrayHandle& target, const ArrayHandle& source) {
+  expressions::store_formula("assign", target, {source},
+                             [](Variables, std::span<const Components> elements) { return elements[0]; });
 }
 
 ArrayHandle generate(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options,
                      Formula formula) {
   require_host("making an array");
-  const bool is_single = std::ranges::all_of(extents, [](int extent) { return extent == 1; });
-  Term term{.axes = static_cast<int>(extents.size()), .is_single = is_single, .formula = std::move(formula)};
+  Term term{.extents = {extents.begin(), extents.end()}, .formula = std::move(formula)};
   if (!options.differentiable && options.storage == Storage::interleaved) {
     return expressions::make_lazy(Internals::of(context), element, extents, options, std::move(term));
   }
@@ -151,7 +176,7 @@ ArrayHandle generate(Context& context, ElementLayout element, std::span<const in
   return array;
 }
 
-Context& context_of(const ArrayHandle& array) { return array.unevaluated()->context()->owner(); }
+Context& context_of(const ArrayHandle& array) { return array.owner()->context()->owner(); }
 
 int count_steps(long double distance, long double step) {
   const DefaultFloatingPoint mode;

@@ -9,26 +9,28 @@ namespace {
 
 using namespace expressions;
 
-ArrayHandle array_like(const ArrayState& source, std::span<const int> extents) {
-  return ArrayHandle(
-      std::make_shared<ArrayState>(source.context(), source.layout(), extents, source.options(), Contents::undefined));
+ArrayHandle array_like(const ArrayHandle& source, std::span<const int> extents) {
+  return ArrayHandle(std::make_shared<ArrayState>(source.owner()->context(), source.layout(), extents, source.options(),
+                                                  Contents::undefined));
 }
 
 /// The operands of a gather or a scatter: indices, an optional mask, and optional values.
 class Moves {
  public:
   Moves(const char* name, const std::vector<ArrayHandle>& arrays, bool has_mask)
-      : operands_(name, arrays), index_type_(arrays[0].unevaluated()->element().scalar), has_mask_(has_mask) {}
+      : operands_(name, arrays), index_type_(arrays[0].layout().members[0].type.scalar), has_mask_(has_mask) {}
 
   [[nodiscard]] const Operands& operands() const { return operands_; }
 
   /// In a kernel: calls `body(place, value)` if the mask allows.
-  void visit(Variables index, const std::function<void(const Int&, const Components&)>& body) const {
+  void visit(Variables index, const std::function<void(Variables, const Components&)>& body) const {
     const std::vector<Components> elements = operands_.read(index);
     const auto move = [&] {
-      const Variable place = elements[0][0];
-      body(var_of<int>(index_type_ == ScalarType::i32 ? place : record_conversion(ScalarType::i32, place)),
-           elements.back());
+      Components place = elements[0];
+      for (Variable& coordinate : place) {
+        if (index_type_ != ScalarType::i32) coordinate = record_conversion(ScalarType::i32, coordinate);
+      }
+      body(place, elements.back());
     };
     has_mask_ ? if_(var_of<bool>(elements[1][0]), move) : move();
   }
@@ -50,17 +52,18 @@ Var<std::int64_t> rank_of(Variables index, std::span<const int> extents) {
 
 /// A first loop finds the last element that goes to each place, so that the second has no race.
 void scatter_last(const ArrayHandle& target, const Moves& moves) {
-  const ArrayState& array = target.get();
+  const ArrayState& array = *target.owner();
   const std::span<const int> extents = moves.operands().extents();
-  const Array<std::int64_t> last(array.context()->owner(), array.size(), {.name = array.name()});
+  const Array<std::int64_t> last(array.context()->owner(), target.size(), {.name = array.name()});
   launch(array.context(), "scatter", [&] {
     for_each_index(extents, [&](Variables index) {
-      moves.visit(index,
-                  [&](const Int& place, const Components&) { atomic_max(last[place], rank_of(index, extents)); });
+      moves.visit(index, [&](Variables place, const Components&) {
+        atomic_max(last[var_of<int>(place[0])], rank_of(index, extents));
+      });
     });
     const auto store_if_last = [&](Variables index) {
-      moves.visit(index, [&](const Int& place, const Components& value) {
-        if_(last[place] == rank_of(index, extents), [&] { store(target, at(place), value); });
+      moves.visit(index, [&](Variables place, const Components& value) {
+        if_(last[var_of<int>(place[0])] == rank_of(index, extents), [&] { store(target, place, value); });
       });
     };
     for_each_index(extents, store_if_last, /*independent=*/true);
@@ -71,7 +74,7 @@ void scatter_last(const ArrayHandle& target, const Moves& moves) {
 
 ArrayHandle reverse(const ArrayHandle& array) {
   const Operands operands("reverse", {&array, 1});
-  ArrayHandle result = array_like(*array.unevaluated(), operands.extents());
+  ArrayHandle result = array_like(array, operands.extents());
   launch(operands.context(), "reverse", [&] {
     const Int last = number_argument<int>(operands.extents()[0] - 1);
     for_each_index(operands.extents(),
@@ -82,17 +85,36 @@ ArrayHandle reverse(const ArrayHandle& array) {
 
 ArrayHandle gather(const ArrayHandle& source, const ArrayHandle& indices, const ArrayHandle* mask) {
   require_host("gather");
-  const ArrayState& from = source.get();
+  const ArrayState& from = source.base().get();
   const Moves moves("gather", mask != nullptr ? std::vector{indices, *mask} : std::vector{indices}, mask != nullptr);
-  ArrayHandle result = array_like(from, moves.operands().extents());
+  ArrayHandle result = array_like(source, moves.operands().extents());
   launch(from.context(), "gather", [&] {
     for_each_index(moves.operands().extents(), [&](Variables index) {
-      const Components element = zeros_like(from.layout());
-      moves.visit(index, [&](const Int& place, const Components&) {
-        for (auto next = element.begin(); const Variable component : load(source, at(place)))
+      const Components element = zeros_like(source.layout());
+      moves.visit(index, [&](Variables place, const Components&) {
+        for (auto next = element.begin(); const Variable component : load(source, place))
           record_assign(*next++, component);
       });
       store(result, index, element);
+    });
+  });
+  return result;
+}
+
+ArrayHandle gather_along(const ArrayHandle& source, const ArrayHandle& indices, int axis) {
+  const Moves moves("gather", {indices}, /*has_mask=*/false);
+  source.require_axis(axis);
+  const ArrayState& from = source.base().get();
+  std::vector extents(source.extents().begin(), source.extents().end());
+  extents[axis] = indices.size(0);
+  ArrayHandle result = array_like(source, extents);
+  launch(from.context(), "gather", [&] {
+    for_each_index(extents, [&](Variables index) {
+      moves.visit(index.subspan(axis, 1), [&](Variables place, const Components&) {
+        Components chosen(index.begin(), index.end());
+        chosen[axis] = place[0];
+        store(result, index, load(source, chosen));
+      });
     });
   });
   return result;
@@ -103,18 +125,19 @@ void scatter(const ArrayHandle& target, const ArrayHandle& values, const ArrayHa
   const char* const name = adds ? "scatter_add" : "scatter";
   require_host(name);
   prepare_to_write(target);
+  const ArrayState& written = *target.owner();
   std::vector<ArrayHandle> arrays =
       mask != nullptr ? std::vector{indices, *mask, values} : std::vector{indices, values};
   for (ArrayHandle& array : arrays) {
-    const ArrayState& state = *array.unevaluated();
-    if (&state == &target.get() || (state.is_borrowed() && state.overlaps(target.get()))) array = array.clone();
+    const ArrayState& state = *array.owner();
+    if (&state == &written || (state.is_borrowed() && state.overlaps(written))) array = array.clone();
   }
   const Moves moves(name, arrays, mask != nullptr);
   if (!adds) return scatter_last(target, moves);
-  launch(target.get().context(), name, [&] {
+  launch(written.context(), name, [&] {
     for_each_index(moves.operands().extents(), [&](Variables index) {
-      moves.visit(index, [&](const Int& place, const Components& value) {
-        record_atomic(record_load(target, at(place)), Op::add, value);
+      moves.visit(index, [&](Variables place, const Components& value) {
+        record_atomic(record_load(target, place), Op::add, value);
       });
     });
   });

@@ -6,18 +6,27 @@
 
 namespace lacuna::detail::expressions {
 
-/// A node of an expression: an array, or a formula of other terms. It never changes, so expressions share their parts.
+class FieldLeaf;
+
+/// A node of an expression: an array, a field, or a formula of other terms. It never changes, so expressions share
+/// their parts.
 struct Term {
-  int axes = 0;
-  bool is_single = false;  ///< The term has one element, which is broadcast.
-  int size_bound = 1;      ///< An upper bound on the number of terms in the expression.
+  std::vector<int> extents{};  ///< None for a Scalar or a field.
+  int size_bound = 1;          ///< An upper bound on the number of terms in the expression.
+  bool is_differentiable = false;
 
   std::shared_ptr<ArrayState> array{};
+  std::shared_ptr<const ArrayView> view{};
   std::optional<ArrayState::Version> pinned{};  ///< unless the array is read at once
+
+  std::shared_ptr<const FieldLeaf> field{};
 
   std::vector<std::shared_ptr<const Term>> operands{};
   Formula formula{};
 };
+
+/// An array's expression with more terms is computed at once. That bounds each kernel, and every recursion over terms.
+inline constexpr int most_terms = 256;
 
 /// The value of a lazy array.
 class Expression final : public PendingValue {

@@ -54,7 +54,15 @@ Variable write(Step step, Op combiner, Variable place, Variables operands, int c
                       .op = combiner,
                       .flag = static_cast<std::uint8_t>(component + 1),
                       .target = static_cast<std::int32_t>(place.number)};
-  return tracer.add(record, operands, step == Step::fetch ? 1 : 0);
+  const std::optional<Variable> guard = tracer.views().guard_of(place);
+  if (!guard) return tracer.add(record, operands, step == Step::fetch ? 1 : 0);
+  // A fetch that is skipped gives what the faulty load did.
+  const Variable result = record_copy(place);
+  begin_if(*guard, tracer.innermost_location());
+  const Variable fetched = tracer.add(record, operands, step == Step::fetch ? 1 : 0);
+  if (step == Step::fetch) record_assign(result, fetched);
+  record_end();
+  return result;
 }
 
 }  // namespace
@@ -83,13 +91,22 @@ Variable record_conversion(ScalarType result, Variable operand) {
 
 Variable record_extent(const ArrayHandle& array, int axis) {
   Tracer& tracer = current();
-  (void)array.get().extent(axis);  // checks the axis
+  array.require_axis(axis);
+  if (array.is_view()) return tracer.views().extent(array, axis);
   return tracer.add(
       {.step = Step::extent, .flag = static_cast<std::uint8_t>(axis), .target = tracer.arguments().bind(array)}, {}, 1);
 }
 
 Variable record_load(const ArrayHandle& array, Variables index, int member) {
-  return load(current().arguments().bind(array, member), index);
+  return array.is_view() ? current().views().load_checked(array, index, member)
+                         : record_load_inside(array, index, member);
+}
+
+Variable record_load_inside(const ArrayHandle& array, Variables index, int member) {
+  Tracer& tracer = current();
+  if (!array.is_view()) return load(tracer.arguments().bind(array, member), index);
+  const int base = tracer.arguments().bind(array.base(), array.view()->member().value_or(member));
+  return load(base, tracer.views().locate(array, index));
 }
 
 Variable record_load(const FieldHandle& field, Variables index, int member) {
@@ -146,7 +163,11 @@ void record_print(std::string_view format, std::span<const PrintedValue> values,
 }
 
 void record_assert(Variable condition, std::string_view message, std::source_location where) {
-  const int text = current().arguments().add_message(Message{fmt::format("{}: {}", describe_source(where), message)});
+  record_check(condition, fmt::format("{}: {}", describe_source(where), message));
+}
+
+void record_check(Variable condition, std::string failure) {
+  const int text = current().arguments().add_message(Message{std::move(failure)});
   effect(Op::check, text, {&condition, 1}, static_cast<int>(FaultKind::assertion));
 }
 

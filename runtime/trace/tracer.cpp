@@ -31,6 +31,7 @@ void Tracer::begin(ContextState& context, const std::string& kernel, std::uint32
   loads_.clear();
   handles_.reset();
   memory_.reset();
+  views_.reset();
 }
 
 const Trace& Tracer::finish() {
@@ -57,11 +58,14 @@ Variable Tracer::open(Record record, Variables operands, int results, std::sourc
   handles_.open(how_often(record.step), static_cast<int>(arguments().locations().size()));
   arguments().add_location(where);
   open_constructs_.push_back(construct);
+  views_.enter_region();
   return first;
 }
 
 Variable Tracer::divide(Record::Step marker, Variables operands, int results) {
   close_guards();
+  views_.leave_region();
+  views_.enter_region();
   if (marker == Record::Step::else_) handles_.switch_sides();
   if (marker == Record::Step::while_condition) {
     handles_.open(HandleWatch::Runs::at_most_once, handles_.innermost_location());
@@ -108,6 +112,7 @@ void Tracer::close_innermost() {
   add({.step = Record::Step::end}, {}, 0);
   for (int region = 0; region < open_constructs_.back().watched_regions; ++region) handles_.close();
   open_constructs_.pop_back();
+  views_.leave_region();
 }
 
 void Tracer::mark_written(Variable place) {

@@ -5,6 +5,7 @@
 #include "core/handle_watch.hpp"
 #include "runtime/trace/trace.hpp"
 #include "runtime/trace/trace_memory.hpp"
+#include "runtime/trace/view_tracer.hpp"
 
 namespace lacuna::detail {
 
@@ -47,6 +48,10 @@ class Tracer {
   Variable divide(Record::Step marker, Variables operands, int results = 0);
   void close();
   [[nodiscard]] bool is_at_top_level() const { return open_constructs_.empty(); }
+  /// Of the innermost open branch or loop, if there is one.
+  [[nodiscard]] std::source_location innermost_location() const {
+    return is_at_top_level() ? std::source_location::current() : arguments().locations()[handles_.innermost_location()];
+  }
 
   /// Call this at the start of the body of the loop that was just opened.
   void allow_jumps() { open_constructs_.back().skipping = add_flag(); }
@@ -57,6 +62,7 @@ class Tracer {
   [[nodiscard]] const Arguments& arguments() const { return trace_.arguments; }
   [[nodiscard]] HandleWatch& handles() { return handles_; }
   [[nodiscard]] TraceMemory& memory() { return memory_; }
+  [[nodiscard]] ViewTracer& views() { return views_; }
 
  private:
   struct Load {
@@ -78,6 +84,7 @@ class Tracer {
   std::vector<Load> loads_;
   HandleWatch handles_;
   TraceMemory memory_;
+  ViewTracer views_;
 };
 
 /// Most of the time of a small launch is spent here. Each caller has its own copy, in which the record is a constant.

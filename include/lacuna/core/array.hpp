@@ -11,7 +11,14 @@
 
 namespace lacuna {
 
-/// A dense array with 1 to 4 axes, the last of which is contiguous.
+/// One axis of an array, counted from 0, as in `sum(table, Axis(0))`.
+struct Axis {
+  constexpr explicit Axis(int which) : number(which) {}
+
+  int number;
+};
+
+/// A dense array with 1 to 4 axes, the last of which is contiguous unless the array is a view.
 ///
 /// This is a handle: a copy is an alias and `=` rebinds; `clone` and `assign` copy data. An index out of range is a
 /// UsageError on the host and a KernelError in a kernel. The host functions cannot be called from inside a kernel.
@@ -33,6 +40,14 @@ class Array {
     requires(Axes == 1 && std::same_as<std::ranges::range_value_t<Range>, T>)
   Array(Context& context, const Range& values, const ArrayOptions& options = {})
       : Array(context, Extents<1>(std::ranges::size(values)), options) {
+    assign(values);
+  }
+
+  /// A copy of `values`, with the last axis running fastest. Throws UsageError unless there is one for each element.
+  template <std::ranges::sized_range Range>
+    requires std::same_as<std::ranges::range_value_t<Range>, T>
+  Array(Context& context, const Extents<Axes>& extents, const Range& values, const ArrayOptions& options = {})
+      : Array(context, extents, options) {
     assign(values);
   }
 
@@ -93,6 +108,51 @@ class Array {
   void assign(const Array& source) const { state_->assign(*source.state_); }
   /// The copy owns its memory, and is differentiable if this array is.
   [[nodiscard]] Array clone() const { return Array(state_->clone()); }
+
+  /// Makes this handle refer to a new array, with the same options and these extents. An index that is in both keeps
+  /// its element, and new elements are zero. As after `=`, other handles, views and graphs keep the old array.
+  void resize(const Extents<Axes>& extents) & { *this = Array(state_->resized(extents)); }
+
+  // A view shares the memory of this array, its base, and keeps it alive. Its gradient and tangent are the same views
+  // of the base's. Making one copies nothing, and may be done in a kernel. A function that needs a whole array throws
+  // UsageError for a view. Views need Lacuna::lacuna, as does `resize`.
+
+  /// A view of the indices `begin`, `begin + step` and so on along the axis, up to but not including `end`. With a
+  /// negative step they count down, and `end` may be -1. Throws UsageError for a step of 0, and for bounds that are out
+  /// of order or outside the array.
+  [[nodiscard]] Array slice(Axis axis, std::int64_t begin, std::int64_t end, int step = 1) const {
+    return Array(state_->slice(axis.number, begin, end, step));
+  }
+
+  /// A view of the same elements, in the order of `to_vector`. Throws UsageError if their number would change.
+  template <int NewAxes>
+  [[nodiscard]] Array<T, NewAxes> reshape(const std::type_identity_t<Extents<NewAxes>>& extents) const {
+    return detail::Internals::make<Array<T, NewAxes>>(state_->reshape(extents));
+  }
+
+  /// A view whose axis n is this array's axis `order[n]`. Throws UsageError unless `order` names each axis once.
+  [[nodiscard]] Array transpose(const Coordinates<Axes>& order) const { return Array(state_->transpose(order)); }
+
+  /// A view with the axes in reverse order.
+  [[nodiscard]] Array transpose() const {
+    Coordinates<Axes> order;
+    for (int axis = 0; axis < Axes; ++axis) order[axis] = Axes - 1 - axis;
+    return transpose(order);
+  }
+
+  /// A view of one member of each struct: `particles.member(&Particle::position)`.
+  template <Element M, std::same_as<T> Struct>
+  [[nodiscard]] Array<M, Axes> member(M Struct::* which) const {
+    const T sample = Traits::zero();
+    const auto offset = reinterpret_cast<const char*>(&(sample.*which)) - reinterpret_cast<const char*>(&sample);
+    return detail::Internals::make<Array<M, Axes>>(state_->member(offset));
+  }
+
+  /// Makes the array, or the base of a view, as if it had been made with `{.differentiable = true}`. If it is not so
+  /// already, throws UsageError if it holds no floats or is itself a derivative, and while recording or in forward
+  /// mode.
+  void enable_gradients() const { state_->enable_gradients(); }
+  [[nodiscard]] bool is_differentiable() const { return state_->is_differentiable(); }
 
   /// Where Tape::backward leaves the gradient, and where `forward_mode` takes its seed and leaves its result. Both
   /// throw UsageError unless the array is differentiable. A gradient has a tangent too, for second derivatives.

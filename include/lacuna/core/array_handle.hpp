@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -21,7 +22,9 @@ struct ArrayOptions {
 
 namespace detail {
 
+class ArrayHandle;
 class ArrayState;
+class ArrayView;
 
 struct BorrowedMemory {
   const void* first;
@@ -29,22 +32,44 @@ struct BorrowedMemory {
   bool writable;
 };
 
-/// An Array or Scalar with its type erased. Values travel as their bytes.
+/// Copies to or from a view. The source has the target's extents, or no axes. This runs a kernel, so it is part of
+/// Lacuna::lacuna, which a program needs only if it makes a view.
+LACUNA_EXPORT void copy_by_kernel(const ArrayHandle& target, const ArrayHandle& source);
+
+/// An Array or Scalar with its type erased: all of an ArrayState, or a view of one. Values travel as their bytes.
 class LACUNA_EXPORT ArrayHandle {
  public:
+  using Copier = void (*)(const ArrayHandle& target, const ArrayHandle& source);
+
   ArrayHandle() = default;
   explicit ArrayHandle(std::shared_ptr<ArrayState> state) : state_(std::move(state)) {}
+  ArrayHandle(std::shared_ptr<ArrayState> base, std::shared_ptr<const ArrayView> view)
+      : state_(std::move(base)), view_(std::move(view)) {}
   ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options);
   ArrayHandle(Context& context, ElementLayout element, std::span<const int> extents, const ArrayOptions& options,
               BorrowedMemory memory);
 
-  [[nodiscard]] HandleTarget target() const { return state_; }
+  [[nodiscard]] HandleTarget target() const { return view_ ? HandleTarget(view_) : HandleTarget(state_); }
 
   /// All throw UsageError if the handle is empty or its context is gone. `shared` and `get` compute a pending value.
+  /// They also refuse a view by name, so that code which knows nothing of views cannot take the base for one.
   [[nodiscard]] const std::shared_ptr<ArrayState>& unevaluated() const;
   [[nodiscard]] const std::shared_ptr<ArrayState>& shared() const;
   [[nodiscard]] ArrayState& get() const { return *shared(); }
 
+  [[nodiscard]] bool is_view() const { return view_ != nullptr; }
+  [[nodiscard]] const std::shared_ptr<const ArrayView>& view() const { return view_; }
+  /// The array that has the memory, which is this one unless it is a view. Neither computes a pending value.
+  [[nodiscard]] const std::shared_ptr<ArrayState>& owner() const;
+  [[nodiscard]] ArrayHandle base() const { return ArrayHandle(owner()); }
+
+  // From here on, everything takes a view as it does any array.
+  [[nodiscard]] std::span<const int> extents() const;
+  [[nodiscard]] ElementLayout layout() const;
+  /// The options that make another array like this one.
+  [[nodiscard]] ArrayOptions options() const;
+  [[nodiscard]] std::string describe() const;
+  void require_axis(int axis) const;
   [[nodiscard]] std::int64_t size() const;
   [[nodiscard]] int size(int axis) const;
 
@@ -55,13 +80,26 @@ class LACUNA_EXPORT ArrayHandle {
   void fill(const void* value) const;
   void assign(const ArrayHandle& source) const;
   [[nodiscard]] ArrayHandle clone() const;
+  void enable_gradients() const;
+  [[nodiscard]] bool is_differentiable() const;
   [[nodiscard]] ArrayHandle gradient() const;
   [[nodiscard]] ArrayHandle tangent() const;
   /// This array if its elements lie one after another with no gaps, and otherwise a copy whose elements do.
   [[nodiscard]] ArrayHandle packed() const;
+  /// This array, or a copy if it is a view.
+  [[nodiscard]] ArrayHandle whole() const { return view_ ? clone() : *this; }
+
+  [[nodiscard]] ArrayHandle slice(int axis, std::int64_t begin, std::int64_t end, int step,
+                                  Copier copier = copy_by_kernel) const;
+  [[nodiscard]] ArrayHandle reshape(std::span<const int> extents, Copier copier = copy_by_kernel) const;
+  [[nodiscard]] ArrayHandle transpose(std::span<const int> order, Copier copier = copy_by_kernel) const;
+  /// The member of each struct that begins at this byte.
+  [[nodiscard]] ArrayHandle member(std::ptrdiff_t offset, Copier copier = copy_by_kernel) const;
+  [[nodiscard]] ArrayHandle resized(std::span<const int> extents, Copier copier = copy_by_kernel) const;
 
  private:
   std::shared_ptr<ArrayState> state_;
+  std::shared_ptr<const ArrayView> view_;
 };
 
 }  // namespace detail

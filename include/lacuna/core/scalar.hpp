@@ -38,7 +38,9 @@ class Scalar {
   void assign(const Scalar& source) const { state_->assign(*source.state_); }
   [[nodiscard]] Scalar clone() const { return Scalar(state_->clone()); }
 
-  /// Like Array::grad and Array::tangent.
+  /// Like the functions of Array with the same names.
+  void enable_gradients() const { state_->enable_gradients(); }
+  [[nodiscard]] bool is_differentiable() const { return state_->is_differentiable(); }
   [[nodiscard]] Scalar grad() const { return Scalar(state_->gradient()); }
   [[nodiscard]] Scalar tangent() const { return Scalar(state_->tangent()); }
 

@@ -1,10 +1,12 @@
 // Arithmetic on whole arrays, element by element, with the meanings that it has in a kernel.
 //
 // An operand is an Array, a Scalar, or a host number, vector or matrix. A host operand takes the arrays' floating-point
-// type if they have one. Arrays must have equal extents, or a single element, which is broadcast; anything else is a
+// type if they have one. Arrays are broadcast as in NumPy, and extents that do not match are a
 // UsageError. The result is a new Array or Scalar, which is differentiable if an operand is. The result is lazy: one
 // kernel computes a whole expression when its value is first needed, and any KernelError or MemoryError is thrown then.
 // Writing to an operand later does not change the result.
+//
+// Fields may take the place of the arrays. The result is then a FieldExpression.
 #pragma once
 
 #include <lacuna/numerics/elementwise.hpp>
@@ -76,7 +78,7 @@ LACUNA_OF_ONE(isnan) LACUNA_OF_ONE(isinf) LACUNA_OF_ONE(isfinite)
 LACUNA_OF_ONE(popcount) LACUNA_OF_ONE(countl_zero) LACUNA_OF_ONE(countr_zero)
 LACUNA_OF_SEVERAL(min, 2) LACUNA_OF_SEVERAL(max, 2) LACUNA_OF_SEVERAL(clamp, 3) LACUNA_OF_SEVERAL(fma, 3)
 LACUNA_OF_SEVERAL(pow, 2) LACUNA_OF_SEVERAL(atan2, 2) LACUNA_OF_SEVERAL(hypot, 2) LACUNA_OF_SEVERAL(copysign, 2)
-LACUNA_OF_SEVERAL(rotl, 2) LACUNA_OF_SEVERAL(rotr, 2) LACUNA_OF_SEVERAL(mul_hi, 2)
+LACUNA_OF_SEVERAL(rotl, 2) LACUNA_OF_SEVERAL(rotr, 2) LACUNA_OF_SEVERAL(mul_hi, 2) LACUNA_OF_SEVERAL(fmod, 2)
 // clang-format on
 
 #undef LACUNA_BINARY
@@ -94,6 +96,15 @@ template <detail::ArrayLike A>
 template <detail::Number T, detail::ArrayLike A>
 [[nodiscard]] auto cast(const A& a) {
   return detail::elementwise("cast", [](const auto& x) { return lacuna::cast<T>(x); }, a);
+}
+
+/// Reads the bits of each number as a T of the same size.
+template <detail::Number T, detail::ArrayLike A>
+[[nodiscard]] auto bit_cast(const A& a) {
+  const auto of = [](const auto& element) {
+    return detail::on_coefficients([](const auto& x) { return lacuna::bit_cast<T>(x); }, element);
+  };
+  return detail::elementwise("bit_cast", of, a);
 }
 
 /// The side that is not taken passes no gradient, and no NaN.
@@ -114,22 +125,25 @@ template <detail::ArrayLike Mask, class A, class B>
 
 /// Applies `function` to each element. The function is traced like a kernel's body, so it may branch, loop and read
 /// other data. It returns a Var, a vector or matrix of them, or a Struct. Unlike the other operations here, `map` runs
-/// at once, so captures are never stale, and host numbers keep their types.
+/// at once, so captures are never stale, and host numbers keep their types. Of fields, it gives a FieldExpression that
+/// holds a copy of the function, which is traced when that expression is used.
 template <class Function, class... A>
   requires detail::ArrayOperands<A...>
 [[nodiscard]] auto map(Function&& function, const A&... operands) {
-  return detail::elementwise_as<void>({.name = "map", .is_lazy = false, .has_captures = true}, std::ref(function),
+  using Held = std::conditional_t<(detail::FieldLike<A> || ...), std::decay_t<Function>, decltype(std::ref(function))>;
+  return detail::elementwise_as<void>({.name = "map", .is_lazy = false, .has_captures = true}, Held(function),
                                       operands...);
 }
 
 /// The same values, as a constant.
 template <detail::ArrayLike A>
-[[nodiscard]] A detach(const A& a) {
+[[nodiscard]] auto detach(const A& a) {
   return detail::elementwise_as<void>({.name = "detach", .is_constant = true}, [](const auto& x) { return x; }, a);
 }
 
 /// The same values, computed now into an array that has this name in messages and in a tape's graph.
 template <detail::ArrayLike A>
+  requires(!detail::FieldLike<A>)
 [[nodiscard]] A named(const A& a, std::string name) {
   const detail::ElementOperation operation{.name = "named", .is_lazy = false, .result_name = std::move(name)};
   return detail::elementwise_as<void>(operation, [](const auto& x) { return x; }, a);

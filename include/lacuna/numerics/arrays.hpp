@@ -4,8 +4,7 @@
 // `full`, `arange` and `linspace` are lazy, like arithmetic. The others run at once, with their lazy operands fused in.
 #pragma once
 
-#include <lacuna/numerics/array_math.hpp>
-#include <lacuna/runtime/trace/debug.hpp>
+#include <lacuna/numerics/reductions.hpp>
 
 namespace lacuna {
 
@@ -15,20 +14,19 @@ LACUNA_EXPORT Context& context_of(const ArrayHandle& array);
 /// Throws UsageError for a step of 0, and for a count that is NaN or does not fit an `int`.
 LACUNA_EXPORT int count_steps(long double distance, long double step);
 
-LACUNA_EXPORT ArrayHandle reduce(const char* name, Op combiner, const ArrayHandle& array);
-LACUNA_EXPORT ArrayHandle multiply_all(const ArrayHandle& array);
-LACUNA_EXPORT ArrayHandle prefix_sum(const ArrayHandle& array);
 LACUNA_EXPORT ArrayHandle reverse(const ArrayHandle& array);
 /// A mask may be null.
 LACUNA_EXPORT ArrayHandle gather(const ArrayHandle& source, const ArrayHandle& indices, const ArrayHandle* mask);
+LACUNA_EXPORT ArrayHandle gather_along(const ArrayHandle& source, const ArrayHandle& indices, int axis);
 LACUNA_EXPORT void scatter(const ArrayHandle& target, const ArrayHandle& values, const ArrayHandle& indices,
                            const ArrayHandle* mask, bool adds);
 
 template <class T>
-concept Arithmetic = Element<T> && !UserStruct<T> && !std::same_as<NumberType<T>, bool>;
-
-template <class T>
 concept IndexNumber = Number<T> && std::integral<T> && !std::same_as<T, bool>;
+
+/// What names an element of an array with these axes: an integer, or a vector with one for each axis.
+template <class I, int Axes>
+concept IndexInto = IndexNumber<NumberType<I>> && ElementTraits<I>::type.components == Axes;
 
 /// `value(index)`, which gives a Var or a matrix of them, for each index of one axis.
 template <class T>
@@ -37,53 +35,6 @@ Array<T> tabulate_array(Context& context, int count, const ArrayOptions& options
     return components_of(value(var_of<int>(index[0])));
   };
   return Internals::make<Array<T>>(generate(context, layout_of<T>(), std::array{count}, options, formula));
-}
-
-template <class T, int Axes>
-Scalar<T> reduced(const char* name, Op combiner, const Array<T, Axes>& array) {
-  return Internals::make<Scalar<T>>(reduce(name, combiner, Internals::of(array)));
-}
-
-/// The integer type in which numbers of type T are added and multiplied.
-template <class T>
-using AtLeastInt = std::conditional_t<(sizeof(T) < sizeof(int)), int, T>;
-
-/// Gives `result`, whose integers have the type S, or raises a KernelError if it is far enough from `truth` to have
-/// wrapped around.
-template <class S>
-auto unless_wrapped(const auto& result, const auto& truth, std::source_location where) {
-  const auto check = [&](const Double& error) {
-    assert_(!(abs(error) >= 0.25 * static_cast<double>(std::numeric_limits<S>::max())),
-            "the result fits its integer type; cast the array to a wider type or to double first", where);
-    return error;
-  };
-  on_coefficients(check, evaluated(lacuna::cast<double>(result) - lacuna::cast<double>(truth)));
-  return result;
-}
-
-/// Applies `combine` to an array of integers, and raises a KernelError if the result has wrapped around. A sum of
-/// 32-bit terms is exact in 64 bits. Any other result is compared with the same computation in double, which is far
-/// closer to the true value than a wrapped result is.
-template <class T, int Axes>
-auto without_wrapping(const Array<T, Axes>& array, bool is_sum, const auto& combine, std::source_location where) {
-  using S = AtLeastInt<NumberType<T>>;
-  if constexpr (sizeof(S) == sizeof(int)) {
-    if (is_sum) {
-      const auto narrow = [&](const auto& exact) { return unless_wrapped<S>(lacuna::cast<S>(exact), exact, where); };
-      return map(narrow, combine(cast<std::int64_t>(array)));
-    }
-  }
-  const auto confirm = [&](const auto& result, const auto& truth) { return unless_wrapped<S>(result, truth, where); };
-  return map(confirm, combine(cast<S>(array)), combine(cast<double>(array)));
-}
-
-template <class T, int Axes>
-auto combined(const Array<T, Axes>& array, bool is_sum, const auto& combine, std::source_location where) {
-  if constexpr (std::integral<NumberType<T>>) {
-    return without_wrapping(array, is_sum, combine, where);
-  } else {
-    return combine(array);
-  }
 }
 
 }  // namespace detail
@@ -143,104 +94,44 @@ template <std::floating_point T>
   });
 }
 
-// Reductions go over all elements, and treat vectors and matrices coefficient by coefficient. An empty array reduces to
-// the identity: 0, 1, the type's highest or lowest value, true or false. Floats are added and multiplied in double.
-// Integers narrower than an `int` give an `int`, and a result that does not fit its type is a KernelError.
-
-template <detail::Arithmetic T, int Axes>
-[[nodiscard]] auto sum(const Array<T, Axes>& array, std::source_location where = std::source_location::current()) {
-  const auto add = [](const auto& terms) { return detail::reduced("sum", detail::Op::add, terms); };
-  return detail::combined(array, /*is_sum=*/true, add, where);
-}
-
-template <detail::Arithmetic T, int Axes>
-[[nodiscard]] auto product(const Array<T, Axes>& array, std::source_location where = std::source_location::current()) {
-  const auto multiply = []<class F>(const Array<F, Axes>& factors) {
-    return detail::Internals::make<Scalar<F>>(detail::multiply_all(detail::Internals::of(factors)));
-  };
-  return detail::combined(array, /*is_sum=*/false, multiply, where);
-}
-
-/// NaN wins. Elements that tie share the gradient equally.
-template <detail::Arithmetic T, int Axes>
-[[nodiscard]] Scalar<T> min(const Array<T, Axes>& array) {
-  return detail::reduced("min", detail::Op::min, array);
-}
-
-template <detail::Arithmetic T, int Axes>
-[[nodiscard]] Scalar<T> max(const Array<T, Axes>& array) {
-  return detail::reduced("max", detail::Op::max, array);
-}
-
-/// One number: the sum over all coefficients.
-template <detail::Arithmetic T, detail::Arithmetic U, int Axes>
-[[nodiscard]] auto dot(const Array<T, Axes>& a, const Array<U, Axes>& b,
-                       std::source_location where = std::source_location::current()) {
-  const auto of = [](const auto& x, const auto& y) {
-    if constexpr (detail::Number<T>) {
-      return x * y;
-    } else {
-      return x.cwiseProduct(y).sum();
-    }
-  };
-  const auto add_products = [&](const auto& x, const auto& y) {
-    return detail::reduced("sum", detail::Op::add, detail::elementwise("dot", of, x, y));
-  };
-  using Product = std::common_type_t<detail::NumberType<T>, detail::NumberType<U>>;
-  if constexpr (std::integral<Product>) {
-    using S = detail::AtLeastInt<Product>;
-    const auto confirm = [&](const Var<S>& result, const Double& truth) {
-      return detail::unless_wrapped<S>(result, truth, where);
-    };
-    return map(confirm, add_products(cast<S>(a), cast<S>(b)), add_products(cast<double>(a), cast<double>(b)));
-  } else {
-    return add_products(a, b);
-  }
-}
-
-template <int Axes>
-[[nodiscard]] Scalar<bool> all(const Array<bool, Axes>& mask) {
-  return detail::reduced("all", detail::Op::min, mask);
-}
-
-template <int Axes>
-[[nodiscard]] Scalar<bool> any(const Array<bool, Axes>& mask) {
-  return detail::reduced("any", detail::Op::max, mask);
-}
-
-template <int Axes>
-[[nodiscard]] Scalar<std::int64_t> count(const Array<bool, Axes>& mask) {
-  return detail::reduced("sum", detail::Op::add, cast<std::int64_t>(mask));
-}
-
-/// Element i of the result is the sum of elements 0 to i, inclusive.
-template <detail::Arithmetic T>
-[[nodiscard]] auto prefix_sum(const Array<T>& array, std::source_location where = std::source_location::current()) {
-  const auto scan = []<class Terms>(const Terms& terms) {
-    return detail::Internals::make<Terms>(detail::prefix_sum(detail::Internals::of(terms)));
-  };
-  return detail::combined(array, /*is_sum=*/true, scan, where);
-}
-
 template <class T>
 [[nodiscard]] Array<T> reverse(const Array<T>& array) {
   return detail::Internals::make<Array<T>>(detail::reverse(detail::Internals::of(array)));
 }
 
-/// A new array of `source[indices[0]]`, `source[indices[1]]`, and so on. An index out of range is a KernelError.
-template <class T, detail::IndexNumber I, int Axes>
-[[nodiscard]] Array<T, Axes> gather(const Array<T>& source, const Array<I, Axes>& indices) {
+/// A new array of `source[indices[0]]`, `source[indices[1]]`, and so on. For a source with several axes, each index is
+/// a vector. An index out of range is a KernelError.
+template <class T, int SourceAxes, detail::IndexInto<SourceAxes> I, int Axes>
+[[nodiscard]] Array<T, Axes> gather(const Array<T, SourceAxes>& source, const Array<I, Axes>& indices) {
   using detail::Internals;
   return Internals::make<Array<T, Axes>>(detail::gather(Internals::of(source), Internals::of(indices), nullptr));
 }
 
 /// Where the mask is false the result is zero, and the index may be anything.
-template <class T, detail::IndexNumber I, int Axes>
-[[nodiscard]] Array<T, Axes> gather(const Array<T>& source, const Array<I, Axes>& indices,
+template <class T, int SourceAxes, detail::IndexInto<SourceAxes> I, int Axes>
+[[nodiscard]] Array<T, Axes> gather(const Array<T, SourceAxes>& source, const Array<I, Axes>& indices,
                                     const Array<bool, Axes>& mask) {
   using detail::Internals;
   return Internals::make<Array<T, Axes>>(
       detail::gather(Internals::of(source), Internals::of(indices), &Internals::of(mask)));
+}
+
+/// The same with an array of indices for each axis, which are broadcast: `gather(table, rows, columns)`.
+template <class T, int SourceAxes, detail::IndexNumber... I, int... Axes>
+  requires(SourceAxes > 1 && sizeof...(I) == SourceAxes)
+[[nodiscard]] auto gather(const Array<T, SourceAxes>& source, const Array<I, Axes>&... indices) {
+  const auto together = [](const auto&... index) {
+    return Index<SourceAxes>(detail::var_of<int>(detail::index_variable(index))...);
+  };
+  return gather(source, detail::elementwise("gather", together, indices...));
+}
+
+/// Whole slices: along the axis, slice i of the result is slice `indices[i]` of the source.
+template <class T, int Axes, detail::IndexNumber I>
+[[nodiscard]] Array<T, Axes> gather(const Array<T, Axes>& source, const Array<I>& indices, Axis axis) {
+  using detail::Internals;
+  return Internals::make<Array<T, Axes>>(
+      detail::gather_along(Internals::of(source), Internals::of(indices), axis.number));
 }
 
 namespace detail {

@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <tuple>
+#include <variant>
 #include <vector>
 
 #include <lacuna/core/array.hpp>
+#include <lacuna/numerics/field_expression.hpp>
 #include <lacuna/runtime/launch/kernel.hpp>
 #include <lacuna/runtime/trace/control.hpp>
 #include <lacuna/runtime/trace/struct_reference.hpp>
@@ -26,12 +28,18 @@ struct ElementOperation {
   std::string result_name{};
 };
 
-LACUNA_EXPORT ArrayHandle apply_formula(const ElementOperation& operation, ElementLayout result, int axes,
+LACUNA_EXPORT ArrayHandle apply_formula(const ElementOperation& operation, ElementLayout result,
                                         std::span<const ArrayHandle> operands, Formula formula);
 /// The first operand receives the result.
 LACUNA_EXPORT void apply_formula_in_place(const char* name, std::span<const ArrayHandle> operands, Formula formula);
 LACUNA_EXPORT ArrayHandle generate(Context& context, ElementLayout element, std::span<const int> extents,
                                    const ArrayOptions& options, Formula formula);
+
+/// A Scalar, a Field or a FieldExpression.
+using CellOperand = std::variant<ArrayHandle, FieldHandle, CellTerm>;
+
+LACUNA_EXPORT CellTerm apply_formula_to_cells(const ElementOperation& operation, ElementLayout result,
+                                              std::span<const CellOperand> operands, Formula formula);
 
 template <class A>
 struct ArrayTraits {
@@ -50,9 +58,20 @@ struct ArrayTraits<Scalar<T>> {
   static constexpr int axes = 0;
 };
 
-/// An Array or a Scalar.
+template <class T, int Axes>
+struct ArrayTraits<Field<T, Axes>> : ArrayTraits<Array<T, Axes>> {
+  static constexpr bool has_cells = true;
+};
+
+template <class T, int Axes>
+struct ArrayTraits<FieldExpression<T, Axes>> : ArrayTraits<Field<T, Axes>> {};
+
+/// An Array, a Scalar, a Field or a FieldExpression.
 template <class A>
 concept ArrayLike = requires { typename ArrayTraits<A>::Element; };
+
+template <class A>
+concept FieldLike = ArrayTraits<A>::has_cells;
 
 template <ArrayLike A>
 using ElementOf = typename ArrayTraits<A>::Element;
@@ -164,14 +183,23 @@ auto bind_operands(Function function, const A&... operands) {
   };
 }
 
-template <class... A>
-std::vector<ArrayHandle> arrays_among(const A&... operands) {
-  std::vector<ArrayHandle> arrays;
+template <class Handle, class... A>
+std::vector<Handle> handles_among(const A&... operands) {
+  std::vector<Handle> handles;
   const auto add = [&]<class One>(const One& operand) {
-    if constexpr (ArrayLike<One>) arrays.push_back(Internals::of(operand));
+    if constexpr (ArrayLike<One>) handles.emplace_back(Internals::of(operand));
   };
   (add(operands), ...);
-  return arrays;
+  return handles;
+}
+
+template <class... A>
+std::vector<CellOperand> cell_operands(const A&... operands) {
+  constexpr int axes = std::max({ArrayTraits<A>::axes...});
+  static_assert(
+      ((ArrayTraits<A>::axes == (FieldLike<A> ? axes : 0)) && ...),
+      "a field goes only with fields of the same axes, Scalars and host values; for an Array, write a kernel");
+  return handles_among<CellOperand>(operands...);
 }
 
 template <class Real, class Function, class... A>
@@ -179,9 +207,16 @@ auto elementwise_as(const ElementOperation& operation, Function function, const 
   const auto bound = bind_operands<Real>(std::move(function), operands...);
   using T = typename StoredOf<decltype(bound(nullptr))>::type;
   constexpr int axes = std::max({ArrayTraits<A>::axes...});
-  return Internals::make<ArrayOf<T, axes>>(apply_formula(
-      operation, layout_of<T>(), axes, arrays_among(operands...),
-      [bound](Variables, std::span<const Components> elements) { return components_of(bound(elements.data())); }));
+  Formula formula = [bound](Variables, std::span<const Components> elements) {
+    return components_of(bound(elements.data()));
+  };
+  if constexpr ((FieldLike<A> || ...)) {
+    return Internals::make<FieldExpression<T, axes>>(
+        apply_formula_to_cells(operation, layout_of<T>(), cell_operands(operands...), std::move(formula)));
+  } else {
+    return Internals::make<ArrayOf<T, axes>>(
+        apply_formula(operation, layout_of<T>(), handles_among<ArrayHandle>(operands...), std::move(formula)));
+  }
 }
 
 /// The lazy array whose elements are `function` of the operands' elements. It may capture nothing by reference.
@@ -193,10 +228,17 @@ auto elementwise(const char* name, Function function, const A&... operands) {
 template <class Function, ArrayLike A, class B>
 void elementwise_in_place(const char* name, Function function, const A& target, const B& operand) {
   const auto bound = bind_operands<ArrayNumber<A, B>>(std::move(function), target, operand);
-  apply_formula_in_place(name, arrays_among(target, operand), [&](Variables, std::span<const Components> elements) {
+  const auto formula = [&](Variables, std::span<const Components> elements) {
     const auto components = TracedElement<ElementOf<A>>::components(bound(elements.data()));
     return Components(components.begin(), components.end());
-  });
+  };
+  if constexpr (FieldLike<A> || FieldLike<B>) {
+    static_assert(std::same_as<A, Field<ElementOf<A>, ArrayTraits<A>::axes>>, "only a Field can take values of fields");
+    store_cells(name, Internals::of(target),
+                apply_formula_to_cells({name}, layout_of<ElementOf<A>>(), cell_operands(target, operand), formula));
+  } else {
+    apply_formula_in_place(name, handles_among<ArrayHandle>(target, operand), formula);
+  }
 }
 
 /// `function` of a number, or of each coefficient of a vector or matrix.

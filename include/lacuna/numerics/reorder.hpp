@@ -1,5 +1,5 @@
-// Sorting particles, and applying an order to arrays. These run on all the context's threads, and give the same result
-// with any number of them. They cannot be called from inside a kernel.
+// Sorting keys and particles, and applying an order to arrays. These run on all the context's threads, and give the
+// same result with any number of them. They cannot be called from inside a kernel.
 #pragma once
 
 #include <array>
@@ -33,7 +33,11 @@ concept Coordinate = std::same_as<S, float> || std::same_as<S, double> || std::s
 template <class S>
 LACUNA_EXPORT Array<int> order_by_cell(const ArrayHandle& positions, const CellGrid& grid);
 
+LACUNA_EXPORT Array<int> order_by_key(const ArrayHandle& keys);
+
 LACUNA_EXPORT void permute(const Array<int>& order, std::initializer_list<ArrayHandle> arrays);
+LACUNA_EXPORT void sort_by_key(std::initializer_list<ArrayHandle> keys_and_arrays);
+LACUNA_EXPORT int partition(const Array<bool>& flags, std::initializer_list<ArrayHandle> arrays);
 
 }  // namespace detail
 
@@ -56,6 +60,27 @@ template <detail::Coordinate S, int Axes, int Options>
 template <class... T>
 void permute(const Array<int>& order, const Array<T>&... arrays) {
   detail::permute(order, {detail::Internals::of(arrays)...});
+}
+
+/// The indices of the keys, from that of the least to that of the greatest. Equal keys keep their order. The two zeros
+/// are equal, and NaN comes last.
+template <detail::Number Key>
+[[nodiscard]] Array<int> order_by_key(const Array<Key>& keys) {
+  return detail::order_by_key(detail::Internals::of(keys));
+}
+
+/// Sorts the keys in place, as `order_by_key` orders them, and moves the elements of each array with them. Throws what
+/// `permute` does.
+template <detail::Number Key, class... T>
+void sort_by_key(const Array<Key>& keys, const Array<T>&... arrays) {
+  detail::sort_by_key({detail::Internals::of(keys), detail::Internals::of(arrays)...});
+}
+
+/// In each array, moves the elements whose flags are true before the others, and returns how many they are. Both groups
+/// keep their order. The flags move only if they are among the arrays. Throws what `permute` does.
+template <class... T>
+int partition(const Array<bool>& flags, const Array<T>&... arrays) {
+  return detail::partition(flags, {detail::Internals::of(arrays)...});
 }
 
 }  // namespace lacuna

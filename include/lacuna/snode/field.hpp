@@ -26,6 +26,8 @@ struct FieldOptions {
 
 template <int Axes>
 class Node;
+template <class T, int Axes>
+class FieldExpression;
 
 /// One value for each cell of a node. Node::place makes one, and it works once the layout is finalized.
 ///
@@ -46,6 +48,8 @@ class Field {
   /// The second constant, or the background if the field has none.
   [[nodiscard]] T interior() const { return constant(Inactive::interior); }
 
+  /// Whether the field was placed with `{.differentiable = true}`.
+  [[nodiscard]] bool is_differentiable() const { return state_->is_differentiable(); }
   /// Like Array::grad and Array::tangent. Both share this field's node, and so are zero at its inactive cells.
   [[nodiscard]] Field grad() const { return Field(state_->gradient()); }
   [[nodiscard]] Field tangent() const { return Field(state_->tangent()); }
@@ -79,6 +83,14 @@ class Field {
   /// Throws UsageError if the contexts differ, if an active or interior cell of `source` is outside this layout, or if
   /// `source` has interior cells and this field has no interior constant.
   void assign(const Field& source) const { state_->assign(*source.state_); }
+
+  /// Activates the active cells of the expression's fields here, and then sets each active cell to the expression's
+  /// value there. A cell outside this layout is a KernelError.
+  void assign(const FieldExpression<T, Axes>& values) const { values.store_in(*this); }
+
+  /// A copy in a tree of its own, which has the same nodes and no other field, and lasts as long as any handle to the
+  /// copy. It has the same name, options and active cells.
+  [[nodiscard]] Field clone() const { return Field(state_->clone(detail::layout_of<T>())); }
 
   /// `read` or `write` for each cell of the box, with the last axis running fastest in `values`. Throws UsageError
   /// unless there is one value for each cell.

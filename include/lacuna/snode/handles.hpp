@@ -51,6 +51,7 @@ struct LACUNA_EXPORT FieldHandle {
   void write(std::span<const int> cell, const void* value) const;
   [[nodiscard]] int append(std::span<const int> list, const void* value) const;
   [[nodiscard]] NodeHandle node() const;
+  [[nodiscard]] bool is_differentiable() const;
   [[nodiscard]] FieldHandle gradient() const;
   [[nodiscard]] FieldHandle tangent() const;
   /// A struct is kept as one field for each member.
@@ -58,6 +59,7 @@ struct LACUNA_EXPORT FieldHandle {
 
   void fill(const void* value) const;
   void assign(const FieldHandle& source) const;
+  [[nodiscard]] FieldHandle clone(ElementLayout element) const;
   void read_box(std::span<const int> begin, std::span<const int> end, HostElements<void> values) const;
   void write_box(std::span<const int> begin, std::span<const int> end, HostElements<const void> values) const;
   void read_cells(CellList cells, HostElements<void> values) const;

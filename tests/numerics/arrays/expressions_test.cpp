@@ -181,7 +181,7 @@ TEST_F(Expressions, ThreadsMayShareALazyArray) {
 TEST_F(Expressions, BadOperandsAreErrors) {
   const Array<int> x(context, 3, {.name = "x"});
   EXPECT_TRUE(throws<UsageError>([&] { (void)(x + arange(context, 2)); }, "'+'", "'x' of 3", "of 2"));
-  EXPECT_TRUE(throws<UsageError>([&] { (void)(x + Array<int, 2>(context, {3, 1})); }, "3 x 1"));
+  EXPECT_TRUE(throws<UsageError>([&] { (void)(x + Array<int, 2>(context, {3, 2})); }, "3 x 2"));
   EXPECT_TRUE(throws<UsageError>([&] { (void)(x + Array<int>()); }, "empty"));
   TestContext other;
   EXPECT_TRUE(throws<UsageError>([&] { (void)(x + arange(other, 3)); }, "different contexts"));
