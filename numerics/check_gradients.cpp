@@ -2,6 +2,7 @@
 
 #include <lacuna/numerics/check_gradients.hpp>
 #include <lacuna/numerics/random.hpp>
+#include <lacuna/runtime/launch/kernel.hpp>
 #include <lacuna/runtime/trace/control.hpp>
 #include <lacuna/tape/tape.hpp>
 
@@ -13,27 +14,15 @@ namespace lacuna {
 namespace detail {
 namespace {
 
-template <class T>
-Var<T> argument(T value) {
-  return var_of<T>(record_number(scalar_type_of<T>(), word_of(value), NumberKind::argument));
-}
-
 /// In a kernel: one element of a random direction, whose numbers are from -1 to 1.
 std::vector<Double> direction_at(std::uint64_t seed, Variables index, std::size_t count) {
   std::array<Int, max_axes> cell;
   for (std::size_t axis = 0; axis < index.size(); ++axis) cell[axis] = var_of<int>(index[axis]);
-  Random random(argument(seed) + (cast<std::uint64_t>(cell[3]) << 32), cell[0], cell[1], cell[2]);
+  Random random(number_argument<std::uint64_t>(seed) + (cast<std::uint64_t>(cell[3]) << 32), cell[0], cell[1], cell[2]);
   std::vector<Double> numbers;
   numbers.reserve(count);
   while (numbers.size() < count) numbers.push_back(2 * random.uniform<double>() - 1);
   return numbers;
-}
-
-bool holds_single_precision(const Datum& datum) {
-  const auto is_single = [](ElementType type) { return type.scalar == ScalarType::f32; };
-  if (datum.array) return std::ranges::any_of(datum.array->layout().members, is_single, &Member::type);
-  const auto members = std::span(datum.tree->structure().fields).subspan(datum.field);
-  return std::ranges::any_of(members.first(members[0].members), is_single, &FieldInfo::element);
 }
 
 class Checker {
@@ -104,18 +93,18 @@ class Checker {
   }
 
   double loss_at(const Datum& input, int direction, double step) {
-    Word loss = 0;
+    double loss = 0;
     undoing([&](const KeepGradients&) {
       for_each_element(input, "check_gradients", [&](Variables index) {
         const ErasedElement element(input, index);
         std::vector<Double> terms = direction_at(seed_of(direction), index, element.floats().size());
-        for (Double& term : terms) term *= argument(step);
+        for (Double& term : terms) term *= number_argument<double>(step);
         element.add(terms);
       });
       function_();
-      loss_.read({}, &loss);
+      loss = read_number(loss_);
     });
-    return float_value(to_type(loss_.get().element().scalar), loss);
+    return loss;
   }
 
   /// Long steps err by curvature and short ones by rounding. A slope that the longest could not see counts as zero.
@@ -154,11 +143,9 @@ GradientReport check_gradients(Context& context, const std::function<void()>& fu
     fail("check_gradients needs an input, a direction, and a tolerance that is not negative");
   }
   std::vector<Datum> data;
-  for (const GradientInput& input : inputs) {
-    const Datum& datum = data.emplace_back(datum_of(Internals::of(input)));
-    require_same_context(*Internals::of(context), *context_of(datum), "check_gradients and its input");
-    if (!has_gradient(datum)) fail("cannot check the gradient of {}, which is not differentiable", describe(datum));
-  }
+  data.reserve(inputs.size());
+  for (const GradientInput& input : inputs)
+    data.push_back(differentiable_datum(context, Internals::of(input), "check_gradients"));
   const std::function<void()> in_own_mode = [&] { call_host(function); };
   Checker checker(context, in_own_mode, loss, options);
   const auto slopes = checker.differentiate(data);

@@ -3,7 +3,8 @@ lacuna_folder(tape
   hand_adjoint.cpp inspection.cpp listing.cpp non_finite_search.cpp path.cpp tape.cpp tape_state.cpp ties.cpp
   touching_ties.cpp
   checkpoints/checkpoint.cpp checkpoints/loop_state.cpp
-  data/borrowed_watch.cpp data/datum.cpp data/erased_kernels.cpp data/history.cpp data/patch.cpp data/slabs.cpp
+  data/borrowed_watch.cpp data/datum.cpp data/erased_kernels.cpp data/flattening.cpp data/history.cpp
+  data/patch.cpp data/slabs.cpp
   data/snapshot.cpp
   kernels/derived_kernels.cpp kernels/written_ranges.cpp
   steps/blind_steps.cpp steps/host_step.cpp steps/launch_step.cpp steps/rule_step.cpp)

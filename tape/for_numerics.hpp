@@ -7,10 +7,12 @@
 #include "runtime/trace/tracer.hpp"
 #include "runtime/values/evaluate.hpp"
 #include "tape/data/erased_kernels.hpp"
+#include "tape/data/flattening.hpp"
 #include "tape/data/pending_arrays.hpp"
 
 namespace lacuna {
 
+class Context;
 class Tape;
 
 namespace detail {
@@ -26,6 +28,12 @@ std::shared_ptr<PendingArrays> pending_arrays();
 void evaluate_pending_arrays();
 
 [[nodiscard]] bool has_recorded(const Tape& tape, const Datum& datum);
+
+/// Throws UsageError, naming the operation, unless the data is differentiable and belongs to the context.
+[[nodiscard]] Datum differentiable_datum(Context& context, const DataHandle& handle, std::string_view operation);
+[[nodiscard]] DataHandle handle_of(const Datum& datum);
+/// The value of a Scalar of `float` or `double`.
+[[nodiscard]] double read_number(const ArrayHandle& scalar);
 
 using KeepGradients = std::function<void(const Tape&)>;
 

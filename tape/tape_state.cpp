@@ -280,7 +280,11 @@ void TapeState::stop_watching() {
 
 void TapeState::require_usable() const {
   if (has_failed_) fail("the recording met an error, so it has no gradient; record again");
-  for (const auto& [key, node] : nodes_) (void)node.datum.lock();
+  for (const auto& [key, node] : nodes_) {
+    const Datum datum = node.datum.lock();
+    if (has_gradient(datum) && !node.has_gradient && !node.is_internal)
+      fail("{} became differentiable after the recording used it; record again", describe(datum));
+  }
 }
 
 void TapeState::claim_gradients(BackwardPass& pass, bool keeps_them) const {

@@ -56,7 +56,7 @@ class TapeState final : Watchers::Watcher {
   /// Says that a step needs this field or topology as it is now.
   void need(const Datum& datum);
 
-  /// Throws UsageError if a step failed, or if a tree is gone.
+  /// Throws UsageError if a step failed, if a tree is gone, or if the steps took differentiable data for a constant.
   void require_usable() const;
   void claim_gradients(BackwardPass& pass, bool keeps_them) const;
   /// Throws the errors that following the path would, as far as they can be known in advance.

@@ -10,7 +10,9 @@
 #include <lacuna/numerics/check_gradients.hpp>
 #include <lacuna/numerics/decompositions.hpp>
 #include <lacuna/numerics/differences.hpp>
+#include <lacuna/numerics/jacobian.hpp>
 #include <lacuna/numerics/minimize.hpp>
+#include <lacuna/numerics/optimize.hpp>
 #include <lacuna/numerics/poisson.hpp>
 #include <lacuna/numerics/random.hpp>
 #include <lacuna/numerics/reorder.hpp>

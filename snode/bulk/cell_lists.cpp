@@ -1,4 +1,6 @@
 // Lists of coordinates: listing the active cells, and reading and writing at listed cells.
+#include "snode/bulk/cell_lists.hpp"
+
 #include <fmt/ranges.h>
 
 #include "core/fail.hpp"
@@ -72,8 +74,11 @@ int owner_of(const NodeInfo& node, const Cell& cell, int owners) {
 }  // namespace
 
 void TreeHandle::active_cells(const NodeHandle& node, const std::function<void*(std::size_t)>& allocate) const {
-  TreeStorage& tree = storage("Tree::active_cells", node);
-  const NodeInfo& info = tree.node(node.index);
+  list_active_cells(storage("Tree::active_cells", node), node.index, allocate);
+}
+
+void list_active_cells(TreeStorage& tree, int node, const std::function<void*(std::size_t)>& allocate) {
+  const NodeInfo& info = tree.node(node);
   const int axes = tree.structure().axes;
   const auto make_room = [&](std::int64_t count) {
     tree.context()->memory()->require(saturating_product(count, axes * std::int64_t{sizeof(int)}),
@@ -82,16 +87,16 @@ void TreeHandle::active_cells(const NodeHandle& node, const std::function<void*(
   };
   if (tree.gpu() != nullptr) {
     const OnGpu gpu_tree(tree, Use::read);
-    const ActiveOrder order(*gpu_tree, node.index);
+    const ActiveOrder order(*gpu_tree, node);
     return order.download(make_room(order.count()));
   }
-  const std::span<const Container> list = tree.lists().containers(node.index);
-  const std::vector<std::int64_t> offsets = active_offsets(tree, node.index, list);
+  const std::span<const Container> list = tree.lists().containers(node);
+  const std::vector<std::int64_t> offsets = active_offsets(tree, node, list);
   int* const coordinates = make_room(offsets.back());
   tree.context()->parallel_for(std::ssize(list), container_grain(info), [&](std::int64_t begin, std::int64_t end) {
     int* next = coordinates + offsets[begin] * axes;
     for (const Container& container : list.subspan(begin, end - begin)) {
-      for_each_active(tree, node.index, container, [&](std::int64_t index) {
+      for_each_active(tree, node, container, [&](std::int64_t index) {
         const Cell cell = cell_of(info, container, index);
         for (int axis = 0; axis < axes; ++axis) *next++ = cell[axis] + info.origin[axis];
       });

@@ -21,18 +21,37 @@ bool holds_anywhere(const Datum& datum, const std::string& name, const std::func
   return largest(datum, name, [&](Variables index) { return Double(test(index)); }) != 0;
 }
 
-}  // namespace
-
-ErasedElement::ErasedElement(const Datum& datum, Variables index) {
+/// Calls `visit(member, type)` for each member of an element that holds floats.
+template <class Visit>
+void for_each_float_member(const Datum& datum, const Visit& visit) {
   const int count = datum.array ? static_cast<int>(datum.array->layout().members.size())
                                 : datum.tree->structure().fields[datum.field].members;
   for (int member = 0; member < count; ++member) {
     const ElementType type = datum.array ? datum.array->layout().members[member].type
                                          : datum.tree->structure().fields[datum.field + member].element;
-    if (!is_float(type.scalar)) continue;
+    if (is_float(type.scalar)) visit(member, type);
+  }
+}
+
+}  // namespace
+
+int count_floats(const Datum& datum) {
+  int count = 0;
+  for_each_float_member(datum, [&](int /*member*/, ElementType type) { count += type.components; });
+  return count;
+}
+
+bool holds_single_precision(const Datum& datum) {
+  bool holds = false;
+  for_each_float_member(datum, [&](int /*member*/, ElementType type) { holds |= type.scalar == ScalarType::f32; });
+  return holds;
+}
+
+ErasedElement::ErasedElement(const Datum& datum, Variables index) {
+  for_each_float_member(datum, [&](int member, ElementType type) {
     members_.emplace_back(type, datum.array ? record_load(ArrayHandle(datum.array), index, member)
                                             : record_load(datum.tree->handle(datum.field), index, member));
-  }
+  });
 }
 
 std::vector<Double> ErasedElement::floats() const {
@@ -46,12 +65,18 @@ std::vector<Double> ErasedElement::floats() const {
 }
 
 void ErasedElement::add(std::span<const Double> terms) const {
-  auto next = terms.begin();
+  write_members(terms, [](Variable place, Variables components) { record_atomic(place, Op::add, components); });
+}
+
+void ErasedElement::set(std::span<const Double> values) const { write_members(values, record_store); }
+
+void ErasedElement::write_members(std::span<const Double> numbers, void (*write)(Variable, Variables)) const {
+  auto next = numbers.begin();
   for (const auto& [type, first] : members_) {
     std::vector<Variable> components(type.components);
     for (Variable& component : components)
       component = record_operation(Op::cast, type.scalar, {Internals::of(*next++)});
-    record_atomic(first, Op::add, components);
+    write(first, components);
   }
 }
 

@@ -14,12 +14,20 @@ class ErasedElement {
 
   /// Each float, converted to double.
   [[nodiscard]] std::vector<Double> floats() const;
-  /// Takes one term for each of the `floats`.
+  /// Each takes one number for each of the `floats`.
   void add(std::span<const Double> terms) const;
+  void set(std::span<const Double> values) const;
 
  private:
+  /// Calls `write` with the place of each member, and with its numbers in its own type.
+  void write_members(std::span<const Double> numbers, void (*write)(Variable place, Variables components)) const;
+
   std::vector<std::pair<ElementType, Variable>> members_;
 };
+
+/// How many floats an element has, and whether any is a `float`.
+int count_floats(const Datum& datum);
+bool holds_single_precision(const Datum& datum);
 
 /// Launches a kernel that calls `body` for each element of an array or each active cell of a field.
 void for_each_element(const Datum& datum, const std::string& name, const std::function<void(Variables index)>& body);

@@ -29,6 +29,10 @@ void arrays_2(DLManagedTensorVersioned* tensor) {
 #include <arrays_2.inc>
 }
 
+void optimize_1(Job simulate, Job measure, Number loss, Cells u, Number rate) {
+#include <optimize_1.inc>
+}
+
 void autodiff_1(lc::Node<3> cells, Job measure, void (*step)(Cells, Cells)) {
 #include <autodiff_1.inc>
 }

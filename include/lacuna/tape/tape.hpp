@@ -29,7 +29,7 @@ class Seed {
  public:
   template <class T, int Axes>
   Seed(const Array<T, Axes>& output, const Array<T, Axes>& gradient)
-      : state_{detail::Internals::of(output), detail::Internals::of(gradient)} {}
+      : state_{detail::Internals::of(output), detail::Internals::of(gradient).whole()} {}
 
   /// The two may have different layouts. Only the output's active cells count.
   template <class T, int Axes>
@@ -45,6 +45,8 @@ class Seed {
 
  private:
   friend detail::Internals;
+  Seed(detail::DataHandle output, detail::DataHandle gradient) : state_{std::move(output), std::move(gradient)} {}
+
   std::pair<detail::DataHandle, detail::DataHandle> state_;
 };
 

@@ -50,6 +50,13 @@ TEST_F(Refusal, DataThatCannotHaveTheDerivative) {
                  "'u' has no tangent");
 }
 
+TEST_F(Refusal, DataThatBecameDifferentiableAfterItWasRecorded) {
+  const Array<double> late(context, 1, {.name = "late"});
+  tape.record(launching([&] { loss += late[0] * x[0]; }));
+  late.enable_gradients();
+  expect_refused([&] { tape.backward(loss); }, "'late'", "record again");
+}
+
 TEST_F(Refusal, ASeedOfTheWrongShape) {
   tape.record([&] { y.assign(x); });
   expect_refused([&] { tape.backward({{y, Array<double>(context, 3)}}); }, "extents differ");

@@ -1,0 +1,124 @@
+// L-BFGS within a box. The numbers that the gradient presses against a bound stay there, the others take a quasi-Newton
+// step, and the line search bends that step into the box (after Bertsekas's projected Newton method, 1982).
+//
+// Every test of convergence is a ratio, so none depends on the units of the loss or of the inputs.
+#include "numerics/optimize/line_search.hpp"
+#include "numerics/optimize/quasi_newton.hpp"
+#include "numerics/optimize/search.hpp"
+
+namespace lacuna::detail::optimization {
+namespace {
+
+/// What counts as no more progress, as shares of how far the search has come.
+struct Negligible {
+  double step;
+  double gradient;
+  double fall;
+};
+constexpr Negligible in_double{.step = 1e-6, .gradient = 1e-5, .fall = 2e-9};
+constexpr Negligible in_single{.step = 1e-4, .gradient = 1e-3, .fall = 1e-6};
+
+/// One short step proves nothing: it may only have crossed a narrow valley.
+constexpr int idle_steps_to_end = 3;
+constexpr int patience = 20;
+
+class Lbfgs {
+ public:
+  Lbfgs(Objective& objective, const Point& start, const OptimizeOptions& options)
+      : objective_(objective),
+        start_(start),
+        curvature_(objective, options.memory),
+        negligible_(objective.is_single() ? in_single : in_double),
+        has_tolerance_(options.tolerance.has_value()) {}
+
+  std::optional<Outcome> operator()(Point& now) {
+    const std::optional<LongVector> step = curvature_.step(now);
+    SearchedLine line = step ? search_line(objective_, now, *step, 1) : SearchedLine{};
+    if (!line.point) {
+      curvature_.forget();
+      line =
+          search_line(objective_, now, curvature_.steepest_descent(now), length_of_a_blind_step(now) / now.steepness);
+    }
+    if (!line.point) return judge_stall(now, line);
+
+    curvature_.learn(now, *line.point);
+    idle_steps_ = is_idle(now, *line.point) ? idle_steps_ + 1 : 0;
+    now = *std::move(line.point);
+    if (has_only_noise_left(now)) return end_at_rounding();
+    return idle_steps_ >= idle_steps_to_end && !has_tolerance_ ? std::optional(Outcome{}) : std::nullopt;
+  }
+
+ private:
+  [[nodiscard]] double reach(const Point& point) const {
+    return objective_.largest([&](const Int& k) { return point.x[k]; });
+  }
+  [[nodiscard]] double distance(const Point& a, const Point& b) const {
+    return objective_.largest([&](const Int& k) { return a.x[k] - b.x[k]; });
+  }
+
+  /// With no curvature to go by, a step is a share of the inputs' size.
+  [[nodiscard]] double length_of_a_blind_step(const Point& from) const {
+    constexpr double share = 0.2;
+    const double size = reach(from);
+    return share * (size > 0 ? size : 1);
+  }
+
+  /// The smaller of the loss and its fall, since a constant in the loss swells one, and a bad start the other.
+  [[nodiscard]] double scale_of_loss(const Point& now) const {
+    return std::min(std::abs(now.loss), start_.loss - now.loss);
+  }
+
+  [[nodiscard]] bool is_idle(const Point& from, const Point& to) const {
+    const double fall = from.loss - to.loss;
+    if (fall <= negligible_.fall * scale_of_loss(to) && to.steepness <= start_.steepness / 10) return true;
+    // A loss that is bound for zero never passes that test, so there the steps decide.
+    const bool is_vanishing = fall >= 1e-3 * std::abs(to.loss);
+    if (!is_vanishing || to.steepness > negligible_.gradient * start_.steepness) return false;
+    // After a long journey, the size of the inputs is the stricter measure, unless they are bound for zero.
+    const double travel = distance(to, start_);
+    return distance(from, to) <= negligible_.step * std::clamp(reach(to), travel / 100, travel);
+  }
+
+  /// Not even the gradient leads downhill. That is no fault if the minimum along it is lost in rounding or in noise.
+  [[nodiscard]] Outcome judge_stall(const Point& now, const SearchedLine& line) const {
+    const double last_place = last_place_of(objective_);
+    const double noise = std::max(1024 * last_place * std::abs(now.loss), 1e-6 * scale_of_loss(now));
+    if (line.likely_fall > noise && line.likely_distance > 16 * last_place * reach(now)) {
+      return {Status::line_search_failed,
+              "no step against the gradient lowers the loss, which may have a kink or a jump there, or vary between "
+              "calls; try Optimizer::adam"};
+    }
+    return end_at_rounding();
+  }
+
+  /// Steps that only the gradient vouches for can wander on its rounding errors for ever.
+  [[nodiscard]] bool has_only_noise_left(const Point& now) {
+    const bool is_record = now.loss < least_loss_ || now.steepness < least_steepness_;
+    least_loss_ = std::min(least_loss_, now.loss);
+    least_steepness_ = std::min(least_steepness_, now.steepness);
+    steps_since_record_ = is_record ? 0 : steps_since_record_ + 1;
+    return steps_since_record_ >= patience;
+  }
+
+  [[nodiscard]] Outcome end_at_rounding() const {
+    return has_tolerance_ ? Outcome{Status::stagnated, "rounding errors allow no further progress"} : Outcome{};
+  }
+
+  Objective& objective_;
+  Point start_;
+  QuasiNewton curvature_;
+  Negligible negligible_;
+  bool has_tolerance_;
+  int idle_steps_ = 0;
+  double least_loss_ = INFINITY;
+  double least_steepness_ = INFINITY;
+  int steps_since_record_ = 0;
+};
+
+}  // namespace
+
+Iteration lbfgs_iteration(Objective& objective, const Point& start, const OptimizeOptions& options) {
+  return Lbfgs(objective, start, options);
+}
+
+}  // namespace lacuna::detail::optimization

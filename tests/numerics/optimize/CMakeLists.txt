@@ -1,0 +1,2 @@
+lacuna_test(optimize EVERY_DEVICE SOURCES jacobian_test.cpp optimize_test.cpp standard_problems_test.cpp
+  LIBRARIES Lacuna::lacuna)
