@@ -33,18 +33,24 @@ void run(lc::Device device, int cells, float noise, int iterations, const std::f
   const Conductivity truth = hidden_pattern(context, cells);
   const Temperatures measured = plate.measure(truth, noise);
 
-  Search search(context, plate, measured);
+  const Conductivity found(context, cells, {.name = "conductivity"});
+  found.fill(1);
   std::vector<float> misfits;
-  for (int iteration = 0; iteration < iterations; ++iteration) {
-    const double error = relative_error(search.conductivity(), truth);
-    misfits.push_back(std::max(search.improve(), 1e-14F));
-    if (iteration % 20 != 0 && iteration + 1 < iterations) continue;
-    std::printf("%3d: the temperatures are off by %.4f, and the conductivity by %.1f%%\n", iteration,
-                std::sqrt(misfits.back()), 100 * error);
-  }
+  const auto progress = [&](const lc::OptimizeProgress& now) {
+    misfits.push_back(std::max(static_cast<float>(now.loss), 1e-14F));
+    if (now.iterations % 20 == 0) {
+      std::printf("%3d: the loss is %.4f, and the conductivity is off by %.1f%%\n", now.iterations, now.loss,
+                  100 * relative_error(found, truth));
+    }
+    return true;
+  };
+  const lc::OptimizeReport report =
+      fit_conductivity(context, plate, measured, found, {.max_iterations = iterations, .progress = progress});
+  std::printf("After %d evaluations the conductivity is off by %.1f%%\n", report.evaluations,
+              100 * relative_error(found, truth));
 
   std::filesystem::create_directories(folder);
-  lc::write_png(folder / "conductivity.png", draw_plates({shades(truth), shades(search.conductivity())}, cells));
+  lc::write_png(folder / "conductivity.png", draw_plates({shades(truth), shades(found)}, cells));
   lc::write_png(folder / "temperature.png", draw_plates({shades(plate.start()), shades(measured)}, cells));
   lc::write_png(folder / "misfit.png", examples::draw_curve(misfits));
   std::printf("Wrote conductivity.png, temperature.png and misfit.png in %s\n", folder.c_str());
@@ -66,7 +72,7 @@ int main(int argc, char** argv) try {
   app.add_option("--device", device, "Where to run")->check(CLI::IsMember(devices));
   app.add_option("--cells", cells, "The side of the plate")->check(CLI::Range(1, 4096));
   app.add_option("--noise", noise, "The thermometer's standard deviation")->check(CLI::Range(0.0, 1.0));
-  app.add_option("--iterations", iterations, "How many steps the search takes")->check(CLI::PositiveNumber);
+  app.add_option("--iterations", iterations, "The most steps of the search")->check(CLI::PositiveNumber);
   app.add_option("--output", folder, "The folder for the pictures");
   CLI11_PARSE(app, argc, argv);
   inverse_heat::run(devices.at(device), cells, noise, iterations, folder);

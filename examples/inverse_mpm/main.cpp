@@ -36,12 +36,11 @@ void run(lacuna::Device device, int steps, int iterations, const std::filesystem
               context.device_name().c_str());
 
   std::vector<float> losses;
-  const Vector3f found = inverse_mpm::aim(flight, {0.5F, -2, 0}, iterations, [&](const Vector3f& velocity, float loss) {
+  flight.aim({0.5F, -2, 0}, iterations, [&](const Vector3f& velocity, double loss) {
     std::printf("%2zu: thrown at (%.4f, %.4f, %.4f) m/s, it misses by %.3f mm\n", losses.size(), velocity.x(),
                 velocity.y(), velocity.z(), 1000 * std::sqrt(loss));
-    losses.push_back(std::max(loss, 1e-14F));
+    losses.push_back(std::max(static_cast<float>(loss), 1e-14F));
   });
-  flight.fly(found);
   std::filesystem::create_directories(folder);
   lacuna::write_png(folder / "loss.png", examples::draw_curve(losses));
   lacuna::write_png(folder / "landing.png", draw_landing(flight.particles(), target));
@@ -61,7 +60,7 @@ int main(int argc, char** argv) try {
   app.option_defaults()->always_capture_default();
   app.add_option("--device", device, "Where to run")->check(CLI::IsMember(devices));
   app.add_option("--steps", steps, "How long the flight is, in steps of 0.4 ms")->check(CLI::PositiveNumber);
-  app.add_option("--iterations", iterations, "How many velocities to try")->check(CLI::PositiveNumber);
+  app.add_option("--iterations", iterations, "The most steps of the search")->check(CLI::PositiveNumber);
   app.add_option("--output", folder, "The folder for the pictures");
   CLI11_PARSE(app, argc, argv);
   run(devices.at(device), steps, iterations, folder);

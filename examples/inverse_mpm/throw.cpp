@@ -53,30 +53,18 @@ Throw::Outcome Throw::differentiate(const Vector3f& velocity, int states) {
   return {loss_.read(), velocity_.grad().read()};
 }
 
-Vector3f aim(Throw& flight, Vector3f velocity, int iterations,
-             const std::function<void(const Vector3f&, float)>& report) {
-  constexpr float longest_step = 1;  // in meters a second
-  // The inverse of the Hessian starts as that of free flight.
-  Eigen::Matrix3f inverse = Eigen::Matrix3f::Identity() / (2 * flight.seconds() * flight.seconds());
-  Throw::Outcome best = flight.differentiate(velocity);
-  report(velocity, best.loss);
-  float caution = 1;
-  for (int iteration = 1; iteration < iterations; ++iteration) {
-    Vector3f step = -inverse * best.gradient;
-    step *= caution / std::max(step.norm() / longest_step, 1.0F);
-    const Throw::Outcome next = flight.differentiate(velocity + step);
-    report(velocity + step, next.loss);
-    const Vector3f change = next.gradient - best.gradient;
-    if (const float curvature = step.dot(change); curvature > 0) {
-      const Eigen::Matrix3f turn = Eigen::Matrix3f::Identity() - step * change.transpose() / curvature;
-      inverse = turn * inverse * turn.transpose() + step * step.transpose() / curvature;
-    }
-    caution = next.loss < best.loss ? 1 : caution / 2;
-    if (next.loss >= best.loss) continue;
-    velocity += step;
-    best = next;
-  }
-  return velocity;
+Vector3f Throw::aim(const Vector3f& velocity, int iterations,
+                    const std::function<void(const Vector3f&, double)>& report) {
+  constexpr double fastest = 5;  // in meters a second along an axis, which keeps the time step stable
+  velocity_.write(velocity);
+  const auto progress = [&](const lc::OptimizeProgress& now) {
+    report(velocity_.read(), now.loss);
+    return true;
+  };
+  // Whatever the status, the velocity is the best one found.
+  (void)lc::optimize(context_, [&] { fly_from_start(/*states=*/32); }, loss_, {velocity_},
+                     {.lower = -fastest, .upper = fastest, .max_iterations = iterations, .progress = progress});
+  return velocity_.read();
 }
 
 }  // namespace inverse_mpm

@@ -19,10 +19,12 @@ class Throw {
   /// Both run the whole flight from the start. The second keeps at most `states` of its states.
   void fly(const Eigen::Vector3f& velocity);
   Outcome differentiate(const Eigen::Vector3f& velocity, int states = 32);
+  /// Lowers the loss from `velocity` on, and returns the best velocity. Calls `report` with each iterate.
+  Eigen::Vector3f aim(const Eigen::Vector3f& velocity, int iterations,
+                      const std::function<void(const Eigen::Vector3f& velocity, double loss)>& report);
 
   [[nodiscard]] const mpm::Particles& particles() const { return simulation_.particles; }
   [[nodiscard]] float loss() const { return loss_.read(); }
-  [[nodiscard]] float seconds() const { return static_cast<float>(steps_) * mpm::Settings().time_step; }
 
   // For those who measure it.
   std::int64_t steps_run = 0;
@@ -39,10 +41,5 @@ class Throw {
   lc::Scalar<Eigen::Vector3f> velocity_;
   lc::Scalar<float> loss_;
 };
-
-/// Lowers the loss by the BFGS method, from `velocity`. Calls `report` with each one that it tries, and returns the
-/// best.
-Eigen::Vector3f aim(Throw& flight, Eigen::Vector3f velocity, int iterations,
-                    const std::function<void(const Eigen::Vector3f& velocity, float loss)>& report);
 
 }  // namespace inverse_mpm

@@ -73,28 +73,17 @@ double share_of_beam_theory(lc::Context& context, int cells) {
   return sag / (bending + shear);
 }
 
-Search::Search(lc::Context& context, const Body& body, lc::Array<Eigen::Vector3d> target)
-    : context_(context), body_(body), target_(std::move(target)) {}
-
-double Search::improve() {
+lc::OptimizeReport fit_stiffness(lc::Context& context, const Body& body, const lc::Array<Eigen::Vector3d>& target,
+                                 lc::OptimizeOptions options) {
   lc::Scalar<double> misfit;
-  lc::Tape tape(context_);
-  tape.record([&] {
-    body_.sag();
-    const lc::Array<Eigen::Vector3d> miss = body_.positions - target_;
-    misfit = lc::dot(miss, miss) / static_cast<double>(target_.size());
-  });
-  tape.backward(misfit);
-
-  // The length of a step is Barzilai and Borwein's, within a bound.
-  constexpr double longest_step = 0.4;
-  const double slope = body_.log_stiffness.grad().read();
-  const double curvature = last_step_ != 0 ? (slope - last_slope_) / last_step_ : 0;
-  last_step_ =
-      -std::copysign(curvature > 0 ? std::min(std::abs(slope) / curvature, longest_step) : longest_step, slope);
-  last_slope_ = slope;
-  body_.log_stiffness.write(body_.log_stiffness.read() + last_step_);
-  return misfit.read();
+  const auto compare = [&] {
+    body.sag();
+    const lc::Array<Eigen::Vector3d> miss = body.positions - target;
+    misfit = lc::dot(miss, miss) / static_cast<double>(target.size());
+  };
+  options.keep_changes = true;  // each sag starts from the last shape
+  const double guess = body.log_stiffness.read();
+  return lc::optimize(context, compare, misfit, {lc::bounded(body.log_stiffness, guess - 2.5, guess + 2.5)}, options);
 }
 
 }  // namespace soft_body

@@ -54,21 +54,9 @@ class Body {
 /// number across it.
 double share_of_beam_theory(lc::Context& context, int cells);
 
-/// Finds the stiffness that gives a shape, by gradient descent.
-class Search {
- public:
-  /// It starts from the body's stiffness, and changes that.
-  Search(lc::Context& context, const Body& body, lc::Array<Eigen::Vector3d> target);
-
-  /// Takes one step, and returns the mean squared distance from the target before it.
-  double improve();
-
- private:
-  lc::Context& context_;
-  const Body& body_;
-  lc::Array<Eigen::Vector3d> target_;
-  double last_step_ = 0;
-  double last_slope_ = 0;
-};
+/// Changes the body's stiffness, by a factor of up to 12, until it sags to the target. The loss is the mean squared
+/// distance from that.
+lc::OptimizeReport fit_stiffness(lc::Context& context, const Body& body, const lc::Array<Eigen::Vector3d>& target,
+                                 lc::OptimizeOptions options = {});
 
 }  // namespace soft_body

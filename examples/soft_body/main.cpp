@@ -31,15 +31,18 @@ void recover(lc::Context& context, const lc::TetrahedralMesh& mesh, double young
   draw(canvas, surface, body, 0, {240, 150, 70});
   lc::write_obj(folder / "sagged.obj", {body.positions.to_vector(), surface.elements});
 
-  Search search(context, body, body.positions.clone());
+  const lc::Array<Eigen::Vector3d> target = body.positions.clone();
   body.log_stiffness.write(std::log(5 * young));
   std::vector<float> misfits;
-  for (int iteration = 0; iteration < iterations && (misfits.empty() || misfits.back() > 1e-14); ++iteration) {
-    const double guess = std::exp(body.log_stiffness.read());
-    misfits.push_back(std::max(static_cast<float>(search.improve()), 1e-15F));
-    std::printf("%2d: at %.0f Pa the shape is off by %.2g m\n", iteration, guess, std::sqrt(misfits.back()));
-    if (iteration == 0) draw(canvas, surface, body, -0.45, {200, 200, 205});
-  }
+  const auto progress = [&](const lc::OptimizeProgress& now) {
+    misfits.push_back(std::max(static_cast<float>(now.loss), 1e-15F));
+    std::printf("%2d: at %.0f Pa the shape is off by %.2g m\n", now.iterations, std::exp(body.log_stiffness.read()),
+                std::sqrt(now.loss));
+    if (now.iterations == 0) draw(canvas, surface, body, -0.45, {200, 200, 205});
+    return true;
+  };
+  const auto report = fit_stiffness(context, body, target, {.max_iterations = iterations, .progress = progress});
+  if (!report.ok()) std::printf("The search ended early: %s\n", report.message.c_str());
   draw(canvas, surface, body, 0.45, {80, 150, 230});
   lc::write_png(folder / "shapes.png", canvas.image);
   lc::write_png(folder / "misfit.png", examples::draw_curve(misfits));

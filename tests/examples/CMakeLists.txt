@@ -16,4 +16,15 @@ if(TARGET mpm)
   set_tests_properties(examples.cloth_writes_its_frames PROPERTIES PASS_REGULAR_EXPRESSION "2.png and .obj")
   lacuna_check(examples.soft_body_draws_its_shapes NEEDS soft_body COMMAND soft_body --iterations 2 --output soft_body_pictures)
   set_tests_properties(examples.soft_body_draws_its_shapes PROPERTIES PASS_REGULAR_EXPRESSION "Wrote shapes.png")
+  # Each of these also fails unless its result agrees with theory.
+  lacuna_check(examples.topology_stiffens_its_cantilever NEEDS topology
+               COMMAND topology --size 8 --iterations 40 --output topology_pictures)
+  set_tests_properties(examples.topology_stiffens_its_cantilever PROPERTIES
+                       PASS_REGULAR_EXPRESSION "With 2[5-7]% of the material, it sags [3-9][.].* times.*Wrote")
+  lacuna_check(examples.waveform_lowers_its_error NEEDS waveform
+               COMMAND waveform --size 100 --iterations 8 --output waveform_pictures)
+  set_tests_properties(examples.waveform_lowers_its_error PROPERTIES
+                       PASS_REGULAR_EXPRESSION "8: .* and [1-5][0-9]% of the speed's error is left.*Wrote")
+  lacuna_check(examples.deformation_bends_an_arch NEEDS deformation
+               COMMAND deformation --size 16 --output deformation_pictures)
 endif()

@@ -48,9 +48,9 @@ TEST(SoftBody, ItsStiffnessIsRecoveredFromItsShape) {
   const soft_body::Body body(context, soft_body::box({1, 0.2, 0.2}, {8, 2, 2}));
   body.log_stiffness.write(std::log(5e5));
   body.sag();
-  soft_body::Search search(context, body, body.positions.clone());
+  const Array<Eigen::Vector3d> target = body.positions.clone();
   body.log_stiffness.write(std::log(2e6));
-  for (int step = 0; step < 20 && search.improve() > 1e-14;) ++step;
+  EXPECT_TRUE(soft_body::fit_stiffness(context, body, target, {.max_iterations = 20}).ok());
   EXPECT_NEAR(std::exp(body.log_stiffness.read()), 5e5, 5);
 }
 

@@ -20,12 +20,13 @@ TEST(InverseHeat, TheSearchFindsTheConductivity) {
   lacuna::testing::TestContext context;
   const Plate plate(context, 32, /*steps=*/30);
   const Conductivity truth = hidden_pattern(context, 32);
-  Search search(context, plate, plate.measure(truth, /*noise=*/0));
-  const double first_error = relative_error(search.conductivity(), truth);
-  const float first_misfit = search.improve();
-  for (int step = 0; step < 80; ++step) search.improve();
-  EXPECT_LT(search.improve(), 1e-2 * first_misfit);
-  EXPECT_LT(relative_error(search.conductivity(), truth), 0.25 * first_error);
+  const Conductivity found(context, 32);
+  found.fill(1);
+  const double first_error = relative_error(found, truth);
+  const lc::OptimizeReport report =
+      fit_conductivity(context, plate, plate.measure(truth, /*noise=*/0), found, {.max_iterations = 80});
+  EXPECT_LT(report.evaluations, 120);
+  EXPECT_LT(relative_error(found, truth), 0.25 * first_error);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ TEST_F(InverseMpm, AimingFindsTheTarget) {
   Throw again(context, 0.03125F, 60, landing);
   again.fly(velocity);
   const float first_loss = again.loss();
-  again.fly(aim(again, velocity, 10, [](const Vector3f&, float) {}));
+  again.fly(again.aim(velocity, 10, [](const Vector3f&, double) {}));
   EXPECT_LT(again.loss(), 1e-2 * first_loss);
 }
 
