@@ -10,13 +10,23 @@
 namespace lacuna::detail {
 namespace {
 
-/// Large allocations are mapped directly: they come zeroed, go back to the system when freed, and can use huge pages.
+constexpr std::int64_t most_spare_bytes = 128 << 20;
+
+/// Large allocations are mapped directly: they come zeroed, can go back to the system when freed, and can use huge
+/// pages.
 bool is_mapped(std::int64_t bytes) { return bytes >= huge_page_bytes; }
 
-std::byte* allocate(std::int64_t bytes, Contents contents, bool guard_pages) {
+std::byte* map_or_reuse(std::int64_t bytes, Contents contents, SpareMappings& spares) {
+  if (std::byte* const spare = contents == Contents::undefined ? spares.take(bytes) : nullptr) return spare;
+  if (std::byte* const fresh = map_huge_pages(bytes)) return fresh;
+  spares.clear();
+  return map_huge_pages(bytes);
+}
+
+std::byte* allocate(std::int64_t bytes, Contents contents, MemoryBudget& budget) {
   if (bytes > INT64_MAX / 2) return nullptr;
-  if (guard_pages) return map_between_guard_pages(bytes);
-  if (is_mapped(bytes)) return map_huge_pages(bytes);
+  if (budget.has_guard_pages()) return map_between_guard_pages(bytes);
+  if (is_mapped(bytes)) return map_or_reuse(bytes, contents, budget.spares());
   void* data = std::aligned_alloc(cache_line_bytes, round_up(bytes, cache_line_bytes));
   if (data != nullptr && contents == Contents::zeros) std::memset(data, 0, bytes);
   return static_cast<std::byte*>(data);
@@ -34,7 +44,9 @@ std::string format_bytes(std::int64_t bytes) {
 }
 
 MemoryBudget::MemoryBudget(std::int64_t limit, std::int64_t gpu_memory, bool guard_pages)
-    : limit_(limit > 0 ? limit : machine_memory() + gpu_memory), has_guard_pages_(guard_pages) {}
+    : limit_(limit > 0 ? limit : machine_memory() + gpu_memory),
+      has_guard_pages_(guard_pages),
+      spares_(std::min(most_spare_bytes, limit_ / 16)) {}
 
 void MemoryBudget::require(std::int64_t bytes, std::string_view purpose) const { require(bytes, held_, purpose); }
 
@@ -49,6 +61,7 @@ void MemoryBudget::charge(std::int64_t bytes, std::string_view purpose) {
   do {
     require(bytes, held, purpose);
   } while (!held_.compare_exchange_weak(held, held + bytes));
+  if (held + bytes > limit_ - spares_.bytes()) spares_.clear();
   std::int64_t peak = peak_;
   while (peak < held + bytes && !peak_.compare_exchange_weak(peak, held + bytes)) {
   }
@@ -63,7 +76,7 @@ Allocation::Allocation(std::shared_ptr<MemoryBudget> budget, std::int64_t bytes,
   if (bytes == 0) return;
   budget_->charge(bytes, purpose);
   bytes_ = bytes;
-  data_ = gpu_ ? gpu_->allocate(bytes) : allocate(bytes, contents, budget_->has_guard_pages());
+  data_ = gpu_ ? gpu_->allocate(bytes) : allocate(bytes, contents, *budget_);
   if (data_ == nullptr) {
     fail<MemoryError>("{} needs {}, and {} has no more memory to give", purpose, format_bytes(bytes),
                       gpu_ ? "the card" : "the system");
@@ -94,7 +107,7 @@ Allocation::~Allocation() {
   } else if (budget_->has_guard_pages()) {
     unmap_with_guard_pages(data_, bytes_);
   } else if (is_mapped(bytes_)) {
-    unmap_pages(data_, bytes_);
+    budget_->spares().put(data_, bytes_);
   } else {
     std::free(data_);
   }

@@ -14,6 +14,7 @@
 #include <lacuna/core/export.hpp>
 
 #include "core/platform/virtual_memory.hpp"
+#include "core/spare_mappings.hpp"
 
 namespace lacuna::detail {
 
@@ -51,6 +52,8 @@ class LACUNA_EXPORT MemoryBudget {
   [[nodiscard]] std::int64_t peak() const { return peak_; }
   /// Whether its allocations on the host lie between pages that cannot be touched.
   [[nodiscard]] bool has_guard_pages() const { return has_guard_pages_; }
+  /// They are not counted as held, but go back to the system before they would pass the limit.
+  [[nodiscard]] SpareMappings& spares() { return spares_; }
 
  private:
   void require(std::int64_t bytes, std::int64_t held, std::string_view purpose) const;
@@ -59,6 +62,7 @@ class LACUNA_EXPORT MemoryBudget {
   bool has_guard_pages_;
   std::atomic<std::int64_t> held_ = 0;
   std::atomic<std::int64_t> peak_ = 0;
+  SpareMappings spares_;
 };
 
 enum class Contents { undefined, zeros };

@@ -117,5 +117,24 @@ TEST(Scalar, HoldsOneValue) {
   EXPECT_EQ(s.clone().read(), Eigen::Vector3f(1, 2, 3));
 }
 
+TEST(LargeArrays, ThatReuseFreedMemoryHaveOnlyTheirOwnValues) {
+  Context context;
+  constexpr int size = 1 << 20;
+  const Array<int> sevens(context, size);
+  sevens.fill(7);
+  std::vector<Array<int>> arrays;
+  for (int round = 0; round < 3; ++round) {
+    for (int count = 0; count < 6; ++count) {
+      arrays.push_back(count % 3 == 0 ? Array<int>(context, size) : sevens.clone());
+      arrays.back().write(0, count);
+    }
+    for (int count = 0; count < 6; ++count) {
+      EXPECT_EQ(arrays[count].read(0), count);
+      EXPECT_EQ(arrays[count].read(size - 1), count % 3 == 0 ? 0 : 7);
+    }
+    arrays.clear();
+  }
+}
+
 }  // namespace
 }  // namespace lacuna::testing
