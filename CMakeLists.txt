@@ -1,5 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(Lacuna VERSION 0.1.0 DESCRIPTION "Sparse layouts, compiled kernels and sparse solvers" LANGUAGES C CXX)
+
+set(lacuna_version_header ${CMAKE_CURRENT_LIST_DIR}/include/lacuna/core/version.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${lacuna_version_header})
+file(STRINGS ${lacuna_version_header} lacuna_version REGEX "^#define LACUNA_VERSION_(MAJOR|MINOR|PATCH) ")
+string(REGEX MATCHALL "[0-9]+" lacuna_version "${lacuna_version}")
+list(JOIN lacuna_version . lacuna_version)
+project(Lacuna VERSION ${lacuna_version} DESCRIPTION "Sparse layouts, compiled kernels and sparse solvers" LANGUAGES C CXX)
 
 option(LACUNA_KERNELS "Build layouts and the kernel compiler (needs LLVM); without it, only Lacuna::linalg" ON)
 option(LACUNA_IO "Build Lacuna::io and the lacuna command (needs OpenVDB)" ${LACUNA_KERNELS})

@@ -10,6 +10,7 @@ set(private_names
   Allocation ContextState Derivative Derivatives EntryBatch EntryLog EntryWriter HandleWatch MemoryBudget OutputFile Recorder
   active_differentiation active_recorder active_tracer format_bytes note_arguments note_elements note_read note_rule
   ThreadListener has_listeners is_going_backward note_host_value tell_listeners ReportedNumbers is_in_bare_no_grad
+  ScopedTimer SpareMappings Timeline timeline_of
   note_scan require_host require_no_recorder require_same_context suspended_host_mode
   Gpu SharedLibrary copy_on_gpu gather_on_gpu objection_on_host scan_on_gpu sort_on_gpu
   LineReader LineWriter MatrixShape WordReader lower_case shown
@@ -29,7 +30,7 @@ endforeach()
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/exports.map @ONLY CONTENT [[
 LACUNA {
   global: _ZN6lacuna*; _ZNK6lacuna*; _ZZN6lacuna*; _ZZNK6lacuna*; _ZGVZN6lacuna*; _ZT[HISVW]N6lacuna*;
-          lacuna_context_*; lacuna_matrix_*; lacuna_solver_*; lacuna_eigenpairs; lacuna_last_error;
+          lacuna_context_*; lacuna_matrix_*; lacuna_solver_*; lacuna_eigenpairs; lacuna_last_error; lacuna_version;
   local: *;
 };
 LACUNA_PRIVATE_@PROJECT_VERSION@ {

@@ -5,6 +5,7 @@
 
 #include "core/entry_log.hpp"
 #include "core/platform/floating_point.hpp"
+#include "core/timeline.hpp"
 #include "sparse/assembly/running_sum.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
@@ -154,6 +155,7 @@ SparseMatrix<T> build_from_log(const std::shared_ptr<EntryLog>& log, const Spars
   const MatrixState<T>* const matrix = previous != nullptr ? &state_of(*previous) : nullptr;
   if (matrix != nullptr) require_same_shape(source, *matrix);
   if (source.context()->gpu()) source.context()->gpu()->finish();  // a kernel that faulted may have left entries out
+  const ScopedTimer timer(timeline_of(*source.context()), MatrixWork::assembly);
   // Entries from before a checkpoint would be missing when its first step runs again.
   note_numbers(std::span<const std::int64_t>(std::array{source.size()}));
   SparseMatrix<T> result =

@@ -132,6 +132,8 @@ llvm::Value* CpuEmitter::runtime_call(std::string_view symbol, llvm::Type* resul
     wrapper = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
                                      llvm::Function::InternalLinkage, name, module_);
     wrapper->setCallingConv(llvm::CallingConv::PreserveAll);
+    // That convention leaves out AVX-512's registers, and splitting them around each call takes quadratic time.
+    if (has_avx512_) wrapper->addFnAttr("no_caller_saved_registers");
     wrapper->addFnAttr(llvm::Attribute::Cold);
     wrapper->setDoesNotThrow();
     const llvm::IRBuilderBase::InsertPointGuard guard(b_);

@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <lacuna/core/version.h>
+
 #define LACUNA_C_EXPORT __attribute__((visibility("default")))
 
 #ifdef __cplusplus
@@ -48,6 +50,9 @@ enum {
   LACUNA_DEVICE_ERROR = -5,
   LACUNA_INTERNAL_ERROR = -6
 };
+
+/* The version of the library that the program has loaded. LACUNA_VERSION_STRING is that of this header. */
+LACUNA_C_EXPORT const char* lacuna_version(void);
 
 /* The cause of this thread's last failure, in one line. It is valid until the next failure on this thread. */
 LACUNA_C_EXPORT const char* lacuna_last_error(void);

@@ -7,6 +7,7 @@
 #include <lacuna/core/error.hpp>
 #include <lacuna/core/scalar.hpp>
 #include <lacuna/core/struct.hpp>
+#include <lacuna/core/version.hpp>
 #include <lacuna/solvers/direct_solver.hpp>
 #include <lacuna/solvers/eigenpairs.hpp>
 #include <lacuna/solvers/factor_queries.hpp>

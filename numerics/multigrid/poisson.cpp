@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/platform/floating_point.hpp"
 #include "core/preparation.hpp"
+#include "core/timeline.hpp"
 #include "core/tracing.hpp"
 #include "numerics/multigrid/poisson_system.hpp"
 #include "snode/storage/tree_storage.hpp"
@@ -47,6 +48,7 @@ class PoissonState {
   void prepare(const Field<T, Axes>& pressure, const PoissonOptions<T, Axes>& options) {
     const DefaultFloatingPoint mode;
     require_usable();
+    const ScopedTimer timer(timeline_of(*context_), MatrixWork::preconditioner);
     check_numbers(options);
     is_prepared_ = false;
     require_own(pressure);
@@ -78,6 +80,7 @@ class PoissonState {
                         const IterationOptions& iteration) {
     const DefaultFloatingPoint mode;
     require_prepared();
+    const ScopedTimer timer(timeline_of(*context_), MatrixWork::iterative_solve);
     check_options(iteration);
     require_own(pressure);
     require_own(source);

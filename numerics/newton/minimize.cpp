@@ -19,6 +19,7 @@ void check_options(const NewtonOptions& options, bool has_constraints) {
   check("tolerance", options.tolerance.value_or(0));
   check("step_tolerance", options.step_tolerance);
   check("max_iterations", options.max_iterations);
+  if (!options.direct.fixed.empty()) fail("minimize takes no `fixed` in its solver's options; call Energy::fix");
   if (options.iterative && has_constraints) fail("constraints need the pivoted LDLT, and not an iterative solver");
 }
 

@@ -80,6 +80,7 @@ void solve_in_double(const Factor& factor, Side side, Columns<const float> b, Co
 template <class T>
 struct ArraySolve {
   ArrayHandle operator()(const ArrayHandle& b) const {
+    const ScopedTimer timer(*timeline, MatrixWork::direct_solve);
     const int rows = factor->matrix.a.rows();
     ArrayMapping<T> mapping(factor->matrix.a.context, b, rows, rows);
     return as_guest([&] {
@@ -98,6 +99,7 @@ struct ArraySolve {
   std::shared_ptr<const Factor> factor;
   std::shared_ptr<const GpuFactor> on_gpu;
   Side side;
+  Timeline* timeline;  ///< for the solves of derivatives
 };
 
 }  // namespace
@@ -155,6 +157,7 @@ FactorReport DirectSolver<T>::compute(const SparseMatrix<T>& a) {
 template <Real T>
 void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, const Columns<const T>* values, Columns<T> x) const {
   const DirectState& state = on_host(state_);
+  const ScopedTimer timer(state.timeline(), MatrixWork::direct_solve, state.factor_bytes * b.count);
   require_right_hand_side(*this, b.rows);
   Eigen::MatrixX<T> lifted;
   if (fixed_) {
@@ -176,6 +179,7 @@ void DirectSolver<T>::solve_columns(Side side, Columns<const T> b, const Columns
 template <Real T>
 ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& load, const ArrayHandle* values) const {
   const DirectState& state = on_host(state_);
+  const ScopedTimer timer(state.timeline(), MatrixWork::direct_solve, state.factor_bytes + load.size());
   ArrayHandle b = load.packed();
   require_right_hand_side(*this, vectors_in(b, state.size).length);
   if (fixed_) {
@@ -185,7 +189,7 @@ ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& load, con
   }
   if (SingularFallback<T>::is_in_use(*this)) return singular_->solve(state, side, b);
   state.preparation.use("a DirectSolver");
-  ArraySolve<T> solve{state.shared_factor(), as_guest([&] { return state.gpu_factor(); }), side};
+  ArraySolve<T> solve{state.shared_factor(), as_guest([&] { return state.gpu_factor(); }), side, &state.timeline()};
   const ArrayHandle x = solve(b);
   if (!is_observed(*state.context())) return x;
   solve.let_tape_hold_factor(state.factor_bytes);
@@ -193,7 +197,7 @@ ArrayHandle DirectSolver<T>::solve_array(Side side, const ArrayHandle& load, con
   Partial by_matrix = a != nullptr ? a->in_product(-1, side, x) : Partial{};
   if (fixed_) by_matrix = fixed_->in_free_rows(by_matrix, x);
   note_solution("a direct solve", x, {{b.shared()}, std::move(by_matrix)},
-                {{}, solve, ArraySolve<T>{solve.factor, solve.on_gpu, other_side(side)}});
+                {{}, solve, ArraySolve<T>{solve.factor, solve.on_gpu, other_side(side), solve.timeline}});
   return x;
 }
 

@@ -89,6 +89,7 @@ void DirectState::make_backend(bool in_float) {
 
 /// Keeps what the last analysis has to offer: its order, and the memory of its factor.
 void DirectState::analyze_again(const Csr<double>& a) {
+  const ScopedTimer timer(timeline_, MatrixWork::analysis);
   const std::shared_ptr<Backend> last = std::move(backend_);
   // LLT takes no hints from the values, so the last scales can wait to be tested with the rest of the matrix.
   const MatchedMatrix matched =
@@ -111,6 +112,7 @@ AnalysisReport DirectState::analyze(const Csr<double>& a) {
 }
 
 FactorReport DirectState::factorize(Csr<double> a) {
+  const ScopedTimer timer(timeline_, MatrixWork::factorization, a.size());
   // A step that a checkpoint runs again should get the same bits, so under a tape no order is revised.
   const bool may_revise = options_.ordering == Ordering::automatic && !is_differentiating();
   const bool has_shape = backend_ && symbolic_->size() == a.rows();

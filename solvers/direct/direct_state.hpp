@@ -3,6 +3,7 @@
 #include <variant>
 
 #include "core/preparation.hpp"
+#include "core/timeline.hpp"
 #include "solvers/direct/gpu/gpu_factor.hpp"
 #include "solvers/direct/kept_scaling.hpp"
 #include "solvers/direct/order_choice.hpp"
@@ -17,6 +18,7 @@ class DirectState {
   DirectState(std::shared_ptr<ContextState> context, DirectOptions options, Accuracy accuracy);
 
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
+  [[nodiscard]] Timeline& timeline() const { return timeline_; }
 
   /// Drops the factor. Comes first in any call that replaces it, so that a failure cannot leave the old one in use.
   void forget_factor();
@@ -65,6 +67,7 @@ class DirectState {
   std::uint64_t factor_serial_ = 0;
   Lazy<std::shared_ptr<const GpuFactor>> gpu_factor_;
   std::string failure_;  // of the last factorization
+  Timeline& timeline_ = timeline_of(*context_);
 };
 
 }  // namespace lacuna::detail

@@ -1,5 +1,7 @@
 #include "solvers/interfaces/c_calls.hpp"
 
+#include <lacuna/core/version.hpp>
+
 namespace lacuna::detail::c {
 namespace {
 
@@ -57,6 +59,8 @@ lacuna_status status_of_exception() noexcept {
 }
 
 }  // namespace lacuna::detail::c
+
+const char* lacuna_version() { return lacuna::version(); }
 
 const char* lacuna_last_error() { return lacuna::detail::c::last_error.data(); }
 

@@ -4,6 +4,7 @@
 #include "core/other_threads.hpp"
 #include "core/platform/floating_point.hpp"
 #include "core/preparation.hpp"
+#include "core/timeline.hpp"
 #include "core/tracing.hpp"
 #include "solvers/iterative/array_system.hpp"
 #include "solvers/iterative/componentwise_map.hpp"
@@ -76,6 +77,7 @@ class ArrayEngine final : public KrylovEngine<T, ArrayHandle> {
     if (x.size() == 0) return {};
 
     const Solving solving(is_busy_);
+    const ScopedTimer timer(timeline_of(*context_), MatrixWork::iterative_solve);
     preparation_.use("a KrylovSolver");
     if (options.warm_start) note_read({x.shared()});
     IterationReport report = solve_in_own_vectors(x.get(), b.get(), options);

@@ -1,5 +1,6 @@
 #include "solvers/iterative/maps.hpp"
 
+#include "core/timeline.hpp"
 #include "solvers/direct/direct_state.hpp"
 #include "solvers/factored/host_factor.hpp"
 #include "solvers/iterative/preconditioners/preconditioners.hpp"
@@ -144,6 +145,7 @@ void set_factor(ContextState& context, const DirectSolver<T>& solver, std::optio
 template <class T>
 Maps make_maps(ContextState& context, KrylovMethod method, const typename KrylovEngine<T, ArrayHandle>::Operator& a,
                const typename KrylovEngine<T, ArrayHandle>::Preconditioning& m, std::optional<Maps> last) {
+  const ScopedTimer timer(timeline_of(context), MatrixWork::preconditioner);
   Maps maps;
   if (const auto* solver = std::get_if<const DirectSolver<T>*>(&m)) set_factor(context, **solver, last, maps);
   last.reset();

@@ -6,6 +6,7 @@
 #include <deque>
 #include <mutex>
 
+#include "core/timeline.hpp"
 #include "sparse/assembly/band_sort.hpp"
 #include "sparse/assembly/band_table.hpp"
 
@@ -121,6 +122,7 @@ std::int64_t stream_bands(ContextState& context, const EntryPieces& pieces, cons
 
 template <class T>
 Csr<T> assemble(const std::shared_ptr<ContextState>& context, const Entries& entries) {
+  const ScopedTimer timer(timeline_of(*context), MatrixWork::assembly);
   const EntryPieces pieces(entries.runs);
   const EntryBands bands(*context, pieces, entries.rows, entries.columns);
   const auto pattern = std::make_shared<Pattern>(*context, entries.rows, entries.columns);

@@ -1,6 +1,7 @@
 // New values on a known pattern. The first refill searches for each entry's slot, and later ones follow its routes.
 #include <atomic>
 
+#include "core/timeline.hpp"
 #include "sparse/algebra/convert.hpp"
 #include "sparse/assembly/assemble.hpp"
 #include "sparse/assembly/entry_bands.hpp"
@@ -98,6 +99,7 @@ std::optional<Csr<T>> sum_on_pattern(const Csr<T>& previous, const EntryPieces& 
 
 template <class T>
 Csr<T> reassemble(const Csr<T>& previous, const Entries& entries) {
+  const ScopedTimer timer(timeline_of(*previous.context), MatrixWork::assembly);
   if (previous.block != entries.entry_block) {
     return with_block(reassemble(with_block(previous, entries.entry_block), entries), previous.block);
   }

@@ -1,6 +1,7 @@
 #include "sparse/assembly/running_sum.hpp"
 
 #include "core/bytes.hpp"
+#include "core/timeline.hpp"
 #include "sparse/algebra/convert.hpp"
 
 namespace lacuna::detail {
@@ -58,6 +59,7 @@ Csr<T> fitted_to(const Csr<T>& previous, const Csr<T>& sum) {
 
 template <class T>
 void RunningSum<T>::add(std::span<const EntrySegment> segments) {
+  const ScopedTimer timer(timeline_of(context()), MatrixWork::assembly);
   const int stride = entry_value_offset + known_.area() * static_cast<int>(sizeof(T));
   std::vector<EntryRun> runs;
   runs.reserve(segments.size());
@@ -166,6 +168,7 @@ void RunningSum<T>::take_from_slabs() {
 
 template <class T>
 Csr<T> RunningSum<T>::finish(const Csr<T>* previous) {
+  const ScopedTimer timer(timeline_of(context()), MatrixWork::assembly);
   if (!is_complete(previous)) {
     if (known_.values) move_to_slabs();
     take_from_slabs();

@@ -2,6 +2,7 @@
 #include "sparse/gpu/assemble.hpp"
 
 #include "core/gpu/algorithms.hpp"
+#include "core/timeline.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/gpu/maxima.hpp"
 
@@ -111,6 +112,7 @@ std::shared_ptr<const GpuPattern> pattern_of(const ContextState& context, int ro
 }
 
 GpuCsr assemble(const std::shared_ptr<ContextState>& context, ScalarType type, const Entries& entries) {
+  const ScopedTimer timer(timeline_of(*context), MatrixWork::assembly);
   const EntryView view = view_of(entries.runs.front());
   const Layout layout = lay_out(*context, view, entries.rows, entries.columns);
   GpuCsr sum = GpuCsr{context, layout.pattern, entries.entry_block, type}.with_new_values();
@@ -119,6 +121,7 @@ GpuCsr assemble(const std::shared_ptr<ContextState>& context, ScalarType type, c
 }
 
 GpuCsr reassemble(const GpuCsr& previous, const Entries& entries) {
+  const ScopedTimer timer(timeline_of(*previous.context), MatrixWork::assembly);
   if (previous.block != entries.entry_block) {
     return with_block(reassemble(with_block(previous, entries.entry_block), entries), previous.block);
   }

@@ -4,6 +4,7 @@ lacuna_test(numerics EVERY_DEVICE
 lacuna_test(sampling EVERY_DEVICE SOURCES sampling_test.cpp splatting_test.cpp textures_test.cpp LIBRARIES Lacuna::lacuna)
 lacuna_test(small_solvers EVERY_DEVICE SOURCES small_solver_gradients_test.cpp small_solvers_test.cpp
   LIBRARIES Lacuna::lacuna)
+lacuna_test(matrix_profile EVERY_DEVICE SOURCES profile_test.cpp LIBRARIES Lacuna::lacuna)
 add_subdirectory(differences)
 lacuna_test(poisson EVERY_DEVICE SOURCES poisson_errors_test.cpp poisson_test.cpp LIBRARIES Lacuna::lacuna TBB::tbb)
 lacuna_test(matrix_free EVERY_DEVICE SOURCES krylov/matrix_free_test.cpp LIBRARIES Lacuna::lacuna)

@@ -105,6 +105,7 @@ TEST_F(PulledChain, ItSaysWhyItStoppedShort) {
   EXPECT_TRUE(is_ok(minimize(energy, {.tolerance = 0, .step_tolerance = 1e-6})));
   expect_straight(2e-6);
   EXPECT_TRUE(throws<UsageError>([&] { (void)minimize(energy, {.tolerance = -1}); }, "tolerance"));
+  EXPECT_TRUE(throws<UsageError>([&] { (void)minimize(energy, {.direct = {.fixed = {0}}}); }, "Energy::fix"));
 }
 
 TEST_F(PulledChain, WithNothingHeldItIsSingular) {

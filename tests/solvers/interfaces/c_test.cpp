@@ -141,5 +141,7 @@ TEST_F(CInterface, MistakesAreStatusesWithMessages) {
   EXPECT_TRUE(refused(lacuna_solver_set(solver, LACUNA_PRECONDITIONER, 5), "from 0 to 4"));
 }
 
+TEST(CVersion, TheLibraryHasThatOfTheHeader) { EXPECT_STREQ(lacuna_version(), LACUNA_VERSION_STRING); }
+
 }  // namespace
 }  // namespace lacuna::testing
