@@ -6,7 +6,7 @@
 # What the installed headers declare has the symbol version LACUNA. The libraries also need these of each other. They get
 # a private version that names the release, so that the loader refuses to mix two.
 set(private_names
-  ArrayDerivatives ArrayIdentity ArrayShape ArraySharing ArrayState ArrayStorage PendingSlot can_map_pages
+  ArrayDerivatives ArrayIdentity ArrayShape ArraySharing ArrayState ArrayStorage ArrayView PendingSlot can_map_pages
   Allocation ContextState Derivative Derivatives EntryBatch EntryLog EntryWriter HandleWatch MemoryBudget OutputFile Recorder
   active_differentiation active_recorder active_tracer format_bytes note_arguments note_elements note_read note_rule
   ThreadListener has_listeners is_going_backward note_host_value tell_listeners ReportedNumbers is_in_bare_no_grad

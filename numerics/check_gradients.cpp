@@ -143,9 +143,11 @@ GradientReport check_gradients(Context& context, const std::function<void()>& fu
     fail("check_gradients needs an input, a direction, and a tolerance that is not negative");
   }
   std::vector<Datum> data;
-  data.reserve(inputs.size());
-  for (const GradientInput& input : inputs)
-    data.push_back(differentiable_datum(context, Internals::of(input), "check_gradients"));
+  for (const GradientInput& input : inputs) {
+    const Datum& datum = data.emplace_back(datum_of(Internals::of(input)));
+    require_same_context(*Internals::of(context), *context_of(datum), "check_gradients and its input");
+    if (!has_gradient(datum)) fail("cannot check the gradient of {}, which is not differentiable", describe(datum));
+  }
   const std::function<void()> in_own_mode = [&] { call_host(function); };
   Checker checker(context, in_own_mode, loss, options);
   const auto slopes = checker.differentiate(data);

@@ -10,8 +10,7 @@ namespace {
 std::vector<Flattening> flatten_all(Context& context, const std::vector<GradientInput>& items) {
   std::vector<Flattening> flattenings;
   flattenings.reserve(items.size());
-  for (const GradientInput& item : items)
-    flattenings.emplace_back(differentiable_datum(context, Internals::of(item), "jacobian"));
+  for (const GradientInput& item : items) flattenings.emplace_back(context, Internals::of(item), "jacobian");
   return flattenings;
 }
 
@@ -40,19 +39,24 @@ void find_jacobian(Context& context, const std::function<void()>& function, cons
     const Array<double> row(context, columns);
     const auto copy_row = [&] {
       for (int first = 0; const Flattening& cause : causes) {
-        if (has_recorded(tape, cause.datum())) cause.read(gradient_of(cause.datum()), row, first);
+        if (has_recorded(tape, cause.owner())) cause.read(cause.gradient(), row, first);
         first += cause.size();
       }
       next_row = std::ranges::copy(row.to_vector(), next_row).out;
     };
     for (const Flattening& effect : effects) {
-      const Datum seed = gradient_of(effect.datum());
+      // The output's own gradient serves as the seed.
+      const Datum& owner = effect.owner();
+      const auto seed = owner.tree
+                            ? Internals::make<Seed>(effect.data(), effect.gradient())
+                            : Internals::make<Seed>(ArrayHandle(owner.array), ArrayHandle(owner.array->gradient()));
       const Array<double> unit_vector(context, effect.size());
       for (int k = 0; k < effect.size(); ++k) {
+        derivative_of(gradient_of(owner))->clear();
         unit_vector.write(k, 1);
-        effect.write(seed, unit_vector, 0);
+        effect.write(effect.gradient(), unit_vector, 0);
         unit_vector.write(k, 0);
-        tape.backward({Internals::make<Seed>(handle_of(effect.datum()), handle_of(seed))});
+        tape.backward({seed});
         copy_row();
       }
     }

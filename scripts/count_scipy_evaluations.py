@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the loss and the evaluations of SciPy's L-BFGS-B on the problems of standard_problems_test.cpp. Needs scipy."""
+"""Prints the loss and the evaluations of SciPy's L-BFGS-B for standard_problems_test.cpp. Needs scipy."""
 
 from collections.abc import Callable
 from typing import Any

@@ -57,7 +57,9 @@ def cantilever(side: int, unknowns: int, material: Material) -> tuple[Any, Any]:
     def part(a: tuple[int, ...], b: tuple[int, ...]) -> Any:
         weights = scipy.sparse.csr_matrix((stiffness, (nodes[a], nodes[b])), shape=(count, count))[held:, held:]
         blocks = weights.data[:, None, None] * coupling(a, b, unknowns)
-        return scipy.sparse.bsr_matrix((blocks, weights.indices, weights.indptr), shape=(unknowns * (count - held),) * 2)
+        return scipy.sparse.bsr_matrix(
+            (blocks, weights.indices, weights.indptr), shape=(unknowns * (count - held),) * 2
+        )
 
     matrix = sum(sum(part(a, b) for b in CORNERS) for a in CORNERS)
     return matrix, np.indices(shape).reshape(3, -1).T[held:]

@@ -18,18 +18,6 @@ void evaluate_pending_arrays() { Differentiation::evaluate_pending_arrays(); }
 
 bool has_recorded(const Tape& tape, const Datum& datum) { return Internals::of(tape)->nodes().contains(key_of(datum)); }
 
-Datum differentiable_datum(Context& context, const DataHandle& handle, std::string_view operation) {
-  Datum datum = datum_of(handle);
-  require_same_context(*Internals::of(context), *context_of(datum), fmt::format("{} and its data", operation));
-  if (!has_gradient(datum))
-    fail("{} needs the gradient of {}, which is not differentiable", operation, describe(datum));
-  return datum;
-}
-
-DataHandle handle_of(const Datum& datum) {
-  return datum.array ? DataHandle(ArrayHandle(datum.array)) : DataHandle(datum.tree->handle(datum.field));
-}
-
 double read_number(const ArrayHandle& scalar) {
   Word word = 0;
   scalar.read({}, &word);

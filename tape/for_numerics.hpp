@@ -12,7 +12,6 @@
 
 namespace lacuna {
 
-class Context;
 class Tape;
 
 namespace detail {
@@ -29,9 +28,6 @@ void evaluate_pending_arrays();
 
 [[nodiscard]] bool has_recorded(const Tape& tape, const Datum& datum);
 
-/// Throws UsageError, naming the operation, unless the data is differentiable and belongs to the context.
-[[nodiscard]] Datum differentiable_datum(Context& context, const DataHandle& handle, std::string_view operation);
-[[nodiscard]] DataHandle handle_of(const Datum& datum);
 /// The value of a Scalar of `float` or `double`.
 [[nodiscard]] double read_number(const ArrayHandle& scalar);
 

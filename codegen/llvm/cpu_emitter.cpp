@@ -124,11 +124,17 @@ void CpuEmitter::report_fault(const Llvms& arguments) {
 
 /// These calls are rare. So they go through a function that saves every register, and the code around them spills none.
 llvm::Value* CpuEmitter::runtime_call(std::string_view symbol, llvm::Type* result, llvm::ArrayRef<Llvm> arguments) {
+  // With AVX-512 the wrapper may change the registers of its arguments, and LLVM's callers expect that only of the part
+  // that an argument fills. So each fills a whole one.
+  Llvms words;
+  llvm::SmallVector<llvm::Type*> parameters;
+  for (const Llvm argument : arguments) {
+    words.push_back(argument->getType()->isIntegerTy() ? b_.CreateZExt(argument, b_.getInt64Ty()) : argument);
+    parameters.push_back(words.back()->getType());
+  }
   const std::string name = std::string(symbol) + ".saving_registers";
   llvm::Function* wrapper = module_.getFunction(name);
   if (wrapper == nullptr) {
-    llvm::SmallVector<llvm::Type*> parameters;
-    for (const Llvm argument : arguments) parameters.push_back(argument->getType());
     wrapper = llvm::Function::Create(llvm::FunctionType::get(result, parameters, false),
                                      llvm::Function::InternalLinkage, name, module_);
     wrapper->setCallingConv(llvm::CallingConv::PreserveAll);
@@ -140,10 +146,13 @@ llvm::Value* CpuEmitter::runtime_call(std::string_view symbol, llvm::Type* resul
     b_.SetInsertPoint(llvm::BasicBlock::Create(b_.getContext(), "", wrapper));
     if (math_.instructions == MathLibrary::Instructions::avx2)
       b_.CreateIntrinsic(llvm::Intrinsic::x86_avx_vzeroupper, {}, {});
-    const Llvm value = call(symbol, result, Llvms(llvm::make_pointer_range(wrapper->args())));
+    Llvms narrowed;
+    for (llvm::Argument& word : wrapper->args())
+      narrowed.push_back(b_.CreateTruncOrBitCast(&word, arguments[word.getArgNo()]->getType()));
+    const Llvm value = call(symbol, result, narrowed);
     result->isVoidTy() ? b_.CreateRetVoid() : b_.CreateRet(value);
   }
-  llvm::CallInst* const instruction = b_.CreateCall(wrapper, arguments);
+  llvm::CallInst* const instruction = b_.CreateCall(wrapper, words);
   instruction->setCallingConv(wrapper->getCallingConv());
   return instruction;
 }

@@ -2,6 +2,7 @@
 #include <lacuna/numerics/reorder.hpp>
 #include <lacuna/numerics/scan.hpp>
 
+#include "core/array/array_view.hpp"
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
 #include "numerics/arrays/packed_data.hpp"
@@ -32,10 +33,23 @@ void require_permutation(const ArrayState& order) {
        index);
 }
 
+/// Whether one element may be at different positions in the two, and so have two places to go.
+bool are_entangled(const ArrayHandle& a, const ArrayHandle& b) {
+  if (a.owner() != b.owner()) return false;
+  const ArrayView whole(a.owner()->extents(), nullptr);
+  const ArrayView& first = a.is_view() ? *a.view() : whole;
+  const ArrayView& second = b.is_view() ? *b.view() : whole;
+  return !first.has_same_map(second) && first.may_overlap(second);
+}
+
 void require_movable(const char* operation, const ArrayHandle& by, std::initializer_list<ArrayHandle> arrays) {
   require_host(operation);
   for (const ArrayHandle& array : arrays) {
     if (array.size() != by.size()) fail("cannot {} {} by {}", operation, array.describe(), by.describe());
+    for (const ArrayHandle& other : arrays) {
+      if (are_entangled(array, other))
+        fail("cannot {} both {} and {}, which may overlap", operation, array.describe(), other.describe());
+    }
   }
 }
 

@@ -16,11 +16,13 @@ struct Negligible {
   double fall;
 };
 constexpr Negligible in_double{.step = 1e-6, .gradient = 1e-5, .fall = 2e-9};
-constexpr Negligible in_single{.step = 1e-4, .gradient = 1e-3, .fall = 1e-6};
+constexpr Negligible in_single{.step = 1e-4, .gradient = 1e-3, .fall = 1e-7};
 
 /// One short step proves nothing: it may only have crossed a narrow valley.
 constexpr int idle_steps_to_end = 3;
 constexpr int patience = 20;
+/// With no curvature to go by, a step is this share of the inputs' size.
+constexpr double share_of_a_blind_step = 0.2;
 
 class Lbfgs {
  public:
@@ -32,6 +34,18 @@ class Lbfgs {
         has_tolerance_(options.tolerance.has_value()) {}
 
   std::optional<Outcome> operator()(Point& now) {
+    std::optional<Outcome> outcome = iterate(now);
+    const std::optional<Point> lower = outcome ? move_a_neglected_input(now) : std::nullopt;
+    if (!lower) return outcome;
+    now = start_ = objective_.remeasured(*lower);
+    curvature_.forget();
+    idle_steps_ = steps_since_record_ = 0;
+    least_steepness_ = INFINITY;
+    return std::nullopt;
+  }
+
+ private:
+  std::optional<Outcome> iterate(Point& now) {
     const std::optional<LongVector> step = curvature_.step(now);
     SearchedLine line = step ? search_line(objective_, now, *step, 1) : SearchedLine{};
     if (!line.point) {
@@ -48,7 +62,30 @@ class Lbfgs {
     return idle_steps_ >= idle_steps_to_end && !has_tolerance_ ? std::optional(Outcome{}) : std::nullopt;
   }
 
- private:
+  /// An input whose first size was far below its true scale hardly moves, and no test of the whole vector sees that. So
+  /// before the search ends, each input that has not clearly had its turn gets a line search of its own.
+  [[nodiscard]] std::optional<Point> move_a_neglected_input(const Point& now) {
+    if (objective_.input_count() == 1) return std::nullopt;
+    const auto largest_of = [&](const LongVector& vector) {
+      return objective_.largest([&](const Int& k) { return vector[k]; });
+    };
+    const LongVector downhill = curvature_.steepest_descent(now);
+    for (int input = 0; input < objective_.input_count(); ++input) {
+      const LongVector direction = objective_.only_input(input, downhill);
+      const LongVector x = objective_.only_input(input, now.x);
+      const LongVector first_x = objective_.only_input(input, start_.x);
+      const double steepness = largest_of(direction);
+      const double size = largest_of(x) > 0 ? largest_of(x) : 1;
+      const bool has_travelled = objective_.largest([&](const Int& k) { return x[k] - first_x[k]; }) > size / 10;
+      const bool has_flattened = steepness <= 1e-3 * largest_of(objective_.only_input(input, start_.gradient));
+      if (steepness == 0 || (has_travelled && has_flattened)) continue;
+      SearchedLine line = search_line(objective_, now, direction, share_of_a_blind_step * size / steepness);
+      const bool has_fallen = line.point && now.loss - line.point->loss > negligible_.fall * std::abs(now.loss);
+      if (has_fallen && distance(now, *line.point) > size / 100) return std::move(line.point);
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] double reach(const Point& point) const {
     return objective_.largest([&](const Int& k) { return point.x[k]; });
   }
@@ -56,11 +93,9 @@ class Lbfgs {
     return objective_.largest([&](const Int& k) { return a.x[k] - b.x[k]; });
   }
 
-  /// With no curvature to go by, a step is a share of the inputs' size.
   [[nodiscard]] double length_of_a_blind_step(const Point& from) const {
-    constexpr double share = 0.2;
     const double size = reach(from);
-    return share * (size > 0 ? size : 1);
+    return share_of_a_blind_step * (size > 0 ? size : 1);
   }
 
   /// The smaller of the loss and its fall, since a constant in the loss swells one, and a bad start the other.
@@ -83,7 +118,7 @@ class Lbfgs {
   [[nodiscard]] Outcome judge_stall(const Point& now, const SearchedLine& line) const {
     const double last_place = last_place_of(objective_);
     const double noise = std::max(1024 * last_place * std::abs(now.loss), 1e-6 * scale_of_loss(now));
-    if (line.likely_fall > noise && line.likely_distance > 16 * last_place * reach(now)) {
+    if (!(line.likely_fall <= noise || line.likely_distance <= 16 * last_place * reach(now))) {
       return {Status::line_search_failed,
               "no step against the gradient lowers the loss, which may have a kink or a jump there, or vary between "
               "calls; try Optimizer::adam"};

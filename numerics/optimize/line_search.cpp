@@ -45,7 +45,7 @@ double extrapolate(const Trial& start, const Trial& near) {
 SearchedLine search_line(Objective& objective, const Point& from, const LongVector& direction, double first_step) {
   constexpr double sufficient_decrease = 1e-4;
   constexpr double sufficient_flattening = 0.9;
-  constexpr int most_trials = 25;
+  constexpr int most_trials = 40;
   const double rounding = 4 * last_place_of(objective) * std::abs(from.loss);
   const Trial start = measure(objective, from, direction, 0, from);
   SearchedLine result;
@@ -71,10 +71,11 @@ SearchedLine search_line(Objective& objective, const Point& from, const LongVect
     const bool seems_to_fall = std::abs(rise) <= rounding && trial.slope <= -0.8 * start.slope;
     const bool is_lower = trial.point.is_finite() && (has_fallen || seems_to_fall);
     if (is_lower && trial.slope >= sufficient_flattening * start.slope) return {std::move(trial.point)};
-    if (trial.point.is_finite() && trial.slope > 0 && std::isinf(result.likely_fall)) {
+    if (trial.point.is_finite() && trial.slope > 0) {
       const double likely_step = step * start.slope / (start.slope - trial.slope);
-      result.likely_distance = likely_step * objective.largest([&](const Int& k) { return direction[k]; });
-      result.likely_fall = -start.slope * likely_step / 2;
+      const double length = objective.largest([&](const Int& k) { return direction[k]; });
+      result.likely_distance = std::fmax(result.likely_distance, likely_step * length);
+      result.likely_fall = std::fmax(result.likely_fall, -start.slope * likely_step / 2);
     }
     if (is_lower) {
       near = std::move(trial);
@@ -82,6 +83,8 @@ SearchedLine search_line(Objective& objective, const Point& from, const LongVect
       far = std::move(trial);
     }
     step = far ? interpolate(near, *far) : extrapolate(start, near);
+    // A first step may be many powers of ten too long, and a cubic takes only two thirds off a steeper rise.
+    if (far && near.step == 0 && trials >= 3) step = std::min(step, far->step / 30);
   }
   if (near.point.loss < from.loss - rounding) result.point = std::move(near.point);
   return result;

@@ -7,10 +7,10 @@ namespace lacuna::detail::optimization {
 struct SearchedLine {
   /// Empty if no step lowered the loss.
   std::optional<Point> point;
-  /// A parabola through the slopes at the start and at the first trial beyond the minimum gives these: how far the
-  /// minimum is in the max norm, and how much lower. They are infinite if there was no such trial.
-  double likely_distance = INFINITY;
-  double likely_fall = INFINITY;
+  /// How far the minimum is in the max norm, and how much lower: the most that the slopes at the start and at any trial
+  /// beyond the minimum suggest. They are NaN if there was no such trial.
+  double likely_distance = NAN;
+  double likely_fall = NAN;
 };
 
 /// Looks along `from.x + t direction`, bent into the box, for a point that meets Wolfe's conditions. It tries

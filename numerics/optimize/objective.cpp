@@ -1,7 +1,5 @@
 #include "numerics/optimize/objective.hpp"
 
-#include <set>
-
 #include <lacuna/tape/tape.hpp>
 
 #include "core/fail.hpp"
@@ -13,37 +11,35 @@ namespace lacuna::detail::optimization {
 Objective::Objective(Context& context, const std::function<void()>& function, const ArrayHandle& loss,
                      const std::vector<OptimizeInput>& inputs, const OptimizeOptions& options)
     : context_(context), function_(function), loss_(loss), keeps_changes_(options.keep_changes) {
-  std::set<DatumKey> listed;
   for (const OptimizeInput& input : inputs) {
-    const Datum datum = differentiable_datum(context, Internals::of(input).data, "optimize");
-    if (!listed.insert(key_of(datum)).second) fail("optimize was given {} twice", describe(datum));
-    parts_.push_back({Flattening(datum), size_});
+    Flattening numbers(context, Internals::of(input).data, "optimize");
+    if (std::ranges::any_of(parts_, [&](const Part& earlier) { return earlier.numbers.may_overlap(numbers); }))
+      fail("optimize was given {} twice, or with a view that may overlap it", numbers.describe());
+    is_single_ = is_single_ || numbers.is_single();
+    parts_.push_back({std::move(numbers), size_});
     size_ = to_int(std::int64_t{size_} + parts_.back().numbers.size());
-    is_single_ = is_single_ || holds_single_precision(datum);
   }
   start_ = new_vector();
   lower_ = new_vector();
   upper_ = new_vector();
-  for (std::size_t index = 0; Part & part : parts_) {
-    part.numbers.read(part.numbers.datum(), start_, part.first);
+  for (std::size_t index = 0; const Part& part : parts_) {
+    part.numbers.read(part.numbers.data(), start_, part.first);
     set_box(part, Internals::of(inputs[index++]), options);
-    if (options.method == Optimizer::lbfgs) choose_unit(part);
   }
   // An iterate must be able to equal its bound.
   round_to_inputs(lower_);
   round_to_inputs(upper_);
   run([&] { for_each(start_, [&](const Int& k) { start_[k] = clamped(k, start_[k]); }); });
   write_inputs(start_);
+  if (options.method == Optimizer::lbfgs) start_ = remeasured({start_, new_vector()}).x;
 }
 
 void Objective::read_bound(const Part& part, const Bound& bound, const LongVector& vector) const {
-  const Datum& input = part.numbers.datum();
   if (const auto* handle = std::get_if<DataHandle>(&bound)) {
-    const Datum datum = datum_of(*handle);
-    require_same_context(*Internals::of(context_), *context_of(datum), "optimize and a bound");
-    if (datum.array && !std::ranges::equal(datum.array->extents(), input.array->extents()))
-      fail("{} cannot bound {}, as their extents differ", describe(datum), describe(input));
-    return part.numbers.read(datum, vector, part.first);
+    const auto* const array = std::get_if<ArrayHandle>(handle);
+    if (array != nullptr && !std::ranges::equal(array->extents(), std::get<ArrayHandle>(part.numbers.data()).extents()))
+      fail("{} cannot bound {}, as their extents differ", array->describe(), part.numbers.describe());
+    return part.numbers.read(*handle, vector, part.first);
   }
   run([&] {
     parallel_for(number_argument<int>(part.numbers.size()), [&](const Int& k) {
@@ -63,34 +59,47 @@ void Objective::set_box(const Part& part, const BoundedData& input, const Optimi
     return Double(!(lower <= upper && lower < INFINITY && upper > -INFINITY));
   });
   if (has_fault != 0)
-    fail("the bounds of {} leave a number no value: they cross, or one is NaN", describe(part.numbers.datum()));
+    fail("the bounds of {} leave a number no value: they cross, or one is NaN", part.numbers.describe());
 }
 
-/// Inputs of different units could not share a step length. Each is measured by its first size, or else by its box.
-void Objective::choose_unit(Part& part) const {
-  double size = largest_in(part, [&](const Int& k) { return clamped(k, start_[k]); });
-  if (size == 0) size = largest_in(part, [&](const Int& k) { return upper_[k] - lower_[k]; });
-  if (!std::isnormal(size)) return;
-  part.unit = std::ldexp(1.0, std::ilogb(size));
-  run([&] {
-    parallel_for(number_argument<int>(part.numbers.size()), [&](const Int& k) {
-      const Int place = number_argument<int>(part.first) + k;
-      for (const LongVector* vector : {&start_, &lower_, &upper_})
-        (*vector)[place] = (*vector)[place] / number_argument<double>(part.unit);
+Point Objective::remeasured(const Point& point) {
+  Point result{point.x.clone(), point.gradient.clone(), point.loss};
+  for (Part& part : parts_) {
+    double size = largest_in(part, [&](const Int& k) { return point.x[k]; });
+    if (size == 0) size = std::min(largest_in(part, [&](const Int& k) { return upper_[k] - lower_[k]; }), 1.0);
+    if (!std::isnormal(size)) continue;
+    const double factor = std::ldexp(1.0, std::ilogb(size));
+    part.unit *= factor;
+    run([&] {
+      parallel_for(number_argument<int>(part.numbers.size()), [&](const Int& k) {
+        const Int place = number_argument<int>(part.first) + k;
+        for (const LongVector& vector : {result.x, lower_, upper_})
+          vector[place] = vector[place] / number_argument<double>(factor);
+        result.gradient[place] = result.gradient[place] * number_argument<double>(factor);
+      });
     });
-  });
+  }
+  measure_gradient(result);
+  return result;
+}
+
+LongVector Objective::only_input(int input, const LongVector& vector) const {
+  const Part& part = parts_[input];
+  LongVector result = new_vector();
+  const int end = part.first + part.numbers.size();
+  result.slice(Axis(0), part.first, end).assign(vector.slice(Axis(0), part.first, end));
+  return result;
 }
 
 void Objective::write_inputs(const LongVector& x) const {
-  for (const Part& part : parts_) part.numbers.write(part.numbers.datum(), x, part.first, part.unit);
+  for (const Part& part : parts_) part.numbers.write(part.numbers.data(), x, part.first, part.unit);
 }
 
 /// Passes the numbers through the inputs, which keep them.
 void Objective::round_to_inputs(const LongVector& vector) const {
   write_inputs(vector);
   for (const Part& part : parts_) {
-    if (holds_single_precision(part.numbers.datum()))
-      part.numbers.read(part.numbers.datum(), vector, part.first, 1 / part.unit);
+    if (part.numbers.is_single()) part.numbers.read(part.numbers.data(), vector, part.first, 1 / part.unit);
   }
 }
 
@@ -110,6 +119,11 @@ Point Objective::evaluate(LongVector x) {
                         [&](const KeepGradients& keep_gradients) { differentiate(point, keep_gradients); });
   }
   ++evaluations_;
+  measure_gradient(point);
+  return point;
+}
+
+void Objective::measure_gradient(Point& point) const {
   point.steepness = point.residual = 0;
   for (const Part& part : parts_) {
     const double own = largest_in(part, [&](const Int& k) {
@@ -119,7 +133,6 @@ Point Objective::evaluate(LongVector x) {
     point.steepness = larger(point.steepness, own);
     point.residual = larger(point.residual, own / part.unit);
   }
-  return point;
 }
 
 void Objective::differentiate(Point& point, const KeepGradients& keep_gradients) {
@@ -129,11 +142,11 @@ void Objective::differentiate(Point& point, const KeepGradients& keep_gradients)
   const LongVector gradient = new_vector();
   // That calls the host's rules and steps. The loss's type plays no part.
   call_host([&] { tape.backward(Internals::make<Scalar<double>>(loss_)); });
-  const auto is_used = [&](const Part& part) { return has_recorded(tape, part.numbers.datum()); };
+  const auto is_used = [&](const Part& part) { return has_recorded(tape, part.numbers.owner()); };
   if (std::ranges::none_of(parts_, is_used))
-    fail("the function of optimize uses none of its inputs, such as {}", describe(parts_[0].numbers.datum()));
+    fail("the function of optimize uses none of its inputs, such as {}", parts_[0].numbers.describe());
   for (const Part& part : parts_) {
-    if (is_used(part)) part.numbers.read(gradient_of(part.numbers.datum()), gradient, part.first, part.unit);
+    if (is_used(part)) part.numbers.read(part.numbers.gradient(), gradient, part.first, part.unit);
   }
   point.gradient = Internals::make<LongVector>(Internals::of(gradient).get().constant());  // which outlasts the undoing
   point.loss = read_number(loss_);

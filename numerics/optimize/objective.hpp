@@ -39,6 +39,13 @@ class Objective {
   /// Leaves the data as the function does at `x`.
   void finish_at(const LongVector& x) const;
 
+  /// Inputs of different units could not share a step length, so the vector has each in a unit of its own. This takes
+  /// their sizes at the point as their units, and gives the point in those. Any other vector is then out of date.
+  [[nodiscard]] Point remeasured(const Point& point);
+  [[nodiscard]] int input_count() const { return static_cast<int>(parts_.size()); }
+  /// A copy with zeros for all the other inputs.
+  [[nodiscard]] LongVector only_input(int input, const LongVector& vector) const;
+
   [[nodiscard]] Context& context() const { return context_; }
   [[nodiscard]] int evaluations() const { return evaluations_; }
   /// Whether an input or the loss holds `float`s. Known after the first evaluation.
@@ -67,7 +74,7 @@ class Objective {
 
   void read_bound(const Part& part, const Bound& bound, const LongVector& vector) const;
   void set_box(const Part& part, const BoundedData& input, const OptimizeOptions& options) const;
-  void choose_unit(Part& part) const;
+  void measure_gradient(Point& point) const;
   void round_to_inputs(const LongVector& vector) const;
   void call_function() const;
   void differentiate(Point& point, const KeepGradients& keep_gradients);

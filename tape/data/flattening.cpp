@@ -3,6 +3,8 @@
 #include <lacuna/runtime/launch/kernel.hpp>
 #include <lacuna/runtime/trace/reference.hpp>
 
+#include "core/array/array_view.hpp"
+#include "core/fail.hpp"
 #include "runtime/trace/local_derivatives.hpp"
 #include "snode/bulk/cell_lists.hpp"
 
@@ -23,40 +25,73 @@ ArrayHandle coordinates_of(const Datum& field) {
   return cells.get().constant();
 }
 
-}  // namespace
-
-Flattening::Flattening(Datum datum) : datum_(std::move(datum)), floats_(count_floats(datum_)) {
-  if (datum_.tree) cells_ = coordinates_of(datum_);
-  size_ = to_int(floats_ * (datum_.tree ? cells_.size() : datum_.array->size()));
+/// The data, or a copy of it if it is a view.
+Datum whole_of(const DataHandle& data) {
+  const auto* const array = std::get_if<ArrayHandle>(&data);
+  return array != nullptr ? Datum{array->whole().shared()} : datum_of(data);
 }
 
-void Flattening::for_each(int first, const std::function<void(Variables, const Int&)>& body) const {
-  for_each_element(datum_.tree ? Datum{cells_.shared()} : datum_, "flattening", [&](Variables index) {
+}  // namespace
+
+Flattening::Flattening(Context& context, DataHandle data, std::string_view operation) : data_(std::move(data)) {
+  const auto* const array = std::get_if<ArrayHandle>(&data_);
+  owner_ = array != nullptr ? Datum{array->base().shared()} : datum_of(data_);
+  require_same_context(*Internals::of(context), *context_of(owner_), fmt::format("{} and its data", operation));
+  if (array != nullptr ? !array->is_differentiable() : !has_gradient(owner_))
+    fail("{} needs the gradient of {}, which is not differentiable", operation, describe());
+  const Datum whole = whole_of(data_);
+  floats_ = count_floats(whole);
+  is_single_ = holds_single_precision(whole);
+  if (owner_.tree) cells_ = coordinates_of(owner_);
+  size_ = to_int(floats_ * (owner_.tree ? cells_.size() : whole.array->size()));
+}
+
+DataHandle Flattening::gradient() const {
+  return std::visit([](const auto& handle) { return DataHandle(handle.gradient()); }, data_);
+}
+
+std::string Flattening::describe() const {
+  return owner_.tree ? detail::describe(owner_) : std::get<ArrayHandle>(data_).describe();
+}
+
+bool Flattening::may_overlap(const Flattening& other) const {
+  if (key_of(owner_) != key_of(other.owner_)) return false;
+  if (owner_.tree) return true;
+  const auto& ours = std::get<ArrayHandle>(data_).view();
+  const auto& theirs = std::get<ArrayHandle>(other.data_).view();
+  return !ours || !theirs || ours->may_overlap(*theirs);
+}
+
+void Flattening::for_each(const Datum& whole, int first, const Body& body) const {
+  for_each_element(whole.tree ? Datum{cells_.shared()} : whole, "flattening", [&](Variables index) {
     const auto place_of = [&](const Int& element) { return number_argument<int>(first) + element * floats_; };
-    if (datum_.tree) {
-      const std::vector<Variable> cell = variables_from(record_load(cells_, index), datum_.tree->structure().axes);
-      return body(cell, place_of(var_of<int>(index[0])));
+    if (whole.tree) {
+      const std::vector<Variable> cell = variables_from(record_load(cells_, index), whole.tree->structure().axes);
+      return body({whole, cell}, place_of(var_of<int>(index[0])));
     }
     Int element;
     for (int axis = 0; axis < std::ssize(index); ++axis)
-      element = element * var_of<int>(record_extent(ArrayHandle(datum_.array), axis)) + var_of<int>(index[axis]);
-    body(index, place_of(element));
+      element = element * var_of<int>(record_extent(ArrayHandle(whole.array), axis)) + var_of<int>(index[axis]);
+    body({whole, index}, place_of(element));
   });
 }
 
-void Flattening::read(const Datum& alike, const Array<double>& vector, int first, double factor) const {
-  for_each(first, [&](Variables index, const Int& place) {
-    const std::vector<Double> values = ErasedElement(alike, index).floats();
+void Flattening::read(const DataHandle& alike, const Array<double>& vector, int first, double factor) const {
+  for_each(whole_of(alike), first, [&](const ErasedElement& element, const Int& place) {
+    const std::vector<Double> values = element.floats();
     for (int k = 0; k < floats_; ++k) vector[place + k] = number_argument<double>(factor) * values[k];
   });
 }
 
-void Flattening::write(const Datum& alike, const Array<double>& vector, int first, double factor) const {
-  for_each(first, [&](Variables index, const Int& place) {
+void Flattening::write(const DataHandle& alike, const Array<double>& vector, int first, double factor) const {
+  const Datum whole = whole_of(alike);
+  for_each(whole, first, [&](const ErasedElement& element, const Int& place) {
     std::vector<Double> values(floats_);
     for (int k = 0; k < floats_; ++k) values[k] = number_argument<double>(factor) * vector[place + k];
-    ErasedElement(alike, index).set(values);
+    element.set(values);
   });
+  if (const auto* const array = std::get_if<ArrayHandle>(&alike); array != nullptr && array->is_view())
+    array->assign(ArrayHandle(whole.array));
 }
 
 }  // namespace lacuna::detail

@@ -46,6 +46,8 @@ TEST_F(SortingByKey, ValuesMoveWithTheirKeysEvenInViews) {
   EXPECT_THAT(pairs.to_vector(), ElementsAre(-2, 20, 1, 10, 3, 30, 3, 31));
   EXPECT_TRUE(
       throws<UsageError>([&] { sort_by_key(pairs, Array<int>(context, 3, {.name = "few"})); }, "sort", "'few'"));
+  EXPECT_TRUE(
+      throws<UsageError>([&] { sort_by_key(pairs.slice(Axis(0), 0, 7), pairs.slice(Axis(0), 1, 8)); }, "overlap"));
   EXPECT_EQ(pairs.read(1), 20);
 }
 

@@ -20,6 +20,7 @@ TEST(Jacobian, HasARowForEachOutputNumberAndLeavesTheDataAlone) {
   const Eigen::MatrixXd expected{
       {5, 0, 0, 1, 0, 0}, {0, 0, 7, 0, 0, 3}, {0, 4, 0, 0, 0, 0}, {0, 0, 1, 0, 0, 0}, {0, 0, 0, 1, 0, 0}};
   EXPECT_EQ(jacobian(context, step, {area, x}, {x, unused, gain}), expected);
+  EXPECT_EQ(jacobian(context, step, {x.slice(Axis(0), 0, 1)}, {x.slice(Axis(0), 1, 2)}), expected.block(1, 2, 2, 2));
   EXPECT_EQ(x.read(0), Eigen::Vector2d(1, 2));
   EXPECT_EQ(area.read(), 0);
   EXPECT_EQ(x.grad().read(1), Eigen::Vector2d(0, 0));

@@ -1,3 +1,5 @@
+#include <cfloat>
+
 #include <lacuna/lacuna.hpp>
 
 #include "tests/support/device.hpp"
@@ -61,6 +63,28 @@ TEST_F(Optimizing, NeitherAFarStartNorAConstantEndsTheSearchEarly) {
   const OptimizeReport again = optimize(context, valley(), loss, {x});
   EXPECT_TRUE(again.ok()) << again.message;
   EXPECT_LT(again.evaluations, 60);
+}
+
+TEST_F(Optimizing, AnInputThatStartsTinyOrHasVastBoundsStillArrives) {
+  const Array<double> a = x.slice(Axis(0), 0, 1);
+  const Array<double> b = x.slice(Axis(0), 1, 2);
+  const auto bowl = adding([&] { return pow(x[0] - 2, 2) + pow(x[1] - 3, 2) + pow(x[1] - 3, 4) + 1; });
+  for (const auto& [start, lower, upper] :
+       {std::array{1e-6, -1e300, 1e300}, {0, 1e-8, 10}, {0, 0, 1e15}, {0, -DBL_MAX, DBL_MAX}, {1e9, 0, 1e10}}) {
+    x.assign(std::vector{start, 1.0});
+    const OptimizeReport report = optimize(context, bowl, loss, {bounded(a, lower, upper), b});
+    ASSERT_TRUE(report.ok()) << start << ' ' << upper << ' ' << report.message;
+    EXPECT_NEAR(x.read(0), 2, 1e-4) << start << ' ' << upper;
+    EXPECT_NEAR(x.read(1), 3, 1e-4) << start << ' ' << upper;
+    if (on_simulator()) break;
+  }
+}
+
+TEST_F(Optimizing, FindsAMinimumFarBelowItsFirstStep) {
+  x.fill(0);
+  ASSERT_TRUE(
+      optimize(context, adding([&] { return pow(1e20 * x[0] - 1, 2) + pow(1e20 * x[0] - 1, 4); }), loss, {x}).ok());
+  EXPECT_NEAR(1e20 * x.read(0), 1, 1e-6);
 }
 
 TEST_F(Optimizing, TakesFieldsFloatsAndBoundsForEachElement) {
@@ -179,6 +203,7 @@ TEST_F(Optimizing, RefusesMisuseAndLeavesTheInputs) {
   EXPECT_TRUE(refuses({}, {}, "needs an input"));
   EXPECT_TRUE(refuses({plain}, {}, "'plain'"));
   EXPECT_TRUE(refuses({x, x}, {}, "twice"));
+  EXPECT_TRUE(refuses({x, x.slice(Axis(0), 1, 2)}, {}, "overlap"));
   EXPECT_TRUE(refuses({bounded(x, 1, 2)}, {.upper = 0}, "bounds of array 'x'"));
   EXPECT_TRUE(refuses({x}, {.lower = NAN}, "NaN"));
   EXPECT_TRUE(refuses({bounded(x, plain, 2)}, {}, "extents differ"));
