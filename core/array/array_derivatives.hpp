@@ -21,7 +21,7 @@ class LACUNA_EXPORT ArrayDerivatives : public ArraySharing {
 
   /// The options that make another array like this one.
   [[nodiscard]] ArrayOptions options() const {
-    return {name(), stride_ == 0 ? Storage::separate : Storage::interleaved, has_tangent_};
+    return {name(), stride_ == 0 ? Storage::separate : Storage::interleaved, has_tangent_, origin()};
   }
 
  protected:

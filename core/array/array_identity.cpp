@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "core/describe_source.hpp"
 #include "core/fail.hpp"
 
 namespace lacuna::detail {
@@ -11,6 +12,7 @@ ArrayIdentity::ArrayIdentity(std::shared_ptr<ContextState> context, ElementLayou
     : ArrayShape(element, extents),
       context_(std::move(context)),
       name_(options.name),
+      origin_(options.where),
       serial_(context_->next_serial()) {
   if (options.differentiable && !element.has_floats()) {
     fail("{} cannot be differentiable, as it holds no float or double", describe());
@@ -28,9 +30,11 @@ int ArrayIdentity::extent(int axis) const {
 std::string ArrayIdentity::describe() const {
   if (is_placeholder_) return fmt::format("argument '{}' of a graph", name_);
   if (is_token_) return name_;
-  if (axes_ == 0) return name_.empty() ? "a scalar" : fmt::format("scalar '{}'", name_);
+  const std::string origin =
+      name_.empty() && origin_.line() > 0 ? fmt::format(" (made at {})", describe_source(origin_)) : "";
+  if (axes_ == 0) return name_.empty() ? "a scalar" + origin : fmt::format("scalar '{}'", name_);
   const std::string subject = name_.empty() ? "an array" : fmt::format("array '{}'", name_);
-  return fmt::format("{} of {} elements", subject, fmt::join(extents(), " x "));
+  return fmt::format("{} of {} elements{}", subject, fmt::join(extents(), " x "), origin);
 }
 
 }  // namespace lacuna::detail

@@ -28,8 +28,8 @@ ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementLayout elem
 
 ArrayState::ArrayState(std::shared_ptr<ContextState> context, ElementType element, std::span<const int> extents,
                        std::string name, Contents contents)
-    : ArrayState(std::move(context), {element.bytes(), std::array{Member{element}}}, extents, {.name = std::move(name)},
-                 contents) {}
+    : ArrayState(std::move(context), {element.bytes(), std::array{Member{element}}}, extents,
+                 {.name = std::move(name), .where = {}}, contents) {}
 
 std::shared_ptr<ArrayState> ArrayState::token(std::shared_ptr<ContextState> context, ElementType element,
                                               std::span<const int> extents, std::string description) {
@@ -42,7 +42,7 @@ std::shared_ptr<ArrayState> ArrayState::token(std::shared_ptr<ContextState> cont
 
 std::shared_ptr<ArrayState> ArrayState::view(Version version, std::shared_ptr<ArrayState> tangent) const {
   const std::shared_ptr<ArrayState> result(
-      new ArrayState(context(), layout(), extents(), ArrayOptions{.name = name()}));
+      new ArrayState(context(), layout(), extents(), ArrayOptions{.name = name(), .where = origin()}));
   result->adopt(std::move(version));
   result->set_tangent(std::move(tangent));
   return result;

@@ -142,7 +142,7 @@ ArrayHandle apply_formula(const ElementOperation& operation, ElementLayout resul
                           operation.is_lazy ? Operands::Reading::later : Operands::Reading::at_once);
   Term term = expressions::formula_term(operation, result, operands.terms(), std::move(formula));
   term.extents.assign(operands.extents().begin(), operands.extents().end());
-  const ArrayOptions options{.name = operation.result_name, .differentiable = term.is_differentiable};
+  const ArrayOptions options{.name = operation.result_name, .differentiable = term.is_differentiable, .where = {}};
   if (operands.can_wait() && term.size_bound <= expressions::most_terms) {
     return expressions::make_lazy(operands.context(), result, operands.extents(), options, std::move(term));
   }

@@ -10,7 +10,7 @@ inline ArrayHandle new_totals(const std::shared_ptr<ContextState>& context, Elem
                               std::span<const int> extents, bool is_differentiable) {
   const std::array members{Member{element}};
   return ArrayHandle(std::make_shared<ArrayState>(context, ElementLayout{element.bytes(), members}, extents,
-                                                  ArrayOptions{.differentiable = is_differentiable},
+                                                  ArrayOptions{.differentiable = is_differentiable, .where = {}},
                                                   Contents::undefined));
 }
 

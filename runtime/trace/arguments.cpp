@@ -123,9 +123,4 @@ std::string Arguments::describe(int location) const {
   return fmt::format("{} ({})", describe(), describe_source(locations_[location]));
 }
 
-std::string describe_source(std::source_location where) {
-  const std::string_view path = where.file_name();
-  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), where.line());
-}
-
 }  // namespace lacuna::detail

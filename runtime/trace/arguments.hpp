@@ -4,6 +4,7 @@
 
 #include <lacuna/snode/handles.hpp>
 
+#include "core/describe_source.hpp"
 #include "runtime/trace/resources.hpp"
 
 namespace lacuna::detail {
@@ -61,8 +62,5 @@ class Arguments final : public Names {
 
 /// The node under which `node` is bound as a resource; see ResourceType::node.
 int resource_node_of(const NodeHandle& node);
-
-/// For messages: "file.cpp:12".
-std::string describe_source(std::source_location where);
 
 }  // namespace lacuna::detail

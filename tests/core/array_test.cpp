@@ -117,6 +117,14 @@ TEST(Scalar, HoldsOneValue) {
   EXPECT_EQ(s.clone().read(), Eigen::Vector3f(1, 2, 3));
 }
 
+TEST(Array, WithNoNameIsKnownByWhereItWasMade) {
+  TestContext context;
+  const std::string place = "(made at array_test.cpp:" + std::to_string(__LINE__ + 1) + ")";
+  const Array<int> unnamed(context, 3);
+  EXPECT_TRUE(throws<UsageError>([&] { return unnamed.read(3); }, "an array of 3 elements " + place));
+  EXPECT_TRUE(throws<UsageError>([&] { return unnamed.clone().read(3); }, place));
+}
+
 TEST(LargeArrays, ThatReuseFreedMemoryHaveOnlyTheirOwnValues) {
   Context context;
   constexpr int size = 1 << 20;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <source_location>
 #include <span>
 #include <string>
 
@@ -18,6 +19,8 @@ struct ArrayOptions {
   Storage storage = Storage::interleaved;
   /// Gives the array a gradient and a tangent, which take memory once they are used. The elements must hold floats.
   bool differentiable = false;
+  /// If it has no name, error messages say where it was made.
+  std::source_location where = std::source_location::current();
 };
 
 namespace detail {

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <source_location>
+#include <string>
+
+namespace lacuna::detail {
+
+/// For messages: "main.cpp:12".
+inline std::string describe_source(std::source_location where) {
+  const std::string_view path = where.file_name();
+  return fmt::format("{}:{}", path.substr(path.rfind('/') + 1), where.line());
+}
+
+}  // namespace lacuna::detail
