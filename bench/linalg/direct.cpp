@@ -40,7 +40,7 @@ class Native {
 template <class Point>
 void move_handles(benchmark::State& state) {
   constexpr int side = 300;
-  constexpr int solves = sizeof(Eigen::Vector3d) / sizeof(Point);
+  constexpr int solves = std::same_as<Point, double> ? 3 : 1;
   BenchContext context;
   const Problem problem = laplacian(side, side, 1);
   std::vector<int> edge(side);

@@ -177,7 +177,7 @@ void AdjointBuilder::find_shortcuts(const Instruction& loop, bool gathers) {
       return is_access(other.op) && other.attributes.resource == resource &&
              (is_stencil ? !stencil_offset(other) : &other != &access);
     };
-    const ResourceType& type = signature_[resource];
+    const ResourceType type = signature_[resource];  // a copy, since binding a gradient may move the signature's types
     const bool is_whole = type.is_array()
                               ? is_stencil && type.element.bytes() == type.element_bytes
                               : has_gradient_at_own_cell(accesses, access) && signature_.field(resource).members == 1;

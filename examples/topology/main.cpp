@@ -100,8 +100,7 @@ void run(lc::Context& context, const examples::Job& job) {
     lc::for_each(density, [&](lc::Index<3> voxel) {
       lc::Double sum;
       for (int n = 0; n < 8; ++n)
-        sum +=
-            sample_linear(design, (voxel + corner(n)).cast<lc::Double>() - Vector3d::Constant(0.5), lc::Border::clamp);
+        sum += sample_linear(design, lc::cast<double>(voxel + corner(n)) - Vector3d::Constant(0.5), lc::Border::clamp);
       density[voxel] = sum / 8;
     });
   });

@@ -23,7 +23,8 @@ class Operands : public ::testing::Test {
 
   template <class E, int Axes>
   static Dense rows_of(const Array<E, Axes>& array, int columns) {
-    Dense flat(columns, array.size() * static_cast<int>(sizeof(E) / sizeof(double)) / columns);
+    constexpr int numbers = std::same_as<E, double> ? 1 : sizeof(E) / 8;
+    Dense flat(columns, array.size() * numbers / columns);
     detail::Internals::of(array).read_all(flat.data(), array.size());
     return flat.transpose();
   }
