@@ -98,7 +98,7 @@ TEST_F(Optimizing, TakesFieldsFloatsAndBoundsForEachElement) {
   const Array<float, 2> highest(context, {2, 2});
   highest.assign(std::vector{0.1F, 5.0F, 0.7F, 9.0F});
   const auto measure = kernel(context, "measure", [&] {
-    for_each(u, [&](Index<2> p) { loss += (Vector<float, 2>(u[p]) - cast<float>(p)).squaredNorm(); });
+    for_each(u, [&](Index<2> p) { loss += (Vector<float, 2>(u[p]) - p.cast<Float>()).squaredNorm(); });
     for_each(w, [&](Int i, Int j) { loss += pow(w(i, j) - (1 + i + j), 2); });
   });
   const OptimizeReport report = optimize(context, measure, loss, {bounded(u, -5, INFINITY), bounded(w, 0, highest)});

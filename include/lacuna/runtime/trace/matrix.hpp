@@ -58,7 +58,8 @@ concept SameShape =
 
 }  // namespace detail
 
-template <detail::Number T, class Derived>
+/// The empty pack keeps this out of Eigen's own calls of `cast<From, To>`, which Clang would try it for.
+template <detail::Number T, int&... Nothing, class Derived>
 decltype(auto) cast(const Eigen::MatrixBase<Derived>& matrix) {
   return detail::lasting_map(matrix, [](const auto& x) { return cast<T>(x); });
 }
