@@ -12,6 +12,18 @@ target_link_libraries(test_main PUBLIC Lacuna::core GTest::gmock)
 lacuna_check(folders_include_only_those_above
              COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layering.cmake)
 
+function(lacuna_runs_statement result candidate)
+  execute_process(COMMAND ${candidate} -c "${statement}" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
+# Caches in `variable` the first python3 that can run `statement`, such as an import.
+function(lacuna_find_python variable statement)
+  find_program(${variable} python3 VALIDATOR lacuna_runs_statement)
+endfunction()
+
 add_subdirectory(runner)
 if(LACUNA_CUDA)
   add_subdirectory(simulator)

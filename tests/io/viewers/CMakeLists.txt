@@ -1,14 +1,7 @@
 lacuna_test(viewers EVERY_DEVICE SOURCES colors_test.cpp output_test.cpp recording_test.cpp slice_test.cpp
             LIBRARIES Lacuna::io PNG::PNG)
 
-function(lacuna_has_meshio result candidate)
-  execute_process(COMMAND ${candidate} -c "import meshio" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-  if(failed)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-
-find_program(LACUNA_MESHIO_PYTHON python3 VALIDATOR lacuna_has_meshio)
+lacuna_find_python(LACUNA_MESHIO_PYTHON "import meshio")
 add_executable(write_samples write_samples.cpp)
 lacuna_configure(write_samples test)
 target_link_libraries(write_samples PRIVATE Lacuna::io)

@@ -6,14 +6,7 @@ lacuna_test(views EVERY_DEVICE
   LIBRARIES Lacuna::lacuna)
 target_include_directories(test_arrays SYSTEM PRIVATE ${LACUNA_DLPACK_INCLUDE})
 
-function(lacuna_has_numpy result candidate)
-  execute_process(COMMAND ${candidate} -c "from numpy import from_dlpack" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
-  if(failed)
-    set(${result} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-
-find_program(LACUNA_NUMPY_PYTHON python3 VALIDATOR lacuna_has_numpy)
+lacuna_find_python(LACUNA_NUMPY_PYTHON "from numpy import from_dlpack")
 add_library(numpy_guest MODULE numpy_guest.cpp)
 lacuna_configure(numpy_guest test)
 target_link_libraries(numpy_guest PRIVATE Lacuna::lacuna)
