@@ -16,7 +16,7 @@ lacuna_folder(codegen
   autodiff/kinks/find_ties.cpp autodiff/kinks/flatten_branches.cpp autodiff/kinks/group_terms.cpp
   autodiff/kinks/jets.cpp autodiff/kinks/kinks.cpp autodiff/kinks/merge_additions.cpp autodiff/kinks/settle_ties.cpp
   autodiff/kinks/edge_roots.cpp autodiff/kinks/guarded_quotients.cpp autodiff/kinks/series.cpp
-  autodiff/kinks/both_sides.cpp autodiff/kinks/stored_formulas.cpp
+  autodiff/kinks/both_sides.cpp autodiff/kinks/stored_formulas.cpp autodiff/kinks/tie_judge.cpp
   autodiff/range/large_slopes.cpp autodiff/range/lost_digits.cpp autodiff/range/wide_numbers.cpp autodiff/range/widen.cpp
   formulas/formulas.cpp formulas/polynomial.cpp
   interpreter/interpreter.cpp

@@ -86,6 +86,16 @@ void GuardedQuotients::follow(const Instruction& instruction, const Values& oper
                                                     ? Fraction{series.weighted_sum(weights(side), own)}
                                                     : series.apply(instruction.op, own);
   }
+  Expression is_beyond(builder_, series.is_beyond_reach(fractions_[instruction.result().id][0]));
+  for (std::size_t index = 0; index < operands.size(); ++index) {
+    const auto inherited = is_beyond_reach_.find(instruction.operands[index]);
+    if (inherited == is_beyond_reach_.end()) continue;
+    const Expression from_operand(builder_, inherited->second);
+    is_beyond = is_beyond | (JetArithmetic::picks_operand(instruction.op)
+                                 ? from_operand & !Expression(builder_, weights(0)[index]).equals(0)
+                                 : from_operand);
+  }
+  is_beyond_reach_[instruction.result()] = is_beyond;
 }
 
 Values GuardedQuotients::companions_of(Value value, Value copy) {
@@ -127,6 +137,10 @@ Value GuardedQuotients::missing_slope(const Instruction& select, const Values& o
   const Expression is_missing =
       is_smooth & !are_alike(ahead[1], replacement(1)) & (size_of(missing) < builder_.real(Type::f64, INFINITY));
   return is_missing.select(has_one_gap(select.operands[0], kinks_) ? missing : builder_.real(Type::f64, NAN), zero);
+}
+
+Value GuardedQuotients::is_beyond_reach(const Instruction& select) {
+  return guards_.contains(&select) ? is_beyond_reach_.at(select.result()) : builder_.constant(Type::boolean, 0);
 }
 
 }  // namespace lacuna::detail::autodiff

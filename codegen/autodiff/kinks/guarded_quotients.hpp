@@ -7,6 +7,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "codegen/autodiff/kinks/kinks.hpp"
 #include "codegen/autodiff/kinks/series.hpp"
@@ -34,6 +35,8 @@ class GuardedQuotients {
   /// The slope along the direction that a `select` leaves out, or zero if it guards no removable singularity. It is
   /// NaN if there is such a slope, but the guard holds only where several numbers vanish together.
   ir::Value missing_slope(const ir::Instruction& select, const ir::Values& operands);
+  /// Whether a `select` guards a quotient whose zeros are of too high an order for `missing_slope`.
+  ir::Value is_beyond_reach(const ir::Instruction& select);
 
  private:
   Fraction fraction_of(ir::Value value, ir::Value copy, int side);
@@ -42,6 +45,7 @@ class GuardedQuotients {
   ir::Builder& builder_;
   std::set<const ir::Instruction*> guards_;
   std::vector<std::array<Fraction, sides>> fractions_;
+  std::map<ir::Value, ir::Value> is_beyond_reach_;  // whether the value comes from such a quotient
 };
 
 }  // namespace lacuna::detail::autodiff

@@ -88,6 +88,15 @@ Series SeriesArithmetic::resolve(Fraction fraction) {
   return divide(top, bottom);
 }
 
+Value SeriesArithmetic::is_beyond_reach(const Fraction& fraction) {
+  Expression share_all(builder_, builder_.constant(Type::boolean, fraction.bottom.empty() ? 0 : 1));
+  for (std::size_t k = 0; k + 1 < fraction.bottom.size(); ++k) {
+    share_all = share_all & Expression(builder_, fraction.top[k]).equals(0) &
+                Expression(builder_, fraction.bottom[k]).equals(0);
+  }
+  return share_all;
+}
+
 /// The root of t^2 g is t times the root of g.
 Series SeriesArithmetic::root(const Series& series) {
   const Value has_double_zero = Expression(builder_, series[0]).equals(0) & Expression(builder_, series[1]).equals(0);

@@ -28,6 +28,8 @@ class SeriesArithmetic {
   Series weighted_sum(const ir::Values& weights, std::span<const Fraction> operands);
   /// Cancels the zeros that top and bottom share, and divides. A pole gives an infinity.
   Series resolve(Fraction fraction);
+  /// Whether top and bottom share more zeros than `resolve` can cancel.
+  ir::Value is_beyond_reach(const Fraction& fraction);
 
  private:
   ir::Value number(double value) { return builder_.real(Type::f64, value); }

@@ -7,9 +7,8 @@
 #include "codegen/autodiff/kinks/edge_roots.hpp"
 #include "codegen/autodiff/kinks/flatten_branches.hpp"
 #include "codegen/autodiff/kinks/group_terms.hpp"
-#include "codegen/autodiff/kinks/guarded_quotients.hpp"
-#include "codegen/autodiff/kinks/jets.hpp"
 #include "codegen/autodiff/kinks/merge_additions.hpp"
+#include "codegen/autodiff/kinks/tie_judge.hpp"
 #include "codegen/ir/expression.hpp"
 #include "codegen/passes/dead_code.hpp"
 #include "codegen/passes/rules.hpp"
@@ -18,36 +17,6 @@ namespace lacuna::detail::autodiff {
 namespace {
 
 using namespace ir;
-
-/// The three places where the code is evaluated. Comparing `ahead` with `closer` shows whether derivatives are bounded,
-/// and comparing `ahead` with `behind` shows whether both sides agree.
-enum Place : std::uint8_t { ahead, closer, behind };
-constexpr std::array places{ahead, closer, behind};
-
-/// The distance of `ahead`, and of the other two places. Their fourth powers, and the derivatives of a root of those
-/// powers, fit a double.
-constexpr double far = 0x1p-100;
-constexpr double near = 0x1p-110;
-/// Beside a root, a slope is still off its limit by the root of the distance, times some factor.
-constexpr double root_of_far = 0x1p-50 * 0x1p20;
-
-/// What is computed alongside each value.
-struct Shadow {
-  std::array<Jet, places.size()> jets;
-  /// The point `ahead`, with the derivatives of the chosen piece. A boolean has the gap between the compared numbers
-  /// that tie, and the slope of its jet `ahead` is that gap's.
-  Value piece;
-  Value follows_tie;  ///< a boolean
-
-  /// Every value that a branch or a loop must carry.
-  std::vector<Value*> members() {
-    std::vector<Value*> all{&piece, &follows_tie};
-    for (Jet& jet : jets) {
-      for (const auto member : Jet::members) all.push_back(&(jet.*member));
-    }
-    return all;
-  }
-};
 
 /// A number between -1 and 1 with no pattern, which depends only on these integers.
 Value generic_number(Builder& builder, std::int64_t seed, const Values& integers) {
@@ -86,12 +55,10 @@ class Settler : public passes::CompanionRewriter {
       : CompanionRewriter(kinks.function, builder),
         kinks_(kinks),
         settling_(settling),
-        // Corners alone need no zero moved, and zeros in the derivatives then stay exact.
-        moves_zeros_(!std::ranges::all_of(kinks.instructions, has_corner, &Instruction::op)),
-        has_edges_(settling == Settling::first_derivative && !kinks.edge_roots.empty()),
-        bent_(has_edges_ ? find_bent_values(kinks) : std::set<Value>{}),
+        places_(kinks, builder, settling),
         shadows_(kinks.function.types.size()),
-        quotients_(kinks, builder) {}
+        quotients_(kinks, builder),
+        judge_(kinks, builder, settling, quotients_) {}
 
   Values run(const Values& arguments, const Values& identities) {
     for (std::size_t index = 0; index < identities.size(); ++index)
@@ -102,7 +69,7 @@ class Settler : public passes::CompanionRewriter {
  private:
   Expression number(double value) { return {builder_, builder_.real(Type::f64, value)}; }
   Expression expression(Value value) { return {builder_, value}; }
-  JetArithmetic at(Place place) { return {builder_, !moves_zeros_ ? 0 : place == ahead ? far : near}; }
+  JetArithmetic at(Place place) { return places_.at(place); }
 
   Values rewrite(const Instruction& instruction) override {
     if (is_in_rule_) return copy(instruction);
@@ -134,11 +101,11 @@ class Settler : public passes::CompanionRewriter {
       direction = tangent + direction * (tangent * Value(number(0x1p-30)) + Value(number(0x1p-60)));
     }
     Shadow shadow = constant_shadow(value);
-    for (const Place place : places) {
+    for (const Place place : all_places) {
       Jet& jet = shadow.jets[place];
       jet = at(place).input(value, place == behind ? direction * Value(number(-1)) : direction);
       // Bounds that are out of proportion to the slopes give `into_domain` a second direction.
-      if (has_edges_) jet.slope_bound = (number(1) + jet.slope_bound) * jet.slope_bound;
+      if (places_.has_edges) jet.slope_bound = (number(1) + jet.slope_bound) * jet.slope_bound;
     }
     quotients_.add_input(input, value, direction);
     shadow.piece = builder_.compute(Op::straight_through, {shadow.jets[ahead].point, builder_.cast(Type::f64, value)});
@@ -158,21 +125,22 @@ class Settler : public passes::CompanionRewriter {
     if (!kinks_.moving(result)) return value;
     Shadow shadow;
     Expression follows_tie = expression(builder_.constant(Type::boolean, 0));
-    std::array<std::vector<Jet>, places.size()> operands;
+    std::array<std::vector<Jet>, all_places.size()> operands;
+    std::vector<Shadow> shadows;
     Values pieces;
     for (const Value operand : instruction.operands) {
-      const Shadow own = shadow_of(operand);
-      for (const Place place : places) operands[place].push_back(own.jets[place]);
+      const Shadow& own = shadows.emplace_back(shadow_of(operand));
+      for (const Place place : all_places) operands[place].push_back(own.jets[place]);
       pieces.push_back(own.piece);
       follows_tie = follows_tie | own.follows_tie;
     }
-    if (has_edges_ && kinks_.edge_roots.contains(&instruction) &&
+    if (places_.has_edges && kinks_.edge_roots.contains(&instruction) &&
         (instruction.op == Op::sqrt || instruction.op == Op::pow)) {
       const Value ties = is_tie(builder_, instruction.op, mapped(instruction.operands));
-      for (const Place place : places) operands[place][0] = at(place).into_domain(operands[place][0], ties);
+      for (const Place place : all_places) operands[place][0] = at(place).into_domain(operands[place][0], ties);
       pieces[0] = builder_.compute(Op::straight_through, {operands[ahead][0].point, pieces[0]});
     }
-    for (const Place place : places)
+    for (const Place place : all_places)
       shadow.jets[place] = at(place).apply(instruction.op, source_.type(result), operands[place]);
     if (is_float(source_.type(result)) && is_float(source_.type(instruction.operands.back()))) {
       quotients_.follow(instruction, mapped(instruction.operands), [&](int side) {
@@ -199,7 +167,7 @@ class Settler : public passes::CompanionRewriter {
     shadows_[result.id] = shadow;
     // The second operand of a straight_through is settled already, and only its value shows whether it jumps.
     if (!kinks_.active(result) || !kinks_.downstream(result) || instruction.op == Op::straight_through) return value;
-    return with_settled_derivative(instruction, value, shadow);
+    return judge_.with_settled_derivative({instruction, mapped(instruction.operands), shadows, value, shadow});
   }
 
   Value gap_of(Op op, std::span<const Jet> operands, const Values& numbers) {
@@ -220,140 +188,6 @@ class Settler : public passes::CompanionRewriter {
     for (std::size_t index = 0; index < pieces.size(); ++index)
       total = sum(builder_, total, builder_.compute(Op::scale, {weights[index], pieces[index]}));
     return total;
-  }
-
-  Value with_settled_derivative(const Instruction& instruction, Value value, const Shadow& shadow) {
-    const Expression fixed = expression(stop_gradient(builder_, value));
-    const Expression is_on_piece = expression(shadow.follows_tie) & fixed.equals(shadow.jets[ahead].value);
-    const Expression is_bounded = has_growth_under(shadow, 1.01);
-    Expression is_settled = is_on_piece & is_bounded;
-    if (settling_ != Settling::hessian)
-      is_settled = is_settled & fixed.equals(shadow.jets[behind].value) & has_one_slope(shadow);
-
-    Expression derivative = expression(value);
-    const auto lose_curvature = [&](Value along, Expression is_lost) {
-      if (settling_ != Settling::first_derivative)
-        derivative = derivative + Value(lost_curvature(along, is_lost & !is_bounded).as(fixed.type()));
-    };
-    if (kinks_.contains(instruction) && is_steep(instruction.op)) lose_curvature(shadow.piece, is_on_piece);
-    if (instruction.op == Op::select && kinks_.downstream(instruction.operands[0])) {
-      const Shadow guard = shadow_of(instruction.operands[0]);
-      const Expression missing = missing_slope(instruction, fixed, shadow);
-      const Expression is_mended = (!missing.equals(0)) & !expression(guard.jets[ahead].slope).equals(0);
-      // The formula and its replacement agree wherever the guard holds, so their gradients differ only across it.
-      const Expression factor = is_mended.select(missing.apply(Op::divide, guard.jets[ahead].slope), number(0));
-      const Value change = builder_.compute(Op::straight_through, {number(0), guard.piece});
-      derivative = derivative + Value(factor.apply(Op::scale, change).as(fixed.type()));
-      lose_curvature(guard.piece, is_mended | hides_curvature(instruction, fixed, shadow));
-    }
-    if (bent_.contains(instruction.result())) {
-      const Expression is_lost = (!is_bounded) & fixed.equals(shadow.jets[ahead].value) & has_canceled_at_edge(shadow);
-      const Value change = builder_.compute(Op::straight_through, {number(0), shadow.piece});
-      derivative = derivative + Value(is_lost.select(number(NAN), number(0)).apply(Op::scale, change).as(fixed.type()));
-    }
-    // A power such as x^2.1 approaches its limit too slowly for the piece to give the limit, which is zero.
-    if (moves_zeros_) derivative = (is_settled & has_growth_under(shadow, 0.99)).select(fixed, derivative);
-    derivative = (is_settled & has_converged(shadow)).select(builder_.cast(fixed.type(), shadow.piece), derivative);
-    return builder_.compute(Op::straight_through, {value, derivative});
-  }
-
-  /// Where a `select` guards a removable singularity, as in expm1(x) / x, the slope along the direction that its
-  /// replacement leaves out. Elsewhere zero.
-  Expression missing_slope(const Instruction& select, Expression fixed, const Shadow& shadow) {
-    const auto missing_at = [&](Place place) {
-      const auto of = [&](int operand) { return shadow_of(select.operands[operand]).jets[place].slope; };
-      return expression(shadow.jets[place].slope) - Value(expression(mapped(select.operands[0])).select(of(1), of(2)));
-    };
-    const auto is_noise = [&](Value error, Value size) {
-      return expression(builder_.compute(Op::abs, {error})) <
-             at(ahead).noise(shadow.jets[ahead], builder_.compute(Op::abs, {size}));
-    };
-    const Expression missing = missing_at(ahead);
-    const Expression is_smooth = expression(is_tie(builder_, Op::min, {shadow.jets[ahead].value, fixed})) &
-                                 is_noise(missing - Value(missing_at(closer)), missing) &
-                                 is_noise(missing + Value(missing_at(behind)), missing);
-    return (is_smooth & !is_noise(missing, shadow.jets[ahead].slope))
-        .select(missing, quotients_.missing_slope(select, mapped(select.operands)));
-  }
-
-  /// Whether a `select` guards a removable singularity, as in sin(x) / x, with a replacement that leaves out its
-  /// curvature. That curvature is lost to cancellation. A jump, a true kink or a pole is no such case: there the guard
-  /// says what the derivatives are to be.
-  Expression hides_curvature(const Instruction& select, Expression fixed, const Shadow& shadow) {
-    const Jet& jet = shadow.jets[ahead];
-    const Expression condition = expression(mapped(select.operands[0]));
-    const Expression has_switched = !condition.equals(shadow_of(select.operands[0]).jets[ahead].value);
-    const auto is_continuous = [&](Place place) {
-      const Value limit = shadow.jets[place].value;
-      // The limit comes out as zero if only a third derivative shows it.
-      return expression(is_tie(builder_, Op::min, {limit, fixed})) | expression(limit).equals(0);
-    };
-    const auto exceeds_noise = [&](Value derivative, Value bound) {
-      return expression(at(ahead).noise(jet, bound)) < builder_.compute(Op::abs, {derivative});
-    };
-    const Expression has_corner = exceeds_noise(both_sides(shadow, &Jet::slope), both_sides(shadow, &Jet::slope_bound));
-    const Expression has_pole = exceeds_noise(jet.curvature, jet.curvature_bound);
-
-    const auto replacement_lacks = [&](Value Jet::* bound) {
-      const auto of = [&](int operand) { return shadow_of(select.operands[operand]).jets[ahead].*bound; };
-      return condition.select(of(1), of(2)).equals(0);
-    };
-    // In x sin(x) / x the bound grows only as 1 / t. Its replacement may be linear, as that is right if the rest is
-    // even.
-    const Expression grows_fast =
-        expression(jet.curvature_bound) * Value(number(32 * far / near)) < shadow.jets[closer].curvature_bound;
-    return has_switched & is_continuous(ahead) & is_continuous(behind) & !(has_corner | has_pole) &
-           replacement_lacks(&Jet::curvature_bound) & (replacement_lacks(&Jet::slope_bound) | grows_fast);
-  }
-
-  /// Whether the infinite slopes of a root have canceled, as in exp(sqrt(x)) - sqrt(x). What is left is lost to
-  /// rounding.
-  Expression has_canceled_at_edge(const Shadow& shadow) {
-    if (!shadow.jets[ahead].time) return expression(builder_.constant(Type::boolean, 0));
-    const auto has_canceled = [&](const Jet& jet) {
-      return expression(builder_.compute(Op::abs, {jet.slope})) < Value(number(root_of_far) * jet.slope_bound);
-    };
-    const Expression has_crossed = expression(shadow.jets[ahead].time) * shadow.jets[behind].time < Value(number(0));
-    return has_crossed & has_canceled(shadow.jets[ahead]) & has_canceled(shadow.jets[behind]);
-  }
-
-  Expression both_sides(const Shadow& shadow, Value Jet::* member) {
-    return expression(shadow.jets[ahead].*member) + shadow.jets[behind].*member;
-  }
-
-  /// Whether the derivatives that are wanted are finite, and grow by at most `factor` as the tie is approached.
-  Expression has_growth_under(const Shadow& shadow, double factor) {
-    const auto holds_for = [&](Value Jet::* bound) {
-      const Expression limit = expression(shadow.jets[ahead].*bound) * Value(number(factor));
-      return (limit < Value(number(INFINITY))) &
-             expression(shadow.jets[closer].*bound).apply(Op::less_equal, Value(limit));
-    };
-    if (settling_ == Settling::first_derivative) return holds_for(&Jet::slope_bound);
-    return holds_for(&Jet::slope_bound) & holds_for(&Jet::curvature_bound);
-  }
-
-  /// Whether the highest derivative that is wanted has stopped shrinking.
-  Expression has_converged(const Shadow& shadow) {
-    const auto bound = settling_ == Settling::first_derivative ? &Jet::slope_bound : &Jet::curvature_bound;
-    const Expression least =
-        expression(shadow.jets[ahead].*bound) * Value(number(1 - (has_edges_ ? root_of_far : 1e-12)));
-    return least.apply(Op::less_equal, shadow.jets[closer].*bound);
-  }
-
-  Expression has_one_slope(const Shadow& shadow) {
-    const auto both = [&](Value Jet::* member) { return both_sides(shadow, member); };
-    Expression tolerance = expression(at(ahead).noise(shadow.jets[ahead], both(&Jet::slope_bound)));
-    if (has_edges_) tolerance = tolerance + both(&Jet::slope_bound) * Value(number(root_of_far));
-    // The slope of x^2 is not quite zero at t. A first derivative then keeps its conventional, exact zero.
-    if (settling_ != Settling::first_derivative)
-      tolerance = tolerance + both(&Jet::curvature_bound) * Value(number(4 * far));
-    return expression(builder_.compute(Op::abs, {both(&Jet::slope)})).apply(Op::less_equal, Value(tolerance));
-  }
-
-  /// A term whose value and gradient are zero, and whose second derivative is NaN where `is_lost`.
-  Expression lost_curvature(Value piece, Expression is_lost) {
-    const Value change = builder_.compute(Op::straight_through, {number(0), piece});
-    return is_lost.select(number(NAN), number(0)).apply(Op::scale, change).apply(Op::scale, change);
   }
 
   Values companions_of(Value value, Value result) override {
@@ -386,7 +220,7 @@ class Settler : public passes::CompanionRewriter {
       Shadow& shadow = shadows_[instruction.results[index].id].emplace(constant_shadow(results[index]));
       shadow.piece = builder_.cast(Type::f64, results[index]);
     }
-    for (const Place place : places) {
+    for (const Place place : all_places) {
       const auto of_operands = [&](Value Jet::* member) {
         Values values;
         for (const Value each : moving)
@@ -410,11 +244,10 @@ class Settler : public passes::CompanionRewriter {
 
   const Kinks& kinks_;
   Settling settling_;
-  bool moves_zeros_;
-  bool has_edges_;
-  std::set<Value> bent_;
+  Places places_;
   std::vector<std::optional<Shadow>> shadows_;  // none for a constant
   GuardedQuotients quotients_;
+  TieJudge judge_;
   bool is_in_rule_ = false;
 };
 

@@ -56,6 +56,7 @@ TEST_F(Kinks, SmoothedAwayLeaveTheRightCurvature) {
 TEST_F(Kinks, SmoothedAwayLeaveTheRightSlope) {
   set_input({0});
   const std::vector<Formula> identities{[](const Double& x) { return copysign(x, x); },
+                                        [](const Double& x) { return copysign(x, x * x * x); },
                                         [](const Double& x) { return copysign(sqrt(x * x), x); },
                                         [](const Double& x) { return cbrt(x) * cbrt(x) * cbrt(x); },
                                         [](const Double& x) { return select(abs(x) > 0, x, 0.0); },
@@ -326,6 +327,20 @@ TEST_F(Kinks, AGuardedQuotientKeepsTheSlopeThatItsReplacementLeavesOut) {
   const Program logarithmic_mean =
       launching([&] { loss += select(x[0] == x[1], x[0], (x[0] - x[1]) / (log(x[0]) - log(x[1]))); });
   expect_gradient(logarithmic_mean, {0.5, 0.5});
+}
+
+TEST_F(Kinks, AGuardedQuotientOfSixfoldZerosGivesNoNumberForItsSlope) {
+  set_input({0});
+  const Formula cubed = [](const Double& x) {
+    const Double rest = exp(x) - 1 - x;
+    return select(x == 0, 0.125, rest * rest * rest / square(x * x * x));
+  };
+  EXPECT_TRUE(std::isnan(gradient(adding(cubed))[0]));
+  const Formula lennard_jones = [](const Double& r) {
+    const Double sixth = 1 / square(r * r * r);
+    return select(r * r > 0, sixth * sixth - sixth, 0.0);
+  };
+  expect_gradient(adding(lennard_jones), {0});
 }
 
 TEST_F(Kinks, ASoftHingeIsStraightFarFromItsCorner) {
