@@ -1,4 +1,7 @@
-"""Every `python` block of the manual runs. A page's blocks are one program, with the page's line numbers."""
+"""Every `python` block of the manual runs, and every link leads somewhere.
+
+A page's blocks are one program, with the page's line numbers.
+"""
 
 import importlib.util
 import re
@@ -47,3 +50,20 @@ def test_the_blocks_of_a_page_run(page: Path, framework: str | None, tmp_path: P
     program.write_text(program_of(page.read_text(), framework))
     result = subprocess.run([sys.executable, program], cwd=tmp_path, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
+
+
+def anchors_of(page: Path) -> set[str]:
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading() -> None:
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]:
+        prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors_of(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert not broken
