@@ -38,7 +38,7 @@ lacuna_folder(codegen
   passes/promote.cpp passes/proof_checks.cpp passes/race_checks.cpp passes/race_rehearsal.cpp passes/race_stamps.cpp
   passes/fast_math.cpp passes/hoist_loads.cpp passes/narrow_integers.cpp passes/promote_steps.cpp passes/share_loads.cpp passes/unroll.cpp
   passes/query_order.cpp passes/sink_terms.cpp passes/variable_table.cpp
-  reach/inspector.cpp reach/stage_reach.cpp)
+  reach/common_inputs.cpp reach/inspector.cpp reach/stage_reach.cpp reach/use_marks.cpp reach/write_log.cpp)
 # Only the compiler needs these, so the core library does without them.
 target_sources(lacuna_codegen PRIVATE ../core/platform/disk_cache.cpp ../core/platform/lasting_statics.cpp)
 lacuna_embed(lacuna_codegen lacuna_libdevice "${LACUNA_LIBDEVICE}")

@@ -33,7 +33,7 @@ std::shared_ptr<Division> division_for(ClusterState& cluster, const Division::Sh
   for (const std::shared_ptr<Division>& known : cluster.divisions) {
     if (known->shape == shape) return known;
   }
-  return cluster.divisions.emplace_back(std::make_shared<Division>(Division{shape, Partition(cluster.ranks.size())}));
+  return cluster.divisions.emplace_back(std::make_shared<Division>(shape, cluster.ranks.size()));
 }
 
 void require_unwatched(TreeStorage& tree, std::string_view name) {
@@ -95,12 +95,14 @@ void rebalance_by(ClusterState& cluster, const std::function<TreeStorage&()>& fi
                   const std::function<double(const BlockLevel&, BlockNumber)>& weigh) {
   constexpr std::string_view name = "Cluster::rebalance";
   std::shared_ptr<Division> division;
+  Parts trees;
   std::vector<WeightedBlock> weights;
   begin_operation(cluster, name, [&](Fingerprint& fingerprint) {
     Part& part = require_part(cluster, find_tree(), name);
     division = part.division();
     fingerprint.add(part.number());
-    for (const Part* each : division->trees) {
+    trees = division->trees();
+    for (const std::shared_ptr<Part>& each : trees) {
       require_unwatched(each->level().tree(), name);
       fingerprint.add(each->number());
     }
@@ -108,7 +110,7 @@ void rebalance_by(ClusterState& cluster, const std::function<TreeStorage&()>& fi
       weights.push_back({block, weigh(part.level(), part.level().find(block))});
   });
 
-  rebalance(cluster.ranks, *division, division->trees, std::move(weights));
+  rebalance(cluster.ranks, *division, trees, std::move(weights));
 }
 
 double sum_of_weights(const BlockLevel& level, int field, BlockNumber number) {
@@ -139,21 +141,21 @@ Blocks distributed::occupied_blocks(const BlockLevel& level) {
   return blocks;
 }
 
-void distributed::rebalance(Communicator& ranks, Division& division, std::span<Part* const> trees,
+void distributed::rebalance(Communicator& ranks, Division& division, const Parts& trees,
                             std::vector<WeightedBlock> weights) {
   const auto sum = [&](std::span<double> numbers) { ranks.transport().sum(numbers); };
   const Partition balanced = Partition::balanced(ranks.size(), std::move(weights), sum);
   const auto keep_only_own_blocks = [&] {
-    for (const Part* part : trees) {
+    for (const std::shared_ptr<Part>& part : trees) {
       remove_foreign_blocks(part->level(), division.partition, ranks.rank());
       part->level().tree().lists().clear();
     }
   };
   ranks.attempt(keep_only_own_blocks);
   ranks.check();
-  for (const Part* part : trees) copy_to_owners(ranks, part->level(), balanced);
+  for (const std::shared_ptr<Part>& part : trees) copy_to_owners(ranks, part->level(), balanced);
   division.partition = balanced;
-  for (const Part* part : trees) part->level().tree().lists().clear();
+  for (const std::shared_ptr<Part>& part : trees) part->level().tree().lists().clear();
   ranks.attempt(keep_only_own_blocks);
   ranks.check();
 }

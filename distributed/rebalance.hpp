@@ -9,7 +9,7 @@ namespace lacuna::detail::distributed {
 
 /// Collective. Cuts the division into shares of equal weight, and moves the blocks of these trees to their new owners.
 /// The caller must move those of the division's other trees.
-LACUNA_EXPORT void rebalance(Communicator& ranks, Division& division, std::span<Part* const> trees,
+LACUNA_EXPORT void rebalance(Communicator& ranks, Division& division, const Parts& trees,
                              std::vector<WeightedBlock> weights);
 
 }  // namespace lacuna::detail::distributed

@@ -30,6 +30,7 @@ class ContentionRemover : public Rewriter {
     if (!accesses_) return is_general ? update_in_place(instruction) : copy(instruction);
     const MemoryAccess& access = accesses_->of(instruction);
     if (!is_general && can_reduce(access)) return reduce(access);
+    if (which_ == Atomics::general && may_meet_other_ranks(access)) return copy(instruction);
     if (is_private(access)) return update_in_place(instruction);
     if (!is_general || which_ != Atomics::nonlinear) return copy(instruction);
     may_have_made_race_ = true;
@@ -83,6 +84,13 @@ class ContentionRemover : public Rewriter {
     return atomic.is_invariant() && accesses_->every(atomic.resource(), [&](const MemoryAccess& other) {
       return atomic.commutes_with(other) || atomic.is_disjoint_from(other);
     });
+  }
+
+  /// A cluster must still see `*=` on a field as an atomic, since another rank's loop may reach the same cell. The back
+  /// end runs after the cluster has looked.
+  [[nodiscard]] bool may_meet_other_ranks(const MemoryAccess& atomic) const {
+    return signature_[atomic.resource()].is_in_tree() && atomic.instruction->attributes.combiner != Op::select &&
+           !accesses_->is_to_own_cell(atomic);
   }
 
   /// Additions to a field at strided cells are left for a scatter's tiles, which beat two walks down the tree for each.

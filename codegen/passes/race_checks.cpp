@@ -204,28 +204,12 @@ class RaceChecker : public Rewriter {
             resource, index);
   }
 
-  /// The first cell of the asked node in that cell of its decider which holds the access's cell.
-  Values deciding_cell(const Instruction& access, int asked) {
-    const Structure& structure = signature_.structure(asked);
-    const NodeInfo& decider = structure.nodes[structure.decider_of(signature_[asked].node)];
-    const NodeInfo& from = signature_.node(access.attributes.resource);
-    const NodeInfo& to = signature_.node(asked);
-    Values cell = index_of(access);
-    for (int axis = 0; axis < structure.axes; ++axis) {
-      const Expression local = Expression(builder_, cell[axis]).as(Type::i64) - from.origin[axis];
-      const int ratio = from.size[axis] / decider.size[axis];
-      const Expression coarse = (local < 0).select(local - (ratio - 1), local).apply(Op::divide, ratio);
-      cell[axis] = (coarse * (to.size[axis] / decider.size[axis]) + to.origin[axis]).as(Type::i32);
-    }
-    return cell;
-  }
-
   /// A write changes no answer if its cell was active when the loop began. Whoever activates a cell stamps it first.
   void stamp_activity(const Instruction& access, int asked) {
     constexpr std::int64_t question = 1;
     constexpr std::int64_t activation = 2;
     const RaceNotes::Stamps notes = stamps(asked, Subject::uses);
-    const Values cell = deciding_cell(access, asked);
+    const Values cell = deciding_cell(builder_, signature_, access.attributes.resource, index_of(access), asked);
     if (access.op == Op::is_active) return require(stamper_->update(notes, cell, question), asked, cell);
     const Expression is_active(builder_,
                                builder_.add({Op::is_active, cell, {.resource = asked}}, std::array{Type::boolean})[0]);

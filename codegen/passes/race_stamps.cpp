@@ -29,6 +29,20 @@ Values index_of_note(Builder& builder, const ResourceType& notes, Values index) 
   return index;
 }
 
+Values deciding_cell(Builder& builder, const Signature& signature, int used, Values cell, int asked) {
+  const Structure& structure = signature.structure(asked);
+  const NodeInfo& decider = structure.nodes[structure.decider_of(signature[asked].node)];
+  const NodeInfo& from = signature.node(used);
+  const NodeInfo& to = signature.node(asked);
+  for (int axis = 0; axis < structure.axes; ++axis) {
+    const Expression local = Expression(builder, cell[axis]).as(Type::i64) - from.origin[axis];
+    const int ratio = from.size[axis] / decider.size[axis];
+    const Expression coarse = (local < 0).select(local - (ratio - 1), local).apply(Op::divide, ratio);
+    cell[axis] = (coarse * (to.size[axis] / decider.size[axis]) + to.origin[axis]).as(Type::i32);
+  }
+  return cell;
+}
+
 Stamper::Stamper(Builder& builder, const Signature& signature, int loop, const Values& coordinates)
     : builder_(builder), signature_(signature), loop_(loop), coordinates_(coordinates) {}
 

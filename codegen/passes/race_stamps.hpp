@@ -13,6 +13,9 @@ namespace lacuna::detail::passes {
 /// around on the way.
 ir::Values index_of_note(ir::Builder& builder, const ResourceType& notes, ir::Values index);
 
+/// For a cell of the resource `used`: the first cell of the node `asked` in that cell of its decider which holds both.
+ir::Values deciding_cell(ir::Builder& builder, const Signature& signature, int used, ir::Values cell, int asked);
+
 /// Builds the code with which one iteration of a loop uses stamps.
 class Stamper {
  public:

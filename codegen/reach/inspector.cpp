@@ -15,12 +15,6 @@ using namespace ir;
 /// Copied loads carry these as their immediates, so that those which outlive dead code removal can be told apart.
 enum LoadKind : std::uint8_t { ordinary, of_inspected_data, of_own_write };
 
-Expression floor_quotient(Expression value, int divisor) {
-  if (std::has_single_bit(static_cast<unsigned>(divisor))) return value >> lowest_bit(static_cast<unsigned>(divisor));
-  const Expression sign = value >> 31;
-  return ((value ^ Value(sign)) / divisor) ^ Value(sign);
-}
-
 class Marker : public autodiff::Replayer {
  public:
   Marker(const Function& stage, const std::map<int, Inspected>& resources, Bindings& bindings, Inspector& result)
@@ -74,14 +68,15 @@ class Marker : public autodiff::Replayer {
   void mark(const Instruction& access) {
     const int resource = access.attributes.resource;
     Inspector::Marks& marks = marks_of(resource);
-    Values block;
+    Values bases;
     for (int axis = 0; axis < bindings_.signature()[resource].axes; ++axis) {
       const auto [base, step] = split(mapped(access.operands[axis]));
       marks.lowest_step[axis] = std::min(marks.lowest_step[axis], step);
       marks.highest_step[axis] = std::max(marks.highest_step[axis], step);
-      const Expression local = Expression(builder_, base) - bindings_.signature().node(resource).origin[axis];
-      block.push_back(floor_quotient(local, resources_.at(resource).block_cells[axis]));
+      bases.push_back(base);
     }
+    const Values block =
+        block_of(builder_, bindings_.signature().node(resource), resources_.at(resource).block_cells, bases);
     if (std::ranges::count(made_, std::pair(marks.field, block)) > 0) return;
     made_.emplace_back(marks.field, block);
     builder_.add({Op::store, joined(block, Values{builder_.constant(Type::u8, 1)}), {.resource = marks.field}});

@@ -1,5 +1,7 @@
 #include "codegen/reach/stage_reach.hpp"
 
+#include "codegen/analysis/races.hpp"
+#include "codegen/ir/expression.hpp"
 #include "codegen/passes/rules.hpp"
 #include "codegen/passes/tidy.hpp"
 #include "codegen/passes/unroll.hpp"
@@ -10,9 +12,10 @@ using namespace ir;
 
 namespace {
 
-const Instruction* parallel_loop_of(const Function& stage) {
-  const auto loop = std::ranges::find_if(stage.body.body, is_parallel_loop, &Instruction::op);
-  return loop != stage.body.body.end() ? &*loop : nullptr;
+Expression floor_quotient(Expression value, int divisor) {
+  if (std::has_single_bit(static_cast<unsigned>(divisor))) return value >> lowest_bit(static_cast<unsigned>(divisor));
+  const Expression sign = value >> 31;
+  return ((value ^ Value(sign)) / divisor) ^ Value(sign);
 }
 
 /// The constant `index - coordinate`, if it is one.
@@ -55,7 +58,47 @@ std::set<const Instruction*> find_component_stores(const Function& stage) {
   return pairs;
 }
 
+void find_suspects(const Function& stage, const Instruction& loop, const Signature& signature, StageReach& reach) {
+  reach.is_independent = loop.attributes.independent && !loop.attributes.is_checked;
+  if (reach.is_independent) return;
+  std::map<int, std::set<Use>> ways;
+  for (const auto& [access, use] : find_uses(stage)) ways[access->attributes.resource].insert({use.op, use.combiner});
+  for (const auto& [resource, uses] : ways) {
+    if (uses.size() > 1) reach.used_variously.insert(resource);
+  }
+  if (!loop.attributes.is_checked) return;
+  const passes::LoopAccesses accesses(stage, loop, signature);
+  for (const passes::Conflict& conflict : passes::find_conflicts(accesses))
+    reach.suspects.insert({conflict.write->resource()});
+  for (const passes::Conflict& conflict : passes::find_activity_conflicts(accesses)) {
+    if (!loop.attributes.independent) reach.suspects.insert({conflict.other->resource(), /*is_activity=*/true});
+  }
+}
+
 }  // namespace
+
+const Instruction* parallel_loop_of(const Function& stage) {
+  const auto loop = std::ranges::find_if(stage.body.body, is_parallel_loop, &Instruction::op);
+  return loop != stage.body.body.end() ? &*loop : nullptr;
+}
+
+std::map<const Instruction*, Use> find_uses(const Function& stage) {
+  const std::set<const Instruction*> component_stores = find_component_stores(stage);
+  std::map<const Instruction*, Use> uses;
+  walk(*parallel_loop_of(stage), [&](const Instruction& each) {
+    const bool is_write = each.op == Op::store || each.op == Op::atomic || each.op == Op::fetch;
+    if (!is_write && (each.op != Op::load || component_stores.contains(&each))) return;
+    const auto [op, combiner] = passes::kind_of(each);
+    uses[&each] = {op, combiner, each.attributes.is_exclusive};
+  });
+  return uses;
+}
+
+Values block_of(Builder& builder, const NodeInfo& node, const Cell& block_cells, Values cell) {
+  for (std::size_t axis = 0; axis < cell.size(); ++axis)
+    cell[axis] = floor_quotient(Expression(builder, cell[axis]) - node.origin[axis], block_cells[axis]);
+  return cell;
+}
 
 std::map<const Instruction*, Cell> find_stencil(const Function& stage, const Signature& signature) {
   std::map<const Instruction*, Cell> offsets;
@@ -93,6 +136,7 @@ StageReach find_reach(const Function& stage, const Signature& signature) {
     walk(*loop, [&](const Instruction& each) { in_loop.insert(&each); });
     for (std::size_t n = 0; n < loop->results.size(); ++n)
       reductions[loop->results[n]] = loop->attributes.reductions[n];
+    find_suspects(stage, *loop, signature, reach);
   }
   const std::map<const Instruction*, Cell> stencil = find_stencil(stage, signature);
   const std::set<const Instruction*> component_stores = find_component_stores(stage);

@@ -78,6 +78,7 @@ void fill_with_identity(std::span<const NumberRun> runs, Op combiner) {
 
 /// All the runs are of one element, so they are equally long.
 void pack_changes(std::span<const NumberRun> runs, const Packet& snapshot, const Merge& merge, Packet& packet) {
+  if (merge.kind == Merge::Kind::replay) return;
   std::vector<const std::byte*> old;
   PacketReader reader(snapshot);
   for (const NumberRun& run : runs) old.push_back(reader.take(run.count * size_of(run.type)).data());
@@ -93,6 +94,7 @@ void pack_changes(std::span<const NumberRun> runs, const Packet& snapshot, const
 }
 
 std::optional<std::int64_t> merge_changes(std::span<const NumberRun> runs, const Merge& merge, PacketReader& reader) {
+  if (merge.kind == Merge::Kind::replay) return std::nullopt;
   std::optional<std::int64_t> conflict;
   for (const NumberRun& run : runs) {
     with_bits_of(run, [&]<class Bits>(Bits) {
@@ -114,8 +116,8 @@ std::optional<std::int64_t> merge_changes(std::span<const NumberRun> runs, const
 
 void report_race(std::string_view writer, std::string_view element) {
   fail<KernelError>(
-      "{} changes {} on two ranks, and one would undo the other. That is a race, unless the loop changes that data by "
-      "just one of +=, &=, |=, ^=, atomic_min and atomic_max, or just by stores, and does not read it",
+      "{} changes {} on two ranks, and one would undo the other. That is a race; use an atomic such as +=, or a "
+      "second loop",
       writer, element);
 }
 

@@ -17,6 +17,7 @@ struct Merge {
     combine,  ///< By `combiner`, for which a term counted twice does no harm.
     store,    ///< Any one rank's value stays.
     update,   ///< The new value was computed from the old, so no other rank may have changed that.
+    replay,   ///< The changes are dropped, and the loop's writes are repeated from a log (launch/replay.hpp).
     repeat,   ///< All ranks ran the same code, so any other that changed the value did so alike.
   };
 

@@ -9,10 +9,8 @@ void sort_blocks(Blocks& blocks) {
 
 Part::Part(TreeStorage& tree, std::shared_ptr<ClusterState> cluster, std::shared_ptr<Division> division)
     : level_(tree), cluster_(std::move(cluster)), division_(std::move(division)), number_(++cluster_->trees_made) {
-  division_->trees.push_back(this);
+  division_->add({tree.handle(0).tree(), this});
 }
-
-Part::~Part() { std::erase(division_->trees, this); }
 
 bool Part::is_aligned(int node, const Part& other, int other_node) const {
   const auto grid_of = [](const BlockLevel& level, int index) {

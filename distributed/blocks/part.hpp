@@ -21,7 +21,7 @@ class LACUNA_EXPORT Part {
   Part(TreeStorage& tree, std::shared_ptr<ClusterState> cluster, std::shared_ptr<Division> division);
   Part(const Part&) = delete;
   Part& operator=(const Part&) = delete;
-  ~Part();
+  ~Part() = default;
 
   [[nodiscard]] const BlockLevel& level() const { return level_; }
   [[nodiscard]] const std::shared_ptr<ClusterState>& cluster() const { return cluster_; }
@@ -31,6 +31,10 @@ class LACUNA_EXPORT Part {
   [[nodiscard]] int number() const { return number_; }
 
   [[nodiscard]] int owner_of(const Cell& block) const { return division_->partition.owner_of(block); }
+  /// The cell counts from its node's origin.
+  [[nodiscard]] int owner_of(int node, const Cell& cell) const {
+    return owner_of(block_of(cell, level_.cells_in_block(node, "a kernel")));
+  }
   [[nodiscard]] bool owns(const Cell& block) const { return owner_of(block) == ranks().rank(); }
   /// Whether each cell of `node` is on the same rank as the cell with its coordinates in a node of `other`.
   [[nodiscard]] bool is_aligned(int node, const Part& other, int other_node) const;

@@ -4,8 +4,8 @@
 
 #include "core/fail.hpp"
 #include "distributed/blocks/write_back.hpp"
+#include "distributed/launch/common_values.hpp"
 #include "distributed/launch/launch.hpp"
-#include "snode/storage/active_cells.hpp"
 
 namespace lacuna::detail::distributed {
 namespace {
@@ -49,20 +49,9 @@ void add_values(Fingerprint& fingerprint, const Structure& structure, const Tree
 void add_contents(Fingerprint& fingerprint, const NodeHandle& handle) {
   TreeStorage& tree = *handle.tree();
   const int node = resource_node_of(handle);
-  const NodeInfo& info = tree.node(node);
-  for (const Container& container : tree.lists().containers(node)) {
-    Packet contents;
-    append(contents, container.first_cell);
-    for_each_active(tree, node, container, [&](std::int64_t index) { append(contents, index); });
-    for (const int field : info.fields) {
-      const FieldInfo& values = tree.structure().fields[field];
-      for (int component = 0; component < values.element.components && values.role == Role::value; ++component) {
-        std::byte* const first = tree.values(field, component, first_place(info, container.number));
-        pack_run({first, values.stride, info.container_cells, values.element.scalar}, contents);
-      }
-    }
-    fingerprint.add_bytes(contents);
-  }
+  std::vector<int> fields = tree.node(node).fields;
+  std::erase_if(fields, [&](int field) { return tree.structure().fields[field].role != Role::value; });
+  add_cells(fingerprint, tree, node, fields);
 }
 
 std::set<Cell> steps_to_neighbors(int axes) {
@@ -81,12 +70,15 @@ Part* part_of(const TreeStorage& tree) {
 }
 
 void DistributedTree::extend_to(TreeStorage& other) const {
+  part_.ranks().require_own_thread("copying a distributed tree");
   other.set_distribution(std::make_unique<DistributedTree>(other, part_.cluster(), part_.division()));
 }
 
 void DistributedTree::launch(const CompiledKernel& kernel, const Arguments& arguments, CpuExecutor& executor) {
   launch_together(*part_.cluster(), kernel, arguments, executor);
 }
+
+void DistributedTree::study(const CompiledKernel& kernel, const Trace& trace) { study_trace(kernel, trace); }
 
 void DistributedTree::lead_up(std::string_view kernel, const std::function<void()>& work) {
   Communicator& ranks = part_.ranks();

@@ -18,6 +18,7 @@ class DistributedTree final : public LaunchDistribution {
   void extend_to(TreeStorage& other) const override;
 
   void launch(const CompiledKernel& kernel, const Arguments& arguments, CpuExecutor& executor) override;
+  void study(const CompiledKernel& kernel, const Trace& trace) override;
   void lead_up(std::string_view kernel, const std::function<void()>& work) override;
   void run(const TreeCall& call, const std::function<void()>& work) override;
   [[nodiscard]] bool is_running() const override { return is_running_; }

@@ -1,7 +1,7 @@
 #include "distributed/launch/inspection.hpp"
 
 #include "codegen/compiler.hpp"
-#include "snode/storage/active_cells.hpp"
+#include "distributed/launch/shadows.hpp"
 
 namespace lacuna::detail::distributed {
 
@@ -52,18 +52,11 @@ void Inspection::add_marked(const reach::Inspector::Marks& marks, Blocks& blocks
                        for_axes<std::int64_t>([&](int axis) { return cells[axis] + marks.highest_step[axis]; })};
   const Region steps = touched.tiles(cells);
 
-  TreeStorage& tree = resources.tree(marks.field);
-  const NodeInfo& node = resources.node(marks.field);
-  for (const Container& container : tree.lists().containers(resources[marks.field].node)) {
-    const std::byte* const is_marked =
-        tree.values(resources[marks.field].field, 0, first_place(node, container.number));
-    for (std::int64_t index = 0; index < node.container_cells; ++index) {
-      if (is_marked[index] == std::byte{}) continue;
-      (steps + widen(cell_of(node, container, index))).for_each([&](const Point& block) {
-        if (!part.owns(narrow(block))) blocks.push_back(narrow(block));
-      });
-    }
-  }
+  Shadow(resources, marks.field).for_each_marked([&](const Cell& marked) {
+    (steps + widen(marked)).for_each([&](const Point& block) {
+      if (!part.owns(narrow(block))) blocks.push_back(narrow(block));
+    });
+  });
 }
 
 }  // namespace lacuna::detail::distributed

@@ -4,8 +4,11 @@
 #include "codegen/compiler.hpp"
 #include "core/platform/floating_point.hpp"
 #include "distributed/blocks/filled_builders.hpp"
+#include "distributed/launch/common_values.hpp"
 #include "distributed/launch/distributed_tree.hpp"
 #include "distributed/launch/inspection.hpp"
+#include "distributed/launch/race_search.hpp"
+#include "distributed/launch/replay.hpp"
 #include "distributed/launch/shared_arrays.hpp"
 #include "runtime/execution/changes.hpp"
 
@@ -13,6 +16,7 @@ namespace lacuna::detail::distributed {
 namespace {
 
 struct DerivedStages : Derived {
+  std::vector<InputsByTree> inputs;
   std::vector<ir::Function> analyzed;
   std::vector<reach::StageReach> reaches;
 };
@@ -23,6 +27,8 @@ struct Stage {
   const CompiledKernel& kernel;
   StagePlan plan;
   std::optional<Inspection> inspection;
+  std::optional<TrackedStage> tracked;
+  std::set<int> late_inputs;      ///< the common inputs that earlier stages write
   std::map<int, Blocks> fetched;  ///< by tree
 };
 
@@ -50,11 +56,12 @@ class CollectiveLaunch {
         launcher_(arguments.context().service<Launcher>()),
         arguments_(arguments),
         executor_(executor),
-        name_(arguments.describe()) {}
+        name_(arguments.describe()),
+        common_(arguments_) {}
 
   void run(const CompiledKernel& kernel) {
     ranks_.attempt([&] { prepare(kernel); });
-    ranks_.begin(name_, fingerprint_);
+    if (!ranks_.begin_and_compare(name_, fingerprint_, common_.hash())) common_.refuse_difference(ranks_);
     const MutedWatchers muted(arguments_.resources());
     for (Stage& stage : stages_) {
       if (ranks_.size() > 1) fetch_for(stage);
@@ -75,6 +82,14 @@ class CollectiveLaunch {
     note_builders();
     prepare_changes(kernel.footprint, arguments_.resources());
     arguments_.resources().prepare_writes();
+    if (ranks_.size() == 1) return;
+    common_.add_numbers(*kernel.traced);
+    std::vector<const Footprint*> earlier;
+    for (std::size_t n = 0; n < stages_.size(); ++n) {
+      stages_[n].late_inputs = common_.add_data(derived.inputs[n], earlier);
+      if (!stages_[n].late_inputs.empty()) fingerprint_.add(-1);  // they may take a meeting of their own
+      earlier.push_back(&stages_[n].kernel.footprint);
+    }
   }
 
   const DerivedStages& split(const CompiledKernel& kernel) {
@@ -87,6 +102,7 @@ class CollectiveLaunch {
       for (ir::Function& stage : autodiff::split_at_loops(kernel.ir->function, bindings)) {
         made.analyzed.push_back(reach::analyzed_form(stage, bindings.signature()));
         made.reaches.push_back(reach::find_reach(made.analyzed.back(), bindings.signature()));
+        made.inputs.push_back(reach::find_common_inputs(stage, bindings.signature()));
         made.kernels.emplace_back(make_source({std::move(stage)}, bindings.signature()));
       }
     });
@@ -97,6 +113,8 @@ class CollectiveLaunch {
     if (stage.plan.swept == nullptr && stage.plan.trees.empty()) return;
     add_to_fingerprint(fingerprint_, stage.plan, arguments_.resources());
     if (reach.location >= 0) fingerprint_.add(arguments_.locations()[reach.location].line());
+    if (!stage.plan.suspects.empty() || !stage.plan.logged.empty())
+      stage.tracked.emplace(kernel, analyzed, arguments_, stage.plan);
     if (stage.plan.inspected.empty()) return;
     fingerprint_.add(stage.inspection.emplace(kernel, analyzed, arguments_, stage.plan).must_repeat() ? 1 : 0);
   }
@@ -120,11 +138,15 @@ class CollectiveLaunch {
   }
 
   void fetch_for(Stage& stage) {
-    if (stage.plan.trees.empty()) return;
+    if (stage.plan.trees.empty() && stage.late_inputs.empty()) return;
+    CommonValues late(arguments_);
+    ranks_.attempt([&] {
+      for (const int resource : stage.late_inputs) late.add_contents(resource);
+    });
     for (const auto& [position, tree] : stage.plan.trees) {
       if (!tree.offsets.empty()) fetch_halo(stage, position);
     }
-    ranks_.check();
+    if (!ranks_.compare(late.hash())) late.refuse_difference(ranks_);
     if (!stage.inspection) return;
     Inspection& inspection = *stage.inspection;
     for (bool is_unsure = true; is_unsure;) {
@@ -178,13 +200,20 @@ class CollectiveLaunch {
         continue;
       }
       WriteBack& write_back = write_backs.emplace_back(*tree.part, tree.writes, tree.activates);
-      ranks_.attempt([&] { write_back.prepare(fetched); });
+      ranks_.attempt([&] {
+        write_back.prepare(fetched);
+        if (stage.tracked) log_writes_to(*stage.tracked, entry.first, fetched);
+      });
     }
     SharedArrays arrays(stage.plan.arrays, arguments_.resources());
     ranks_.attempt([&] { arrays.prepare(); });
-    if (!ranks_.has_failed()) ranks_.attempt([&] { run_despite_faults(stage.kernel); });
+    if (!ranks_.has_failed()) ranks_.attempt([&] { run_despite_faults(stage); });
     for (WriteBack& write_back : write_backs) write_back.deliver(name_);
     arrays.merge(ranks_, name_);
+    if (!stage.tracked) return;
+    replay_writes(ranks_, *stage.tracked, stage.plan);
+    const std::exception_ptr race = find_race(ranks_, *stage.tracked, stage.plan);
+    if (!fault_) fault_ = race;
   }
 
   /// Dropping a ghost makes the tree's lists stale, so those that another kernel may want stay until they are many.
@@ -193,9 +222,10 @@ class CollectiveLaunch {
   }
 
   /// As on one rank, a faulty access is skipped and the rest of the kernel runs.
-  void run_despite_faults(const CompiledKernel& stage) {
+  void run_despite_faults(const Stage& stage) {
     try {
-      launcher_.run_here(stage, arguments_, executor_);
+      if (stage.tracked) return launcher_.run_here(stage.tracked->kernel(), stage.tracked->arguments(), executor_);
+      launcher_.run_here(stage.kernel, arguments_, executor_);
     } catch (const KernelError&) {
       if (!fault_) fault_ = std::current_exception();
     }
@@ -209,6 +239,7 @@ class CollectiveLaunch {
   std::string name_;
   std::deque<Stage> stages_;
   Fingerprint fingerprint_;
+  CommonValues common_;
   std::exception_ptr fault_;
 };
 

@@ -12,28 +12,37 @@ using Loop = reach::StageReach::Loop;
 
 bool is_read(const Access& access) { return access.op == Op::load || access.op == Op::is_active; }
 
+/// A log cannot tell which components or members were stored together, so two ranks may not both change the element.
+Merge merge_for_mixed(const std::vector<Access>& writes, bool is_member) {
+  const auto stores_part = [&](const Access& each) {
+    return each.combiner == Op::select || (each.op == Op::store && is_member);
+  };
+  return {std::ranges::any_of(writes, stores_part) ? Merge::Kind::update : Merge::Kind::replay};
+}
+
 /// How to merge the writes among these accesses to one resource. Empty if there are none.
-std::optional<Merge> choose_merge(std::vector<Access> accesses, Loop loop) {
+std::optional<Merge> choose_merge(std::vector<Access> accesses, const reach::StageReach& stage, bool is_member) {
   const bool loads = std::ranges::count(accesses, Op::load, &Access::op) > 0;
   const bool loads_meanwhile =
       std::ranges::any_of(accesses, [](const Access& each) { return each.op == Op::load && each.is_in_loop; });
   std::erase_if(accesses, is_read);
   if (accesses.empty()) return std::nullopt;
-  if (loop == Loop::none) return Merge{Merge::Kind::repeat};
+  if (stage.loop == Loop::none) return Merge{Merge::Kind::repeat};
 
   const Access& first = accesses.front();
   const Op combiner = first.combiner;
   const auto is_alike = [&](const Access& each) { return each.op == first.op && each.combiner == combiner; };
-  if (!std::ranges::all_of(accesses, is_alike)) return Merge{Merge::Kind::update};
-  if (first.op == Op::store && !first.stores_result)
-    return Merge{.kind = loads_meanwhile ? Merge::Kind::update : Merge::Kind::store, .is_whole = true};
+  if (!std::ranges::all_of(accesses, is_alike)) return merge_for_mixed(accesses, is_member);
+  // In any other loop, a store to an element that another rank has loaded is found as a race.
+  const Merge::Kind store = loads_meanwhile && stage.is_independent ? Merge::Kind::update : Merge::Kind::store;
+  if (first.op == Op::store && !first.stores_result) return Merge{.kind = store, .is_whole = true};
   // That is a store to one component.
-  if (combiner == Op::select && !loads_meanwhile) return Merge{Merge::Kind::store};
+  if (combiner == Op::select) return Merge{store};
   if (combiner == Op::add && !loads_meanwhile) return Merge{Merge::Kind::sum, combiner, !loads};
   if (combiner == Op::bit_xor && !loads_meanwhile) return Merge{Merge::Kind::toggle};
   const bool is_idempotent =
       combiner == Op::min || combiner == Op::max || combiner == Op::bit_and || combiner == Op::bit_or;
-  return is_idempotent ? Merge{Merge::Kind::combine, combiner, first.stores_result} : Merge{Merge::Kind::update};
+  return is_idempotent ? Merge{Merge::Kind::combine, combiner, first.stores_result} : Merge{Merge::Kind::replay};
 }
 
 /// Stores to several members of a struct travel together. They cannot tell a whole struct from its members one by one,
@@ -49,23 +58,46 @@ class Planner {
       : stage_(stage), resources_(arguments.resources()), kernel_(arguments.describe(stage.location)) {}
 
   StagePlan run() && {
+    plan_.location = stage_.location;
     if (stage_.loop == Loop::sweep) plan_.swept = part_of(resources_.tree(stage_.swept));
     if (plan_.swept != nullptr)
       plan_.cells_in_block = plan_.swept->level().cells_in_block(resources_[stage_.swept].node, kernel_);
     std::map<int, std::vector<Access>> by_resource;
     for (const Access& access : stage_.accesses) by_resource[access.resource].push_back(access);
     for (const auto& [resource, accesses] : by_resource) {
-      Part* const part = resources_[resource].is_in_tree() ? part_of(resources_.tree(resource)) : nullptr;
+      Part* const part = part_with(resource);
       if (part != nullptr) plan_distributed(resource, *part, accesses);
       if (part == nullptr && plan_.swept != nullptr) plan_shared(resource, accesses);
     }
     for (const Access& access : stage_.accesses) {
       if (access.op == Op::deactivate && stage_.loop != Loop::none) require_no_foreign_writes(access.resource);
     }
+    find_suspects();
     return std::move(plan_);
   }
 
  private:
+  [[nodiscard]] Part* part_with(int resource) const {
+    return resources_[resource].is_in_tree() ? part_of(resources_.tree(resource)) : nullptr;
+  }
+
+  [[nodiscard]] bool is_member(int resource) const {
+    const Resource& data = resources_[resource];
+    if (data.array) return data.array->layout().members.size() > 1;
+    return data.field >= 0 && resources_.field(resource).members != 1;
+  }
+
+  void find_suspects() {
+    for (const reach::Suspect& suspect : stage_.suspects) {
+      if (part_with(suspect.resource) != nullptr || (plan_.swept != nullptr && resources_[suspect.resource].array))
+        plan_.suspects.insert(suspect);
+    }
+    if (plan_.swept != nullptr) return;
+    for (const int resource : stage_.used_variously) {
+      if (part_with(resource) != nullptr) plan_.suspects.insert({resource});
+    }
+  }
+
   void plan_distributed(int resource, Part& part, std::vector<Access> accesses) {
     const Resource& data = resources_[resource];
     const Cell cells = part.level().cells_in_block(data.node, kernel_);
@@ -78,7 +110,7 @@ class Planner {
     if (accesses.empty()) return;
 
     TreePlan& tree = plan_.trees.try_emplace(data.tree, TreePlan{&part}).first->second;
-    const std::optional<Merge> merge = choose_merge(accesses, stage_.loop);
+    const std::optional<Merge> merge = choose_merge(accesses, stage_, is_member(resource));
     const bool only_sends = merge && (merge->starts_empty || data.field < 0);
     // A ghost that is not fetched starts as the background, which is right only if it cannot be the interior.
     const bool has_interior = resources_.structure(resource).shared_blocks > 1;
@@ -94,7 +126,9 @@ class Planner {
     }
     if (data.field < 0) return;
     if (!only_sends) tree.fetched_fields.push_back(data.field);
-    if (merge) add_field_writes(tree, resource, *merge);
+    if (!merge) return;
+    add_field_writes(tree, resource, *merge);
+    if (merge->kind == Merge::Kind::replay) plan_.logged[resource] = cells;
   }
 
   void add_field_writes(TreePlan& tree, int resource, const Merge& merge) const {
@@ -128,11 +162,16 @@ class Planner {
   }
 
   /// For data of which each rank has a whole copy, in a sweep that visits only the rank's own cells.
-  void plan_shared(int resource, const std::vector<Access>& accesses) {
-    const std::optional<Merge> merge = choose_merge(accesses, stage_.loop);
+  void plan_shared(int resource, std::vector<Access> accesses) {
+    // What was read before the loop, and is only kept for a later stage, stays the rank's own.
+    std::erase_if(accesses,
+                  [](const Access& each) { return !is_read(each) && !each.is_in_loop && !each.stores_result; });
+    const std::optional<Merge> merge = choose_merge(accesses, stage_, is_member(resource));
     if (!merge) return;
     if (const std::shared_ptr<EntryLog>& log = resources_[resource].log) return PartialLogs::of(*log).add(log);
     const std::shared_ptr<ArrayState>& array = resources_[resource].array;
+    if (resources_[resource].field >= 0 && resources_.field(resource).name == name_of_shadows)
+      fail("{} sweeps a distributed tree, and {}", kernel_, no_derivative_of_extrema);
     if (!array) {
       fail("{} sweeps a distributed tree and writes {}, which is not distributed and would get only this rank's part",
            kernel_, resources_.describe(resource));
@@ -145,6 +184,7 @@ class Planner {
     }
     if (array->size() > INT32_MAX)
       fail("{} sweeps a distributed tree and writes {}, which has over 2^31 elements", kernel_, array->describe());
+    if (merge->kind == Merge::Kind::replay) plan_.logged[resource] = std::nullopt;
     for (ArrayWrites& known : plan_.arrays) {
       const bool is_same_array = resources_[known.resources[0]].array == array;
       if (is_same_array && known.merge.is_whole && merge->is_whole)
@@ -171,6 +211,7 @@ StagePlan plan_stage(const reach::StageReach& stage, const Arguments& arguments)
 
 void add_to_fingerprint(Fingerprint& fingerprint, const StagePlan& plan, const Resources& resources) {
   if (plan.swept != nullptr) fingerprint.add(plan.swept->number());
+  fingerprint.add(std::ssize(plan.suspects));
   for (const auto& [position, tree] : plan.trees) {
     fingerprint.add(std::array{tree.part->number(), tree.is_inspected ? 1 : 0, tree.activates ? 1 : 0});
     fingerprint.add(tree.fetched_fields);

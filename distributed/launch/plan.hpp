@@ -6,10 +6,12 @@
 //
 // Those blocks are fetched before the stage, and whatever it wrote to them goes back afterwards. A sum needs neither
 // old values nor an inspector, so a scatter only sends. A sweep also merges what it writes to arrays and Scalars.
+// A loop that may race, or whose writes cannot be merged, runs in a form that keeps track of them (tracked_stage.hpp).
 #pragma once
 
 #include "codegen/reach/inspector.hpp"
 #include "codegen/reach/stage_reach.hpp"
+#include "codegen/reach/write_log.hpp"
 #include "distributed/blocks/write_back.hpp"
 #include "runtime/trace/arguments.hpp"
 
@@ -37,6 +39,9 @@ struct StagePlan {
   std::map<int, TreePlan> trees{};  ///< by their position among the launch's
   std::map<int, reach::Inspected> inspected{};
   std::vector<ArrayWrites> arrays{};
+  std::set<reach::Suspect> suspects{};  ///< on which two ranks may race
+  reach::LoggedResources logged{};
+  int location = -1;  ///< of the loop
 };
 
 /// Throws UsageError for a stage that has no meaning on several ranks.

@@ -52,12 +52,22 @@ void Communicator::require_own_thread(std::string_view operation) const {
 }
 
 void Communicator::begin(std::string_view operation, Fingerprint fingerprint) {
-  require_own_thread(operation);
-  operation_ = operation;
-  meet(operation, fingerprint.add_bytes(std::as_bytes(std::span(operation))).value(), false);
+  (void)begin_and_compare(operation, fingerprint, 0);
 }
 
-bool Communicator::any(bool flag) { return meet(operation_, tag_of_check, flag); }
+bool Communicator::begin_and_compare(std::string_view operation, Fingerprint fingerprint, std::uint64_t value) {
+  require_own_thread(operation);
+  operation_ = operation;
+  const Bounds bounds = meet(operation, fingerprint.add_bytes(std::as_bytes(std::span(operation))).value(), value);
+  return bounds.lowest == bounds.highest;
+}
+
+bool Communicator::any(bool flag) { return meet(operation_, tag_of_check, flag ? 1 : 0).highest != 0; }
+
+bool Communicator::compare(std::uint64_t value) {
+  const Bounds bounds = meet(operation_, tag_of_check, value);
+  return bounds.lowest == bounds.highest;
+}
 
 void Communicator::attempt(const std::function<void()>& work) {
   try {
@@ -69,15 +79,15 @@ void Communicator::attempt(const std::function<void()>& work) {
   }
 }
 
-bool Communicator::meet(std::string_view operation, std::uint64_t tag, bool flag) {
+Communicator::Bounds Communicator::meet(std::string_view operation, std::uint64_t tag, std::uint64_t value) {
   if (!transport_) {
     held_ = nullptr;
     fail("{} involves all ranks, and the Cluster has been destroyed on one of them", operation);
   }
-  std::array<std::uint64_t, 4> words{tag, ~tag, held_ ? 1U : 0U, flag ? 1U : 0U};
+  std::array<std::uint64_t, 5> words{tag, ~tag, held_ ? 1U : 0U, value, ~value};
   transport_->max(words);
-  const auto [highest_tag, inverse_of_lowest_tag, has_any_failed, is_any_flagged] = words;
-  if (highest_tag == ~inverse_of_lowest_tag && has_any_failed == 0) return is_any_flagged != 0;
+  const auto [highest_tag, inverse_of_lowest_tag, has_any_failed, highest, inverse_of_lowest] = words;
+  if (highest_tag == ~inverse_of_lowest_tag && has_any_failed == 0) return {~inverse_of_lowest, highest};
   agreed_ = find_disagreement(operation, tag);
   std::rethrow_exception(agreed_);
 }
@@ -111,7 +121,7 @@ std::exception_ptr Communicator::find_disagreement(std::string_view operation, s
 
 void Communicator::leave(bool is_unwinding) noexcept {
   try {
-    meet(is_unwinding ? "left the Cluster with an exception" : "destroyed its Cluster", tag_of_leaving, false);
+    meet(is_unwinding ? "left the Cluster with an exception" : "destroyed its Cluster", tag_of_leaving, 0);
   } catch (...) {  // NOLINT(bugprone-empty-catch): the error is for the ranks that stay
   }
   transport_.reset();

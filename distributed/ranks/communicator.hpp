@@ -49,6 +49,8 @@ class LACUNA_EXPORT Communicator {
   void require_own_thread(std::string_view operation) const;
   /// Throws what `check` does, and UsageError if another rank is at another operation, or has left.
   void begin(std::string_view operation, Fingerprint fingerprint = {});
+  /// Like `begin`, and gives whether all ranks passed the same value.
+  [[nodiscard]] bool begin_and_compare(std::string_view operation, Fingerprint fingerprint, std::uint64_t value);
   /// Runs work that may fail on some ranks only, and holds its error. If the work has collective operations of its own,
   /// `check` or `begin` must come next.
   void attempt(const std::function<void()>& work);
@@ -59,6 +61,8 @@ class LACUNA_EXPORT Communicator {
   void check() { (void)any(false); }
   /// Like `check`, and gives whether any rank passed true.
   [[nodiscard]] bool any(bool flag);
+  /// Like `check`, and gives whether all ranks passed the same value.
+  [[nodiscard]] bool compare(std::uint64_t value);
 
   /// For use after `begin`.
   [[nodiscard]] Transport& transport() const { return *transport_; }
@@ -71,7 +75,13 @@ class LACUNA_EXPORT Communicator {
  private:
   struct Report;
 
-  bool meet(std::string_view operation, std::uint64_t tag, bool flag);
+  struct Bounds {
+    std::uint64_t lowest;
+    std::uint64_t highest;
+  };
+
+  /// Gives the bounds of the ranks' values.
+  Bounds meet(std::string_view operation, std::uint64_t tag, std::uint64_t value);
   [[nodiscard]] std::exception_ptr find_disagreement(std::string_view operation, std::uint64_t tag);
 
   std::unique_ptr<Transport> transport_;  // null once any rank has left

@@ -16,14 +16,14 @@ using namespace distributed;
 void balance(Part& part) {
   const BlockLevel& level = part.level();
   Division& division = *part.division();
-  const auto is_watched = [](const Part* each) { return !each->level().tree().watchers().empty(); };
-  if (part.ranks().any(std::ranges::any_of(division.trees, is_watched))) return;
+  Parts others = division.trees();
+  const auto is_watched = [](const std::shared_ptr<Part>& each) { return !each->level().tree().watchers().empty(); };
+  if (part.ranks().any(std::ranges::any_of(others, is_watched))) return;
   std::vector<WeightedBlock> weights;
-  std::vector<Part*> others;
+  std::erase_if(others, [&](const std::shared_ptr<Part>& each) { return each.get() == &part; });
   part.ranks().attempt([&] {
     for (const Cell& block : level.active_blocks())
       weights.push_back({block, static_cast<double>(level.count_active_cells(level.find(block)))});
-    std::ranges::remove_copy(division.trees, std::back_inserter(others), &part);
   });
   if (!part.ranks().any(!weights.empty())) return;
   rebalance(part.ranks(), division, others, std::move(weights));

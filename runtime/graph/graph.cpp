@@ -6,6 +6,7 @@
 #include "core/unrecorded_origins.hpp"
 #include "runtime/gpu/gpu_replay.hpp"
 #include "runtime/graph/graph_recorder.hpp"
+#include "runtime/launch/launch_distribution.hpp"
 #include "runtime/launch/launcher.hpp"
 #include "runtime/launch/mark_builders.hpp"
 
@@ -94,6 +95,7 @@ class GraphState {
 
   void launch(const CompiledKernel& kernel, const Trace& trace) {
     if (!stays_bound_) return launcher_.launch(kernel, trace, executor_);
+    if (LaunchDistribution* const ranks = distribution_of(trace.arguments)) ranks->study(kernel, trace);
     if (!is_in_bare_no_grad()) mark_builders(launcher_, kernel, trace.arguments);
     launcher_.run(kernel, trace.arguments, executor_);
   }

@@ -37,6 +37,7 @@ void Launcher::end(LaunchState* state) noexcept {
 }
 
 void Launcher::launch(const CompiledKernel& kernel, const Trace& trace, CpuExecutor& executor) {
+  if (LaunchDistribution* const ranks = distribution_of(trace.arguments)) ranks->study(kernel, trace);
   if (has_listeners(trace.arguments.context())) tell_other_threads(kernel, trace.arguments);
   if (Recorder* const recorder = active_differentiation())
     return static_cast<LaunchRecorder*>(recorder)->launch(kernel, trace);

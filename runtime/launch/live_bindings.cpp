@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "core/entry_batch.hpp"
+#include "core/fail.hpp"
+#include "runtime/launch/launch_distribution.hpp"
 
 namespace lacuna::detail {
 
@@ -61,6 +63,10 @@ int LiveBindings::bind_like(int resource, const Datum& datum) {
 }
 
 int LiveBindings::add_shadow(const Binding& binding) {
+  const bool is_of_distributed =
+      resources()[binding.of].is_in_tree() && resources().tree(binding.of).distribution() != nullptr;
+  if (is_of_distributed && is_float(binding.element.scalar))
+    fail("{} is distributed, and {}", resources().describe(binding.of), no_derivative_of_extrema);
   constexpr Cell blocks[] = {{64, 1, 1, 1}, {8, 8, 1, 1}, {4, 4, 4, 1}, {2, 2, 4, 4}};
   const int bytes = size_of(binding.element.scalar);
   std::vector<std::byte> background(binding.element.bytes());
@@ -70,8 +76,10 @@ int LiveBindings::add_shadow(const Binding& binding) {
   Structure structure{.axes = std::max(resources()[binding.of].axes, 1)};
   const int node =
       structure.add_node(structure.add_node(0, NodeKind::hash, {}), NodeKind::dense, blocks[structure.axes - 1]);
-  const int field = structure.add_field(
-      node, {.name = "a shadow", .element = binding.element, .constants = {background, background}, .stride = bytes});
+  const int field = structure.add_field(node, {.name = std::string(name_of_shadows),
+                                               .element = binding.element,
+                                               .constants = {background, background},
+                                               .stride = bytes});
   structure.arrange();
   return arguments_.bind_in_tree(make_private_tree(std::move(structure), arguments_.context().shared_from_this())->tree,
                                  node, field);

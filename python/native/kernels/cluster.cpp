@@ -57,12 +57,14 @@ void forget_lost_trees(const TreeHandle& tree, const std::string& operation) {
   if (part == nullptr) return;
   distributed::begin_operation(*part->cluster(), operation,
                                [&](distributed::Fingerprint& fingerprint) { fingerprint.add(part->number()); });
-  std::vector<distributed::Part*>& trees = part->division()->trees;
+  const distributed::Parts trees = part->division()->trees();
   distributed::Packet own;
-  for (const distributed::Part* each : trees) distributed::append(own, each->number());
+  for (const auto& each : trees) distributed::append(own, each->number());
   for (const distributed::Packet& packet : part->ranks().gather(own)) {
     const std::vector<int> alive = distributed::values_of<int>(packet);
-    std::erase_if(trees, [&](const distributed::Part* each) { return std::ranges::count(alive, each->number()) == 0; });
+    for (const auto& each : trees) {
+      if (std::ranges::count(alive, each->number()) == 0) part->division()->remove(each);
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// Ranks that are threads have no PETSc, like those of a build without it.
+// This runs on ranks that are threads, which never have PETSc, and under MPI in a build without it.
 #include <lacuna/distributed/cluster_solver.hpp>
 
 #include "tests/distributed/ranks.hpp"
