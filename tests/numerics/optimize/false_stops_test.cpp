@@ -102,6 +102,20 @@ TEST_F(FalseStops, ASaddleIsLeftByAStartOnItOrOnItsRidge) {
   }
 }
 
+TEST_F(FalseStops, AToleranceEndsTheSearchAtAMinimumButNotAtASaddle) {
+  const auto saddle = [](Double a, Double b, Double) { return a * b + (square(a * a) + square(b * b)) / 4; };
+  for (const Optimizer method : {Optimizer::lbfgs, Optimizer::adam}) {
+    const OptimizeOptions options{.method = method, .tolerance = 1e-3, .learning_rate = 0.1};
+    for (const double start : {0.0, 2.0}) {
+      const Eigen::Vector3d end = end_from<double>({start, start, 7}, saddle, options);
+      EXPECT_NEAR(end.x() * end.y(), -1, 1e-2) << start;
+      EXPECT_EQ(end.z(), 7);
+      if (on_simulator()) return;
+    }
+    EXPECT_EQ(end_from<double>({1.0001, -1, 7}, saddle, options), Eigen::Vector3d(1.0001, -1, 7));
+  }
+}
+
 TEST_F(FalseStops, ASaddleIsLeftOnlyWhereTheBoundsAllow) {
   LACUNA_ONLY_ON(Device::cpu);
   const auto product = [](Float a, Float b, Float c) { return a * b + c * c * c; };
