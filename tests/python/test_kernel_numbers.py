@@ -3,6 +3,7 @@
 import itertools
 import math
 import operator
+import random
 
 import lacuna_sim as lc
 import numpy as np
@@ -123,6 +124,31 @@ def test_min_and_max_keep_their_first_argument_beside_nan():
     )
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_min_and_max_keep_the_first_of_two_zeros(dtype):
+    def extremes(x):
+        pairs = (x[0], x[1]), (x[0], 0.0), (-0.0, x[0]), (0, x[0]), (x[0], 0), (float(x[0]), x[1])
+        return [choose(*pair) for choose in (min, max) for pair in pairs]
+
+    kernel = lc.kernel(extremes)
+    for pair in itertools.product([0.0, -0.0, 2.0, -2.0], repeat=2):
+        x = np.array(pair, dtype)
+        assert np.array(kernel(x), float).tobytes() == np.array(extremes(x), float).tobytes(), pair
+
+
+def test_min_and_max_share_the_slope_at_a_tie_of_zeros():
+    x, loss = lc.array([0.0, -0.0], differentiable=True), lc.scalar(0.0, differentiable=True)
+
+    @lc.kernel
+    def measure():
+        loss.value += min(x[0], x[1]) + 4 * max(x[0], 0.0)
+
+    with lc.Tape() as tape:
+        measure()
+    tape.backward(loss)
+    assert x.grad.tolist() == [2.5, 0.5]
+
+
 UNARY = "sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan sinh cosh tanh asinh atanh floor ceil"
 
 
@@ -157,6 +183,17 @@ def test_an_integer_that_does_not_fit_its_array_is_a_fault(value):
 def test_dividing_an_integer_by_zero_is_a_fault():
     with pytest.raises(lc.KernelError, match="divided by zero"):
         lc.kernel(lambda a, b: a // b)(1, 0)
+
+
+def test_a_quotient_of_large_ints_is_rounded_once():
+    def divide(a, b):
+        return a / b, a / 3, (2**53 + 1) / b
+
+    kernel, draw = lc.kernel(divide), random.Random(0)
+    pairs = [(2**53 + 1, 3), (3 * 2**53 + 3, 3), (3 * 2**53 + 9, -3), (-(2**63), 2**63 - 1), (0, -(2**60))]
+    pairs += [(draw.randrange(-(2**63), 2**63), draw.randrange(1, 2**bits)) for bits in (10, 63) for _ in range(100)]
+    for a, b in pairs:
+        assert kernel(a, b) == divide(a, b), (a, b)
 
 
 def test_an_int_and_a_float_are_compared_exactly():

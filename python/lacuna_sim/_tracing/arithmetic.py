@@ -77,6 +77,9 @@ def apply_to_numbers(ufunc: np.ufunc, operands: tuple[Any, ...]) -> Any:
     dtype = _computing_type(ufunc, operands, is_python)
     if is_python and ufunc in _COMPARISONS and dtype.kind == "f" and any(map(_may_round, operands)):
         return _compare_exactly(ufunc, *operands)
+    divides_ints = is_python and ufunc is np.true_divide and all(type_of(x).kind == "i" for x in operands)
+    if divides_ints and any(map(_may_round, operands)):
+        return _divide_exactly(*operands)
     if dtype == INT64 and ufunc in integers.RULES:
         return integers.RULES[ufunc](*map(_as_int64, operands))
     if ufunc in _COMPOSED:
@@ -95,15 +98,27 @@ def _may_round(x: Any) -> bool:
     return type_of(x).kind == "i" and max(map(abs, bounds_of(x))) > 2**53 and (isinstance(x, Number) or float(x) != x)
 
 
+def _split(whole: Any) -> tuple[Any, Any]:
+    """The float that is nearest to an int, and what rounding to it has lost."""
+    rounded = whole * 1.0
+    if not isinstance(whole, Number):
+        return rounded, float(whole - int(rounded))
+    low_bits = whole & 0xFFFFFFFF
+    return rounded, ((whole - low_bits) * 1.0 - rounded) + low_bits * 1.0
+
+
+def _divide_exactly(a: Any, b: Any) -> Any:
+    """Python rounds the quotient of two ints only once. So that of their floats is corrected by its residual."""
+    (dividend, dividend_lost), (divisor, divisor_lost) = _split(a), _split(b)
+    quotient = _same_kind("divide", dividend, divisor)
+    residual = _same_kind("fma", -quotient, divisor, dividend) + dividend_lost - quotient * divisor_lost
+    return select_number(divisor == 0, quotient, quotient + residual / divisor)
+
+
 def _compare_exactly(ufunc: np.ufunc, a: Any, b: Any) -> Any:
     """Python compares an int with a float by their exact values. Rounding the int can only turn that into a tie."""
     whole, real = (a, b) if type_of(a).kind == "i" else (b, a)
-    rounded = whole * 1.0
-    if isinstance(whole, Number):
-        low_bits = whole & 0xFFFFFFFF
-        lost = ((whole - low_bits) * 1.0 - rounded) + low_bits * 1.0
-    else:
-        lost = float(whole - int(rounded))
+    rounded, lost = _split(whole)
     left, right = select_number(rounded == real, lost, rounded), select_number(rounded == real, 0.0, real)
     return apply(ufunc, left, right) if whole is a else apply(ufunc, right, left)
 

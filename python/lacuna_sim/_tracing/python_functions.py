@@ -77,6 +77,17 @@ def _to_int(x: Any, rounding: np.ufunc | None = None) -> Any:
     return as_python(cast(x, INT64))
 
 
+def _keeping_first_zero(ufunc: np.ufunc, a: Any, b: Any) -> Any:
+    """Of 0.0 and -0.0, Python keeps the first. Adding a zero mends the sign, and unlike a branch keeps the slopes."""
+    extreme = apply(ufunc, a, b)
+    if not isinstance(extreme, Number) or any(not isinstance(x, Number) and x != 0 for x in (a, b)):
+        return extreme
+    first = operation("straight_through", extreme.dtype, a, 0, is_python=extreme.is_python)
+    if ufunc is np.minimum:
+        return extreme + select_number(first == 0, first, -0.0)
+    return -(select_number(first == 0, -first, -0.0) - extreme)
+
+
 def _extreme(ufunc: np.ufunc) -> Callable[..., Any]:
     def of_two(a: Any, b: Any) -> Any:
         if isinstance(a, MaybeUnbound):
@@ -88,8 +99,11 @@ def _extreme(ufunc: np.ufunc) -> Callable[..., Any]:
             raise TypeError(f"Python's min and max take numbers; use np.{ufunc.__name__} for arrays")
         if Kind.of(a).join(Kind.of(b)).is_python:
             a, b = as_python(a), as_python(b)
+        if "f" not in (type_of(a).kind, type_of(b).kind):
+            return apply(ufunc, a, b)
         # Python keeps the first unless the second is beyond it.
-        return select_number(b != b, a, apply(ufunc, a, b)) if type_of(b).kind == "f" else apply(ufunc, a, b)
+        extreme = _keeping_first_zero(ufunc, a, b)
+        return select_number(b != b, a, extreme) if type_of(b).kind == "f" else extreme
 
     return lambda *items: _fold(of_two, items[0], UNBOUND) if len(items) == 1 else functools.reduce(of_two, items)
 
