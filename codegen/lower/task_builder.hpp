@@ -114,8 +114,8 @@ class TaskBuilder {
     const Op combiner = access.attributes.combiner;
     if (access.op == Op::store || combiner == Op::select) return write(address, condition, term);
     const Type stored = to_type(signature[access.attributes.resource].element.scalar);
+    if (combiner == Op::add && is_drained(access.attributes.resource)) drain_at_random(address, condition, term);
     update(combiner, stored, address, condition, term);
-    if (combiner == Op::add && is_drained(access.attributes.resource)) drain_at_random(address, condition);
   }
 
   void update(Op combiner, Type stored, Value address, Value condition, Value term,
@@ -207,8 +207,8 @@ class TaskBuilder {
   [[nodiscard]] virtual bool is_drained(int resource) const = 0;
   /// Counts an addition for each lane, and gives whether this is one of the few that drain their place.
   virtual Expression is_drain_due() = 0;
-  /// Follows an atomic addition to a `float`.
-  virtual void drain_at_random(Value address, Value condition) = 0;
+  /// Precedes an atomic addition to a `float`.
+  virtual void drain_at_random(Value address, Value condition, Value term) = 0;
 
   // Logs.
 

@@ -87,6 +87,20 @@ bool affords_own_arrays(const TilePlan& plan, const TileCache::Setting& setting)
   return array.stride() >= 0 && pays && copies * bytes_of(array) <= (budget.limit() - budget.held()) / 8;
 }
 
+/// The choice changes the bits of the sums, so in a deterministic context it must not follow from free memory.
+bool affords_first_copy(const TilePlan& plan, const TileCache::Setting& setting) {
+  const ArrayState& array = *setting.resources[plan.components[0].resource].array;
+  if (!adds_floats(plan) || array.stride() < 0) return false;
+  constexpr std::int64_t windows_an_element = 8;
+  constexpr std::int64_t always_affordable = 2 << 10;
+  const MemoryBudget& budget = *setting.context.memory();
+  const std::int64_t windows = plan.is_rare ? 0 : saturating_product(setting.iterations, plan.windows);
+  const bool is_cheap =
+      bytes_of(array) <= always_affordable || bytes_of(array) / plan.cell_bytes() <= windows / windows_an_element;
+  const std::int64_t room = budget.limit() - (setting.context.options().deterministic ? 0 : budget.held());
+  return is_cheap && setting.threads * bytes_of(array) <= room / 8;
+}
+
 std::byte* ArrayCopy::begin(const TilePlan& plan, const TileCache::Setting& setting) {
   const Resource& resource = setting.resources[plan.components[0].resource];
   const std::int64_t bytes = bytes_of(*resource.array);
@@ -102,21 +116,20 @@ std::byte* ArrayCopy::begin(const TilePlan& plan, const TileCache::Setting& sett
   return memory_.data();
 }
 
-void ArrayCopy::merge(const TilePlan& plan, const Resources& resources, std::int64_t first, std::int64_t last) const {
-  const Resource& resource = resources[plan.components[0].resource];
-  auto* const data = const_cast<std::byte*>(resource.array->data());  // the launch has prepared it for writing
+void ArrayCopy::merge(const TilePlan& plan, const Resource& resource, std::byte* data, std::int64_t first,
+                      std::int64_t last) const {
   with_type(plan.type, [&]<class Number>(Number) {
     for_each_series(plan, resource, first, last, [&](std::int64_t place, std::int64_t step, std::int64_t count) {
-      auto* const real = reinterpret_cast<Number*>(data + place);
+      auto* const total = reinterpret_cast<Number*>(data + place);
       const auto* const own = reinterpret_cast<const Number*>(memory_.data() + place);
       const std::int64_t stride = step / std::int64_t{sizeof(Number)};
       if (plan.combiner == Op::add && stride == 1) {
-        for (std::int64_t index = 0; index < count; ++index) real[index] = wrapping_sum(real[index], own[index]);
+        for (std::int64_t index = 0; index < count; ++index) total[index] = wrapping_sum(total[index], own[index]);
         return;
       }
       for (std::int64_t index = 0; index < count * stride; index += stride) {
-        real[index] = plan.combiner == Op::add ? wrapping_sum(real[index], own[index])
-                                               : extremum(plan.combiner, real[index], own[index]);
+        total[index] = plan.combiner == Op::add ? wrapping_sum(total[index], own[index])
+                                                : extremum(plan.combiner, total[index], own[index]);
       }
     });
   });

@@ -54,10 +54,8 @@ bool drain_window(FaultSlot* faults, TileTable* table, int lanes) noexcept {
 }
 
 bool drain_sum(FaultSlot* faults, DrainTimer* timer, float* place) noexcept {
-  LongSums& sums = *static_cast<LongSums*>(timer);
-  sums.restart_timer();
   return guarded(*faults, [&] {
-    sums.drain(*place);
+    static_cast<LongSums*>(timer)->look_at_atomic(*place);
     return true;
   });
 }

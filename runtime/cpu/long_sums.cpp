@@ -1,24 +1,53 @@
 #include "runtime/cpu/long_sums.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <utility>
 
 namespace lacuna::detail {
 
-void LongSums::begin(const std::shared_ptr<MemoryBudget>& budget) {
+void LongSums::begin(const std::shared_ptr<MemoryBudget>& budget, std::int64_t iterations, std::int64_t windows,
+                     bool adds_in_place) {
+  constexpr std::int64_t shortest_opening = 16;
+  constexpr std::int64_t longest_opening = 256;
+  constexpr std::int64_t hashes_a_look = 16;
   if (budget_ != budget) budget_ = budget;
-  if (std::exchange(has_seen_any_, false)) seen_.reset();
   random_.seed();
-  additions_left = additions_a_drain;
+  takes_looks_ = adds_in_place;
+  repeated_looks_ = 0;
+  const std::int64_t looks_a_window = iterations / additions_a_look;
+  opening_left_ = looks_a_window == 0 ? 0 : windows * std::clamp(looks_a_window / 4, shortest_opening, longest_opening);
+  additions_left = opening_left_ > 0 ? 0 : additions_a_look;
+  marks_.clear();
+  marked_windows_ =
+      std::clamp<std::int64_t>(saturating_product(looks_a_window, windows * hashes_a_look), 1 << 15, 1 << 22);
 }
 
-void LongSums::restart_timer() { additions_left = additions_a_drain + choose(2 * additions_a_drain); }
+bool LongSums::restart_timer(int lanes) {
+  const bool is_opening = opening_left_ > 0;
+  opening_left_ -= lanes;
+  const int mean = 2 * (takes_looks_ ? additions_a_look : additions_a_drain);
+  additions_left = opening_left_ > 0 ? 0 : mean / 2 + choose(mean);
+  return is_opening;
+}
 
-bool LongSums::has_seen(std::uint64_t key) {
-  auto bit = seen_[LongSum::hash(key) % seen_.size()];
+bool LongSums::set_mark(std::uint64_t window, Mark mark) {
+  if (marks_.empty()) marks_.assign(marked_windows_ * mark_count, false);
+  auto bit = marks_[(LongSum::hash(window) * marked_windows_ >> 32) * mark_count + mark];
   const bool was_set = bit;
-  bit = has_seen_any_ = true;
+  bit = true;
   return was_set;
+}
+
+bool LongSums::is_worth_draining(std::uint64_t window) {
+  if (!set_mark(window, chosen)) return false;
+  return !takes_looks_ || !set_mark(window, drained) || ++repeated_looks_ % looks_a_drain == 0;
+}
+
+/// Marks are of no use here, since they would make the sums depend on addresses.
+void LongSums::look_at_atomic(float& place) {
+  takes_looks_ = true;
+  if (restart_timer(1) || choose(looks_a_drain) == 0) drain(place);
 }
 
 LongSum& LongSums::find(const float* place) {

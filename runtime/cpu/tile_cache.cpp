@@ -27,6 +27,8 @@ void TileCache::begin(const TilePlan& plan, int lanes, const Setting& setting, s
   plan_ = &plan;
   long_sums_ = &long_sums;
   context_ = &setting.context;
+  adds_in_place_ = adds_floats(plan) && own_array != nullptr &&
+                   own_array == setting.resources[plan.components[0].resource].array->data();
   lanes_ = lanes;
   tile_bytes_ = plan.tile_bytes();
   std::int64_t tile_cells = 1;
@@ -76,7 +78,6 @@ void TileCache::serve_misses(int lanes) {
     places[lane] = std::exchange(is_missing[lane], 0) != 0 ? place_for(base_of(lane)) : 0;
 }
 
-/// The window's sums pass from its tile, if it has one, to the real cells, and from there to the long sums.
 void TileCache::drain_window(int lanes) {
   Lanes asking{};
   int count = 0;
@@ -84,15 +85,19 @@ void TileCache::drain_window(int lanes) {
     if (std::exchange(is_missing[lane], 0) != 0) asking[count++] = lane;
   }
   if (count == 0) return;
-  long_sums_->restart_timer();
-  const Cell base = base_of(asking[long_sums_->choose(count)]);
+  if (!long_sums_->restart_timer(count)) return look_at(base_of(asking[long_sums_->choose(count)]));
+  for (int index = 0; adds_in_place_ && index < count; ++index) look_at(base_of(asking[index]));
+}
+
+/// A drain empties the real cells, and then moves the window's sums there from its tile, if it has one.
+void TileCache::look_at(const Cell& base) {
   std::uint64_t key = plan_->components[0].resource;
   for (int axis = 0; axis < plan_->axes; ++axis) key = LongSum::hash(key) + static_cast<std::uint64_t>(base[axis]);
-  if (!long_sums_->has_seen(key)) return;
+  if (!long_sums_->is_worth_draining(key)) return;
 
   const TileTransfer::Area window{base, window_extents_};
-  if (const std::int32_t place = listed_place_of(base); place > 0) transfer_.flush(cells + place, window);
   transfer_.drain(cells, window, *long_sums_);
+  if (const std::int32_t place = listed_place_of(base); place > 0) transfer_.flush(cells + place, window);
 }
 
 void TileCache::give_up() noexcept {
@@ -106,6 +111,7 @@ void TileCache::finish() {
 }
 
 void TileCache::close_retired() {
+  if (adds_floats(*plan_)) long_sums_->count_closings(std::ssize(retired_));
   for (const OpenTile& tile : retired_) {
     transfer_.close(cells + tile.place, tile.area);
     free_places_.push_back(tile.place);

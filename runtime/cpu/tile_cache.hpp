@@ -15,6 +15,10 @@
 
 namespace lacuna::detail {
 
+inline bool adds_floats(const TilePlan& plan) {
+  return plan.use == TilePlan::Use::sums && plan.combiner == Op::add && plan.type == ScalarType::f32;
+}
+
 class TileCache : public TileTable {
  public:
   struct Setting {
@@ -37,13 +41,15 @@ class TileCache : public TileTable {
 
   /// Throws MemoryError.
   void serve_misses(int lanes);
-  /// Drains the cells of the window of one of the lanes that `is_missing` marks. Throws MemoryError.
+  /// Answers the timer of the long sums, for the lanes that `is_missing` marks. Throws MemoryError.
   void drain_window(int lanes);
   /// After an error in `serve_misses`: sends these lanes, and all later ones, to the dummy tile.
   void give_up() noexcept;
   /// Closes every tile. Throws MemoryError.
   void finish();
 
+  /// Whether `float`s go straight to the real array.
+  [[nodiscard]] bool adds_in_place() const { return adds_in_place_; }
   [[nodiscard]] bool has_open_sums() const {
     return plan_->use == TilePlan::Use::sums && !(listed_.empty() && retired_.empty());
   }
@@ -69,6 +75,7 @@ class TileCache : public TileTable {
   [[nodiscard]] bool cover(const Cell& tile);
   [[nodiscard]] bool open_tile(const Cell& tile);
   [[nodiscard]] OpenTile open(const TileTransfer::Area& area);
+  void look_at(const Cell& base);
   void try_to_grow();
   void reserve(std::int64_t tiles);
   void close_retired();
@@ -77,6 +84,7 @@ class TileCache : public TileTable {
   const TilePlan* plan_ = nullptr;
   ContextState* context_ = nullptr;
   LongSums* long_sums_ = nullptr;
+  bool adds_in_place_ = false;
   int lanes_ = 1;
   std::int64_t tile_bytes_ = 0;
   Cell tile_extents_{};

@@ -56,18 +56,22 @@ TileWorker& TiledRun::claim_worker() {
 
 void TiledRun::prepare(TileWorker& worker, bool is_first) {
   while (worker.parts.size() < task_.tiles.size()) worker.parts.emplace_back();
+  bool adds_in_place = false;
+  std::int64_t windows = 0;
   for (std::size_t index = 0; const TilePlan& plan : task_.tiles) {
     TileWorker::Part& part = worker.parts[index];
     part.own_array = nullptr;
     if (index < Bits::word_bits && (has_own_arrays_ >> index & 1) != 0) {
-      // The launch has prepared the real array for writing.
-      part.own_array = is_first ? const_cast<std::byte*>(setting_.resources[plan.components[0].resource].array->data())
-                                : part.copy.begin(plan, setting_);
+      const bool takes_copy = !is_first || affords_first_copy(plan, setting_);
+      part.own_array = takes_copy ? part.copy.begin(plan, setting_) : real_array(plan);
     }
     part.cache.begin(plan, task_.most_lanes, setting_, part.own_array, worker.long_sums);
+    adds_in_place |= part.cache.adds_in_place();
+    if (adds_floats(plan)) windows += plan.windows;
     ++index;
   }
-  worker.long_sums.begin(setting_.context.memory());
+  worker.long_sums.begin(setting_.context.memory(), setting_.iterations, std::max<std::int64_t>(windows, 1),
+                         adds_in_place);
   worker.inputs.assign(inputs_.begin(), inputs_.end());
   for (std::size_t index = 0; const Input& input : task_.inputs) {
     Word& word = worker.inputs[index++];
@@ -78,16 +82,26 @@ void TiledRun::prepare(TileWorker& worker, bool is_first) {
   }
 }
 
+/// The launch has prepared it for writing.
+std::byte* TiledRun::real_array(const TilePlan& plan) const {
+  return const_cast<std::byte*>(setting_.resources[plan.components[0].resource].array->data());
+}
+
+/// If the first worker has a copy, the others are merged into that, so that the real cells are rounded only once.
 void TiledRun::merge_copies(std::size_t index) {
+  if (workers_.empty() || workers_[0]->parts[index].own_array == nullptr) return;
   const TilePlan& plan = task_.tiles[index];
-  if (workers_.size() < 2 || workers_[0]->parts[index].own_array == nullptr) return;
+  const Resource& resource = setting_.resources[plan.components[0].resource];
+  const TileWorker::Part& leader = workers_[0]->parts[index];
+  const bool has_copy = leader.own_array != real_array(plan);
+  if (workers_.size() == 1 && !has_copy) return;
   const auto merge = [&](std::int64_t first, std::int64_t last) {
     for (const auto& worker : std::span(workers_).subspan(1))
-      worker->parts[index].copy.merge(plan, setting_.resources, first, last);
+      worker->parts[index].copy.merge(plan, resource, leader.own_array, first, last);
+    if (has_copy) leader.copy.merge(plan, resource, real_array(plan), first, last);
   };
   constexpr std::int64_t elements_a_thread = 1 << 14;
-  setting_.context.parallel_for(setting_.resources[plan.components[0].resource].array->size(), elements_a_thread,
-                                std::ref(merge));
+  setting_.context.parallel_for(resource.array->size(), elements_a_thread, std::ref(merge));
 }
 
 void TiledRun::run_piece(std::int64_t iterations, const std::function<void(std::span<const Word>)>& run) {

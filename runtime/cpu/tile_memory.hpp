@@ -14,7 +14,7 @@ struct TileWorker {
   struct Part {
     TileCache cache;
     ArrayCopy copy;
-    std::byte* own_array = nullptr;  ///< the first worker's is the real array
+    std::byte* own_array = nullptr;  ///< the first worker's may be the real array
   };
 
   std::deque<Part> parts;    ///< at least one for each plan
@@ -58,6 +58,7 @@ class TiledRun {
  private:
   TileWorker& claim_worker();
   void prepare(TileWorker& worker, bool is_first);
+  [[nodiscard]] std::byte* real_array(const TilePlan& plan) const;
   void merge_copies(std::size_t index);
 
   const Task& task_;

@@ -35,16 +35,26 @@ extern "C" __device__ unsigned long long lacuna_claim_entry(unsigned long long* 
   return __shfl_sync(peers, first, __ffs(peers) - 1) + before;
 }
 
-/// Gives whether the table had room. That depends on no address, so a loop on one thread has the same bits on each run.
-extern "C" __device__ int lacuna_drain_sum(LongSum* entries, std::uint32_t* count, std::uint32_t size, float* place) {
+/// Looks at an addition of `term`. If no drain is due, the place is drained only if it holds more than a whole run of
+/// such terms, and only into the first half of the room, since most such places get few additions.
+///
+/// Gives whether it drained. That depends on no address, so a loop on one thread has the same bits on each run.
+extern "C" __device__ int lacuna_drain_sum(LongSum* entries, std::uint32_t* count, std::uint32_t size, float* place,
+                                           float term, std::uint32_t is_due) {
   if (size == 0) return 0;
+  const auto is_swamped = [&] {
+    return term != 0 &&
+           __builtin_fabsf(*static_cast<volatile float*>(place)) > additions_a_drain * __builtin_fabsf(term);
+  };
+  if (is_due == 0 && !is_swamped()) return 0;
+  const std::uint32_t room = is_due != 0 ? size / 2 : size / 4;
   const auto wanted = reinterpret_cast<unsigned long long>(place);
   for (std::uint32_t slot = LongSum::hash(wanted);; ++slot) {
     LongSum& entry = entries[slot & (size - 1)];
     auto* const key = reinterpret_cast<unsigned long long*>(&entry.place);
     unsigned long long seen = *static_cast<volatile unsigned long long*>(key);
     if (seen == 0) {
-      const bool has_room = atomicAdd(count, 1) < size / 2;
+      const bool has_room = atomicAdd(count, 1) < room;
       if (has_room) seen = atomicCAS(key, 0, wanted);
       if (!has_room || seen != 0) atomicSub(count, 1);
       if (!has_room) return 0;

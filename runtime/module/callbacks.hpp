@@ -14,8 +14,8 @@ enum class RuntimeFunction {
   find_tiles,       ///< (a TileTable, lanes) serves the lanes that missed
   grow_entries,     ///< (cursor) gives whether there is now room for an entry
   claim_entry,      ///< on a GPU: (a log's count) adds one, and gives the old count
-  drain_window,     ///< (a TileTable, lanes) drains the window of one of the lanes that ask (long_sums.hpp)
-  drain_sum,        ///< (a DrainTimer, a float's address); on a GPU, the members of GpuLongSums replace the timer
+  drain_window,     ///< (a TileTable, lanes) may drain the windows of the lanes that ask (long_sums.hpp)
+  drain_sum,        ///< (a DrainTimer, a float's address) likewise; gpu/callbacks.cu has a GPU's arguments
 
   // Each of these is one instruction of a GPU. A mask has a bit for each thread of a warp that makes the same call.
   active_mask,  ///< () gives the mask of the threads that are here together

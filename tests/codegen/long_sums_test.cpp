@@ -31,6 +31,17 @@ class LongSums : public ::testing::TestWithParam<int> {
     kernel(context, "add", [&] { parallel_for(times, body); })();
   }
 
+  /// A `float` that holds this much takes no more ones.
+  static constexpr float full = 1 << 24;
+
+  /// On the CPU, a cell that is crowded from the start of the loop is rounded at most once for each thread.
+  static ::testing::AssertionResult has_gained(double gain, float sum, double start = full) {
+    const double error = sum - (start + gain);
+    const double tolerance = std::abs(start) * (on_simulator() ? 1e-4 : GetParam() * 0x1p-24);
+    return std::abs(error) <= tolerance ? ::testing::AssertionSuccess()
+                                        : ::testing::AssertionFailure() << "off by " << error;
+  }
+
   TestContext context{{.threads = GetParam()}};
 };
 
@@ -52,6 +63,59 @@ TEST_P(LongSums, ACrowdedElementOfASmallOrALargeArrayIsAccurate) {
     EXPECT_TRUE(is_sum_of(1000 + 0.75 * count(), found[7])) << size;
     EXPECT_TRUE(is_sum_of(0.25 * count(), std::accumulate(found.begin() + 100, found.end(), 0.0))) << size;
   }
+}
+
+TEST_P(LongSums, AFullElementOfASmallOrALargeArrayTakesEveryTerm) {
+  for (const int size : {8, 5000, on_simulator() ? 20'000 : 1'000'000}) {
+    const Array<float> sums(context, size);
+    for (const int times : {1000, 66'000, count()}) {
+      sums.fill(full);
+      repeat(times, [&](Int n) { sums[(n & 1) * (size - 1)] += 1.0F; });
+      EXPECT_TRUE(has_gained(0.5 * times, sums.read(0))) << size << ' ' << times;
+      EXPECT_TRUE(has_gained(0.5 * times, sums.read(size - 1))) << size << ' ' << times;
+      EXPECT_EQ(sums.read(1), full);
+    }
+  }
+}
+
+TEST_P(LongSums, EachComponentMayStartLargeWithEitherSign) {
+  const Array<Eigen::Vector3f> sums(context, on_simulator() ? 20'000 : 1'000'000);
+  sums.fill({0, -4 * full, full});
+  repeat(count(), [&](Int n) { sums[n % 3 * 1000] += Eigen::Vector3f(1, -1, 0x1p-6F); });
+  const int each = count() / 3;
+  EXPECT_EQ(sums.read(1000).x(), static_cast<float>(each));
+  EXPECT_TRUE(has_gained(-each, sums.read(1000).y(), -4 * full));
+  EXPECT_TRUE(has_gained(each * 0x1p-6, sums.read(1000).z()));
+}
+
+/// Each cell gets its terms in one stretch of the loop, and each is too small to survive even a warp's sum.
+TEST_P(LongSums, AFullElementThatIsCrowdedOnlyLaterIsAccurate) {
+  const int each = count() / 2;
+  const Array<float> sums(context, on_simulator() ? 20'000 : 1'000'000);
+  sums.fill(full);
+  repeat(count(), [&](Int n) { sums[n / each * 100] += 0x1p-5F; });
+  EXPECT_NEAR(sums.read(100), full + each * 0x1p-5, on_simulator() ? 1e-4 * full : 100);
+}
+
+/// The strays lie either close by, or so far apart that the crowded cell's tile does not stay open.
+TEST_P(LongSums, AFullCellOfAFieldIsAccurate) {
+  for (const int spacing : {4, 1 << 20}) {
+    Layout<2> layout;
+    const auto mass = layout.root().hash().dense(4).place<float>("mass");
+    const Tree<2> tree = layout.finalize(context);
+    mass.write({7 * spacing, 7 * spacing}, full);
+    repeat(count(), [&](Int n) { mass(crowded(n, 150) * spacing, crowded(n, 150) * spacing) += 1.0F; });
+    EXPECT_NEAR(mass.read({7 * spacing, 7 * spacing}), full + 0.75 * count(), 1e-4 * full) << spacing;
+  }
+}
+
+/// On a GPU, other threads go on adding while the first one drains.
+TEST_P(LongSums, AFullElementIsAccurateUnderAtomics) {
+  const Array<float> x(context, 200);
+  x.fill(1);
+  x.write(7, full);
+  repeat(count(), [&](Int n) { x[crowded(n, 200)] += x[n % 2]; });
+  EXPECT_NEAR(x.read(7), full + 0.75 * count(), (on_simulator() ? 2e-4 : 1e-6) * full);
 }
 
 TEST_P(LongSums, EachComponentInEitherStorageIsAccurate) {

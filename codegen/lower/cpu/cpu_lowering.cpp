@@ -37,7 +37,7 @@ class CpuLowering final : public DeviceLowering {
     return left < 0;
   }
 
-  void drain_at_random(Value address, Value condition) override {
+  void drain_at_random(Value address, Value condition, Value /*term*/) override {
     const auto drain = [&](const Values& lane) {
       call(RuntimeFunction::drain_sum, Type::boolean, {input({Input::Kind::long_sums}), lane[0]});
       return Values{};

@@ -44,8 +44,8 @@ class CpuScatter final : public WindowLowering {
 
   void complete(const Point& coordinates) override {
     const Point base = base_of(*window_.members[0], coordinates);
-    window_.is_loose ? add_loosely() : plan_.has_whole_path ? add_to_array(base) : add_to_tile(base);
     if (!window_.is_loose) drain_window_at_random(code_, window_, base);
+    window_.is_loose ? add_loosely() : plan_.has_whole_path ? add_to_array(base) : add_to_tile(base);
     loose_cells_.clear();
     held_terms_.clear();
     guards_.clear();

@@ -31,19 +31,15 @@ class GpuLowering final : public DeviceLowering {
     return {count, argument(GpuTask::block) * task.gpu->threads + argument(GpuTask::thread).as(Type::i64)};
   }
 
-  /// Each thread has a linear congruential generator, with a multiplier from Steele and Vigna (2022).
-  Expression is_drain_due() override {
-    const Expression dice = argument(GpuTask::dice);
-    const Expression roll = read(Type::u32, dice, always()) * 0x915f'77f5 + 0x7f4a'7c15;
-    write(dice, always(), roll);
-    return roll.below((std::int64_t{1} << 32) / additions_a_drain);
-  }
+  Expression is_drain_due() override { return is_one_in(additions_a_drain, roll_dice()); }
 
-  void drain_at_random(Value address, Value condition) override {
-    builder.when(is_drain_due() & condition, [&] {
+  void drain_at_random(Value address, Value condition, Value term) override {
+    const Expression roll = roll_dice();
+    builder.when(is_one_in(additions_a_look, roll) & condition, [&] {
+      const Expression is_due = is_one_in(additions_a_drain, roll).as(Type::u32);
       call(RuntimeFunction::drain_sum, Type::u32,
            {input({Input::Kind::long_sums}), input({Input::Kind::long_sum_count}),
-            input({Input::Kind::long_sum_size}, Type::u32), address});
+            input({Input::Kind::long_sum_size}, Type::u32), address, term, is_due});
     });
   }
 
@@ -98,6 +94,18 @@ class GpuLowering final : public DeviceLowering {
   }
 
  private:
+  /// Each thread has a linear congruential generator, with a multiplier from Steele and Vigna (2022).
+  Expression roll_dice() {
+    const Expression dice = argument(GpuTask::dice);
+    const Expression roll = read(Type::u32, dice, always()) * 0x915f'77f5 + 0x7f4a'7c15;
+    write(dice, always(), roll);
+    return roll;
+  }
+
+  static Expression is_one_in(std::int64_t count, const Expression& roll) {
+    return roll.below((std::int64_t{1} << 32) / count);
+  }
+
   SharedCopy& copy_for(const Window& scatter) {
     const MemoryAccess& first = *scatter.members.front();
     const TilePlan& plan = spec.strategy.tiles[scatter.plan];
