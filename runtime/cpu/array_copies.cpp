@@ -87,6 +87,16 @@ bool affords_own_arrays(const TilePlan& plan, const TileCache::Setting& setting)
   return array.stride() >= 0 && pays && copies * bytes_of(array) <= (budget.limit() - budget.held()) / 8;
 }
 
+bool is_quicker_in_place(const TilePlan& plan, const TileCache::Setting& setting, std::int64_t cost) {
+  // Between that of sorted indices, which is about 100, and that of random ones, which is about 1000.
+  constexpr std::int64_t cost_of_a_tiled_window = 250;
+  if (plan.combiner != Op::add || plan.is_rare || cost * (setting.threads - 1) > plan.windows * cost_of_a_tiled_window)
+    return false;
+  TileCache::Setting alone = setting;
+  alone.threads = 1;
+  return affords_own_arrays(plan, alone) && !affords_own_arrays(plan, setting);
+}
+
 /// The choice changes the bits of the sums, so in a deterministic context it must not follow from free memory.
 bool affords_first_copy(const TilePlan& plan, const TileCache::Setting& setting) {
   const ArrayState& array = *setting.resources[plan.components[0].resource].array;

@@ -9,8 +9,12 @@ namespace lacuna::detail {
 /// gains from them, so their size follows the loop's, and not the number of threads times the array's.
 bool affords_own_arrays(const TilePlan& plan, const TileCache::Setting& setting);
 
-/// Given that, whether the first thread should take a copy too, and leave the real array alone until the loop ends. Its
-/// sums of `float`s then start from zero, and lose nothing to the numbers that the array holds.
+/// Whether one thread that adds in place would end sooner than all the threads with tiles, as it does if the loop has
+/// little to do but its additions. `cost` is Task::cost.
+bool is_quicker_in_place(const TilePlan& plan, const TileCache::Setting& setting, std::int64_t cost);
+
+/// Given `affords_own_arrays`, whether the first thread should take a copy too, and leave the real array alone until
+/// the loop ends. Its sums of `float`s then start from zero, and lose nothing to the numbers that the array holds.
 bool affords_first_copy(const TilePlan& plan, const TileCache::Setting& setting);
 
 /// One thread's copy. It has the array's own layout, so the same code serves both.

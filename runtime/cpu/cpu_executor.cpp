@@ -130,7 +130,10 @@ void CpuExecutor::run_groups(const Task& task, TaskFunction function, const Sche
   const bool in_order = task.in_order || (task.order_matters && context.options().deterministic);
   const std::int64_t grain =
       in_order ? groups : divide_up(work_a_thread, saturating_product(schedule.cells_a_group, task.cost) / 2 + 1);
-  const int threads = groups <= grain ? 1 : context.threads();
+  TileCache::Setting setting{arguments_->resources(), context, nullptr, context.threads(), schedule.cells};
+  const auto prefers_one_thread = [&](const TilePlan& plan) { return is_quicker_in_place(plan, setting, task.cost); };
+  if (groups <= grain || std::ranges::any_of(task.tiles, prefers_one_thread)) setting.threads = 1;
+  const int threads = setting.threads;
   const auto deal = [&](const auto& run_piece) {
     if (cells_a_group_in_waves(task, arguments_->resources()) > 0)
       return run_in_waves(context, threads, groups, writers_, run_piece);
@@ -143,7 +146,7 @@ void CpuExecutor::run_groups(const Task& task, TaskFunction function, const Sche
     return poller.throw_if_stopped();
   }
 
-  TiledRun tiled(task, inputs_, {arguments_->resources(), context, nullptr, threads, schedule.cells}, tile_workers_);
+  TiledRun tiled(task, inputs_, setting, tile_workers_);
   const auto run_piece = [&](std::int64_t first, std::int64_t last) {
     const auto run = [&](std::span<const Word> inputs) { run_on_one_thread(inputs, first, last); };
     tiled.run_piece(std::min(divide_up(schedule.cells, groups) * (last - first), schedule.cells), std::ref(run));

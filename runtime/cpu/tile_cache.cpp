@@ -15,6 +15,8 @@ constexpr std::int64_t fewest_tiles = 4;
 
 /// A loose window costs as much as this many cells of a tile, beside its own cells.
 constexpr std::int64_t cells_a_loose_window = 32;
+/// One that goes to the backlog costs as much as this many in all.
+constexpr std::int64_t cells_a_queued_window = 4;
 constexpr std::int64_t directory_entries_a_loose_window = 256;
 
 /// Where the cache cannot hold what the loop keeps coming back to, a tile is evicted before it has paid.
@@ -37,12 +39,14 @@ void TileCache::begin(const TilePlan& plan, int lanes, const Setting& setting, s
     tile_cells *= tile_extents_[axis] = plan.extent(axis);
     window_cells *= window_extents_[axis] = plan.span[axis] + 1;
   }
-  price_ = divide_up(tile_cells, cells_a_loose_window + window_cells);
+  transfer_.begin(plan, setting.resources, own_array != nullptr ? nullptr : setting.locks, own_array,
+                  context_->memory());
+  queues_windows_ = window_cells == 1 && transfer_.queues_cells();
+  price_ = divide_up(tile_cells, queues_windows_ ? cells_a_queued_window : cells_a_loose_window + window_cells);
   const std::int64_t for_the_work = saturating_product(setting.iterations, plan.windows * cache_bytes_a_window);
   const std::int64_t for_all_threads = std::min(for_the_work, context_->memory()->limit() / 8);
   most_bytes_ = std::clamp(for_all_threads / setting.threads, smallest_cache_bytes, largest_cache_bytes);
 
-  transfer_.begin(plan, setting.resources, own_array != nullptr ? nullptr : setting.locks, own_array);
   directory_.begin(plan.axes);
   is_missing = {};
   free_places_.clear();
@@ -108,12 +112,15 @@ void TileCache::give_up() noexcept {
 void TileCache::finish() {
   close_retired();
   for (const OpenTile& tile : listed_) transfer_.close(cells + tile.place, tile.area);
+  transfer_.finish();
 }
 
 void TileCache::close_retired() {
   if (adds_floats(*plan_)) long_sums_->count_closings(std::ssize(retired_));
   for (const OpenTile& tile : retired_) {
-    transfer_.close(cells + tile.place, tile.area);
+    const bool is_queued = queues_windows_ && tile.area.extents == window_extents_;
+    is_queued ? transfer_.close_cell(cells + tile.place, tile.area.corner)
+              : transfer_.close(cells + tile.place, tile.area);
     free_places_.push_back(tile.place);
   }
   retired_.clear();

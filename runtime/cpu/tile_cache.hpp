@@ -51,9 +51,12 @@ class TileCache : public TileTable {
   /// Whether `float`s go straight to the real array.
   [[nodiscard]] bool adds_in_place() const { return adds_in_place_; }
   [[nodiscard]] bool has_open_sums() const {
-    return plan_->use == TilePlan::Use::sums && !(listed_.empty() && retired_.empty());
+    return plan_->use == TilePlan::Use::sums &&
+           (!listed_.empty() || !retired_.empty() || transfer_.backlog().is_used());
   }
-  [[nodiscard]] std::int64_t bytes() const { return memory_.bytes() + directory_.bytes(); }
+  [[nodiscard]] std::int64_t bytes() const {
+    return memory_.bytes() + directory_.bytes() + transfer_.backlog().bytes();
+  }
 
  private:
   struct OpenTile {
@@ -85,6 +88,7 @@ class TileCache : public TileTable {
   ContextState* context_ = nullptr;
   LongSums* long_sums_ = nullptr;
   bool adds_in_place_ = false;
+  bool queues_windows_ = false;
   int lanes_ = 1;
   std::int64_t tile_bytes_ = 0;
   Cell tile_extents_{};

@@ -56,16 +56,12 @@ bool is_reached(const Number* cell, int width) {
 
 }  // namespace
 
-tbb::spin_mutex& TileLocks::of(const Cell& box) {
-  unsigned index = 0;
-  for (const int coordinate : box) index = index * 37 + static_cast<unsigned>(coordinate);
-  return locks_[index % locks_.size()].mutex;
-}
-
-void TileTransfer::begin(const TilePlan& plan, const Resources& resources, TileLocks* locks, std::byte* own_array) {
+void TileTransfer::begin(const TilePlan& plan, const Resources& resources, TileLocks* locks, std::byte* own_array,
+                         const std::shared_ptr<MemoryBudget>& budget) {
   plan_ = &plan;
   resources_ = &resources;
   locks_ = locks;
+  backlog_.begin(locks, budget);
   const Resource& first = resources[plan.components[0].resource];
   const ArrayState* const array = first.array.get();
   tree_ = array != nullptr ? nullptr : resources.trees[first.tree].get();
@@ -187,7 +183,7 @@ std::unique_lock<tbb::spin_mutex> TileTransfer::lock_cells(const Piece& piece) c
   if (locks_ == nullptr) return {};
   Cell box{};
   for (int entry = 0; entry < max_axes; ++entry) box[entry] = piece.runs[entry]->first >> plan_->box_shift();
-  return std::unique_lock(locks_->of(box));
+  return std::unique_lock((*locks_)[TileLocks::index_of(box)]);
 }
 
 template <class Word>
@@ -287,6 +283,25 @@ void TileTransfer::close(std::byte* tile, const Area& area) {
       if (piece.is_inside) add<Number>(piece);
     });
   });
+}
+
+void TileTransfer::close_cell(std::byte* tile, const Cell& cell) {
+  std::byte* place = targets_[0].chunk;
+  Cell box{};
+  for (int axis = 0, entry = max_axes - plan_->axes; axis < plan_->axes; ++axis, ++entry) {
+    if (cell[axis] < 0 || cell[axis] > high_[axis]) return;
+    place += cell[axis] * steps_[entry];
+    box[entry] = cell[axis] >> plan_->box_shift();
+  }
+  const int lock = TileLocks::index_of(box);
+  with_number_of(plan_->type, [&]<class Number>(Number) {
+    const auto* sum = reinterpret_cast<Number*>(tile);
+    for (const Plane& plane : planes_) backlog_.add(lock, place + plane.offset, *sum++);
+  });
+}
+
+void TileTransfer::finish() {
+  with_number_of(plan_->type, [&]<class Number>(Number) { backlog_.finish<Number>(); });
 }
 
 void TileTransfer::flush(std::byte* tile, const Area& area) {

@@ -1,28 +1,11 @@
 #pragma once
 
-#include <tbb/spin_mutex.h>
-
-#include <mutex>
-
+#include "runtime/cpu/backlog.hpp"
 #include "runtime/cpu/long_sums.hpp"
 #include "runtime/module/tile_plan.hpp"
 #include "runtime/trace/resources.hpp"
 
 namespace lacuna::detail {
-
-/// Threads add their tiles to real cells with plain arithmetic, under the lock of the box of bases that holds those
-/// cells.
-class TileLocks {
- public:
-  /// `box` counts boxes from the origin.
-  [[nodiscard]] tbb::spin_mutex& of(const Cell& box);
-
- private:
-  struct alignas(cache_line_bytes) Lock {
-    tbb::spin_mutex mutex;
-  };
-  std::array<Lock, 256> locks_;
-};
 
 /// Moves numbers between one thread's tiles and the array or the fields of their plan.
 class TileTransfer {
@@ -34,12 +17,21 @@ class TileTransfer {
   };
 
   /// `locks` is null if no other thread adds to the same cells. `own_array` is null, or stands in for an array's data.
-  void begin(const TilePlan& plan, const Resources& resources, TileLocks* locks, std::byte* own_array);
+  void begin(const TilePlan& plan, const Resources& resources, TileLocks* locks, std::byte* own_array,
+             const std::shared_ptr<MemoryBudget>& budget);
 
   /// Fills the area with copies, or with empty sums.
   void open(std::byte* tile, const Area& area);
   /// Adds the sums that were reached to their cells, and skips the cells that do not exist. Throws MemoryError.
   void close(std::byte* tile, const Area& area);
+  /// The same for an area of one cell, if this `queues_cells`. Its sums may wait in the backlog until `finish`.
+  void close_cell(std::byte* tile, const Cell& cell);
+  void finish();
+
+  [[nodiscard]] bool queues_cells() const {
+    return tree_ == nullptr && locks_ != nullptr && plan_->use == TilePlan::Use::sums;
+  }
+  [[nodiscard]] const Backlog& backlog() const { return backlog_; }
 
   // For sums of `float`. Both throw MemoryError.
 
@@ -108,6 +100,7 @@ class TileTransfer {
   const TilePlan* plan_ = nullptr;
   const Resources* resources_ = nullptr;
   TileLocks* locks_ = nullptr;
+  Backlog backlog_;
   TreeStorage* tree_ = nullptr;  // null for an array
   const NodeInfo* node_ = nullptr;
   Cell low_{};

@@ -45,7 +45,8 @@ class LongSums : public ::testing::TestWithParam<int> {
   TestContext context{{.threads = GetParam()}};
 };
 
-INSTANTIATE_TEST_SUITE_P(, LongSums, ::testing::Values(1, 3));
+// A large array is added to in place by a few threads, and through tiles by many.
+INSTANTIATE_TEST_SUITE_P(, LongSums, ::testing::Values(1, 3, 32));
 
 TEST_P(LongSums, FiftyMillionOnesAreAllCounted) {
   LACUNA_ONLY_ON(Device::cpu);

@@ -14,6 +14,9 @@ using Eigen::Vector2i, Eigen::Vector3f, Eigen::Vector3i;
 
 class PrivateMemory : public ::testing::Test {
  protected:
+  /// With fewer, a short loop would add to a large array in place, on one thread.
+  static constexpr int many_threads = 32;
+
   void SetUp() override { LACUNA_ONLY_ON(Device::cpu); }
 
   std::vector<int> random_indices(int count, int end) {
@@ -36,7 +39,7 @@ class PrivateMemory : public ::testing::Test {
 
 /// The sizes call for whole copies, for tiles that all fit, and for tiles that are evicted or never opened.
 TEST_F(PrivateMemory, AdditionsToAnArrayOfAnySizeAndStorageAreAllKept) {
-  TestContext context({.threads = 4, .self_checks = {.guard_pages = true}});
+  TestContext context({.threads = many_threads, .self_checks = {.guard_pages = true}});
   for (const int size : {3, 5000, 60'000, 2'000'000}) {
     const std::vector<int> indices = random_indices(40'000, size - 1);
     std::vector<Vector3f> expected(size, Vector3f::Zero());
@@ -48,6 +51,32 @@ TEST_F(PrivateMemory, AdditionsToAnArrayOfAnySizeAndStorageAreAllKept) {
              [&] { for_each(to, [&](Int n) { sums[to[n]] += Vector3f(1, 2, 3), sums[to[n] + 1].y() -= 5.0F; }); })();
       EXPECT_EQ(sums.to_vector(), expected) << size;
     }
+  }
+}
+
+TEST_F(PrivateMemory, LoneAdditionsAllOverALargeArrayAreAllKept) {
+  constexpr int rows = 700, columns = 1001;
+  const std::vector<int> indices = random_indices(100'000, (rows + 1) * columns);  // the last row is outside
+  std::vector<Eigen::Vector2d> expected(rows * columns, Eigen::Vector2d::Zero());
+  std::vector<std::uint8_t> expected_counts(rows * columns);
+  for (const int index : indices) {
+    if (index < rows * columns) expected[index] += Eigen::Vector2d(index, -1), expected_counts[index] += 200;
+  }
+  for (const auto& [threads, storage] :
+       {std::pair{2, Storage::interleaved}, {many_threads, Storage::interleaved}, {many_threads, Storage::separate}}) {
+    TestContext context({.threads = threads, .self_checks = {.guard_pages = true}});
+    const Array<int> to(context, indices);
+    const Array<Eigen::Vector2d, 2> sums(context, {rows, columns}, {.storage = storage});
+    const Array<std::uint8_t> counts(context, rows * columns);
+    const auto add = kernel(context, "add", [&] {
+      for_each(to, [&](Int n) {
+        sums(to[n] / columns, to[n] % columns) += Vector<double, 2>(cast<double>(to[n]), Double(-1.0));
+        counts[to[n]] += std::uint8_t{200};
+      });
+    });
+    EXPECT_THROW(add(), KernelError);
+    EXPECT_EQ(sums.to_vector(), expected) << threads;
+    EXPECT_EQ(counts.to_vector(), expected_counts) << threads;
   }
 }
 
