@@ -7,7 +7,7 @@ lacuna_folder(distribution
   launch/race_search.cpp launch/replay.cpp launch/shared_arrays.cpp launch/tracked_stage.cpp
   ranks/carried_error.cpp ranks/communicator.cpp
   solve/builder_entries.cpp solve/cluster_solver.cpp solve/distributed_system.cpp solve/links.cpp solve/null_space.cpp
-  solve/own_cells.cpp solve/own_equation.cpp solve/pockets.cpp solve/poisson.cpp)
+  solve/own_cells.cpp solve/own_equation.cpp solve/pockets.cpp solve/poisson.cpp solve/solve_rule.cpp)
 target_include_directories(lacuna_distribution SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS})
 target_link_libraries(lacuna PRIVATE lacuna_distribution)
 

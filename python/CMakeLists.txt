@@ -19,6 +19,7 @@ lacuna_python_module(core lacuna_linalg
 lacuna_python_module(kernels lacuna
   builder.cpp
   cluster.cpp
+  cluster_solver.cpp
   contact.cpp
   energy.cpp
   expressions.cpp
@@ -47,10 +48,20 @@ lacuna_python_module(io lacuna_io
 add_dependencies(python_kernels python_core)
 add_dependencies(python_io python_kernels)
 
+if(LACUNA_PETSC)
+  lacuna_python_module(petsc lacuna_distributed module.cpp)
+  add_dependencies(python_petsc python_kernels)
+  add_dependencies(python_io python_petsc)
+endif()
+
 # For pip, which adds the Python files.
 if(SKBUILD)
   install(TARGETS lacuna_python_core lacuna_python_kernels lacuna_python_io DESTINATION lacuna_sim COMPONENT python)
   install(FILES ${package}/_core.pyi ${package}/_kernels.pyi ${package}/_io.pyi DESTINATION lacuna_sim COMPONENT python)
   install(TARGETS lacuna_core lacuna_linalg lacuna lacuna_io DESTINATION lacuna_sim/lib COMPONENT python)
   install(TARGETS lacuna_cli DESTINATION lacuna_sim/bin COMPONENT python)
+  if(LACUNA_PETSC)
+    install(TARGETS lacuna_python_petsc DESTINATION lacuna_sim COMPONENT python)
+    install(TARGETS lacuna_distributed DESTINATION lacuna_sim/lib COMPONENT python)
+  endif()
 endif()

@@ -6,6 +6,7 @@
 
 #include "core/entry_batch.hpp"
 #include "core/other_threads.hpp"
+#include "core/partial_logs.hpp"
 #include "sparse/algebra/algebra.hpp"
 #include "sparse/gpu/algebra.hpp"
 #include "sparse/matrix_state.hpp"
@@ -171,7 +172,9 @@ SparseMatrix<T> MatrixRules<T>::built(Matrix result, EntryLog& log) {
   const MatrixShape<T> shape(result);
   const auto like = std::make_shared<EntryLog>(log.context(), log.element(), log.extents());
   const auto forward = [=](const ArrayHandle& /*token*/) {
-    return shape.blocks_of(build_from_log<T>(batch->tangents(*like), nullptr));
+    const std::shared_ptr<EntryLog>& tangents = batch->tangents(*like);
+    PartialLogs::of(*like).remove(tangents);  // if they are one rank's part, so is the matrix
+    return shape.blocks_of(build_from_log<T>(tangents, nullptr));
   };
   const auto backward = [=](const ArrayHandle& blocks) {
     const auto block = static_cast<int>(std::lround(std::sqrt(like->element().components)));

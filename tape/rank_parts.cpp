@@ -8,6 +8,9 @@ namespace {
 
 bool is_distributed(const Datum& datum) { return datum.tree && datum.tree->distribution() != nullptr; }
 
+/// A sweep adds each entry on just one rank, so that rank's part of the gradient is all that it needs.
+bool is_builder(const Datum& datum) { return datum.array && datum.array->is_token(); }
+
 [[noreturn]] void refuse_part(const Datum& datum) {
   fail(
       "the gradient of {} would be only this rank's part, since a range loop is each rank's own; while recording, give "
@@ -28,7 +31,8 @@ void RankParts::cross(const Step& step, DatumKey input, DatumKey output,
                       const std::function<Datum(DatumKey)>& datum_of) {
   if (step.rank_flow == RankFlow::local && parts_.empty() && wholes_.empty()) return;
   const bool is_from_part = parts_.contains(output);
-  if (step.rank_flow == RankFlow::common && is_from_part) refuse_part(datum_of(output));
+  if (step.rank_flow == RankFlow::common && is_from_part && !is_builder(datum_of(output)))
+    refuse_part(datum_of(output));
   if (step.rank_flow == RankFlow::divided && !is_from_part && !is_distributed(datum_of(output)))
     cross_range_loop(step, output, datum_of);
   const Datum source = datum_of(input);

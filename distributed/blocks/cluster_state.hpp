@@ -15,7 +15,8 @@ struct ClusterState {
   Communicator ranks;
   std::vector<std::shared_ptr<Division>> divisions{};
   int trees_made = 0;
-  std::function<std::unique_ptr<Backend>(BackendProblem)> make_backend{};  ///< of solves; empty without PETSc
+  std::function<std::shared_ptr<Backend>(BackendProblem)> make_backend{};  ///< of solves; empty without PETSc
+  std::string way_to_petsc = "build Lacuna with -DLACUNA_MPI=ON -DLACUNA_PETSC=ON";
 };
 
 }  // namespace lacuna::detail::distributed

@@ -3,6 +3,7 @@
 #include "codegen/autodiff/local_derivatives.hpp"
 #include "codegen/ir/kernel_ir.hpp"
 #include "codegen/passes/promote.hpp"
+#include "core/entry_batch.hpp"
 #include "core/fail.hpp"
 #include "distributed/blocks/block_level.hpp"
 #include "distributed/ranks/elements.hpp"
@@ -33,6 +34,15 @@ bool may_change(const Footprint& footprint, const Resources& resources, int reso
     if ((other == resource || is_of_same_tree) && change_of(footprint[other]) != Change::none) return true;
   }
   return false;
+}
+
+/// Each rank has that of the entries which it added itself.
+bool is_gradient_of_entries(const Resources& resources, int resource) {
+  return std::ranges::any_of(resources.list, [&](const Resource& builder) {
+    const std::shared_ptr<EntryBatch> batch = builder.log ? builder.log->batch() : nullptr;
+    return batch && batch->token()->has_gradient() &&
+           std::ranges::count(batch->gradient(), resources[resource].array) > 0;
+  });
 }
 
 std::string text_of(Type type, Word word) {
@@ -100,7 +110,7 @@ std::set<int> CommonValues::add_data(const InputsByTree& inputs, std::span<const
     for (const int resource : inputs[tree].measured)
       values_[{Key::Kind::extents, resource}] = {Fingerprint().add(resources.extents(resource)).value()};
     for (const int resource : inputs[tree].read) {
-      if (is_distributed(resources[resource].tree)) continue;
+      if (is_distributed(resources[resource].tree) || is_gradient_of_entries(resources, resource)) continue;
       const auto changes_it = [&](const Footprint* stage) { return may_change(*stage, resources, resource); };
       std::ranges::any_of(earlier, changes_it) ? void(late.insert(resource)) : add_contents(resource);
     }

@@ -105,6 +105,18 @@ class PetscBackend final : public Backend {
     session_.run([&] { std::ranges::generate(norms, [&, row = 0]() mutable { return norm_of_row(row++); }); });
   }
 
+  [[nodiscard]] Triplets entries() override {
+    Triplets entries;
+    session_.run([&] {
+      for (int row = 0; row < rows_.count; ++row) {
+        visit_row(row, [&](std::span<const PetscInt> columns, const double* values) {
+          for (const PetscInt column : columns) entries.add(rows_.first + row, column, *values++);
+        });
+      }
+    });
+    return entries;
+  }
+
   [[nodiscard]] bool uses_multigrid() const override { return uses_multigrid_; }
 
   Outcome solve(std::span<const double> b, std::span<double> x, const std::function<bool(double)>& goes_on) override {
@@ -153,13 +165,22 @@ class PetscBackend final : public Backend {
     });
   }
 
-  [[nodiscard]] double norm_of_row(int own_row) const {
+  /// Calls `visit(columns, values)`.
+  void visit_row(int own_row, const auto& visit) const {
     const auto row = static_cast<PetscInt>(rows_.first + own_row);
     PetscInt count = 0;
+    const PetscInt* columns = nullptr;
     const PetscScalar* values = nullptr;
-    check_petsc(MatGetRow(matrix_, row, &count, nullptr, &values));
-    const double norm = Eigen::Map<const Eigen::VectorXd>(values, count).blueNorm();
-    check_petsc(MatRestoreRow(matrix_, row, &count, nullptr, &values));
+    check_petsc(MatGetRow(matrix_, row, &count, &columns, &values));
+    visit(std::span(columns, count), values);
+    check_petsc(MatRestoreRow(matrix_, row, &count, &columns, &values));
+  }
+
+  [[nodiscard]] double norm_of_row(int own_row) const {
+    double norm = 0;
+    visit_row(own_row, [&](std::span<const PetscInt> columns, const double* values) {
+      norm = Eigen::Map<const Eigen::VectorXd>(values, std::ssize(columns)).blueNorm();
+    });
     return norm;
   }
 
@@ -215,8 +236,8 @@ class PetscBackend final : public Backend {
 
 void offer_petsc(ClusterState& cluster, MPI_Comm communicator) {
   end_petsc_with_mpi();
-  cluster.make_backend = [&ranks = cluster.ranks, communicator](BackendProblem problem) -> std::unique_ptr<Backend> {
-    return std::make_unique<PetscBackend>(ranks, communicator, std::move(problem));
+  cluster.make_backend = [&ranks = cluster.ranks, communicator](BackendProblem problem) {
+    return std::make_shared<PetscBackend>(ranks, communicator, std::move(problem));
   };
 }
 

@@ -54,7 +54,9 @@ class QuietErrors {
 /// If PETSc fails on some ranks only, the others may wait inside it for ever, where no error can reach them. So a rank
 /// that has failed waits only so long, and then ends the job.
 void await_other_ranks(MPI_Comm communicator, bool has_failed) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(5);
+  PetscReal seconds = 300;
+  if (has_failed) PetscOptionsGetReal(nullptr, nullptr, "-lacuna_failure_timeout", &seconds, nullptr);
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
   MPI_Request barrier = MPI_REQUEST_NULL;
   MPI_Ibarrier(communicator, &barrier);
   for (int have_come = 0; have_come == 0; MPI_Test(&barrier, &have_come, MPI_STATUS_IGNORE)) {

@@ -61,6 +61,8 @@ class Backend {
 
   virtual void multiply(std::span<const double> in, std::span<double> out) = 0;
   virtual void find_row_norms(std::span<double> norms) = 0;
+  /// Of this rank's rows.
+  [[nodiscard]] virtual Triplets entries() = 0;
   [[nodiscard]] virtual bool uses_multigrid() const = 0;
 
   /// Iterates on A x = b from zero. After each iteration it passes `goes_on` the fraction of the residual that it

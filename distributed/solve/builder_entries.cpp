@@ -28,9 +28,10 @@ Triplets take_listed(const std::shared_ptr<EntryLog>& log, int block_size) {
   return entries;
 }
 
-/// A log of element matrices has summed them already, and gives them up only as a matrix.
+/// A log of element matrices has summed them already, and gives them up only as a matrix. That also has the
+/// derivatives.
 template <class T>
-Triplets take_summed(const std::shared_ptr<EntryLog>& log, int block_size) {
+BuilderEntries take_summed(const std::shared_ptr<EntryLog>& log, int block_size, bool is_recorded) {
   const bool was_partial = PartialLogs::of(*log).remove(log);
   SparseMatrix<T> matrix;
   try {
@@ -39,6 +40,7 @@ Triplets take_summed(const std::shared_ptr<EntryLog>& log, int block_size) {
     if (was_partial) PartialLogs::of(*log).add(log);
     throw;
   }
+  const Unrecorded unrecorded;
   const std::span<const std::int64_t> offsets = matrix.row_offsets();
   const std::span<const int> columns = matrix.column_indices();
   const T* value = matrix.values().data();
@@ -47,16 +49,20 @@ Triplets take_summed(const std::shared_ptr<EntryLog>& log, int block_size) {
     for (std::int64_t n = offsets[row]; n < offsets[row + 1]; ++n)
       add_block(entries, row, columns[n], block_size, [&] { return *value++; });
   }
-  return entries;
+  if (!is_recorded) return {std::move(entries)};
+  return {std::move(entries), [matrix](const ArrayHandle& x) {
+            const Array<T> product = matrix * Internals::make<Array<T>>(x);
+            return Internals::of(product);
+          }};
 }
 
 }  // namespace
 
-Triplets take_entries(const std::shared_ptr<EntryLog>& log, int block_size) {
+BuilderEntries take_entries(const std::shared_ptr<EntryLog>& log, int block_size, bool is_recorded) {
   const bool is_single = log->element().scalar == ScalarType::f32;
-  if (log->bytes_an_element() > 0)
-    return is_single ? take_summed<float>(log, block_size) : take_summed<double>(log, block_size);
-  return is_single ? take_listed<float>(log, block_size) : take_listed<double>(log, block_size);
+  if (is_recorded || log->bytes_an_element() > 0)
+    return (is_single ? take_summed<float> : take_summed<double>)(log, block_size, is_recorded);
+  return {is_single ? take_listed<float>(log, block_size) : take_listed<double>(log, block_size)};
 }
 
 }  // namespace lacuna::detail::distributed

@@ -35,13 +35,16 @@ void report_failure(Restart& restart, Backend::Outcome outcome) {
 }  // namespace
 
 void require_backend(const ClusterState& cluster, std::string_view solver) {
-  if (!cluster.make_backend)
-    fail("{} needs PETSc for distributed data; build Lacuna with -DLACUNA_MPI=ON -DLACUNA_PETSC=ON", solver);
+  if (!cluster.make_backend) fail("{} needs PETSc for distributed data; {}", solver, cluster.way_to_petsc);
 }
 
 DistributedSystem::DistributedSystem(std::shared_ptr<ClusterState> cluster, BackendProblem problem,
                                      NullSpace null_space, bool is_single)
-    : cluster_(std::move(cluster)), ranks_(cluster_->ranks), null_space_(std::move(null_space)), is_single_(is_single) {
+    : cluster_(std::move(cluster)),
+      ranks_(cluster_->ranks),
+      settings_{problem.rows, {}, problem.block_size, problem.method, problem.options_prefix},
+      null_space_(std::move(null_space)),
+      is_single_(is_single) {
   on_each_rank(ranks_, [&] {
     row_norms_.resize(problem.rows.count);
     vectors_.assign(vector_count({.confirms = is_single}), row_norms_);
@@ -55,6 +58,18 @@ DistributedSystem::DistributedSystem(std::shared_ptr<ClusterState> cluster, Back
   scale_all(problem.entries.values, -exponent_);
   backend_ = cluster_->make_backend(std::move(problem));
   backend_->find_row_norms(row_norms_);
+}
+
+/// Even `cg` may have been given a matrix that is not quite symmetric, and PETSc's options may have replaced it.
+DistributedSystem& DistributedSystem::transposed() {
+  if (!backend_) return *this;
+  if (transposed_) return *transposed_;
+  BackendProblem problem = settings_;
+  problem.entries = backend_->entries();
+  problem.entries.rows.swap(problem.entries.columns);
+  scale_all(problem.entries.values, exponent_);
+  transposed_ = std::make_unique<DistributedSystem>(cluster_, std::move(problem), null_space_, is_single_);
+  return *transposed_;
 }
 
 IterationReport DistributedSystem::solve(std::span<double> solution, std::span<const double> right_hand_side,

@@ -19,6 +19,9 @@ class DistributedSystem final : LinearSystem {
 
   [[nodiscard]] bool uses_multigrid() const { return backend_ && backend_->uses_multigrid(); }
 
+  /// The system of the transposed matrix, which is made on first use.
+  [[nodiscard]] DistributedSystem& transposed();
+
   /// Writes `solution` unless the status is Status::not_finite, and reads it for a warm start. For `confirms`, see
   /// Krylov.
   IterationReport solve(std::span<double> solution, std::span<const double> right_hand_side,
@@ -42,15 +45,17 @@ class DistributedSystem final : LinearSystem {
 
   std::shared_ptr<ClusterState> cluster_;
   Communicator& ranks_;
+  BackendProblem settings_;  // with no entries
   NullSpace null_space_;
   bool is_single_;
   bool is_finite_ = true;
   bool is_busy_ = false;
   /// The back end has A / 2^exponent, whose largest entry is near 1, since PETSc has absolute thresholds.
   int exponent_ = 0;
-  std::unique_ptr<Backend> backend_;  // null if the matrix is empty or not finite
+  std::shared_ptr<Backend> backend_;  // null if the matrix is empty or not finite
   std::vector<double> row_norms_;     // of the back end's matrix
   std::vector<std::vector<double>> vectors_;
+  std::unique_ptr<DistributedSystem> transposed_;
 };
 
 }  // namespace lacuna::detail::distributed

@@ -12,4 +12,11 @@ namespace lacuna::detail::distributed {
 void write_own_cells(const FieldHandle& field, CellList cells, HostElements<const void> values,
                      std::string_view operation);
 
+/// Throws UsageError for a differentiable field that is not distributed, of which each rank reads only its own cells.
+void require_whole_gradient(const FieldHandle& field);
+
+// Both launch a range loop, so they have derivatives. `coordinates` are those of this rank's rows.
+[[nodiscard]] ArrayHandle gather_rows(const FieldHandle& field, std::span<const int> coordinates);
+void scatter_rows(const ArrayHandle& rows, const FieldHandle& field, std::span<const int> coordinates);
+
 }  // namespace lacuna::detail::distributed

@@ -140,11 +140,7 @@ class PoissonOnRanks final : public DistributedPoisson<T, Axes>,
   }
 
   void require_whole_gradients(const Field<T, Axes>& source) const {
-    const auto check = [](const auto& field) {
-      if (!has_gradient(Internals::of(field)) || part_of(*Internals::of(field).tree()) != nullptr) return;
-      fail("the gradient of field '{}' by a distributed solve would be only this rank's part; distribute its tree",
-           field.name());
-    };
+    const auto check = [](const auto& field) { require_whole_gradient(Internals::of(field)); };
     check(source);
     multigrid::for_each_field(options_, check);
   }

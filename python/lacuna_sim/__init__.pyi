@@ -8,6 +8,7 @@ from ._array import Array as Array
 from ._cells import Box as Box
 from ._checkpoint import checkpoint as checkpoint
 from ._cluster import Cluster as Cluster
+from ._cluster_solver import ClusterSolver as ClusterSolver
 from ._context import Context as Context
 from ._context import ContextStatistics as ContextStatistics
 from ._context import __version__ as __version__

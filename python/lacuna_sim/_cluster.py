@@ -6,6 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any, NoReturn
 
 import numpy as np
@@ -41,6 +42,7 @@ class Cluster:
         self.context = context or default_context()
         self._comm = _duplicate(comm)
         self._handle = _kernels.Cluster(self.context._handle, self._comm)
+        _offer_petsc(self._handle, self._comm)  # first, so that PETSc ends after the ranks have left
         _departure.keep_open(self)
 
     @property
@@ -189,6 +191,19 @@ def _duplicate(comm: Any) -> Any:
     if not mpi.Is_initialized() or mpi.Is_finalized():
         raise UsageError("a Cluster must be made between MPI.Init and MPI.Finalize")
     return comm.Dup()
+
+
+def _offer_petsc(cluster: _kernels.Cluster, comm: Any) -> None:
+    """Only a build with LACUNA_PETSC has the module `_petsc`, and it needs the MPI that mpi4py uses."""
+    remedy = "install lacuna_sim from source with -C cmake.define.LACUNA_MPI=ON -C cmake.define.LACUNA_PETSC=ON"
+    try:
+        petsc = import_module("._petsc", __package__)
+    except ImportError as error:
+        cluster.lack_petsc(f"the Python package links none ({error}), so {remedy}")
+        return
+    is_open_mpi = sys.modules["mpi4py.MPI"].get_vendor()[0] == "Open MPI"
+    if is_open_mpi != petsc.is_for_open_mpi or not petsc.offer(cluster, comm.py2f()):
+        cluster.lack_petsc("lacuna_sim and mpi4py have different MPI libraries, so build both with the same")
 
 
 def _elements_of(array: Array) -> str:

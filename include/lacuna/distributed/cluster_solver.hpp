@@ -66,8 +66,8 @@ class ClusterSolver {
   }
 
   /// An element is a number of the builder's type or, if its entries are blocks, a vector of their size. `b` may be
-  /// `x`. Throws UsageError unless each rank has the active cells of `x` that it had of `numbers`, and while
-  /// differentiating.
+  /// `x`. Throws UsageError unless each rank has the active cells of `x` that it had of `numbers`. It is differentiable
+  /// with respect to `b`, and to the entries if `prepare` was recorded too.
   template <Element T, int Axes>
   IterationReport solve(const Field<T, Axes>& x, const Field<T, Axes>& b, const IterationOptions& options = {}) {
     return state_.solve(detail::Internals::of(x), detail::Internals::of(b), detail::ElementTraits<T>::type, options);

@@ -9,7 +9,6 @@
 
 #include "distributed/operation.hpp"
 #include "distributed/ranks/carried_error.hpp"
-#include "distributed/solve/backend.hpp"
 #include "python/native/kernels/module.hpp"
 #include "python/native/kernels/mpi4py_transport.hpp"
 
@@ -27,15 +26,8 @@ using distributed::ErrorClass;
 const detail::ClusterHandle& handle_of(const BasicCluster& cluster) { return detail::Internals::of(cluster); }
 distributed::Communicator& ranks_of(const BasicCluster& cluster) { return handle_of(cluster).state()->ranks; }
 
-std::unique_ptr<distributed::Backend> refuse_to_solve(const distributed::BackendProblem& /*problem*/) {
-  detail::fail(
-      "solve_poisson and PoissonSolver need PETSc for a distributed pressure, and the Python package links none; "
-      "keep the pressure and its source in a tree that is not distributed, or solve in C++");
-}
-
 void make_cluster(BasicCluster* self, Context& context, nb::handle communicator) {
   new (self) BasicCluster(context, make_mpi4py_transport(communicator));
-  handle_of(*self).state()->make_backend = refuse_to_solve;
 }
 
 /// Throws UsageError unless all ranks have come to this operation.
@@ -135,6 +127,9 @@ void bind_cluster(nb::module_& module) {
     return handle_of(self).migrate(node, {cell_size, origin, {}}, arrays);
   };
   const auto leave = [](const BasicCluster& self, bool has_failed) { ranks_of(self).leave(has_failed); };
+  const auto lack_petsc = [](const BasicCluster& self, const std::string& remedy) {
+    handle_of(self).state()->way_to_petsc = remedy;
+  };
   nb::class_<BasicCluster>(module, "Cluster")
       .def("__init__", make_cluster)
       .def_prop_ro("rank", &BasicCluster::rank)
@@ -146,6 +141,7 @@ void bind_cluster(nb::module_& module) {
       .def("migrate", migrate, without_gil)
       .def("sum", of_cluster(&ClusterHandle::sum), without_gil)
       .def("share", of_cluster(&ClusterHandle::share), without_gil)
+      .def("lack_petsc", lack_petsc)
       .def("meet", meet, without_gil)
       .def("leave", leave, without_gil);
   module.def("leave_at_once", leave_at_once, without_gil);

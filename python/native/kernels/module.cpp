@@ -22,4 +22,5 @@ NB_MODULE(_kernels, module) {
   bind_searches(module);
   bind_level_sets(module);
   bind_cluster(module);
+  bind_cluster_solver(module);
 }

@@ -7,6 +7,7 @@ namespace lacuna::python {
 
 void bind_builder(nanobind::module_& module);
 void bind_cluster(nanobind::module_& module);
+void bind_cluster_solver(nanobind::module_& module);
 void bind_contact(nanobind::module_& module);
 void bind_energy(nanobind::module_& module);
 void bind_expressions(nanobind::module_& module);

@@ -96,11 +96,6 @@ TEST(ClusterSolver, RefusesWhatWouldBeWrong) {
     const Array<double> one(context, 1);
     EXPECT_TRUE(throws<UsageError>([&] { (void)solver.solve(floats, floats); }, "1 double"));
     EXPECT_TRUE(throws<UsageError>([&] { (void)solver.solve(one, one); }, "x has 1 elements"));
-    Tape tape(context);
-    tape.record([&] {
-      EXPECT_TRUE(throws<UsageError>(solve, "no derivatives"));
-      no_grad(solve);
-    });
     drift.u.write({30, 30}, 1);
     EXPECT_TRUE(throws<UsageError>(solve, "active cells"));
   });

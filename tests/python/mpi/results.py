@@ -111,7 +111,6 @@ def test_files_for_viewers_hold_what_all_ranks_have(cluster, folder):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda u, v: lc.solve_poisson(u, v), "the Python package links none"),
         (lambda u, v: lc.active_values(u), "distributed"),
         (lambda u, v: lc.product(u), "distributed"),
         (lambda u, v: fields()[0].assign(u), "distributed"),

@@ -38,12 +38,29 @@ def run(folder, source):
     return on_ranks(folder, "program.py")
 
 
-@pytest.mark.parametrize("name", ["results.py", "faults.py"])
+needs_petsc = pytest.mark.skipif(
+    not importlib.util.find_spec("lacuna_sim._petsc"), reason="the package was built without LACUNA_PETSC"
+)
+
+
+@pytest.mark.parametrize("name", ["results.py", "faults.py", pytest.param("solves.py", marks=needs_petsc)])
 def test_each_rank_passes(name, tmp_path):
     result = on_ranks(tmp_path, "-m", "pytest", "-qx", "--color=no", "--tb=short", Path(__file__).with_name(name))
     assert result.returncode == 0, result.stdout + result.stderr
 
 
+def test_without_petsc_a_solve_is_refused_with_the_remedy(tmp_path):
+    rest = """
+        try:
+            lc.ClusterSolver(cluster)
+        except lc.UsageError as error:
+            print(error)
+        """
+    result = run(tmp_path, f"import sys\nsys.modules['lacuna_sim._petsc'] = None\n{START}{textwrap.dedent(rest)}")
+    assert (result.returncode, result.stdout.count("cmake.define.LACUNA_PETSC=ON")) == (0, 3)
+
+
+@needs_petsc
 def test_the_blocks_of_the_manual_run(tmp_path):
     result = run(tmp_path, program_of((ROOT / "docs/python_cluster.md").read_text(), None))
     assert (result.returncode, result.stderr) == (0, "")
