@@ -5,6 +5,7 @@
 
 #include <lacuna/distributed/cluster.hpp>
 
+#include "distributed/blocks/memory_order.hpp"
 #include "distributed/operation.hpp"
 #include "runtime/values/evaluate.hpp"
 
@@ -156,7 +157,10 @@ void distributed::rebalance(Communicator& ranks, Division& division, const Parts
   for (const std::shared_ptr<Part>& part : trees) copy_to_owners(ranks, part->level(), balanced);
   division.partition = balanced;
   for (const std::shared_ptr<Part>& part : trees) part->level().tree().lists().clear();
-  ranks.attempt(keep_only_own_blocks);
+  ranks.attempt([&] {
+    keep_only_own_blocks();
+    for (const std::shared_ptr<Part>& part : trees) sort_in_memory(part->level());
+  });
   ranks.check();
 }
 

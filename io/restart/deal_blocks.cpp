@@ -3,6 +3,7 @@
 #include <cstring>
 #include <deque>
 
+#include "distributed/blocks/memory_order.hpp"
 #include "distributed/rebalance.hpp"
 #include "io/restart/format.hpp"
 #include "io/restart/part_blocks.hpp"
@@ -113,10 +114,13 @@ class Delivery {
 
 void deal_blocks(Part& part) {
   balance(part);
-  if (!Delivery(part).run()) return;
-  // The blocks that several ranks had were weighed too often.
-  balance(part);
-  (void)Delivery(part).run();
+  if (Delivery(part).run()) {
+    // The blocks that several ranks had were weighed too often.
+    balance(part);
+    (void)Delivery(part).run();
+  }
+  part.ranks().attempt([&] { sort_in_memory(part.level()); });
+  part.ranks().check();
 }
 
 }  // namespace lacuna::detail::restart
