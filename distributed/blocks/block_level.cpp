@@ -210,6 +210,18 @@ void BlockLevel::unpack(const Cell& block, std::span<const int> fields, PacketRe
   });
 }
 
+void BlockLevel::prefetch(const Cell& block, std::span<const int> fields, Positions positions) const {
+  constexpr std::size_t usual_row = 8;
+  const BlockNumber number = find(block);
+  if (!exists(number)) return;
+  for (const int node : bitmasked_nodes_) __builtin_prefetch(tree_.mask(node, {number, 0}).words());
+  for_each_run(fields, number, [&](const NumberRun& run) {
+    if (!positions) return __builtin_prefetch(run.first);
+    for (std::size_t n = 0; n < positions->size(); n += usual_row)
+      __builtin_prefetch(run.first + (*positions)[n] * run.stride);
+  });
+}
+
 void BlockLevel::pack_masks(BlockNumber number, Packet& packet) const {
   for (const int node : bitmasked_nodes_) {
     const Bits mask = tree_.mask(node, {number, 0});

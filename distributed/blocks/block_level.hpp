@@ -67,6 +67,8 @@ class LACUNA_EXPORT BlockLevel {
   using Positions = std::optional<std::span<const std::int32_t>>;
   void pack(const Cell& block, std::span<const int> fields, Packet& packet, Positions positions = {}) const;
   void unpack(const Cell& block, std::span<const int> fields, PacketReader& reader, Positions positions = {}) const;
+  /// Asks the processor for the start of what those two will touch.
+  void prefetch(const Cell& block, std::span<const int> fields, Positions positions) const;
 
   void pack_masks(BlockNumber number, Packet& packet) const;
   /// Activates the cells that `pack_masks` found active.

@@ -77,6 +77,16 @@ void Part::request(const Blocks& blocks, std::span<const Sides> sides, std::span
   const auto positions_for = [&](const Request& request) {
     return stencil != nullptr ? BlockLevel::Positions(stencil->positions(request.sides)) : std::nullopt;
   };
+  // The blocks of a halo lie far apart, and since the last sweep they have left the cache.
+  const auto for_each_request = [&](const Packet& packet, const auto& visit) {
+    constexpr std::size_t lookahead = 4;
+    const std::vector<Request> list = values_of<Request>(packet);
+    for (std::size_t n = 0; n < list.size(); ++n) {
+      if (n + lookahead < list.size())
+        level_.prefetch(list[n + lookahead].block, fields, positions_for(list[n + lookahead]));
+      visit(list[n].block, positions_for(list[n]));
+    }
+  };
   // A rank that has failed sends nothing, and the others then learn why from the next check.
   const auto attempt = [&](const std::function<void()>& work, Packets& product) {
     if (!ranks().has_failed()) ranks().attempt(work);
@@ -98,8 +108,9 @@ void Part::request(const Blocks& blocks, std::span<const Sides> sides, std::span
   const auto reply = [&] {
     for (const auto& [rank, packet] : asked) {
       Packet& values = replies[rank];
-      for (const Request& request : values_of<Request>(packet))
-        level_.pack(request.block, fields, values, positions_for(request));
+      for_each_request(packet, [&](const Cell& block, BlockLevel::Positions positions) {
+        level_.pack(block, fields, values, positions);
+      });
     }
   };
   attempt(reply, replies);
@@ -108,8 +119,9 @@ void Part::request(const Blocks& blocks, std::span<const Sides> sides, std::span
   const auto take = [&] {
     for (const auto& [rank, packet] : answers) {
       PacketReader reader(packet);
-      for (const Request& request : values_of<Request>(requests.at(rank)))
-        level_.unpack(request.block, fields, reader, positions_for(request));
+      for_each_request(requests.at(rank), [&](const Cell& block, BlockLevel::Positions positions) {
+        level_.unpack(block, fields, reader, positions);
+      });
     }
   };
   attempt(take, requests);

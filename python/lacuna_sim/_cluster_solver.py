@@ -57,7 +57,7 @@ class ClusterSolver:
         with self.cluster._sharing_errors():
             if not isinstance(builder, MatrixBuilder):
                 raise TypeError(f"ClusterSolver.prepare takes a MatrixBuilder, and not {builder!r}")
-            if isinstance(rows, Field) and (rows.dtype, rows.element_shape) != (np.int32, ()):
+            if isinstance(rows, Field) and (rows.dtype != np.int32 or rows.element_shape):
                 raise TypeError(f"the numbers of the rows must be a field of int32, and not {rows!r}")
             own: Any = rows._handle if isinstance(rows, Field) else int(np.int32(operator.index(rows)))
         self._handle.prepare(builder._handle, own)
