@@ -23,23 +23,31 @@ int checked_primitive_count(int count) {
 }  // namespace
 
 template <class T>
-Bvh<T>::Bvh(Context& context, int count, const BoxOf& box_of)
+Bvh<T>::Bvh(Context& context, int count)
     : context_(&context),
       count_(checked_primitive_count(count)),
       primitives_(context, count, {.name = "leaves of a hierarchy"}),
-      boxes_(context, count, {.name = "boxes of a hierarchy"}) {
+      boxes_(context, count, {.name = "boxes of a hierarchy"}) {}
+
+template <class T>
+Bvh<T>::Bvh(Context& context, int count, const BoxOf& box_of) : Bvh(context, count) {
   rebuild(box_of);
 }
 
 template <class T>
 void Bvh<T>::rebuild(const BoxOf& box_of) const {
+  regroup(box_of);
+  refit(box_of);
+}
+
+template <class T>
+void Bvh<T>::regroup(const BoxOf& box_of) const {
   no_grad([&] {
-    split_at_medians(*context_, primitives_, [&](const Int& index) -> Vector<double, 3> {
+    split_at_medians<T>(*context_, primitives_, [&](const Int& index) -> Vector<T, 3> {
       const Bounds<T> bounds = box_of(index);
-      return stop_gradient(0.5 * cast<double>(bounds.lower) + 0.5 * cast<double>(bounds.upper));
+      return stop_gradient(T{0.5} * bounds.lower + T{0.5} * bounds.upper);
     });
   });
-  refit(box_of);
 }
 
 template <class T>
@@ -51,36 +59,32 @@ void Bvh<T>::refit(const BoxOf& box_of) const {
       assert_(!isnan(box.lower[axis]) && !isnan(box.upper[axis]), "no bounding box has a NaN");
     return box;
   };
+  fit(box_of_leaf, [](auto&&...) {});
+}
+
+template <class T>
+void Bvh<T>::fit(const std::function<Bounds<T>(const Int&)>& box_of_leaf, const Finish& finish) const {
   const auto box_of_inner = [&](const Int& node) {
     const std::array<Bounds<T>, 2> boxes = child_boxes(node);
     return boxes[0].merged(boxes[1]);
   };
-  for_each_level(0, "(bvh boxes)", [&](const Int& node) {
+  const auto update = [&](Int node) {
+    std::array<Bounds<T>, 2> boxes;
     Matrix<T, 3, 4> corners;
     for (const int side : {0, 1}) {
       const Int child = max(2 * node + side, 1);
-      Bounds<T> box;
+      Bounds<T>& box = boxes[side];
       if_(child >= leaves(), [&] { box = box_of_leaf(child - leaves()); }, [&] { box = box_of_inner(child); });
       corners.col(2 * side) = box.lower;
       corners.col(2 * side + 1) = box.upper;
     }
     boxes_[node] = corners;
-  });
-}
-
-template <class T>
-void Bvh<T>::sweep_upward(const std::string& name, const std::function<void(const Int&)>& update) const {
-  for_each_level(1, name, update);
-}
-
-template <class T>
-void Bvh<T>::for_each_level(int lowest_node, const std::string& name,
-                            const std::function<void(const Int&)>& update) const {
-  const auto update_range = kernel(*context_, name, [&](Int begin, Int end) {
-    parallel_for(begin, end, [&](Int node) { update(node); }, {.independent = true});
-  });
+    if_(node > 0, [&] { finish(node, boxes); });
+  };
+  const auto update_range = kernel(
+      *context_, "(bvh boxes)", [&](Int begin, Int end) { parallel_for(begin, end, update, {.independent = true}); });
   // The children of the nodes from half of `end` on are all at `end` or beyond.
-  for (int end = count_; end > lowest_node;) {
+  for (int end = count_; end > 0;) {
     const int begin = std::min((end + 1) / 2, end - 1);
     update_range(begin, std::exchange(end, begin));
   }

@@ -7,7 +7,6 @@
 
 #include <array>
 #include <functional>
-#include <string>
 
 #include <lacuna/core/array.hpp>
 #include <lacuna/runtime/trace/control.hpp>
@@ -48,12 +47,20 @@ class Bvh {
 
   /// Builds the tree over primitives 0 to `count` - 1, which may be none.
   Bvh(Context& context, int count, const BoxOf& box_of);
+  /// A tree that is yet to be built.
+  Bvh(Context& context, int count);
 
   /// Gives the tree new boxes and keeps its shape. It only launches kernels, so a graph can record it.
   void refit(const BoxOf& box_of) const;
 
   /// Also groups the primitives anew, which keeps searches fast after they have moved far. The tree keeps its arrays.
   void rebuild(const BoxOf& box_of) const;
+
+  /// The two steps of `rebuild`, for an owner with data of its own to update in the same pass. `regroup` leaves the
+  /// boxes stale. `fit` runs `box_of_leaf` for each leaf, and `finish` for each inner node after its children.
+  void regroup(const BoxOf& box_of) const;
+  using Finish = std::function<void(const Int& node, const std::array<Bounds<T>, 2>& child_boxes)>;
+  void fit(const std::function<Bounds<T>(const Int& leaf)>& box_of_leaf, const Finish& finish) const;
 
   [[nodiscard]] int size() const { return count_; }
 
@@ -71,13 +78,7 @@ class Bvh {
   [[nodiscard]] Bounds<T> box(const Int& node) const;
   [[nodiscard]] std::array<Bounds<T>, 2> child_boxes(const Int& node) const;
 
-  /// Launches kernels that run `update` for each inner node, after they have for its children.
-  void sweep_upward(const std::string& name, const std::function<void(const Int& node)>& update) const;
-
  private:
-  void for_each_level(int lowest_node, const std::string& name,
-                      const std::function<void(const Int& node)>& update) const;
-
   Context* context_;
   int count_;
   Array<int> primitives_;  // of each leaf

@@ -8,6 +8,7 @@
 #include <lacuna/numerics/reorder.hpp>
 #include <lacuna/numerics/scan.hpp>
 #include <lacuna/runtime/launch/kernel.hpp>
+#include <lacuna/runtime/trace/bits.hpp>
 #include <lacuna/runtime/trace/parallel.hpp>
 
 namespace lacuna::detail {
@@ -28,6 +29,7 @@ struct HeapLevel {
   [[nodiscard]] Int middle(const Int& node) const { return position_of((2 * node + 1) << (height - 1)); }
 };
 
+template <class T>
 class MedianSplit {
  public:
   MedianSplit(Context& context, int count)
@@ -35,17 +37,18 @@ class MedianSplit {
         count_(count),
         depth_(static_cast<int>(std::bit_width(static_cast<unsigned>(count - 1)))),
         deep_leaves_(2 * count - (1 << depth_)),
-        coordinates_{Array<double>(context, count), Array<double>(context, count), Array<double>(context, count)},
-        lists_(context, 3 * count),
-        next_lists_(context, 3 * count),
+        coordinates_{Array<T>(context, count), Array<T>(context, count), Array<T>(context, count)},
+        sides_(context, 3 * count / word_bits + 1),
+        lists_(context, sides_.size() * word_bits),
+        next_lists_(context, lists_.size()),
         cut_axes_(context, count),
         goes_right_(context, count),
-        rights_before_(context, 3 * count + 1) {}
+        rights_before_(context, sides_.size()) {}
 
-  void sort(const std::function<Vector<double, 3>(const Int&)>& point_of) const {
+  void sort(const std::function<Vector<T, 3>(const Int&)>& point_of) const {
     kernel(context_, "(bvh centers)", [&] {
       parallel_for(size(), [&](Int index) {
-        const Vector<double, 3> point = point_of(index);
+        const Vector<T, 3> point = point_of(index);
         for (int axis = 0; axis < 3; ++axis) coordinates_[axis][index] = point[axis];
       });
     })();
@@ -81,13 +84,16 @@ class MedianSplit {
   }
 
  private:
+  static constexpr int word_shift = 5;
+  static constexpr int word_bits = 1 << word_shift;
+
   [[nodiscard]] Int size() const { return goes_right_.extent(0); }
 
   void choose_axes(const HeapLevel& level, const Int& nodes) const {
     parallel_for(nodes, [&](Int node) {
-      Vector<double, 3> spread;
+      Vector<T, 3> spread;
       for (int axis = 0; axis < 3; ++axis) {
-        const auto at = [&](const Int& position) -> Double {
+        const auto at = [&](const Int& position) -> Var<T> {
           return coordinates_[axis][lists_[axis * size() + position]];
         };
         spread[axis] = at(level.begin(node + 1) - 1) - at(level.begin(node));
@@ -102,8 +108,17 @@ class MedianSplit {
       goes_right_[lists_[cut_axes_[node] * size() + position]] = position >= level.middle(node);
     };
     parallel_for(size(), mark, {.independent = true});
-    for_each(lists_, [&](Int entry) { rights_before_[entry] = cast<int>(goes_right_[lists_[entry]]); });
-    rights_before_[3 * size()] = 0;
+    for_each(sides_, [&](Int word) {
+      Int sides = 0;
+      for (int bit = 0; bit < word_bits; ++bit) sides |= cast<int>(goes_right_[lists_[word * word_bits + bit]]) << bit;
+      sides_[word] = sides;
+      rights_before_[word] = popcount(sides);
+    });
+  }
+
+  [[nodiscard]] Int rights_before(const Int& entry) const {
+    const Int word = entry >> word_shift;
+    return rights_before_[word] + popcount(sides_[word] & ~(-1 << (entry & (word_bits - 1))));
   }
 
   void partition(const HeapLevel& level) const {
@@ -111,8 +126,8 @@ class MedianSplit {
       const Int list = axis * size();
       const Int entry = list + position;
       const Int node = level.node_of(position);
-      const Int rights = rights_before_[entry] - rights_before_[list + level.begin(node)];
-      const Bool is_right = rights_before_[entry + 1] > rights_before_[entry];
+      const Int rights = rights_before(entry) - rights_before(list + level.begin(node));
+      const Bool is_right = (sides_[entry >> word_shift] >> (entry & (word_bits - 1)) & 1) != 0;
       next_lists_[list + select(is_right, level.middle(node) + rights, position - rights)] = lists_[entry];
     };
     parallel_for(Index<2>(0, 0), Index<2>(3, size()), move, {.independent = true});
@@ -122,23 +137,29 @@ class MedianSplit {
   int count_;
   int depth_;
   int deep_leaves_;
-  std::array<Array<double>, 3> coordinates_;
+  std::array<Array<T>, 3> coordinates_;
+  Array<int> sides_;  // a bit for each entry of the lists: whether it goes right
   Array<int> lists_;  // the three lists of indices, one after another
   Array<int> next_lists_;
   Array<int> cut_axes_;       // for each node of the level
   Array<bool> goes_right_;    // for each point
-  Array<int> rights_before_;  // for each entry of the lists, how many earlier ones go right
+  Array<int> rights_before_;  // for each word of `sides_`: how many earlier entries go right
 };
 
 }  // namespace
 
+template <class T>
 void split_at_medians(Context& context, const Array<int>& leaves,
-                      const std::function<Vector<double, 3>(const Int&)>& point_of) {
+                      const std::function<Vector<T, 3>(const Int&)>& point_of) {
   if (leaves.size() == 0) return;
-  MedianSplit points(context, leaves.size(0));
+  MedianSplit<T> points(context, leaves.size(0));
   points.sort(point_of);
   points.split();
   points.write(leaves);
 }
+
+template void split_at_medians<float>(Context&, const Array<int>&, const std::function<Vector<float, 3>(const Int&)>&);
+template void split_at_medians<double>(Context&, const Array<int>&,
+                                       const std::function<Vector<double, 3>(const Int&)>&);
 
 }  // namespace lacuna::detail

@@ -36,6 +36,13 @@ Bool is_within(const Vector<T, 3>& point, T largest) {
   return abs(point.x()) <= largest && abs(point.y()) <= largest && abs(point.z()) <= largest;
 }
 
+/// A fault for a NaN would leave half a refit. An infinite box reaches the root, where every query sees it.
+template <class T>
+Bounds<T> box_around(const meshes::Triangle<T>& corners) {
+  return meshes::bounds_of<T>(
+      select(isnan(corners.sum()), meshes::Triangle<T>::Constant(meshes::infinity<T>), corners));
+}
+
 template <class T>
 const ContextState& context_of(const Array<T>& array) {
   return *Internals::of(array).owner()->context();
@@ -77,13 +84,15 @@ SearchedMesh<T>::SearchedMesh(Context& context, const Points& points, const Arra
       corners_(std::move(topology.corners)),
       boundary_(std::move(topology.boundary)),
       first_seam_(topology.first_seam),
-      tree_(context, corners_.size(0), boxes()),
+      tree_(context, corners_.size(0)),
+      leaf_corners_(context, corners_.size(), {.name = "corners of a MeshSearch"}),
       faces_(context, corners_.size(), {.name = "faces of a MeshSearch"}),
       slabs_(context, 2 * corners_.size(), {.name = "slabs of a MeshSearch"}),
       dipoles_(context, has_dipoles() ? slabs_.size() : 0, {.name = "dipoles of a MeshSearch"}),
       fitted_points_(context, points.size(), {.name = "points of a MeshSearch"}),
       open_edges_(context, {.name = "open edges of a MeshSearch"}) {
-  update_faces();
+  regroup();
+  fit();
   finish_refit();
   held_triangles_.hold(Internals::of(triangles_));
 }
@@ -97,39 +106,33 @@ void SearchedMesh<T>::follow(const Points& points, Shape shape) {
   }
   points_ = points;
   held_fitted_points_.release();
-  if (shape == Shape::kept) {
-    tree_.refit(boxes());
-  } else {
-    tree_.rebuild(boxes());
-  }
-  update_faces();
+  if (shape == Shape::rebuilt) regroup();
+  fit();
   finish_refit();
 }
 
 template <class T>
-auto SearchedMesh<T>::boxes() const -> typename Bvh<T>::BoxOf {
-  return [this](const Int& index) {
-    const meshes::Triangle<T> corners = stop_gradient(triangle(index));
-    // A fault here would leave half a refit. An infinite box reaches the root, where every query sees it.
-    return meshes::bounds_of<T>(
-        select(isnan(corners.sum()), meshes::Triangle<T>::Constant(meshes::infinity<T>), corners));
-  };
+void SearchedMesh<T>::regroup() const {
+  tree_.regroup([&](const Int& index) { return box_around<T>(stop_gradient(triangle(index))); });
+  kernel(*context_, "(mesh corners)",
+         [&] { for_each(leaf_corners_, [&](Int leaf) { leaf_corners_[leaf] = corners_[tree_.primitive(leaf)]; }); })();
 }
 
+/// Memory bounds the speed, so all that a node has is updated at once.
 template <class T>
-void SearchedMesh<T>::update_faces() const {
-  const auto update_face = [&](Int leaf) {
-    const meshes::Triangle<T> corners = stop_gradient(triangle(tree_.primitive(leaf)));
+void SearchedMesh<T>::fit() const {
+  const auto fit_leaf = [&](const Int& leaf) {
+    const meshes::Triangle<T> corners = stop_gradient(meshes::gathered(points_, leaf_corners_[leaf]));
     const Vector<T, 3> normal = cast<T>(meshes::normal_of(cast<double>(corners), meshes::epsilon<T>));
     Matrix<T, 3, 4> face;
     face << corners, normal;
     faces_[leaf] = face;
     slabs_[tree_.leaves() + leaf] = meshes::slab_of(corners, normal).packed();
     if (has_dipoles()) dipoles_[tree_.leaves() + leaf] = meshes::Dipole<T>::of(corners, normal).packed();
+    return box_around(corners);
   };
-  kernel(*context_, "(mesh faces)", [&] { for_each(faces_, update_face); })();
-  tree_.sweep_upward("(mesh slabs)", [&](const Int& node) {
-    slabs_[node] = meshes::merged<T>({slab(2 * node), slab(2 * node + 1)}, tree_.child_boxes(node)).packed();
+  tree_.fit(fit_leaf, [&](const Int& node, const std::array<Bounds<T>, 2>& boxes) {
+    slabs_[node] = meshes::merged<T>({slab(2 * node), slab(2 * node + 1)}, boxes).packed();
     if (has_dipoles()) dipoles_[node] = dipole(2 * node).merged(dipole(2 * node + 1)).packed();
   });
 }

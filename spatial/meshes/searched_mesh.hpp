@@ -83,8 +83,8 @@ class SearchedMesh {
   static Topology checked_topology(Context& context, const Points& points, const Array<Eigen::Vector3i>& triangles);
   SearchedMesh(Context& context, const Points& points, const Array<Eigen::Vector3i>& triangles, Topology topology);
 
-  [[nodiscard]] typename Bvh<T>::BoxOf boxes() const;
-  void update_faces() const;
+  void regroup() const;
+  void fit() const;
   void finish_refit() const;
   void hold_points() const;
   void check_range() const;
@@ -97,6 +97,7 @@ class SearchedMesh {
   Array<Eigen::Vector2i> boundary_;
   int first_seam_;
   Bvh<T> tree_;
+  Array<Eigen::Vector3i> leaf_corners_;                // `corners_` in the order of the leaves
   Array<Eigen::Matrix<T, 3, 4>> faces_;                // of each leaf
   Array<typename meshes::Slab<T>::Stored> slabs_;      // of each node
   Array<typename meshes::Dipole<T>::Stored> dipoles_;  // of each node, or none
