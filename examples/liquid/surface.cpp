@@ -21,12 +21,11 @@ Surface::Surface(lc::Context& context) : context_(context) {
 }
 
 lc::TriangleMesh Surface::mesh_around(const lc::Array<Eigen::Vector3f>& particles) const {
-  const lc::BandOptions options{.cell_size = cell_size};
-  lc::level_set_from_particles(phi_, particles, large_radius, options);
-  lc::redistance(phi_, options);
+  lc::level_set_from_particles(phi_, particles, large_radius, {.cell_size = cell_size});
+  lc::redistance(phi_);
   lc::kernel(context_, "shrink",
              [&] { lc::for_each(phi_, [&](lc::Index<3> cell) { phi_[cell] += large_radius - final_radius; }); })();
-  return lc::to_mesh(phi_, options);
+  return lc::to_mesh(phi_);
 }
 
 }  // namespace liquid

@@ -17,6 +17,16 @@ namespace {
 constexpr std::array kind_words{"dense", "pointer", "bitmasked", "hash"};
 constexpr std::array type_words{"bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f32", "f64"};
 
+constexpr std::string_view cell_size_words = "cell size of field ";
+
+std::vector<int> saved_fields(const Structure& structure) {
+  std::vector<int> fields;
+  for (int field = 0; field < std::ssize(structure.fields); ++field) {
+    if (is_saved(structure.fields[field])) fields.push_back(field);
+  }
+  return fields;
+}
+
 std::string escaped(std::string_view name) {
   std::string word;
   for (const unsigned char letter : name) {
@@ -250,6 +260,41 @@ std::string describe(const Structure& structure, std::uint32_t version) {
   for (int node = 1; node < std::ssize(structure.nodes); ++node) text += describe_node(structure, node);
   for (const FieldInfo& field : structure.fields) text += is_saved(field) ? describe_field(field, version) : "";
   return text;
+}
+
+std::string describe_cell_sizes(const TreeStorage& tree) {
+  std::string text;
+  for (int number = 0; const int field : saved_fields(tree.structure())) {
+    const double size = cell_size_of(tree, field);
+    if (size != 0) text += fmt::format("{}{} {}\n", cell_size_words, number, size);
+    ++number;
+  }
+  return text;
+}
+
+std::map<int, double> take_cell_sizes(std::string& text, const InputFile& file) {
+  const std::size_t first = std::min(text.find(cell_size_words), text.size());
+  std::map<int, double> sizes;
+  for (std::string_view rest = std::string_view(text).substr(first); !rest.empty();) {
+    const auto read = [&](std::string_view before, auto& number) {
+      if (!rest.starts_with(before)) return false;
+      const auto [end, error] = std::from_chars(rest.data() + before.size(), rest.data() + rest.size(), number);
+      rest.remove_prefix(end - rest.data());
+      return error == std::errc();
+    };
+    int field = 0;
+    if (!read(cell_size_words, field) || !read(" ", sizes[field]) || !rest.starts_with('\n'))
+      file.refuse_as_damaged("the cell size of a field is malformed");
+    rest.remove_prefix(1);
+  }
+  text.erase(first);
+  return sizes;
+}
+
+void set_cell_sizes(TreeStorage& tree, const std::map<int, double>& sizes) {
+  for (int number = 0; const int field : saved_fields(tree.structure())) {
+    if (const auto found = sizes.find(number++); found != sizes.end()) set_cell_size(tree, field, found->second);
+  }
 }
 
 Structure parse_description(std::string_view text, std::uint32_t version, const InputFile& file) {

@@ -47,7 +47,8 @@ class CheckedFile {
       : file_(path), team_(team) {
     const std::uint32_t version = read_version(file_);
     checksum_ = verified_checksum(file_);
-    const std::string description(file_.string());
+    std::string description(file_.string());
+    cell_sizes_ = take_cell_sizes(description, file_);
     if (description == describe(tree.structure(), version)) return;
 
     // The file's bytes follow its own blocks, so they go to a tree with its own layout first.
@@ -70,16 +71,22 @@ class CheckedFile {
   /// The tree is empty. Call this once.
   void fill(TreeStorage& tree) {
     const TreeAccess access(tree, Use::write, TreeAccess::host_only);
+    set_cell_sizes(saved_ ? *saved_->tree : tree, cell_sizes_);
     if (!saved_) return decode_tree(tree, file_, team_);
     const std::shared_ptr<LayoutState> saved = std::move(saved_);
     const TreeAccess saved_access(*saved->tree, Use::read, TreeAccess::host_only);
     transfer(*saved->tree, tree, matches_);
+    for (const NodeMatch& nodes : matches_) {
+      for (const FieldMatch& field : nodes.fields)
+        set_cell_size(tree, field.target, cell_size_of(*saved->tree, field.saved));
+    }
   }
 
  private:
   InputFile file_;
   Team team_;
   std::uint64_t checksum_ = 0;
+  std::map<int, double> cell_sizes_;
   std::shared_ptr<LayoutState> saved_;  // null if the layouts are the same
   std::vector<NodeMatch> matches_;
 };

@@ -15,8 +15,8 @@ namespace {
 /// Puts the header before a tree's bytes, and the checksum after them.
 class FileWriter {
  public:
-  FileWriter(const std::filesystem::path& path, const Structure& structure) : file_(path) {
-    const std::string description = describe(structure, latest_version);
+  FileWriter(const std::filesystem::path& path, const TreeStorage& tree) : file_(path) {
+    const std::string description = describe(tree.structure(), latest_version) + describe_cell_sizes(tree);
     put(signature);
     put_number(latest_version);
     put_number(static_cast<std::uint32_t>(description.size()));
@@ -53,7 +53,7 @@ void save_tree(const std::filesystem::path& path, const TreeHandle& tree) {
     if (part != nullptr) require_one_branch(part->level(), "save_tree");
   });
   std::unique_ptr<FileWriter> file;
-  team.run_on_first([&] { file = std::make_unique<FileWriter>(path, storage.structure()); });
+  team.run_on_first([&] { file = std::make_unique<FileWriter>(path, storage); });
   const ByteSink sink = [&](std::string_view bytes) { file->put(bytes); };
   if (part != nullptr) {
     encode_distributed_tree(*part, sink);

@@ -8,6 +8,7 @@
 #include "io/vdb/grid_statistics.hpp"
 #include "io/vdb/header.hpp"
 #include "snode/gpu/residency.hpp"
+#include "snode/storage/cell_sizes.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -170,6 +171,7 @@ Volume<T> empty_volume(Context& context, const openvdb::GridBase& grid, const Fi
   volume.values = volume.cells.template place<T>(grid.getName().empty() ? "values" : grid.getName(), constants);
   if (place_fields) place_fields(volume.cells, constants);
   volume.tree = layout.finalize(context);
+  set_cell_size(Internals::of(volume.values), cell_size_of(grid));
   return volume;
 }
 

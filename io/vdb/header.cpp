@@ -24,6 +24,9 @@ namespace {
 
 using openvdb::GridBase;
 
+/// Only a grid whose class and transform do not tell its cell size has this entry.
+constexpr const char* cell_size_entry = "lacuna_cell_size";
+
 /// In the order of VolumeKind.
 constexpr std::array grid_classes{openvdb::GRID_UNKNOWN, openvdb::GRID_LEVEL_SET, openvdb::GRID_FOG_VOLUME,
                                   openvdb::GRID_STAGGERED};
@@ -41,6 +44,7 @@ openvdb::MetaMap lasting_metadata(openvdb::MetaMap entries) {
                            GridBase::META_FILE_VOXEL_COUNT, GridBase::META_FILE_DELAYED_LOAD}) {
     entries.removeMeta(name);
   }
+  entries.removeMeta(cell_size_entry);
   return entries;
 }
 
@@ -83,6 +87,17 @@ void set_header(GridBase& grid, const VolumeHeader& header) {
   // A class that OpenVDB does not know reads as unknown, and stays in the metadata.
   const openvdb::GridClass grid_class = grid_classes.at(static_cast<std::size_t>(header.kind));
   if (grid.getGridClass() != grid_class) grid.setGridClass(grid_class);
+}
+
+double cell_size_of(const GridBase& grid) {
+  if (const auto entry = grid.getMetadata<openvdb::DoubleMetadata>(cell_size_entry)) return entry->value();
+  if (grid.getGridClass() != openvdb::GRID_LEVEL_SET) return 0;
+  return grid.hasUniformVoxels() ? grid.voxelSize()[0] : NAN;
+}
+
+void set_cell_size(GridBase& grid, double cell_size) {
+  if (!(cell_size > 0) || cell_size == cell_size_of(grid)) return;
+  grid.insertMeta(cell_size_entry, openvdb::DoubleMetadata(cell_size));
 }
 
 }  // namespace detail

@@ -10,6 +10,7 @@
 #include "snode/bulk/node_cells.hpp"
 #include "snode/gpu/gpu_cell_set.hpp"
 #include "snode/gpu/gpu_cells.hpp"
+#include "snode/storage/cell_sizes.hpp"
 #include "snode/storage/changes.hpp"
 
 namespace lacuna::detail {
@@ -295,6 +296,7 @@ void FieldHandle::assign(const FieldHandle& source) const {
                                 .replaces_all = true};
   announce(operation);
   assign_on_device(*this, source, to, from);
+  set_cell_size(*this, cell_size_of(source));
   if (Recorder* const recorder = active_differentiation()) recorder->note_copied(operation);
 }
 

@@ -5,6 +5,7 @@
 #include "core/tracing.hpp"
 #include "snode/bulk/interior.hpp"
 #include "snode/bulk/prune.hpp"
+#include "snode/storage/cell_sizes.hpp"
 #include "snode/storage/distribution.hpp"
 
 namespace lacuna::detail::level_sets {
@@ -17,6 +18,25 @@ Context& checked_context(std::string_view operation, const FieldHandle& field) {
   require_host(operation);
   require_undistributed(*field.tree(), operation);
   return field.tree()->context()->owner();
+}
+
+double chosen_cell_size(std::string_view operation, const FieldHandle& field, const BandOptions& options) {
+  if (options.cell_size) return *options.cell_size;
+  const double known = cell_size_of(field);
+  if (std::isnan(known))
+    fail("{} needs cubes, and the cells of field '{}' are none; to take them for cubes, give a cell_size", operation,
+         field.name());
+  return known > 0 ? known : 1;
+}
+
+void require_cell_size(std::string_view operation, const FieldHandle& field, double cell_size) {
+  constexpr double rounding = 4 * std::numeric_limits<float>::epsilon();
+  const double known = cell_size_of(field);
+  if (!(known > 0) || std::abs(cell_size - known) <= rounding * known) return;
+  fail(
+      "{} has the cell_size {}, and field '{}' has cells of {}; use one size for both, or make the level set anew with "
+      "the other",
+      operation, cell_size, field.name(), known);
 }
 
 /// The band's half width on its wider side, in cells.
@@ -80,7 +100,7 @@ void require_own_node(std::string_view operation, const FieldHandle& field) {
 template <class T, int Axes>
 Band<T, Axes>::Band(std::string_view operation, const Values& field, const BandOptions& options, const BandNeeds& needs)
     : context(checked_context(operation, Internals::of(field))),
-      cell_size(options.cell_size),
+      cell_size(chosen_cell_size(operation, Internals::of(field), options)),
       width(with_margin(checked_width(operation, field, cell_size), needs)),
       field_(field),
       options_(options) {
@@ -110,6 +130,7 @@ Band<T, Axes>::Band(const Band& source, const BandNeeds& needs)
 template <class T, int Axes>
 void Band<T, Axes>::load(const Values& source) const {
   require_undistributed(*Internals::of(source).tree(), topology.operation);
+  require_cell_size(topology.operation, Internals::of(source), cell_size);
   (void)checked_width(topology.operation, source, cell_size);
   phi.assign(source);
   tree_->prune();
@@ -122,6 +143,7 @@ void Band<T, Axes>::load(const Values& source) const {
         select(is(source.background()), parameter(width), select(is(source.interior()), parameter(-width), in_cells));
   });
   if (const std::optional<Box<Axes>> bounds = bounds_of<Axes>(Internals::of(source))) close_at_border(*bounds);
+  if (options_.cell_size) set_cell_size(Internals::of(source), cell_size);
 }
 
 /// Mirrors the inside cells at a layout's border into the cells beyond. So the surface that closes the body there lies
@@ -214,6 +236,7 @@ void Band<T, Axes>::store() const {
   context.synchronize();  // A GPU reports a fault in the caller's formula only now.
   topology.restrict(field, options_.reset_other_fields);
   field_.assign(phi);
+  set_cell_size(field, cell_size);
   restore_constants();
   prune_above(*field.tree(), field.node().index);
 }

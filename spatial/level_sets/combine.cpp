@@ -1,11 +1,15 @@
+#include "snode/storage/cell_sizes.hpp"
 #include "spatial/level_sets/redistance.hpp"
 #include "spatial/level_sets/seams.hpp"
 
 namespace lacuna::detail {
 
 template <class T, int Axes>
-void LevelSets<T, Axes>::combine(const Phi& phi, const Phi& other, Csg operation, const BandOptions& options) {
+void LevelSets<T, Axes>::combine(const Phi& phi, const Phi& other, Csg operation, const BandOptions& given) {
   using namespace level_sets;
+  BandOptions options = given;
+  if (!options.cell_size && cell_size_of(Internals::of(phi)) == 0 && cell_size_of(Internals::of(other)) > 0)
+    options.cell_size = cell_size_of(Internals::of(other));
   // A side of a band that is narrower than the widest of `phi` leaves a gap in the result, which must be filled.
   const bool has_gaps = std::min({phi.background(), -phi.interior(), other.background(), -other.interior()}) <
                         std::max(phi.background(), -phi.interior());

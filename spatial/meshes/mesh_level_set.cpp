@@ -118,7 +118,7 @@ void MeshLevelSets<T>::from_mesh(const Field<T, 3>& phi, const TriangleMesh& mes
   const DefaultFloatingPoint mode;
   const level_sets::Band<T, 3> band(meshes::voxelizing, phi, options, {.scratch = false});
   TriangleMesh in_cells = mesh;
-  for (Eigen::Vector3d& point : in_cells.points) point /= options.cell_size;
+  for (Eigen::Vector3d& point : in_cells.points) point /= band.cell_size;
   const Array<Eigen::Vector3d> points(band.context, in_cells.points);
   meshes::voxelize(band, in_cells, points);
 }
@@ -132,7 +132,7 @@ void MeshLevelSets<T>::from_arrays(const Field<T, 3>& phi, const Array<Eigen::Ve
                                         {.name = "points in cells", .differentiable = points.is_differentiable()});
   kernel(band.context, "level_set_points", [&](Double cell_size) {
     for_each(points, [&](Int index) { in_cells[index] = cast<double>(points[index]) / cell_size; });
-  })(options.cell_size);
+  })(band.cell_size);
   TriangleMesh mesh;
   no_grad([&] { mesh = {in_cells.to_vector(), triangles.to_vector()}; });
   meshes::voxelize(band, mesh, in_cells);

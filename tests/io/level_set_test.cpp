@@ -1,10 +1,12 @@
 #include <gmock/gmock.h>
 
 #include <lacuna/io.hpp>
+#include <lacuna/spatial/level_set.hpp>
 
 #include "tests/spatial/meshes/shapes.hpp"
 #include "tests/support/device.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/files.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -86,6 +88,42 @@ TEST_F(LevelSet, AnEmptyMeshIsEmptyOnceItHasAVoxelSize) {
   EXPECT_TRUE(refused({}, "no triangle"));
   const MeshLevelSet volume = to_level_set(context, cube, {.voxel_size = 1});
   EXPECT_EQ(volume.tree.active_count(volume.cells), 0);
+}
+
+TEST_F(LevelSet, KeepsItsCellSizeThroughFiles) {
+  const MeshLevelSet volume = to_level_set(context, cube, {.voxel_size = 0.25});
+  const auto expect_cube = [](const Field<float, 3>& phi) { EXPECT_NEAR(enclosed_volume(phi), 8, 0.01); };
+  expect_cube(volume.values);
+  const ScratchFolder folder;
+  for (const VolumeHeader& header : {volume.header, VolumeHeader()}) {
+    write_vdb(folder / "cube.vdb", volume.values, header);
+    expect_cube(read_vdb(context, folder / "cube.vdb").values);
+  }
+
+  Layout<3> layout;
+  const Node<3> cells = layout.root().hash().bitmasked(4);
+  (void)cells.place<int>("other");
+  const auto phi = cells.place<float>("surface", {.background = 0.75, .interior = -0.75});
+  Tree<3> tree = layout.finalize(context);
+  save_tree(folder / "cube.tree", volume.tree);
+  restore_tree(folder / "cube.tree", tree, {.allow_missing_fields = true});
+  expect_cube(phi);
+  MeshLevelSet alike = to_level_set(context, {}, {.voxel_size = 0.125, .half_width = 6});
+  restore_tree(folder / "cube.tree", alike.tree);
+  expect_cube(alike.values);
+}
+
+TEST_F(LevelSet, WithCellsThatAreNotCubesNeedsACellSize) {
+  Layout<3> layout;
+  const auto phi = layout.root().hash().bitmasked(8).place<float>("phi", {.background = 3, .interior = -3});
+  const Tree<3> tree = layout.finalize(context);
+  phi.write({0, 0, 0}, -3);
+  const Eigen::Matrix<double, 3, 4> stretch = Eigen::Affine3d(Eigen::Scaling(1.0, 2.0, 1.0)).affine();
+  const ScratchFolder folder;
+  write_vdb(folder / "dot.vdb", phi, {.kind = VolumeKind::level_set, .transform = VolumeTransform(stretch)});
+  const Volume<float> volume = read_vdb(context, folder / "dot.vdb");
+  EXPECT_TRUE(throws<UsageError>([&] { (void)enclosed_volume(volume.values); }, "cubes", "cell_size"));
+  EXPECT_NEAR(enclosed_volume(volume.values, {.cell_size = 1}), 1.0 / 6, 1e-6);
 }
 
 TEST_F(LevelSet, BadInputIsNamed) {

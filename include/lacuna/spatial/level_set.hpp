@@ -19,8 +19,9 @@
 namespace lacuna {
 
 struct BandOptions {
-  /// The side of a cell, in the unit of the positions, radii, velocities and the field's values.
-  double cell_size = 1;
+  /// The side of a cell, in the unit of the positions, radii, velocities and the field's values. A field remembers it,
+  /// so the default is the size that the field has, or else 1. Only a call that replaces the body may give another.
+  std::optional<double> cell_size{};
   /// Cuts off whatever part of the body leaves a bounded layout. Otherwise that is a UsageError.
   bool clip = false;
   /// A cell that leaves the band stays active if another field of its node has a value there. This deactivates it, and
@@ -175,8 +176,9 @@ void surface_area(const Field<T, Axes>& phi, const Scalar<T>& area, const BandOp
   detail::LevelSets<T, Axes>::measure(phi, detail::BodyMeasure::area, area, options);
 }
 
-/// The surface, by marching cubes: closed, manifold and facing out, whatever the values. Zero counts as outside. With
-/// two axes, the result has segments in the plane z = 0, with the body on their left.
+/// The surface, by marching cubes: closed, manifold and facing out, whatever the values. Zero, and what is zero but for
+/// rounding, counts as outside. The edges of a flat face across an axis stay sharp. With two axes, the result has
+/// segments in the plane z = 0, with the body on their left.
 template <class T, int Axes>
   requires detail::LevelSetType<T, Axes>
 [[nodiscard]] Mesh<Axes> to_mesh(const Field<T, Axes>& phi, const BandOptions& options = {}) {

@@ -170,7 +170,7 @@ void bind_level_sets(nb::module_& module) {
       .value("area", detail::BodyMeasure::area);
   nb::class_<BandOptions>(module, "BandOptions")
       .def(nb::init<>())
-      .def_rw("cell_size", &BandOptions::cell_size)
+      .def_rw("cell_size", &BandOptions::cell_size, "value"_a.none())
       .def_rw("clip", &BandOptions::clip)
       .def_rw("reset_other_fields", &BandOptions::reset_other_fields)
       .def_rw("max_slope", &BandOptions::max_slope, "value"_a.none());

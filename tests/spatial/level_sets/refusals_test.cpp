@@ -34,6 +34,14 @@ TEST_F(LevelSetRefusals, FieldsThatAreNoLevelSets) {
   expect_refused([&] { combine(phi, stranger.phi, Csg::union_); }, "context");
 }
 
+TEST_F(LevelSetRefusals, AnotherCellSizeThanTheFieldHas) {
+  expect_refused([&] { redistance(phi, {.cell_size = 0.5}); }, "redistance", "cell_size 0.5", "cells of 1");
+  expect_refused([&] { (void)enclosed_volume(phi, {.cell_size = 2}); }, "cell_size 2", "cells of 1");
+  const Body<float, 2> finer(context);
+  sample_level_set(finer.phi, cube<2>(16), sphere<2>(5), {.cell_size = 0.5});
+  expect_refused([&] { combine(phi, finer.phi, Csg::union_); }, "combine", "cells of 0.5");
+}
+
 TEST_F(LevelSetRefusals, NodesThatTheBandCannotHaveToItself) {
   Layout<2> layout;
   const Node<2> shared = layout.root().hash().bitmasked(8);
