@@ -99,40 +99,45 @@ void add_parts(TriangleMesh& mesh, Polygon triangle) {
   }
 }
 
-TriangleMesh split_along_cuts(const TriangleMesh& mesh, const CutLists& lists) {
-  TriangleMesh parts{mesh.points, {}};
+struct Parts {
+  TriangleMesh mesh;
+  std::vector<int> is_wall;
+};
+
+Parts split_along_cuts(const TriangleMesh& mesh, const CutLists& lists, const std::vector<bool>& is_wall) {
+  Parts parts{{mesh.points, {}}, {}};
   for (std::size_t index = 0; index < mesh.elements.size(); ++index) {
     const Eigen::Vector3i& corners = mesh.elements[index];
     if (lists.starts[index] == lists.starts[index + 1]) {
-      parts.elements.push_back(corners);
+      parts.mesh.elements.push_back(corners);
     } else {
-      add_parts(parts, {{mesh.points[corners[0]], mesh.points[corners[1]], mesh.points[corners[2]]},
-                        {lists.cuts.begin() + lists.starts[index], lists.cuts.begin() + lists.starts[index + 1]}});
+      add_parts(parts.mesh, {{mesh.points[corners[0]], mesh.points[corners[1]], mesh.points[corners[2]]},
+                             {lists.cuts.begin() + lists.starts[index], lists.cuts.begin() + lists.starts[index + 1]}});
     }
+    parts.is_wall.resize(parts.mesh.elements.size(), index < is_wall.size() && is_wall[index] ? 1 : 0);
   }
   return parts;
 }
 
-/// Whether the places that are `clearance` from both sides of a triangle are inside, or else in cavities that overlap.
+/// Whether the places that are `clearance` from both sides of a triangle are inside or, for a wall, both outside.
 Bool is_buried_at(const Body& body, const Vector<double, 3>& place, const Vector<double, 3>& normal,
-                  const Double& clearance, const Bool& insists) {
+                  const Double& clearance, const Bool& insists, const Bool& is_wall) {
   Int inside = 0;
-  Bool is_in_overlap = false;
+  Int outside = 0;
   for_range(0, 2, [&](Int side) {
-    const Vector<double, 3> probe = place + clearance * ((1.0 - 2 * side) * normal + aside());
-    const Double depth = body.depth(rough_winding(body.mesh, probe, insists).value);
+    const Double depth = body.depth(place + clearance * ((1.0 - 2 * side) * normal + aside()), insists).value;
     inside += cast<int>(depth > 0);
-    is_in_overlap = is_in_overlap || depth < -1;
-    if (!body.has_several_cavities) if_(inside == 0, [] { break_(); });
+    outside += cast<int>(depth < 0 && is_wall);
+    if_(inside + outside == 0, [] { break_(); });
   });
-  return inside == 2 || (inside == 0 && is_in_overlap);
+  return inside == 2 || outside == 2;
 }
 
 /// Two places out of three decide, since another surface may touch a triangle at any one.
 ///
 /// All three places of a sliver may be within a hairline of the surface while its tip is deep inside, so a sliver is
 /// also probed more closely. Cracks leave many slivers whose winding numbers are near 1/2; those may stay.
-Bool is_buried(const Body& body, const Triangle<double>& triangle) {
+Bool is_buried(const Body& body, const Triangle<double>& triangle, const Bool& is_wall) {
   constexpr double sliver_width = 0.1;
   const Vector<double, 3> u = edge_from(triangle, 0);
   const Vector<double, 3> v = edge_from(triangle, 1);
@@ -144,8 +149,8 @@ Bool is_buried(const Body& body, const Triangle<double>& triangle) {
     for (int k = 0; k < 3; ++k) weights[k] = select(corner == k, 0.6, 0.2);
     Bool is_covered = false;
     for_range(0, select(is_wide, 1, 2), [&](Int attempt) {
-      is_covered =
-          is_buried_at(body, triangle * weights, normal, select(attempt == 0, hairline, shortest_cut), is_wide);
+      is_covered = is_buried_at(body, triangle * weights, normal, select(attempt == 0, hairline, shortest_cut), is_wide,
+                                is_wall && (is_wide || attempt == 1));
       if_(is_covered, [] { break_(); });
     });
     exposed_places += cast<int>(!is_covered);
@@ -154,12 +159,15 @@ Bool is_buried(const Body& body, const Triangle<double>& triangle) {
   return exposed_places < 2;
 }
 
-std::vector<bool> find_buried(Context& context, const TriangleMesh& parts, const Body& body) {
-  const Array<Eigen::Vector3d> points(context, parts.points);
-  const Array<Eigen::Vector3i> triangles(context, parts.elements);
+std::vector<bool> find_buried(Context& context, const Parts& parts, const Body& body) {
+  const Array<Eigen::Vector3d> points(context, parts.mesh.points);
+  const Array<Eigen::Vector3i> triangles(context, parts.mesh.elements);
+  const Array<int> is_wall(context, parts.is_wall);
   const Array<bool> flags(context, triangles.size());
   kernel(context, "(mesh burial)", [&] {
-    for_each(triangles, [&](Int index) { flags[index] = is_buried(body, gathered(points, triangles[index])); });
+    for_each(triangles, [&](Int index) {
+      flags[index] = is_buried(body, gathered(points, triangles[index]), is_wall[index] != 0);
+    });
   })();
   return flags.to_vector();
 }
@@ -167,9 +175,11 @@ std::vector<bool> find_buried(Context& context, const TriangleMesh& parts, const
 }  // namespace
 
 std::optional<TriangleMesh> exposed_surface(Context& context, const TriangleMesh& mesh,
-                                            const SearchedMesh<double>& search, const Body& body) {
-  TriangleMesh parts = split_along_cuts(mesh, find_cuts(context, search));
-  const std::vector<bool> buried = find_buried(context, parts, body);
+                                            const SearchedMesh<double>& search, const Body& body,
+                                            const std::vector<bool>& is_wall) {
+  Parts all = split_along_cuts(mesh, find_cuts(context, search), is_wall);
+  const std::vector<bool> buried = find_buried(context, all, body);
+  TriangleMesh parts = std::move(all.mesh);
   std::size_t kept = 0;
   for (std::size_t index = 0; index < buried.size(); ++index) {
     if (!buried[index]) parts.elements[kept++] = parts.elements[index];

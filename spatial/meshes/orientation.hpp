@@ -11,14 +11,18 @@ constexpr double hairline = 1e-3;
 struct OrientedMesh {
   TriangleMesh body;
   std::vector<Eigen::Vector3i> sheets;  ///< triangles of the same points that bound nothing
-  int cavities = 0;
+  /// The body's triangles, dealt out so that a point is inside if any one layer has a winding number above 1/2. This is
+  /// empty if one layer serves.
+  std::vector<std::vector<Eigen::Vector3i>> layers;
+  /// For each triangle of the body: whether it is no surface where the outside is on both its sides, as between
+  /// cavities that overlap. This is empty if the mesh can have no cavity.
+  std::vector<bool> is_wall;
 };
 
 /// The mesh with its triangles turned so that each faces out of the body. Lengths are in cells.
 ///
-/// A closed piece is a body, whichever way it faces, unless it lies wholly inside something that faces the other way.
-/// It is then the wall of a cavity. Any other piece faces the side from which it can be seen, if there is only one.
-/// Hidden partitions that would leave the mesh open are dropped.
+/// A shell is a body or a cavity by the rule of nesting.hpp. A loose piece faces the side from which it can be seen.
+/// Repeated shells are dropped, and so are hidden partitions that would leave the mesh open.
 OrientedMesh oriented(Context& context, const TriangleMesh& mesh);
 
 }  // namespace lacuna::detail::meshes

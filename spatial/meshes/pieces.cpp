@@ -12,12 +12,8 @@ Pieces::Pieces(ContextState& context, const TriangleMesh& mesh)
       piece_of_(mesh.elements.size(), -1),
       is_turned_(mesh.elements.size()) {
   std::vector<Links> links(mesh.elements.size());
-  for_each_edge(half_edges(mesh.elements, names_), names_, [&](std::span<const HalfEdge> sides, std::size_t up) {
-    if (sides.size() != 2) return void(rims_.emplace_back(sides.begin(), sides.end()));
-    for (const int side : {0, 1}) {
-      Links& own = links[sides[side].triangle];
-      own.to[own.count++] = {sides[1 - side].triangle, up != 1};
-    }
+  for_each_edge(half_edges(mesh.elements, names_), names_, [&](std::span<const HalfEdge> sides, std::size_t) {
+    sides.size() == 2 ? join(sides[0], sides[1], links) : join_in_pairs(sides, links);
   });
   for (int seed = 0; seed < std::ssize(links); ++seed) {
     if (piece_of_[seed] < 0) flood(seed, links);
@@ -31,6 +27,39 @@ Pieces::Pieces(ContextState& context, const TriangleMesh& mesh)
     }
   }
   for (Piece& piece : list) follow_majority(piece);
+}
+
+void Pieces::join(const HalfEdge& one, const HalfEdge& other, std::vector<Links>& links) const {
+  const bool disagree = names_[one.from] == names_[other.from];
+  for (const auto& [own, next] : {std::pair(one.triangle, other.triangle), {other.triangle, one.triangle}})
+    links[own].to[links[own].count++] = {next, disagree};
+}
+
+void Pieces::join_in_pairs(std::span<const HalfEdge> sides, std::vector<Links>& links) {
+  if (sides.size() == 1) return rims_.push_back({sides[0]});
+  const auto join_groups = [&](std::span<const HalfEdge> given, const auto& group_of) {
+    std::map<std::pair<int, int>, std::vector<HalfEdge>> groups;
+    for (const HalfEdge& side : given) groups[group_of(side)].push_back(side);
+    std::vector<HalfEdge> left;
+    for (const auto& [key, group] : groups) {
+      if (group.size() == 2) {
+        join(group[0], group[1], links);
+      } else {
+        left.insert(left.end(), group.begin(), group.end());
+      }
+    }
+    std::ranges::sort(left, {}, &HalfEdge::triangle);
+    return left;
+  };
+  const auto indices = [](const HalfEdge& side) { return std::minmax({side.from, side.to}); };
+  std::map<std::pair<int, int>, int> copies;  // of each triangle so far, by its first and third corners
+  const auto copy = [&](const HalfEdge& side) {
+    const Eigen::Vector3i& corners = mesh_.elements[side.triangle];
+    const int third = corners[0] ^ corners[1] ^ corners[2] ^ side.from ^ side.to;
+    return std::pair(copies[{names_[side.from], names_[third]}]++, 0);
+  };
+  std::vector<HalfEdge> rim = join_groups(join_groups(sides, indices), copy);
+  if (!rim.empty()) rims_.push_back(std::move(rim));
 }
 
 void Pieces::flood(int seed, const std::vector<Links>& links) {
@@ -63,6 +92,7 @@ void Pieces::follow_majority(Piece& piece) {
   const bool is_clear = std::max(kept_area, turned_area) > clear_majority * std::min(kept_area, turned_area);
   const bool turns = is_clear || !piece.is_closed ? turned_area > kept_area : volume < 0;
   for (const int index : piece.triangles) is_turned_[index] = is_turned_[index] != turns;
+  piece.area = (kept_area + turned_area) / 2;
   piece.faces_out = (turns ? -volume : volume) >= 0;
 }
 
@@ -71,9 +101,14 @@ Eigen::Vector3i Pieces::triangle(int index) const {
   return is_turned_[index] != list[piece_of_[index]].is_reversed ? corners.reverse().eval() : corners;
 }
 
-int Pieces::direction(const HalfEdge& side) const {
+Eigen::Vector2i Pieces::ends_of(const HalfEdge& side) const {
   const bool is_turned = is_turned_[side.triangle] != list[piece_of_[side.triangle]].is_reversed;
-  return (names_[side.from] < names_[side.to]) != is_turned ? 1 : -1;
+  return is_turned ? Eigen::Vector2i(side.to, side.from) : Eigen::Vector2i(side.from, side.to);
+}
+
+int Pieces::direction(const HalfEdge& side) const {
+  const Eigen::Vector2i ends = ends_of(side);
+  return names_[ends[0]] < names_[ends[1]] ? 1 : -1;
 }
 
 std::vector<bool> Pieces::find_unbalanced() const {

@@ -1,4 +1,5 @@
 // A mesh falls into *pieces*, within which triangles join two to an edge. Points at the same place count as one.
+// Where more meet at an edge, those join that share their indices, or that belong to one copy of a repeated surface.
 #pragma once
 
 #include <lacuna/core/mesh.hpp>
@@ -9,9 +10,10 @@ namespace lacuna::detail::meshes {
 
 struct Piece {
   std::vector<int> triangles;
+  double area = 0;
   bool is_closed = true;
   bool has_free_edge = false;  // that no other triangle has
-  bool faces_out = true;       // of its own volume, if it is closed
+  bool faces_out = true;       // of its own volume, which for an open piece is a cone from one of its points
   bool is_reversed = false;    // from the way that `Pieces::triangle` first gave it
 };
 
@@ -24,8 +26,12 @@ class Pieces {
   /// With its corners in the order that its piece now has.
   [[nodiscard]] Eigen::Vector3i triangle(int index) const;
   [[nodiscard]] int piece_of(int triangle) const { return piece_of_[triangle]; }
-  /// The half-edges of each edge that does not have two triangles.
+  /// The first point that is at the same place.
+  [[nodiscard]] int name_of(int point) const { return names_[point]; }
+  /// For each edge that has some, the half-edges that are joined to no other.
   [[nodiscard]] const std::vector<std::vector<HalfEdge>>& rims() const { return rims_; }
+  /// The two points of a half-edge, in the order that its piece now has.
+  [[nodiscard]] Eigen::Vector2i ends_of(const HalfEdge& side) const;
 
   /// The pieces at the edges along which more triangles now run one way than the other.
   [[nodiscard]] std::vector<bool> find_unbalanced() const;
@@ -39,6 +45,8 @@ class Pieces {
     std::array<std::pair<int, bool>, 3> to;
   };
 
+  void join(const HalfEdge& one, const HalfEdge& other, std::vector<Links>& links) const;
+  void join_in_pairs(std::span<const HalfEdge> sides, std::vector<Links>& links);
   void flood(int seed, const std::vector<Links>& links);
   void follow_majority(Piece& piece);
   /// 1 if the half-edge now runs up, and -1 if it runs down.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 
 #include <lacuna/core/mesh.hpp>
@@ -30,16 +31,17 @@ class Solid {
                                        const Hint& hint = {0.0, infinity<double>}) const;
 
  private:
-  [[nodiscard]] Body body() const { return {body_, mesh_.cavities > 1}; }
+  [[nodiscard]] Body body() const;
   [[nodiscard]] const SearchedMesh<double>& whole() const { return with_sheets_ ? *with_sheets_ : body_; }
   [[nodiscard]] const SearchedMesh<double>& surface() const { return exposed_ ? *exposed_ : whole(); }
-  [[nodiscard]] Bool contains(const Vector<double, 3>& query, const Double& winding, const Double& distance) const;
+  [[nodiscard]] Bool contains(const Vector<double, 3>& query, const Double& depth, const Double& distance) const;
   [[nodiscard]] Double capped_distance(const Vector<double, 3>& query, const Double& reach) const;
-  [[nodiscard]] Double distance_to_cap(const Vector<double, 3>& query, const Double& winding,
+  [[nodiscard]] Double distance_to_cap(const Vector<double, 3>& query, const Body::Depth& depth,
                                        const Double& reach) const;
 
   OrientedMesh mesh_;
   SearchedMesh<double> body_;
+  std::deque<SearchedMesh<double>> layers_;          // if there are several
   std::optional<SearchedMesh<double>> with_sheets_;  // if there are any
   std::optional<SearchedMesh<double>> exposed_;      // if any of the mesh is buried
 };

@@ -76,20 +76,26 @@ inline Double angle_swept_by(const Vector<double, 3>& from, const Vector<double,
   return custom_gradient([](const End&, const End&) { return Double(); }, gradient, from, to);
 }
 
-/// As a constant. The query has the precision of a `double` whatever the mesh has.
-template <class T>
-Double winding_value(const SearchedMesh<T>& mesh, const Vector<double, 3>& moving_query) {
-  const Vector<double, 3> query = stop_gradient(moving_query);
+/// Calls `visit(leaf, crossing)` for the triangles that a ray may cross on its way straight up.
+template <class T, class Visit>
+void for_each_crossing(const SearchedMesh<T>& mesh, const Vector<double, 3>& query, const Visit& visit) {
   const Vector<T, 3> start = cast<T>(query);
   const auto meets_ray = [&](const Bounds<T>& box, const Int&) {
     const Bool meets = box.lower.x() <= start.x() && start.x() <= box.upper.x() && box.lower.y() <= start.y() &&
                        start.y() <= box.upper.y() && start.z() <= box.upper.z();
     return typename Bvh<T>::Verdict{meets, T{0}};
   };
-  Int crossings = 0;
   mesh.tree().search(meets_ray, [&](const Int& leaf) {
-    crossings += crossing_above(relative_to<double>(cast<double>(mesh.face(leaf).corners), query));
+    visit(leaf, crossing_above(relative_to<double>(cast<double>(mesh.face(leaf).corners), query)));
   });
+}
+
+/// As a constant. The query has the precision of a `double` whatever the mesh has.
+template <class T>
+Double winding_value(const SearchedMesh<T>& mesh, const Vector<double, 3>& moving_query) {
+  const Vector<double, 3> query = stop_gradient(moving_query);
+  Int crossings = 0;
+  for_each_crossing(mesh, query, [&](const Int&, const Int& crossing) { crossings += crossing; });
   Double angle = 0.0;
   for_range(0, mesh.open_edges(), [&](Int edge) {
     const Matrix<double, 3, 2> ends = stop_gradient(mesh.boundary_edge(edge));

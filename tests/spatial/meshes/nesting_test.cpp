@@ -1,0 +1,201 @@
+// Shells within shells: cavities, islands and repeats.
+#include "tests/spatial/meshes/level_set_fixture.hpp"
+
+namespace lacuna::testing {
+namespace {
+
+using Box3 = Eigen::AlignedBox3d;
+
+/// Bodies with cavities with islands, each of which knows what it was put in. The solid is the union of the bodies,
+/// each less its own cavities.
+class Arrangement {
+ public:
+  Arrangement(unsigned seed, int bodies) : random_(seed) {
+    for (int body = 0; body < bodies; ++body)
+      add_within(box({-7.5, -7.5, -7.5}, {7.5, 7.5, 7.5}), -1, random_() % 2 == 0);
+  }
+
+  [[nodiscard]] bool is_inside(const Eigen::Vector3d& point) const {
+    std::vector<bool> is_solid;
+    is_solid.reserve(all_.size());
+    for (const Nested& each : all_) is_solid.push_back(each.depth % 2 == 0 && each.bounds.contains(point));
+    for (const Nested& each : all_) {
+      if (each.depth % 2 == 1 && each.bounds.contains(point)) is_solid[each.parent] = false;
+    }
+    return std::ranges::count(is_solid, true) > 0;
+  }
+
+  [[nodiscard]] Boxes boxes() const {
+    Boxes boxes;
+    boxes.reserve(all_.size());
+    for (const Nested& each : all_) boxes.push_back(each.bounds);
+    return boxes;
+  }
+
+  /// In random order, and with a quarter of the shells twice.
+  [[nodiscard]] TriangleMesh mesh() {
+    std::vector<Nested> shells = all_;
+    std::ranges::copy_if(all_, std::back_inserter(shells), [&](const Nested&) { return random_() % 4 == 0; });
+    std::ranges::shuffle(shells, random_);
+    TriangleMesh mesh;
+    for (const Nested& each : shells)
+      mesh = joined(mesh, each.faces_out ? mesh_of({each.bounds}) : inside_out(mesh_of({each.bounds})));
+    return mesh;
+  }
+
+ private:
+  struct Nested {
+    Box3 bounds;
+    int parent;
+    int depth;
+    bool faces_out;
+  };
+
+  void add_within(const Box3& room, int parent, bool faces_out) {
+    std::uniform_real_distribution<double> margin(0.03, 0.42);
+    const auto margins = [&] { return Eigen::Vector3d::NullaryExpr([&] { return margin(random_); }).eval(); };
+    const int depth = parent < 0 ? 0 : all_[parent].depth + 1;
+    for (int attempt = 0; attempt < 20; ++attempt) {
+      const Box3 bounds(room.min() + margins().cwiseProduct(room.sizes()) * (depth == 0 ? 1 : 0.7),
+                        room.max() - margins().cwiseProduct(room.sizes()) * (depth == 0 ? 0.4 : 0.7));
+      all_.push_back({bounds, parent, depth, faces_out});
+      if (is_ambiguous()) {
+        all_.pop_back();
+        continue;
+      }
+      const int own = static_cast<int>(all_.size()) - 1;
+      for (auto left = random_() % std::array{4, 3, 3, 1}[depth]; left > 0; --left) add_within(bounds, own, !faces_out);
+      return;
+    }
+  }
+
+  [[nodiscard]] bool descends_from(const Nested& inner, const Nested& outer) const {
+    return inner.parent >= 0 && (&all_[inner.parent] == &outer || descends_from(all_[inner.parent], outer));
+  }
+
+  /// Whether some box lies in boxes that it was not put in, and so could pass for theirs. An island in two cavities of
+  /// one body cannot.
+  [[nodiscard]] bool is_ambiguous() const {
+    return std::ranges::any_of(all_, [&](const Nested& inner) {
+      const auto is_in_stranger = [&](const Eigen::Vector3d& corner) {
+        return std::ranges::any_of(all_, [&](const Nested& other) {
+          const bool is_kin =
+              descends_from(inner, other) || (other.depth % 2 == 1 && descends_from(inner, all_[other.parent]));
+          return other.faces_out != inner.faces_out && !is_kin && other.bounds.contains(corner);
+        });
+      };
+      return std::ranges::all_of(mesh_of({shrunk(inner.bounds)}).points, is_in_stranger);
+    });
+  }
+
+  static Box3 shrunk(const Box3& bounds) { return {bounds.min().array() + 0.06, bounds.max().array() - 0.06}; }
+
+  std::mt19937 random_;
+  std::vector<Nested> all_;
+};
+
+class NestedShells : public MeshToLevelSet {
+ protected:
+  /// The mesh is that of `truth`, turned.
+  void expect_solid(const TriangleMesh& mesh, const Arrangement& truth) {
+    level_set_from_mesh(phi, mesh);
+    std::vector<double> values(17 * 17 * 17);
+    phi.read_box({{-8, -8, -8}, {9, 9, 9}}, values);
+    for (int n = 0; n < std::ssize(values); ++n) {
+      const Eigen::Vector3d cell = Eigen::Vector3i(n / 289 - 8, n / 17 % 17 - 8, n % 17 - 8).cast<double>();
+      if (std::abs(values[n]) < 0.01) continue;
+      ASSERT_EQ(values[n] < 0, truth.is_inside(turn.inverse() * cell)) << cell.transpose();
+    }
+  }
+
+  const Boxes cavities{box({-5.5, -4.5, -4.5}, {2.5, 4.5, 4.5}), box({-2.5, -3.5, -3.5}, {5.5, 3.5, 3.5})};
+};
+
+TEST_F(NestedShells, RandomArrangementsHaveTheSignsOfTheirConstruction) {
+  for (int seed = 0; seed < (on_simulator() ? 1 : 30); ++seed) {
+    SCOPED_TRACE(seed);
+    Arrangement truth(seed, 3);
+    const TriangleMesh mesh = transformed(truth.mesh(), turn);
+    expect_solid(seed % 2 == 0 ? mesh : unwelded(mesh), truth);
+  }
+}
+
+TEST_F(NestedShells, ARandomArrangementHasItsDistances) {
+  Arrangement truth(3, 1);
+  expect_distances(truth.mesh(),
+                   surface_where(truth.boxes(), [&](const auto& point) { return truth.is_inside(point); }));
+}
+
+TEST_F(NestedShells, AShellThatIsRepeatedCountsOnce) {
+  const TriangleMesh hollow = joined(mesh_of(outer), inside_out(mesh_of(inner)));
+  TriangleMesh listed_twice = hollow;
+  listed_twice.elements.insert(listed_twice.elements.end(), hollow.elements.begin() + 12, hollow.elements.end());
+  const Eigen::Affine3d quarter(Eigen::AngleAxisd(std::numbers::pi / 2, Eigen::Vector3d::UnitX()));
+  for (const TriangleMesh& mesh :
+       {listed_twice, unwelded(joined(hollow, hollow)), joined(inside_out(mesh_of(outer)), hollow),
+        joined(hollow, transformed(mesh_of(outer), quarter))})
+    expect_distances(mesh, hollow);
+  expect_distances(joined(hollow, mesh_of(inner)), mesh_of(outer));
+}
+
+TEST_F(NestedShells, AnIslandStaysWhereCavitiesOverlap) {
+  const TriangleMesh hollow = joined(mesh_of(outer), inside_out(mesh_of(cavities)));
+  const TriangleMesh surface = joined(surface_of(outer, cavities), cube_mesh(1.5));
+  expect_distances(joined(hollow, cube_mesh(1.5)), surface);
+  expect_distances(inside_out(joined(hollow, cube_mesh(1.5))), surface);
+}
+
+TEST_F(NestedShells, CavitiesThatAbutHaveNoWallAndOneMayLieInSeveralBodies) {
+  const Boxes halves{box({-4, -3, -3}, {0, 3, 3}), box({0, -2, -2}, {4, 2, 2})};
+  expect_distances(joined(mesh_of(outer), inside_out(mesh_of(halves))), surface_of(outer, halves));
+  const Boxes blocks{box({-7, -7, -7}, {0.5, 7, 7}), box({0.5, -7, -7}, {7, 7, 7})};
+  expect_distances(joined(mesh_of(blocks), inside_out(mesh_of(inner))), surface_of(outer, inner));
+}
+
+TEST_F(NestedShells, HollowBodiesThatOverlapFillEachOthersCavities) {
+  const Boxes bodies{outer[0], outer[0].translated(Eigen::Vector3d(1, 0.5, 0))};
+  const Boxes hollows{inner[0], inner[0].translated(Eigen::Vector3d(1, 0.5, 0))};
+  expect_distances(joined(mesh_of(bodies), inside_out(mesh_of(hollows))), surface_of(bodies, {hollows[0], hollows[1]}));
+}
+
+TEST_F(NestedShells, SpheresNestThoughTheyShareEdgesOrTheirHostIsCracked) {
+  if (on_simulator()) GTEST_SKIP() << "too slow to simulate";
+  sample_level_set(phi, {{-9, -9, -9}, {9, 9, 9}}, [](const Vector<double, 3>& p) { return p.norm() - 6; });
+  const TriangleMesh ball = to_mesh(phi);
+  const auto ball_at = [&](double x, double radius) {
+    return transformed(ball, Eigen::Translation3d(x, 0, 0) * Eigen::Scaling(radius / 6));
+  };
+  const TriangleMesh within = joined(inside_out(joined(ball_at(-3, 6), ball_at(3, 6))), ball_at(0, 1.5));
+  TriangleMesh cracked = unwelded(ball_at(0, 12.5));
+  for (int n = 0; const Eigen::Vector3d& noise : random_points(std::ssize(cracked.points), 0.005, 1))
+    cracked.points[n++] += noise;
+  for (const TriangleMesh& host : {ball_at(0, 12.5), cracked}) {
+    const TriangleMesh upright = joined(host, within);
+    for (const TriangleMesh& mesh : {upright, unwelded(upright), inside_out(unwelded(upright))}) {
+      level_set_from_mesh(phi, mesh);
+      for (const int x : {0, 1, 2, 4, 8, 10, 12, 13})
+        EXPECT_EQ(phi.read({x, 0, 0}) < 0, x < 2 || (x > 9 && x < 13)) << x;
+    }
+  }
+}
+
+TEST_F(NestedShells, OpenPiecesNestWhicheverWayTheyFace) {
+  const auto without = [](TriangleMesh mesh, int triangles) {
+    mesh.elements.erase(mesh.elements.begin(), mesh.elements.begin() + triangles);
+    return mesh;
+  };
+  const Boxes apart{box({-5.5, -2.5, -2.5}, {-1.5, 2.5, 2.5}), box({1.5, -2.5, -2.5}, {5.5, 2.5, 2.5})};
+  const TriangleMesh walls = inside_out(mesh_of(apart));
+  const TriangleMesh long_box = box_mesh({-9.5, -9.5, -12.5}, {9.5, 9.5, 12.5});
+  for (const TriangleMesh& upright : {joined(without(long_box, 2), walls), joined(without(long_box, 4), walls),
+                                      joined(long_box, without(walls, 1))}) {
+    for (const TriangleMesh& mesh : {upright, inside_out(upright)}) {
+      level_set_from_mesh(phi, mesh);
+      for (int x = -11; x <= 11; ++x)
+        EXPECT_EQ(phi.read({x, 0, 1}) < 0, std::abs(x) < 2 || (std::abs(x) > 5 && std::abs(x) < 10)) << x;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lacuna::testing
