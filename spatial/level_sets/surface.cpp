@@ -6,14 +6,12 @@
 #include <lacuna/numerics/scan.hpp>
 
 #include "spatial/level_sets/band.hpp"
+#include "spatial/level_sets/crossings.hpp"
 #include "spatial/level_sets/cube_cases.hpp"
 
 namespace lacuna::detail {
 namespace level_sets {
 namespace {
-
-/// A vertex stays this share of its edge away from both ends, so that exact zeros give no triangle without area.
-constexpr double least_share = 1.0 / (1 << 16);
 
 /// The cubes of cells that the surface passes through. Each is named by its lowest cell.
 template <class T, int Axes>
@@ -24,9 +22,7 @@ class SurfaceCubes {
         context_(band_.context),
         cases_(context_, {1 << corners, case_columns}, cube_cases(Axes)) {
     band_.load(phi);
-    band_.activate_surface(1, Neighbors::corners);
-    has_sharp_cubes_ = band_.any("level_set_sharp", [&](const Cell& cell) { return mark_if_sharp(cell); });
-    if (has_sharp_cubes_) band_.topology.activate_around_marks(1, Neighbors::corners);
+    crossings_.prepare();
     Layout<Axes> layout;
     number_ = layout.root().hash().bitmasked(block_side).template place<int>("number of a cube");
     tree_ = finalize_for_tape(layout, context_);
@@ -37,14 +33,19 @@ class SurfaceCubes {
     const int count = number_cells(number_);
     cells_ = Array<Eigen::Vector<int, Axes>>(context_, count, {.name = "cubes of a surface"});
     case_ = Array<int>(context_, count, {.name = "cubes of a surface"});
-    values_ = Array<T, 2>(context_, {count, corners}, band_.array_options(phi.name().c_str()));
-    const auto list = [&](Cell cell) { cells_[number_[cell]] = cell; };
+    vertices_ = Array<Eigen::Vector<double, Axes>, 2>(context_, {count, Axes}, band_.array_options(phi.name().c_str()));
+    numbers_ = Array<int, 2>(context_, {count, corners - 1}, {.name = "cubes of a surface"});
+    const auto list = [&](Cell cell) {
+      const Int cube = number_[cell];
+      cells_[cube] = cell;
+      case_[cube] = case_at(cell);
+      for (int corner = 0; corner < corners - 1; ++corner) numbers_(cube, corner) = number_[corner_of(cell, corner)];
+    };
     kernel(context_, "level_set_cubes", [&] { for_each(number_, list, {.independent = true}); })();
-    kernel(context_, "level_set_corners", [&] {
-      for_each(cells_, [&](Int cube) {
-        const Cell cell = cells_[cube];
-        case_[cube] = case_at(cell);
-        for (int corner = 0; corner < corners; ++corner) values_(cube, corner) = band_.phi[corner_of(cell, corner)];
+    kernel(context_, "level_set_vertices", [&] {
+      for_each(vertices_, [&](Int cube, Int axis) {
+        if_(owns_vertex(cube, axis) != 0,
+            [&] { vertices_(cube, axis) = crossings_.on_edge(cells_[cube], axis, (case_[cube] & 1) != 0); });
       });
     })();
   }
@@ -89,7 +90,7 @@ class SurfaceCubes {
       for (int axis = 0; axis < Axes; ++axis) {
         if_(owns_vertex(cube, axis) != 0, [&] {
           Vector<double, 3> point = Vector<double, 3>::Zero();
-          point.head<Axes>() = cast<double>(cells_[cube]) + vertex_on(cube, axis);
+          point.head<Axes>() = cast<double>(cells_[cube]) + Vector<double, Axes>(vertices_(cube, axis));
           points[first_point[cube] + owned_before(cube, axis)] = point * number_argument<double>(band_.cell_size);
         });
       }
@@ -99,7 +100,7 @@ class SurfaceCubes {
         Index<Axes> vertices;
         for (int k = 0; k < Axes; ++k) {
           const Int edge = edge_of(cube, facet, k);
-          const Int owner = number_[corner_of(cells_[cube], edge >> 2)];
+          const Int owner = owner_of(cube, edge);
           vertices[k] = first_point[owner] + owned_before(owner, edge & 3);
         }
         facets[first_facet[cube] + facet] = vertices;
@@ -123,40 +124,10 @@ class SurfaceCubes {
     return cell;
   }
 
-  [[nodiscard]] Bool is_zero(const Var<T>& value) const { return is_below(magnitude(value), band_.nearly_zero); }
-
-  /// A cube is *sharp* if most of its corners are zeros and the others are on one side, as at an edge of a box whose
-  /// faces lie on cells. All of it is on that side, which is its mark. Returns whether a facet would have cut it.
-  [[nodiscard]] Bool mark_if_sharp(const Cell& cell) const {
-    constexpr T clear = 1.0 / 16;
-    Int zeros = 0;
-    Int sides = 0;
-    Int negatives = 0;
-    for (int corner = 0; corner < corners; ++corner) {
-      const Var<T> value = stop_gradient(band_.phi[corner_of(cell, corner)]);
-      zeros += cast<int>(is_zero(value));
-      sides += cast<int>(value > clear) - cast<int>(value < -clear);
-      negatives += cast<int>(value < 0);
-    }
-    const Bool is_cut = 2 * zeros > corners && sides != 0 && zeros + abs(sides) == corners && negatives % corners != 0;
-    band_.marks[cell] = cast<std::int8_t>(select(is_cut, clamp(sides, -1, 1), 0));
-    return is_cut;
-  }
-
-  /// A zero takes the side of the sharp cubes that it is a corner of.
-  [[nodiscard]] Bool counts_as_inside(const Cell& cell) const {
-    const Bool is_negative = is_inside<T>(band_.phi[cell]);
-    if (!has_sharp_cubes_) return is_negative;
-    Int side = 0;
-    for (int corner = 0; corner < corners; ++corner)
-      side += cast<int>(band_.marks[corner_of(cell - Cell::Ones(), corner)]);
-    return side < 0 || (side == 0 && is_negative);
-  }
-
   [[nodiscard]] Int case_at(const Cell& cell) const {
     Int found = 0;
     for (int corner = 0; corner < corners; ++corner)
-      found |= select(counts_as_inside(corner_of(cell, corner)), 1 << corner, 0);
+      found |= select(crossings_.is_in_body(corner_of(cell, corner)), 1 << corner, 0);
     return found;
   }
 
@@ -165,7 +136,7 @@ class SurfaceCubes {
   }
 
   /// 1 or 0.
-  [[nodiscard]] Int owns_vertex(const Int& cube, int axis) const {
+  [[nodiscard]] Int owns_vertex(const Int& cube, const Int& axis) const {
     return (case_[cube] ^ case_[cube] >> (1 << axis)) & 1;
   }
 
@@ -175,34 +146,12 @@ class SurfaceCubes {
     return count;
   }
 
+  [[nodiscard]] Int owner_of(const Int& cube, const Int& edge) const { return numbers_(cube, edge >> 2); }
+
   /// From the cube's lowest cell.
   [[nodiscard]] Vector<double, Axes> vertex_on(const Int& cube, const Int& edge) const {
-    const Int corner = edge >> 2;
-    const Int axis = edge & 3;
-    const Var<T> lower = values_(cube, corner);
-    const Var<T> upper = values_(cube, corner | 1 << axis);
-    // Beside a sharp cube, an edge can run along the surface, between two zeros that count differently.
-    const Bool is_along =
-        has_sharp_cubes_ ? is_zero(lower) && is_zero(upper) && is_inside(lower) == is_inside(upper) : Bool(false);
-    const Double drop = select(is_along, 1.0, cast<double>(lower) - cast<double>(upper));
-    const Double exact = select(is_along, 0.5, cast<double>(lower) / drop);
-    const Double share = exact + (clamp(stop_gradient(exact), least_share, 1 - least_share) - stop_gradient(exact));
-    Vector<double, Axes> vertex =
-        tabulate<Axes, 1>([&](int k, int) { return select(axis == k, share, cast<double>(corner >> k & 1)); });
-    if (has_sharp_cubes_ && is_differentiating())
-      if_(is_along, [&] { vertex += drift_at(corner_of(cells_[cube], corner), lower); });
-    return vertex;
-  }
-
-  /// Zero, with the derivative of a point that moves with the surface through a cell of this value.
-  [[nodiscard]] Vector<double, Axes> drift_at(const Cell& cell, const Var<T>& value) const {
-    const Vector<double, Axes> gradient = tabulate<Axes, 1>([&](int axis, int) {
-      return cast<double>(stop_gradient(band_.phi[band_.step(cell, axis, 1)] - band_.phi[band_.step(cell, axis, -1)])) /
-             2;
-    });
-    constexpr double flattest_squared = 0.01;
-    return gradient * Double(cast<double>(stop_gradient(value) - value) /
-                             greater<double>(gradient.squaredNorm(), flattest_squared));
+    return cast<double>(corner_of(Cell::Zero(), edge >> 2)) +
+           Vector<double, Axes>(vertices_(owner_of(cube, edge), edge & 3));
   }
 
   /// It points out, and its length is the facet's area.
@@ -216,16 +165,17 @@ class SurfaceCubes {
   }
 
   Band<T, Axes> band_;
+  Crossings<T, Axes> crossings_{band_};
   Context& context_;
   Array<int, 2> cases_;
   Field<int, Axes> number_;
   std::shared_ptr<Tree<Axes>> tree_;
-  bool has_sharp_cubes_ = false;
 
   // By the number of a cube.
   Array<Eigen::Vector<int, Axes>> cells_;
   Array<int> case_;
-  Array<T, 2> values_;  // at each corner
+  Array<int, 2> numbers_;                           // of the cubes whose lowest cells are its corners
+  Array<Eigen::Vector<double, Axes>, 2> vertices_;  // on the edges that it owns, from its lowest cell
 };
 
 std::string_view name_of(BodyMeasure what) { return what == BodyMeasure::volume ? "enclosed_volume" : "surface_area"; }

@@ -1,4 +1,6 @@
 // Surfaces that pass exactly through cells, as those of bodies with whole-number sizes do.
+#include <random>
+
 #include "tests/spatial/level_sets/support.hpp"
 #include "tests/support/gradients.hpp"
 
@@ -57,9 +59,12 @@ TEST_F(LevelSetZeros, APoolRisesByItsAreaWhateverItsSlope) {
       if (redistanced) redistance(phi);
     };
   };
-  // Marching cubes bevel the rim, by up to half a cell.
   const double of_distance = growth_at(5, pool(1, false));
-  EXPECT_NEAR(of_distance, 16 * 16, 0.5 * 4 * 16);
+  EXPECT_NEAR(of_distance, 16 * 16, 0.01);
+  for (const double level : {4.1, 4.5, 4.999, 5.001}) {
+    EXPECT_NEAR(growth_at(level, pool(1, false)), 16 * 16, 0.01) << level;
+    EXPECT_NEAR(loss.read(), 16 * 16 * (level + 0.5), 0.01) << level;
+  }
   EXPECT_NEAR(growth_at(5, pool(2, false)), of_distance, 0.01);
   EXPECT_NEAR(growth_at(5, pool(1, true)), of_distance, 0.01);
 }
@@ -73,6 +78,38 @@ TEST_F(LevelSetZeros, ABoxAndItsCavityHaveTheirVolumesAndGrowByTheirAreas) {
   const auto hollow = [&](Point x) { return abs(half_side(x) - 5) - p[0]; };
   EXPECT_NEAR(growth_at(2, [&] { sample_level_set(phi, cube(12), hollow); }), 6 * (14 * 14 + 6 * 6), 1);
   EXPECT_NEAR(loss.read(), 14 * 14 * 14 - 6 * 6 * 6, 0.05);
+}
+
+TEST_F(LevelSetZeros, ATiltedPoolAndACylinderGrowByTheirAreasAtEveryHeight) {
+  if (on_simulator()) GTEST_SKIP() << "too slow to simulate";
+  for (const double height : {4.1, 4.5, 4.9}) {
+    for (const double tilt : {0.02, 0.2}) {
+      const auto pool = [&](Point x) { return (x.y() - p[0] - tilt * x.x()) / std::hypot(1, tilt); };
+      EXPECT_NEAR(growth_at(height, [&] { sample_level_set(phi, {{-8, 0, -8}, {8, 10, 8}}, pool); }), 16 * 16,
+                  1 + 20 * tilt)
+          << height << " " << tilt;
+    }
+    const auto cylinder = [&](Point x) { return max(hypot(x.x() - 0.2, x.z() - 0.3) - 8.1, abs(x.y()) - p[0]); };
+    EXPECT_NEAR(growth_at(height, [&] { sample_level_set(phi, cube(14), cylinder); }), 2 * pi * 8.1 * 8.1, 4) << height;
+  }
+}
+
+TEST_F(LevelSetZeros, BoxesAndCavitiesOfAnySizeHaveTheirMeasures) {
+  std::mt19937 random(1);
+  const auto near_whole = [&](int whole) {
+    return whole + std::array{0.0, 1e-9, -1e-9, 1e-3, -1e-3, 0.3, 0.5, -0.2}[random() % 8];
+  };
+  const auto corner = [&](int whole) { return Eigen::Vector3d::NullaryExpr([&] { return near_whole(whole); }).eval(); };
+  const auto area_of = [](const Eigen::Vector3d& s) { return 2 * (s.x() * s.y() + s.y() * s.z() + s.z() * s.x()); };
+  for (int trial = 0; trial < (on_simulator() ? 1 : 30); ++trial) {
+    const Eigen::AlignedBox3d outer(corner(-8), corner(8));
+    const Eigen::AlignedBox3d inner(corner(-2), corner(2));
+    sample_level_set(phi, cube(13), [&](Point x) {
+      return max(brick(outer.min(), outer.max())(x), -brick(inner.min(), inner.max())(x));
+    });
+    EXPECT_NEAR(enclosed_volume(phi), outer.volume() - inner.volume(), 0.05) << trial;
+    EXPECT_NEAR(surface_area(phi), area_of(outer.sizes()) + area_of(inner.sizes()), 0.05) << trial;
+  }
 }
 
 TEST_F(LevelSetZeros, RoundingDoesNotBevelABox) {
