@@ -33,6 +33,10 @@ class Collisions {
   /// Newton's step is short wherever a barrier or static friction is stiff, however far off the minimum is. Only a step
   /// that is shorter than this, from the nodes of the last evaluation, shows that a search has converged.
   [[nodiscard]] virtual double resolution() const = 0;
+  /// The largest coordinate of the nodes that this step moves by more than their own rounding, and far enough to matter
+  /// to a barrier. It is infinite if there are none. While there are some, the rounding of a distant node excuses
+  /// nothing.
+  [[nodiscard]] virtual double reach_of_motion(const ArrayHandle& x, const ArrayHandle& step) const = 0;
   /// Whether this step of Newton's shows that a pair which sticks at `x` bears more than friction can. The step is then
   /// short only because it was found with the stiffness of sticking.
   [[nodiscard]] virtual bool breaks_loose(const ArrayHandle& x, const ArrayHandle& step) const = 0;

@@ -28,6 +28,8 @@ struct StepSizes {
   double stiffness = 0;
   double damping = 0;
   bool breaks_loose = false;  ///< from static friction, so that the length says nothing of the way that is left
+  /// The nodes that still move are far smaller than another, whose rounding errors hide their progress.
+  bool is_overshadowed = false;
 
   [[nodiscard]] bool is_damped() const { return damping > 0; }
 };

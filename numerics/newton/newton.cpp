@@ -152,7 +152,7 @@ template <class T>
 End Newton<T>::end_at_last_iteration() {
   Either<Step> found = steps_.find(now_, /*looks_ahead=*/false);
   Step* const step = std::get_if<Step>(&found);
-  if (step != nullptr) look_for_slip(*step);
+  if (step != nullptr) consult_contact(*step);
   const bool has_arrived = step != nullptr && !stragglers_.are_known() &&
                            convergence_.is_small(step->sizes, now_.sizes) &&
                            (iterations_ > 0 || convergence_.is_rounding(step->sizes, now_.sizes));
@@ -256,11 +256,19 @@ auto Newton<T>::allowed_shares(const ArrayHandle& step) -> Shares {
   return {share, energy_.collisions ? energy_.collisions->safe_share(now_.x, original) : 1};
 }
 
-/// That matters only to a step that would end the search.
+/// Slip matters only to a step that would end the search. Constraints may tie any node to a distant one.
 template <class T>
-void Newton<T>::look_for_slip(Step& step) const {
-  step.sizes.breaks_loose = energy_.collisions && convergence_.is_small(step.sizes, now_.sizes) &&
-                            energy_.collisions->breaks_loose(now_.x, vectors_.free_nodes_of(step.values));
+void Newton<T>::consult_contact(Step& step) {
+  if (!energy_.collisions) return;
+  const ArrayHandle motion = vectors_.free_nodes_of(step.values);
+  if (!energy_.constraints) {
+    constexpr double far_smaller = 1.0 / 64;
+    const double reach = energy_.collisions->reach_of_motion(now_.x, motion);
+    step.sizes.is_overshadowed = reach < far_smaller * now_.sizes.reach;
+    now_.sizes.reach = std::min(now_.sizes.reach, reach);
+  }
+  step.sizes.breaks_loose =
+      convergence_.is_small(step.sizes, now_.sizes) && energy_.collisions->breaks_loose(now_.x, motion);
 }
 
 template <class T>
@@ -270,12 +278,14 @@ std::optional<End> Newton<T>::limit(Step& step) {
   const Shares shares = allowed_shares(vectors_.free_nodes_of(step.values));
   step.limit = shares.least();
   step.is_limited_by_collision = shares.of_contact < shares.of_caller;
-  look_for_slip(step);
-  return options_.limit_step ? evaluate() : std::nullopt;
+  if (auto failure = options_.limit_step ? evaluate() : std::nullopt) return failure;
+  consult_contact(step);
+  return std::nullopt;
 }
 
 template <class T>
 bool Newton<T>::is_gradient_noise(const Iterate<T>& from, const Step& step) {
+  if (step.sizes.is_overshadowed) return false;
   return convergence_.accepts_rounding() && from.sizes.violation <= convergence_.allowed_violation(from.sizes) &&
          line_search_.is_gradient_noise(from, step);
 }
@@ -287,7 +297,8 @@ std::optional<End> Newton<T>::judge_progress(const Step& step, double share, con
     move_to(std::move(*before_drift));
     return End::unbounded();
   }
-  if (!headway_.has_stalled(step, line_search_.is_at_rounding(), before, now_)) return std::nullopt;
+  const bool is_at_rounding = line_search_.is_at_rounding() && !step.sizes.is_overshadowed;
+  if (!headway_.has_stalled(step, is_at_rounding, before, now_)) return std::nullopt;
   return convergence_.accepts_stall(step.sizes.length, now_.sizes) ? End{} : End::stagnated();
 }
 

@@ -54,7 +54,7 @@ class Newton {
     [[nodiscard]] double least() const { return std::min(of_caller, of_contact); }
   };
   [[nodiscard]] Shares allowed_shares(const ArrayHandle& step);
-  void look_for_slip(Step& step) const;
+  void consult_contact(Step& step);
   /// Sets the step's limit, and evaluates the energy that `limit_step` may have changed.
   [[nodiscard]] std::optional<End> limit(Step& step);
 

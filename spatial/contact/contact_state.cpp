@@ -102,11 +102,41 @@ Detector& ContactState<T>::detector() {
   if (detector_ && known_triangles_->matches(triangles.get()) && std::ranges::equal(fixed, known_fixed_))
     return *detector_;
   detector_.reset();
+  solids_.reset();
   known_triangles_ = std::make_unique<energy::Connectivity>(barrier_name, energy_.unknowns(), triangles);
   known_fixed_.assign(fixed.begin(), fixed.end());
   detector_ = std::make_unique<Detector>(
       context_, Surface(context_, known_triangles_->host_nodes(), fixed, points_of(rest_).to_vector()), margins_);
   return *detector_;
+}
+
+template <class T>
+Solids& ContactState<T>::solids() {
+  std::vector<energy::Connectivity*> candidates;
+  for (const energy::Term<T>& listed : energy_.terms()) {
+    if (listed.name() == barrier_name || listed.name() == friction_name) continue;
+    energy::Term<T>& term = energy_.term(listed.name());
+    term.update();
+    if (term.connectivity().corners() == 4) candidates.push_back(&term.connectivity());
+  }
+  const auto is_known = [](const energy::Connectivity* now, const ArrayHandle& known) {
+    return now->nodes().shared() == known.shared();
+  };
+  if (solids_ && std::ranges::equal(candidates, known_elements_, is_known)) return *solids_;
+  known_elements_.clear();
+  std::vector<std::span<const int>> elements;
+  for (energy::Connectivity* const candidate : candidates) {
+    known_elements_.push_back(candidate->nodes());
+    elements.push_back(candidate->host_nodes());
+  }
+  return solids_.emplace(context_, known_triangles_->host_nodes(), known_fixed_, elements);
+}
+
+template <class T>
+std::string ContactState<T>::find_fault(const Points& x) {
+  Detector& found = detector();
+  if (std::exchange(known_terms_, energy_.terms().size()) != energy_.terms().size()) found.distrust();
+  return found.intersection_or_touch(x, [&] { return solids().find_buried(x); });
 }
 
 template <class T>
@@ -124,7 +154,7 @@ const NearPairs& ContactState<T>::near_pairs() {
 
 template <class T>
 void ContactState<T>::require_apart(const ArrayHandle& x) {
-  const std::string fault = hidden([&] { return detector().intersection_or_touch(points_of(x)); });
+  const std::string fault = hidden([&] { return find_fault(points_of(x)); });
   if (!fault.empty()) fail("{}; {}", fault, how_to_part);
 }
 
@@ -155,6 +185,26 @@ Double ContactState<T>::sticking_distance_of(const Index<4>& nodes) const {
     for (int k = 0; k < 3; ++k) largest = max(largest, select(is_fixed[k], T{0}, abs(place[k])));
   }
   return max(2.0 * std::numeric_limits<T>::epsilon() * cast<double>(largest), sticking_distance_);
+}
+
+template <class T>
+double ContactState<T>::reach_of_motion(const ArrayHandle& x, const ArrayHandle& step) const {
+  // A node at the origin has its neighbours' rounding. In `float`, that of this scene is 0.05% of the barrier's width.
+  constexpr double widths_of_small_scene = 1000;
+  const double gap = barrier_pairs_.least_distance - margins_.thickness;
+  const auto places = Internals::make<Nodes>(x);
+  const auto moves = Internals::make<Nodes>(step);
+  const auto measure = kernel(context_, "contact (motion)", [&](const Double& least_size) {
+    Double reach = 0.0;
+    for_each(places, [&](const Int& node) {
+      const Double size = max(cast<double>(Vector<T, 3>(places[node]).cwiseAbs().maxCoeff()), least_size);
+      const Double length = cast<double>(Vector<T, 3>(moves[node]).cwiseAbs().maxCoeff());
+      reach = max(reach, select(length > margins_.rounding * size, size, 0.0));
+    });
+    return reach;
+  });
+  const double reach = hidden([&] { return measure(widths_of_small_scene * std::min(margins_.width, 16 * gap)); });
+  return reach > 0 ? reach : INFINITY;
 }
 
 /// At the slip y, friction has 2y - y^2 of its full force. The tangent of that curve, which Newton's step follows,
@@ -226,7 +276,7 @@ bool ContactState<T>::continues(bool has_friction) {
   Detector& found = detector();
   const Points before = points_of(settled_);
   const Points now = points_of(energy_.unknowns());
-  if (!found.intersection_or_touch(before).empty()) return false;
+  if (!find_fault(before).empty()) return false;
   const auto with_fixed_back = new_scratch<Eigen::Vector3<T>>(context_, before.size());
   take_unknowns(with_fixed_back, /*goes_back=*/true);
   if (found.are_equal(before, points_of(with_fixed_back))) return true;
@@ -237,7 +287,7 @@ bool ContactState<T>::continues(bool has_friction) {
   if (!rubs && found.is_clear(before, now)) return false;
   fail(
       "nodes that are not fixed have been written since contact last saw them, and {}; if they are meant to jump "
-      "there, call Contact::restart, and if that was a first guess, leave it out",
+      "there, call the contact's restart(), and if that was a first guess, leave it out",
       rubs ? "friction cannot tell whether they have slid" : "their way there meets a surface");
 }
 

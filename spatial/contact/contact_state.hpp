@@ -4,6 +4,7 @@
 
 #include "numerics/energy/energy_state.hpp"
 #include "spatial/contact/detector.hpp"
+#include "spatial/contact/solids.hpp"
 
 namespace lacuna::detail {
 
@@ -26,6 +27,7 @@ class ContactState final : public energy::Collisions {
   [[nodiscard]] std::optional<ArrayHandle> begin_search() override;
   void end_search() override;
   [[nodiscard]] double resolution() const override;
+  [[nodiscard]] double reach_of_motion(const ArrayHandle& x, const ArrayHandle& step) const override;
   [[nodiscard]] bool breaks_loose(const ArrayHandle& x, const ArrayHandle& step) const override;
 
   void restart();
@@ -41,6 +43,10 @@ class ContactState final : public energy::Collisions {
  private:
   /// That of the triangles and the fixed nodes as they are now.
   contact::Detector& detector();
+  /// Those of the energy's terms as they are now. Call `detector` first.
+  contact::Solids& solids();
+  /// Says what touches, intersects or is buried at `x`, or is empty.
+  [[nodiscard]] std::string find_fault(const contact::Points& x);
   /// A copy in `double`, which is a constant.
   [[nodiscard]] contact::Points points_of(const ArrayHandle& nodes) const;
   [[nodiscard]] contact::Points points_of(const Nodes& nodes) const { return points_of(Internals::of(nodes)); }
@@ -68,6 +74,9 @@ class ContactState final : public energy::Collisions {
   std::unique_ptr<energy::Connectivity> known_triangles_;
   std::vector<int> known_fixed_;
   std::unique_ptr<contact::Detector> detector_;
+  std::size_t known_terms_ = 0;
+  std::vector<ArrayHandle> known_elements_;  // from which the solids were found
+  std::optional<contact::Solids> solids_;
 
   Nodes rest_;     // where the nodes were when contact was added
   Nodes settled_;  // where the last search left them

@@ -45,14 +45,15 @@ bool Detector::is_clear(const Points& from, const Points& to) {
   return safe_share(from, step) == 1;
 }
 
-std::string Detector::intersection_or_touch(const Points& x) {
+std::string Detector::intersection_or_touch(const Points& x, const std::function<std::string()>& find_buried) {
   if (const std::int64_t key = near_pairs(x).first_touching; key != no_key)
     return surface_.describe(key) + (margins_.thickness > 0 ? " are no further apart than the thickness" : " touch");
   if (trusted_ && are_equal(x, *trusted_)) return {};
   if (const std::int64_t key = find_intersection(broad_phase_, still(x)); key != no_key)
     return surface_.describe(key) + " intersect";
-  trust(x);
-  return {};
+  std::string buried = find_buried();
+  if (buried.empty()) trust(x);
+  return buried;
 }
 
 }  // namespace lacuna::detail::contact

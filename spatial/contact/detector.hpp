@@ -18,10 +18,12 @@ class Detector {
   /// Whether all of the way between the two is safe.
   [[nodiscard]] bool is_clear(const Points& from, const Points& to);
 
-  /// Names two primitives and what is wrong with them, or is empty.
-  [[nodiscard]] std::string intersection_or_touch(const Points& x);
+  /// Names two primitives and what is wrong with them, or is empty. Where no safe steps have led, and nothing
+  /// intersects, it gives what `find_buried` says.
+  [[nodiscard]] std::string intersection_or_touch(const Points& x, const std::function<std::string()>& find_buried);
   /// Tells that safe steps have led here from positions with no intersection.
   void trust(const Points& x) { trusted_ = x; }
+  void distrust() { trusted_.reset(); }
 
   /// Throws NumericalError for a node that no query could take.
   void require_finite(const Points& x) const { (void)still(x); }

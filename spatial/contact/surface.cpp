@@ -1,12 +1,10 @@
 #include "spatial/contact/surface.hpp"
 
 #include <lacuna/runtime/launch/kernel.hpp>
-#include <lacuna/spatial/contact.hpp>
 
 #include "core/fail.hpp"
 
-namespace lacuna {
-namespace detail::contact {
+namespace lacuna::detail::contact {
 namespace {
 
 using Edge = std::pair<int, int>;
@@ -21,13 +19,6 @@ std::vector<Edge> edges_of(std::span<const int> corners) {
   std::ranges::sort(edges);
   edges.erase(std::ranges::unique(edges).begin(), edges.end());
   return edges;
-}
-
-template <class T>
-Array<T> scratch_of(Context& context, const std::vector<T>& values) {
-  const Array<T> array = new_scratch<T>(context, std::ssize(values));
-  array.assign(values);
-  return array;
 }
 
 }  // namespace
@@ -85,28 +76,4 @@ std::string Surface::describe(std::int64_t key) const {
   return name(static_cast<int>(key >> 32)) + " and " + name(static_cast<int>(key));
 }
 
-}  // namespace detail::contact
-
-Array<Eigen::Vector3i> boundary_of(const Array<Eigen::Vector4i>& tetrahedra) {
-  using Face = std::array<int, 3>;
-  constexpr std::array<Face, 4> outward_faces{{{0, 2, 1}, {0, 1, 3}, {0, 3, 2}, {1, 2, 3}}};
-  std::vector<std::pair<Face, Face>> faces;  // each with its nodes sorted, and as it is
-  for (const Eigen::Vector4i& nodes : tetrahedra.to_vector()) {
-    for (const auto& [a, b, c] : outward_faces) {
-      const Face face{nodes[a], nodes[b], nodes[c]};
-      std::ranges::sort(faces.emplace_back(face, face).first);
-    }
-  }
-  std::ranges::sort(faces);
-
-  std::vector<Eigen::Vector3i> boundary;
-  for (std::size_t k = 0; k < faces.size(); ++k) {
-    const auto is_same = [&](std::size_t other) {
-      return other < faces.size() && faces[other].first == faces[k].first;
-    };
-    if (!is_same(k - 1) && !is_same(k + 1)) boundary.emplace_back(faces[k].second.data());
-  }
-  return {detail::Internals::of(tetrahedra).owner()->context()->owner(), boundary};
-}
-
-}  // namespace lacuna
+}  // namespace lacuna::detail::contact

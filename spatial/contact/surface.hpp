@@ -71,6 +71,13 @@ Array<T> new_scratch(Context& context, std::int64_t size) {
   return Internals::make<Array<T>>(ArrayHandle(array));
 }
 
+template <class T>
+Array<T> scratch_of(Context& context, const std::vector<T>& values) {
+  const Array<T> array = new_scratch<T>(context, std::ssize(values));
+  array.assign(values);
+  return array;
+}
+
 /// In a kernel: a number for two primitives that sorts by the first, and then by the second.
 [[nodiscard]] inline Var<std::int64_t> key_of(const Int& first, const Int& second) {
   return cast<std::int64_t>(first) << 32 | cast<std::int64_t>(second);

@@ -74,7 +74,8 @@ class LACUNA_EXPORT Contact {
 /// carries fixed nodes there from where the last `minimize` left them, and they push what is in their way.
 ///
 /// Throws UsageError for a node that is out of range, and if the energy has contact already. An evaluation or
-/// `minimize` throws UsageError if triangles intersect, and NumericalError for a node that is not finite.
+/// `minimize` throws UsageError if triangles intersect or a body is inside the tetrahedra of another, and
+/// NumericalError for a node that is not finite.
 template <detail::Real T>
 Contact<T> add_contact(const Energy<Eigen::Vector3<T>>& energy, const Array<Eigen::Vector3i>& triangles,
                        const ContactOptions& options) {

@@ -63,6 +63,60 @@ TEST_F(ContactErrors, RefuseAStartThatIntersectsUntilItIsMended) {
   EXPECT_TRUE(minimize(world.energy).ok());
 }
 
+/// The tetrahedra of an octahedron around node 0, which is the first of its seven.
+std::vector<Eigen::Vector4i> octahedron_from(int first) {
+  std::vector<Eigen::Vector4i> tetrahedra;
+  tetrahedra.reserve(8);
+  for (int k = 0; k < 8; ++k) tetrahedra.emplace_back(Eigen::Array4i(0, 1 + k % 2, 3 + k / 2 % 2, 5 + k / 4) + first);
+  return tetrahedra;
+}
+
+class NestedBodies : public SharedContextTest {
+ protected:
+  Scene octahedron(double r) const {
+    return {{{0, 0, 0}, {r, 0, 0}, {-r, 0, 0}, {0, r, 0}, {0, -r, 0}, {0, 0, r}, {0, 0, -r}},
+            boundary_of({context, octahedron_from(0)}).to_vector()};
+  }
+
+  World<> around(const Scene& body) const {
+    Scene scene = octahedron(10);
+    scene.add(body);
+    return {context, scene, plain};
+  }
+
+  void add_term(const World<>& world, const std::string& name, const std::vector<Eigen::Vector4i>& elements) const {
+    using Node = Vector<double, 3>;
+    world.energy.add_term(name, Array<Eigen::Vector4i>(context, elements),
+                          [](Int, Node a, Node b, Node c, Node d) { return (a + b - c - d).squaredNorm(); });
+  }
+};
+
+TEST_F(NestedBodies, NothingMayStartInsideASolidUnlessBothAreFixed) {
+  for (const Scene& body : {octahedron(1), particle({1, 2, 3})}) {
+    const World world = around(body);
+    EXPECT_EQ(world.contact.pair_count(), 0);
+    const std::vector<Eigen::Vector4i> solid = octahedron_from(0);
+    add_term(world, "soft", {solid.begin(), solid.begin() + 3});
+    add_term(world, "hard", {solid.begin() + 3, solid.end()});
+    EXPECT_TRUE(throws<UsageError>([&] { (void)minimize(world.energy); }, "inside another solid", "move them"));
+    std::vector<int> nodes(world.x.size());
+    std::iota(nodes.begin(), nodes.end(), 0);
+    world.move({nodes.begin() + 7, nodes.end()}, {7, 7, 0});
+    EXPECT_EQ(world.contact.pair_count(), 0);
+    world.move({nodes.begin() + 7, nodes.end()}, {-7, -7, 0});
+    EXPECT_TRUE(throws<UsageError>([&] { (void)world.energy.value(); }, "inside another solid"));
+    world.energy.fix(nodes);
+    EXPECT_EQ(world.contact.pair_count(), 0);
+  }
+}
+
+TEST_F(NestedBodies, ASolidMayStartInsideAClothThatBends) {
+  const World world = around(octahedron(1));
+  add_term(world, "solid", octahedron_from(7));
+  add_term(world, "hinges", {{1, 3, 5, 6}, {2, 4, 5, 6}, {1, 5, 3, 4}, {3, 6, 1, 2}});
+  EXPECT_EQ(world.contact.pair_count(), 0);
+}
+
 TEST_F(ContactErrors, RefuseAStartThatTouches) {
   const World touching(context, floor_and(particle({0, 0, 0})), plain);
   EXPECT_EQ(touching.energy.value(), INFINITY);

@@ -85,11 +85,44 @@ TEST_F(Friction, HoldsOrGivesWayInFloatThoughTheStickingDistanceIsBelowRounding)
   for (const FloatScene& scene : {FloatScene{.floor_size = 500},
                                   {.bystander = 5000},
                                   {.bystander = 500, .is_bystander_fixed = false},
+                                  {.bystander = 1e6, .is_bystander_fixed = false},
                                   {.sticking_distance = 1e-7},
                                   {.offset = 300}}) {
     const double rounding = std::numeric_limits<float>::epsilon() * scene.offset;
     EXPECT_NEAR(distance_slid(context, scene, 5e-4F), 210 * 3e-4, 1e-4 + 210 * rounding) << scene.bystander;
     EXPECT_LE(distance_slid(context, scene, 1e-4F), 20 * std::max(scene.sticking_distance, 2 * rounding));
+  }
+}
+
+/// The heights of a particle that is thrown at the floor, and is then pressed on it ever more lightly.
+std::vector<double> heights_beside(Context& context, double bystander) {
+  Scene scene = floor_at(0);
+  scene.add(particle({0, 3e-3, 0}));
+  scene.add(particle({bystander, 5, 0}));
+  World<float> world(context, scene, {.barrier_width = 1e-3, .stiffness = 1e4, .friction = 0.2});
+  world.energy.fix({0, 1, 2});
+  const Array<Eigen::Vector3f> targets = world.add_springs(1e4);
+  // Far away, this force is too weak to move the bystander, and so is never balanced.
+  world.energy.add_term("wind", [](Int n, Vector<float, 3> p) { return select(n == 4, 0.5F * p.x(), 0.F); });
+  std::vector<double> heights;
+  for (const float aim : {-1e-3F, -2e-2F, -0.09F, -1e-4F, 8e-4F, 2e-3F, -5e-3F}) {
+    targets.write(3, {0, aim, 0});
+    targets.write(4, targets.read(4) + Eigen::Vector3f(0, 1e-3F, 0));
+    const MinimizeReport report = minimize(world.energy);
+    EXPECT_TRUE(report.ok()) << report.message;
+    const double height = heights.emplace_back(world.x.read(3).y());
+    const double y = std::min(height * height / 1e-6, 1.0);
+    const double push = 2 * height * (1 - y) * ((1 - y) / y - 2 * std::log(y));  // over the stiffness
+    EXPECT_NEAR(push, height - aim, 1e-6 + 1e-3 * push) << bystander << " " << aim;
+  }
+  return heights;
+}
+
+TEST_F(Friction, ADistantFreeNodeLeavesTheBarrierItsAccuracyInFloat) {
+  const std::vector<double> alone = heights_beside(context, 1);
+  for (const double bystander : {3e3, 1e5, 1e7}) {
+    for (std::size_t step = 0; const double height : heights_beside(context, bystander))
+      EXPECT_NEAR(height, alone[step++], 1e-8) << bystander;
   }
 }
 
