@@ -36,7 +36,7 @@ def test_a_formula_gives_the_band_its_values(context: lc.Context, axes: int, dty
     lc.sample_level_set(phi, BOX, lambda p: lc.norm(p - center) - 3.5, cell_size=0.5, max_slope=1)
     expect(phi, ball(2 * center, 7, axes) / 2)
 
-    measures = lc.enclosed_volume(phi, cell_size=0.5), lc.surface_area(phi, cell_size=0.5)
+    measures = lc.enclosed_volume(phi), lc.surface_area(phi, cell_size=0.5)
     exact = (np.pi * 3.5**2, 2 * np.pi * 3.5) if axes == 2 else (4 / 3 * np.pi * 3.5**3, 4 * np.pi * 3.5**2)
     assert_allclose(measures, exact, rtol=0.02)
     points, elements = lc.to_mesh(phi, cell_size=0.5)
@@ -150,6 +150,7 @@ def test_bad_input_is_refused_and_changes_nothing() -> None:
         ("must have 2 axes", lambda: lc.combine(phi, level_set(3), "union")),
         ("numbers or vectors of float64", lambda: lc.extend_along_normals(level_set(2, np.float32), phi)),
         ("give one of 'union'", lambda: lc.combine(phi, level_set(2), "xor")),
+        ("whole cells", lambda: lc.sample_level_set(phi, (-1.5, 1.5), lc.norm)),
         ("cell_size", lambda: lc.redistance(phi, cell_size=0)),
         ("2 or 3 axes", lambda: lc.redistance(level_set(1))),
         ("scalar of float64", lambda: lc.enclosed_volume(phi, out=lc.zeros(1))),

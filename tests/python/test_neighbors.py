@@ -106,6 +106,21 @@ def test_a_query_is_a_loop_like_any_other(context: lc.Context) -> None:
     assert_array_equal(results, expected)
 
 
+def test_min_and_max_give_their_default_for_a_query_that_finds_nothing(context: lc.Context) -> None:
+    x = vectors(np.array([[0.0, 0, 0], [0.25, 0, 0], [0.375, 0, 0], [9, 0, 0]]))
+    search = lc.NeighborSearch(x, 0.5)
+    results = lc.zeros((2, 4))
+
+    @lc.kernel
+    def ask() -> None:
+        for n in lc.parallel(len(x)):
+            results[0, n] = min((lc.norm(x[m] - x[n]) for m in search.neighbors(x[n]) if m != n), default=np.inf)
+            results[1, n] = max(search.neighbors(2 * x[n]), default=-1)
+
+    ask()
+    assert_array_equal(results, [[0.25, 0.125, 0.125, np.inf], [2, 2, 2, -1]])
+
+
 def test_a_kernel_uses_its_search_as_it_is_now(context: lc.Context) -> None:
     x = vectors(cloud())
     search = lc.NeighborSearch(x, RADIUS)

@@ -12,7 +12,7 @@ import numpy as np
 
 from .. import _kernels
 from .._array import Array
-from .._cells import BoxLike, as_box
+from .._cells import Box, BoxLike, as_box
 from .._creation import asarray, full
 from .._dtypes import Shape, scalar_type
 from .._errors import UsageError
@@ -28,8 +28,8 @@ from .operands import Corners, vectors
 class BandOptions(TypedDict, total=False):
     """The options of every function of level sets."""
 
-    cell_size: float
-    """Cell c is at the position c times this; by default 1. Values, radii and velocities are in the same unit."""
+    cell_size: float | None
+    """Cell c is at the position c times this. A field remembers it, so the default is the field's size, or else 1."""
     clip: bool
     """Cuts off whatever part of the body leaves a bounded layout. Otherwise that is a UsageError."""
     reset_other_fields: bool
@@ -50,7 +50,7 @@ def sample_level_set(
     zeros. `max_slope` promises that it changes by at most so much for each unit of length, which is 1 for a distance.
     It is then evaluated only near the surface.
     """
-    _level_set(phi, options, max_slope).sample(*as_box(box, phi.ndim), _traced(formula, phi, (), "the formula"))
+    _level_set(phi, options, max_slope).sample(*_box_of_cells(box, phi.ndim), _traced(formula, phi, (), "the formula"))
 
 
 def level_set_from_particles(phi: Field, centers: Any, radius: Any, **options: Unpack[BandOptions]) -> None:
@@ -164,6 +164,16 @@ def _level_set(phi: Field, options: BandOptions, max_slope: float | None = None)
             raise TypeError(f"a level set has no option {name!r}; it has {', '.join(BandOptions.__annotations__)}")
         setattr(settings, name, value)
     return native("PlaneLevelSet" if phi.ndim == 2 else "SpaceLevelSet", phi.dtype, _kernels)(phi._handle, settings)
+
+
+def _box_of_cells(box: BoxLike, axes: int) -> Box:
+    try:
+        return as_box(box, axes)
+    except TypeError:
+        raise UsageError(
+            f"the box of a level set is `(begin, end)` in whole cells, and not {box!r}; divide lengths by the "
+            "cell_size, and round them to ints"
+        ) from None
 
 
 def _require_alike(field: Field, phi: Field, role: str, most_element_axes: int) -> None:

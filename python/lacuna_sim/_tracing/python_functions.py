@@ -40,7 +40,11 @@ from .values import apply
 
 
 def _fold(
-    combine: Callable[[Any, Any], Any], items: Any, start: Any, is_final: Callable[[Any], Any] | None = None
+    combine: Callable[[Any, Any], Any],
+    items: Any,
+    start: Any,
+    is_final: Callable[[Any], Any] | None = None,
+    default: Any = UNBOUND,
 ) -> Any:
     """Unlike `functools.reduce`, this can loop in the kernel. A generator stops once the total `is_final`."""
     trace = current()
@@ -57,9 +61,16 @@ def _fold(
         items.run(include, is_done)
     else:
         trace.interpreter.for_each(items, include)
-    if total.read() is UNBOUND:
+    result = total.read()
+    if result is UNBOUND and default is UNBOUND:
         raise ValueError("the sequence is empty")
-    return usable(total.read(), "the least or greatest of the items")
+    if result is UNBOUND:
+        return default
+    if isinstance(result, MaybeUnbound) and default is not UNBOUND:
+        if not isinstance(default, Number | int | float | np.number):
+            raise UsageError(f"in a kernel, the default of `min` or `max` must be a number, and not {default!r}")
+        return select_number(result.is_bound, result.value, default)
+    return usable(result, "the least or greatest of the items")
 
 
 def _to_float(x: Any) -> Any:
@@ -105,7 +116,14 @@ def _extreme(ufunc: np.ufunc) -> Callable[..., Any]:
         extreme = _keeping_first_zero(ufunc, a, b)
         return select_number(b != b, a, extreme) if type_of(b).kind == "f" else extreme
 
-    return lambda *items: _fold(of_two, items[0], UNBOUND) if len(items) == 1 else functools.reduce(of_two, items)
+    def extreme_of(*items: Any, default: Any = UNBOUND) -> Any:
+        if len(items) == 1:
+            return _fold(of_two, items[0], UNBOUND, default=default)
+        if default is not UNBOUND:
+            raise TypeError("`min` and `max` take a default only with one sequence")
+        return functools.reduce(of_two, items)
+
+    return extreme_of
 
 
 def _math(ufunc: np.ufunc) -> Callable[..., Any]:
