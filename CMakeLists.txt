@@ -16,10 +16,11 @@ option(LACUNA_PYTHON "Build the Python package (needs Lacuna::io, and a Python w
 option(LACUNA_MPI "Build Lacuna::distributed (needs MPI)" OFF)
 option(LACUNA_PETSC "Give Lacuna::distributed its solvers (needs LACUNA_MPI, and PETSc, which may link GPL code)" OFF)
 option(LACUNA_SUITESPARSE "Add the CHOLMOD and UMFPACK back ends, which are under the GPL" OFF)
+option(LACUNA_STATIC "Build static libraries instead of shared ones" OFF)
 option(LACUNA_BENCHMARKS "Build the benchmarks" OFF)
 option(LACUNA_UNITY "Compile the files of each folder together, which takes about half the time" ON)
 option(LACUNA_PRECOMPILE "Precompile the headers that most files include" ON)
-option(LACUNA_WIDE_DENSE_KERNELS "Compile the dense factorization for AVX2 and AVX-512 too" ON)
+option(LACUNA_WIDE_DENSE_KERNELS "Compile the dense factorization for AVX2 and AVX-512, or for NEON, too" ON)
 option(LACUNA_WERROR "Treat compiler warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
@@ -33,12 +34,19 @@ endif()
 if(LACUNA_PETSC AND NOT LACUNA_MPI)
   message(FATAL_ERROR "LACUNA_PETSC needs -DLACUNA_MPI=ON")
 endif()
+if(LACUNA_PYTHON AND LACUNA_STATIC)
+  message(FATAL_ERROR "The modules of the Python package share the libraries, so LACUNA_PYTHON needs -DLACUNA_STATIC=OFF")
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
 include(cmake/Cuda.cmake)
 
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+# Eigen's package accepts only its own major version.
+find_package(Eigen3 REQUIRED NO_MODULE)
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "Lacuna needs Eigen 3.4 or later, and found ${Eigen3_VERSION}. Set Eigen3_DIR to another.")
+endif()
 find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)
 
@@ -60,7 +68,8 @@ if(LACUNA_KERNELS)
   lacuna_library(lacuna lacuna)
   target_link_libraries(lacuna PUBLIC lacuna_linalg PRIVATE lacuna_snode lacuna_runtime lacuna_codegen lacuna_tape lacuna_numerics
                                                           lacuna_dynamic)
-  target_link_options(lacuna PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)  # see core/platform/lasting_statics.cpp
+  lacuna_wrap(lacuna __cxa_atexit)  # see core/platform/lasting_statics.cpp
+  lacuna_never_unload(lacuna)
   add_subdirectory(spatial)
   add_subdirectory(distributed)
 endif()

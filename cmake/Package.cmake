@@ -1,11 +1,17 @@
 # The installed package, for find_package(Lacuna). It holds no absolute path, so the prefix can be moved.
 include(CMakePackageConfigHelpers)
 
+set(needs_of_c "")
+if(LACUNA_STATIC)
+  lacuna_finish_static_libraries()
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Lacuna)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/lacuna TYPE INCLUDE)
 install(EXPORT LacunaTargets NAMESPACE Lacuna:: DESTINATION ${package_folder})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/LacunaConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES ${PROJECT_SOURCE_DIR}/cmake/LacunaConfig.cmake ${PROJECT_BINARY_DIR}/LacunaConfigVersion.cmake
+configure_file(${PROJECT_SOURCE_DIR}/cmake/LacunaConfig.cmake.in ${PROJECT_BINARY_DIR}/LacunaConfig.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/LacunaConfig.cmake ${PROJECT_BINARY_DIR}/LacunaConfigVersion.cmake
         DESTINATION ${package_folder})
 
 cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig OUTPUT_VARIABLE pkg_config_to_prefix)

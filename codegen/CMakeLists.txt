@@ -1,7 +1,11 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET sleef)
+pkg_check_modules(SLEEF REQUIRED IMPORTED_TARGET GLOBAL sleef)
 # LLVM's package accepts only an exact minor version.
-find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_package(LLVM REQUIRED CONFIG HINTS /usr/lib/llvm-19 /usr/lib/llvm-20 /usr/lib/llvm-21 /usr/lib/llvm-22)
+if(LLVM_VERSION_MAJOR LESS 19 OR LLVM_VERSION_MAJOR GREATER 22)
+  message(FATAL_ERROR "Lacuna needs LLVM 19 to 22, and found ${LLVM_PACKAGE_VERSION} in ${LLVM_DIR}. Install one of those and "
+                      "set LLVM_DIR to its lib/cmake/llvm, or build only Lacuna::linalg with -DLACUNA_KERNELS=OFF.")
+endif()
 llvm_map_components_to_libnames(llvm_libraries bitreader bitwriter linker orcjit passes nativecodegen NVPTX)
 
 lacuna_folder(codegen

@@ -26,7 +26,7 @@ lacuna_library(lacuna_io io file_format.cpp image.cpp input_file.cpp team.cpp
   vdb/header.cpp vdb/level_set.cpp vdb/reservation.cpp vdb/to_grid.cpp vdb/vdb.cpp
   ../core/platform/forked_exit.cpp)
 # A forked child calls one of its functions in `exit`, even after a `dlclose`.
-target_link_options(lacuna_io PRIVATE LINKER:-z,nodelete)
+lacuna_never_unload(lacuna_io)
 target_include_directories(lacuna_io SYSTEM PRIVATE ${XXHASH_INCLUDE_DIRS} ${LACUNA_GLU_INCLUDE})
 target_link_libraries(lacuna_io PUBLIC lacuna PRIVATE lacuna::openvdb PNG::PNG fmt::fmt ${LACUNA_GLU_LIBRARY}
                                                 ${CMAKE_DL_LIBS})

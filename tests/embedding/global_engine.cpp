@@ -1,4 +1,4 @@
-// A global object that is older than LLVM's own compiles a kernel as the process ends.
+// A global object that is older than LLVM's own compiles a kernel before `main`, and another as the process ends.
 #include <cstdlib>
 #include <optional>
 
@@ -29,9 +29,11 @@ struct Engine {
   std::optional<lc::Context> context;
 } engine;
 
+const float first_total = [] {
+  engine.context.emplace();
+  return engine.total([](const lc::Float& x) { return x + 1; });
+}();
+
 }  // namespace
 
-int main() {  // NOLINT(bugprone-exception-escape): likewise
-  engine.context.emplace();
-  return engine.total([](const lc::Float& x) { return x + 1; }) == 100 ? 0 : 1;
-}
+int main() { return first_total == 100 ? 0 : 1; }

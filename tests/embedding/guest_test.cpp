@@ -79,7 +79,7 @@ TEST(Guest, LoadsNoOptionalBackEndUnasked) {
   EXPECT_NEAR(simulate(context, 40), -10, 1e-9);
   std::stringstream mappings;
   mappings << std::ifstream("/proc/self/maps").rdbuf();
-  EXPECT_NE(mappings.str().find("liblacuna"), std::string::npos);
+  EXPECT_NE(mappings.str().find("libtbb"), std::string::npos);
   for (const char* name : {"libcholmod", "libumfpack", "blas"})
     EXPECT_EQ(mappings.str().find(name), std::string::npos) << name;
 }

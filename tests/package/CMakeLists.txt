@@ -10,11 +10,13 @@ endforeach()
 add_library(package_consumer OBJECT EXCLUDE_FROM_ALL consumer/first_steps.cpp consumer/solve.cpp consumer/volume.cpp)
 target_link_libraries(package_consumer PRIVATE Lacuna::io)
 
-string(JOIN $<SEMICOLON> libraries $<TARGET_FILE:lacuna_core> $<TARGET_FILE:lacuna_linalg> $<TARGET_FILE:lacuna>
-       $<TARGET_FILE:lacuna_io>)
-lacuna_check(package.exports_only_what_the_headers_declare NEEDS lacuna_io
-             COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DLIBRARIES=${libraries}" -DSOURCE=${PROJECT_SOURCE_DIR}
-                     -P ${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake)
+if(NOT LACUNA_STATIC)
+  string(JOIN $<SEMICOLON> libraries $<TARGET_FILE:lacuna_core> $<TARGET_FILE:lacuna_linalg> $<TARGET_FILE:lacuna>
+         $<TARGET_FILE:lacuna_io>)
+  lacuna_check(package.exports_only_what_the_headers_declare NEEDS lacuna_io
+               COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DLIBRARIES=${libraries}" -DSOURCE=${PROJECT_SOURCE_DIR}
+                       -P ${CMAKE_CURRENT_SOURCE_DIR}/exports.cmake)
+endif()
 
 add_executable(llvm_host llvm_host.cpp)
 lacuna_configure(llvm_host)
