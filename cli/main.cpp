@@ -1,5 +1,6 @@
 // The command line. To add a subcommand, declare its options and its `run` in commands.hpp, and describe them here.
 #include <CLI/CLI.hpp>
+#include <fmt/ranges.h>
 
 #include <cstdlib>
 #include <map>

@@ -1,5 +1,7 @@
 #include "sparse/print.hpp"
 
+#include <fmt/ranges.h>
+
 namespace lacuna::detail {
 namespace {
 

@@ -13,6 +13,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include "codegen/llvm/versions.hpp"
 #include "codegen/llvm/widen_masks.hpp"
 
 namespace lacuna::detail {
@@ -29,14 +30,14 @@ constexpr const char* pipeline =
 bool add_code_generation(llvm::TargetMachine& machine, llvm::legacy::PassManager& passes,
                          llvm::raw_pwrite_stream& stream, llvm::CodeGenFileType kind) {
   if (!machine.getTargetTriple().isX86()) return machine.addPassesToEmitFile(passes, stream, nullptr, kind);
-  auto& generator = static_cast<llvm::LLVMTargetMachine&>(machine);
+  auto& generator = static_cast<GeneratingMachine&>(machine);
   // The manager owns its passes.
   llvm::TargetPassConfig* const configuration = generator.createPassConfig(passes);
   auto* const module_info = new llvm::MachineModuleInfoWrapperPass(&generator);
   passes.add(configuration);
   passes.add(module_info);
   configuration->setDisableVerify(true);
-  configuration->disablePass(&llvm::MachineSinkingID);
+  configuration->disablePass(machine_sinking_pass());
   configuration->disablePass(&llvm::PostRASchedulerID);
   if (configuration->addISelPasses()) return true;
   configuration->addMachinePasses();
@@ -80,7 +81,7 @@ CodeGenerator::CodeGenerator(std::unique_ptr<llvm::TargetMachine> machine, const
 std::unique_ptr<llvm::Module> CodeGenerator::new_module(llvm::LLVMContext& context) const {
   auto module = std::make_unique<llvm::Module>("kernel", context);
   module->setDataLayout(machine_->createDataLayout());
-  module->setTargetTriple(machine_->getTargetTriple().str());
+  module->setTargetTriple(triple_argument(machine_->getTargetTriple()));
   return module;
 }
 

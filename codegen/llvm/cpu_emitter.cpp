@@ -149,7 +149,7 @@ llvm::Value* CpuEmitter::runtime_call(std::string_view symbol, llvm::Type* resul
     const llvm::IRBuilderBase::InsertPointGuard guard(b_);
     b_.SetInsertPoint(llvm::BasicBlock::Create(b_.getContext(), "", wrapper));
     if (math_.instructions == MathLibrary::Instructions::avx2)
-      b_.CreateIntrinsic(llvm::Intrinsic::x86_avx_vzeroupper, {}, {});
+      b_.CreateIntrinsic(b_.getVoidTy(), llvm::Intrinsic::x86_avx_vzeroupper, {});
     Llvms narrowed;
     for (llvm::Argument& word : wrapper->args())
       narrowed.push_back(b_.CreateTruncOrBitCast(&word, arguments[word.getArgNo()]->getType()));

@@ -63,11 +63,11 @@ GpuEmitter::GpuEmitter(llvm::Module& module, const LoweredTask& task) : Emitter(
 void GpuEmitter::emit_function(const std::string& name) {
   const std::size_t words = sizeof(GpuLaunchHead) / word_bytes + task_.inputs.size();
   begin_function(name, llvm::ArrayType::get(b_.getInt64Ty(), words));
-  annotate("kernel", 1);
+  function_->setCallingConv(llvm::CallingConv::PTX_Kernel);
   annotate("maxntidx", task_.gpu->threads);
   if (const std::optional<int> blocks = fewest_resident_blocks(task_)) annotate("minctasm", *blocks);
 
-  const auto special = [&](Intrinsic::ID which) { return b_.CreateIntrinsic(which, {}, {}); };
+  const auto special = [&](Intrinsic::ID which) { return b_.CreateIntrinsic(b_.getInt32Ty(), which, {}); };
   block_ = b_.CreateZExt(special(Intrinsic::nvvm_read_ptx_sreg_ctaid_x), b_.getInt64Ty());
   blocks_ = b_.CreateZExt(special(Intrinsic::nvvm_read_ptx_sreg_nctaid_x), b_.getInt64Ty());
   thread_ = special(Intrinsic::nvvm_read_ptx_sreg_tid_x);

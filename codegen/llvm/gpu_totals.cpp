@@ -22,9 +22,9 @@ Type widened(Type type) { return is_float(type) ? Type::f64 : is_signed(type) ? 
 /// A thread that runs a whole loop has too many terms for a float.
 Type GpuEmitter::total_type(Type type) const { return task_.gpu->is_alone && type == Type::f32 ? Type::f64 : type; }
 
-void GpuEmitter::barrier() { b_.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier0, {}, {}); }
+void GpuEmitter::barrier() { call("llvm.nvvm.barrier0", b_.getVoidTy(), {}); }
 
-void GpuEmitter::fence() { b_.CreateIntrinsic(llvm::Intrinsic::nvvm_membar_gl, {}, {}); }
+void GpuEmitter::fence() { b_.CreateIntrinsic(b_.getVoidTy(), llvm::Intrinsic::nvvm_membar_gl, {}); }
 
 /// For one thread of each block. Gives whether the block was the last.
 llvm::Value* GpuEmitter::count_finished_block() {
@@ -55,7 +55,7 @@ void GpuEmitter::finish_block() {
   };
   const Llvm vote = branch(leads, publish, [&] { return Llvms{b_.getInt32(0)}; })[0];
 
-  when(b_.CreateIsNotNull(b_.CreateIntrinsic(llvm::Intrinsic::nvvm_barrier0_or, {}, vote)), [&] {
+  when(b_.CreateIsNotNull(call("llvm.nvvm.barrier0.or", b_.getInt32Ty(), vote)), [&] {
     const Llvm locals = parameter(offsetof(GpuLaunchHead, locals));
     for (int index = 0; index < outputs; ++index) {
       const Output& output = task_.outputs[index];

@@ -6,6 +6,7 @@
 
 #include "codegen/llvm/code_generator.hpp"
 #include "codegen/llvm/emitter.hpp"
+#include "codegen/llvm/versions.hpp"
 
 extern "C" const char lacuna_gpu_runtime_ptx[];
 extern "C" const char lacuna_libdevice[];
@@ -16,15 +17,16 @@ namespace {
 
 /// Libdevice's functions are inlined and rid of their other targets' branches, and accesses learn their spaces early
 /// enough to be optimized as such.
-constexpr const char* first_passes =
-    "function(nvvm-reflect),always-inline,globaldce,function(sroa,infer-address-spaces),";
+std::string first_passes() {
+  return fmt::format("{},always-inline,globaldce,function(sroa,infer-address-spaces),", reflect_pass);
+}
 
 std::unique_ptr<llvm::TargetMachine> describe_gpu() {
   if (lacuna_libdevice_size == 0) {
     fail<DeviceError>("cannot make PTX: Lacuna was built without CUDA; install the CUDA toolkit and set LACUNA_CUDA");
   }
   register_targets();
-  constexpr const char* triple = "nvptx64-nvidia-cuda";
+  const auto triple = triple_argument(llvm::Triple("nvptx64-nvidia-cuda"));
   std::string complaint;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, complaint);
   if (target == nullptr) bug(complaint);
@@ -53,6 +55,7 @@ std::unique_ptr<llvm::Module> emit(const CodeGenerator& generator, const Program
   for (std::size_t index = 0; index < program.tasks.size(); ++index) {
     emit_for_gpu(*module, program.tasks[index], task_name(index));
   }
+  upgrade_gpu_code(*module);
   link_libdevice(*module);
   return module;
 }
@@ -80,7 +83,7 @@ std::string with_runtime(std::string kernels) {
 }  // namespace
 
 PtxCompiler::PtxCompiler(const ContextOptions& options)
-    : generator_(std::make_unique<CodeGenerator>(describe_gpu(), options, first_passes)) {}
+    : generator_(std::make_unique<CodeGenerator>(describe_gpu(), options, first_passes())) {}
 
 PtxCompiler::~PtxCompiler() = default;
 

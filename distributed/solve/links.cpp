@@ -1,5 +1,7 @@
 #include "distributed/solve/links.hpp"
 
+#include <fmt/ranges.h>
+
 #include "core/fail.hpp"
 
 namespace lacuna::detail::distributed {

@@ -51,7 +51,7 @@ void Bodies<T>::for_each_element(const Visit& visit) const {
     for (std::int64_t element = 0; element < std::ssize(nodes) / corners; ++element) {
       if (is_judged && is_ignored_[term][element]) continue;
       visit(nodes.subspan(element * corners, corners),
-            -shares_[term](Eigen::all, Eigen::seqN(element, corners, row_length)).template cast<double>());
+            -shares_[term](Eigen::indexing::all, Eigen::seqN(element, corners, row_length)).template cast<double>());
     }
   }
 }
@@ -100,8 +100,8 @@ Eigen::ArrayXd Bodies<T>::ignore_stiff_elements(const ArrayHandle& x) {
     auto& own = stiffnesses.emplace_back();
     for (std::int64_t element = 0; element < std::ssize(nodes) / corners; ++element) {
       const int body = of(nodes[element * corners]);
-      own.emplace_back(body,
-                       diagonal_blocks(Eigen::all, Eigen::seqN(element, corners, row_length)).cwiseAbs().maxCoeff());
+      own.emplace_back(
+          body, diagonal_blocks(Eigen::indexing::all, Eigen::seqN(element, corners, row_length)).cwiseAbs().maxCoeff());
       stiffest[body] = std::max(stiffest[body], own.back().second);
     }
   }

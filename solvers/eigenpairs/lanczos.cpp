@@ -88,7 +88,7 @@ class Lanczos {
     std::vector<int> order(done_);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, std::greater(), [&](int k) { return std::abs(dense.eigenvalues()[k]); });
-    const Eigen::MatrixXd weights = dense.eigenvectors()(Eigen::all, order);
+    const Eigen::MatrixXd weights = dense.eigenvectors()(Eigen::indexing::all, order);
     return {dense.eigenvalues()(order), weights, h_.block(done_, 0, pending(), done_) * weights};
   }
 

@@ -47,7 +47,7 @@ std::optional<DenseColumns> sample_null_space(const Csr<double>& a, double thres
 /// where the null vectors are largest and differ most. Returns how many there are.
 int choose_pins(const DenseColumns& samples, int most, ConnectedPart& part) {
   constexpr double least_null_component = 1e-3;
-  Eigen::MatrixXd rest = samples.matrix()(part.unknowns, Eigen::all);
+  Eigen::MatrixXd rest = samples.matrix()(part.unknowns, Eigen::indexing::all);
   for (int found = 0; found < most; ++found) {
     if (!(rest.colwise().norm().maxCoeff() > least_null_component)) return found;
     Eigen::Index row = 0;

@@ -1,5 +1,7 @@
 #include "sparse/market/scanner.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 

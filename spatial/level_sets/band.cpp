@@ -1,5 +1,7 @@
 #include "spatial/level_sets/band.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include "core/tracing.hpp"

@@ -1,6 +1,8 @@
 // Each block lists the spheres whose band reaches it, and its cells then take the least distance to those. So no two
 // threads write one cell, and the lanes of a loop share each sphere that they load. The blocks deep inside a large
 // sphere are filled whole, so a sphere costs by its surface.
+#include <fmt/ranges.h>
+
 #include <cmath>
 
 #include <lacuna/numerics/scan.hpp>

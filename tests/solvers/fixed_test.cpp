@@ -53,7 +53,7 @@ TEST_F(FixedUnknowns, OneFactorServesAnyValues) {
       const Dense values = random_dense(random, 6, 3) / 7;
       const Dense x = rows_of(solver.solve(vectors(load), vectors(values)));
       EXPECT_TRUE(x.isApprox(expected(triplets, load, values), 1e-13));
-      EXPECT_EQ(Dense(x(fixed, Eigen::all)), values);
+      EXPECT_EQ(Dense(x(fixed, Eigen::indexing::all)), values);
       EXPECT_TRUE(solver.solve(load, values).isApprox(x, 1e-13));
     }
   }

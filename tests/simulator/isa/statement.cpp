@@ -33,7 +33,8 @@ std::optional<int> Statement::take_any(std::initializer_list<std::string_view> c
 
 int Statement::take_one(std::initializer_list<std::string_view> choices) {
   const std::optional<int> index = take_any(choices);
-  if (!index) refuse("{}{} needs one of {}", opcode, fmt::join(modifiers, ""), fmt::join(choices, " "));
+  if (!index)
+    refuse("{}{} needs one of {}", opcode, fmt::join(modifiers, ""), fmt::join(choices.begin(), choices.end(), " "));
   return *index;
 }
 
