@@ -10,6 +10,8 @@
 
 #ifdef __x86_64__
 #include <pmmintrin.h>
+#else
+#include <fpu_control.h>
 #endif
 
 namespace lacuna::testing {
@@ -24,6 +26,9 @@ class OddMode {
     feenableexcept(FE_DIVBYZERO | FE_INVALID | FE_OVERFLOW | FE_UNDERFLOW | FE_INEXACT);
 #ifdef __x86_64__
     _mm_setcsr(_mm_getcsr() | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
+#else
+    const fpu_control_t flushing = control() | flush_to_zero;
+    _FPU_SETCW(flushing);
 #endif
   }
   OddMode(const OddMode&) = delete;
@@ -33,11 +38,23 @@ class OddMode {
   static bool is_set() {
 #ifdef __x86_64__
     if (_MM_GET_FLUSH_ZERO_MODE() != _MM_FLUSH_ZERO_ON) return false;
+#else
+    if ((control() & flush_to_zero) == 0) return false;
 #endif
     return std::fegetround() == FE_DOWNWARD;
   }
 
  private:
+#ifndef __x86_64__
+  static constexpr fpu_control_t flush_to_zero = 1 << 24;  // of AArch64
+
+  static fpu_control_t control() {
+    fpu_control_t word = 0;
+    _FPU_GETCW(word);
+    return word;
+  }
+#endif
+
   std::fenv_t before_{};
 };
 

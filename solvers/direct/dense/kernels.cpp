@@ -21,7 +21,12 @@ struct Portable {
   }
 };
 
-#if defined(__x86_64__) && defined(LACUNA_WIDE_DENSE_KERNELS)
+#if defined(__aarch64__) && defined(LACUNA_WIDE_DENSE_KERNELS)
+/// Every AArch64 processor has NEON, whose 32 registers hold a tile twice as wide.
+struct Neon : Portable {
+  static constexpr int tile_width = 8;
+};
+#elif defined(__x86_64__) && defined(LACUNA_WIDE_DENSE_KERNELS)
 struct Avx2 {
   static constexpr int vector_bytes = 32;
   static constexpr int tile_width = 4;
@@ -66,7 +71,9 @@ Kernels<T> compile(std::string_view name) {
 template <class T>
 std::vector<Kernels<T>> available_kernels() {
   std::vector<Kernels<T>> kernels;
-#if defined(__x86_64__) && defined(LACUNA_WIDE_DENSE_KERNELS)
+#if defined(__aarch64__) && defined(LACUNA_WIDE_DENSE_KERNELS)
+  kernels.push_back(compile<T, Neon>("neon"));
+#elif defined(__x86_64__) && defined(LACUNA_WIDE_DENSE_KERNELS)
   if (__builtin_cpu_supports("avx512vl")) kernels.push_back(compile<T, Avx512>("avx512"));
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) kernels.push_back(compile<T, Avx2>("avx2"));
 #endif
