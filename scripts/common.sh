@@ -18,6 +18,18 @@ mpi_packages=(libopenmpi-dev openmpi-bin libpetsc-real-dev)
 sanitizer_packages=(clang-19 libclang-rt-19-dev)
 lint_packages=(git clang-format-19 clang-22 clang-tidy-22 libomp-22-dev)
 
+# What the checks keep for later runs, in this checkout or any other. All of it is keyed by content, and can be deleted.
+cache_folder=${LACUNA_CHECKS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lacuna-checks}
+
+source scripts/other_systems.sh
+
+# Where missing packages come from: apt, conda, or `user`, who is told what to install.
+if grep -qsx VERSION_CODENAME=bookworm /etc/os-release; then package_source=apt
+elif [[ -n $conda_tool ]]; then package_source=conda
+else package_source=user
+fi
+package_source=${LACUNA_PACKAGES:-$package_source}
+
 as_root=(env)
 ((EUID == 0)) || as_root=(sudo env)
 
@@ -31,10 +43,15 @@ missing_packages() {
 
 # Installs those of the given packages that are missing, saying so first.
 install_missing() {
-  if ! command -v dpkg-query >/dev/null; then
-    echo "This is not a Debian system. Make sure that it has the equivalents of: $*"
-    return
-  fi
+  case $package_source in
+    apt) install_with_apt "$@" ;;
+    conda) install_from_conda "$@" ;;
+    user) ask_for_packages "$@" ;;
+    *) echo "LACUNA_PACKAGES is '$package_source', which is not one of: apt conda user" >&2 && exit 2 ;;
+  esac
+}
+
+install_with_apt() {
   local missing
   mapfile -t missing < <(missing_packages "$@" | sort -u)
   ((${#missing[@]} > 0)) || return 0
@@ -61,9 +78,6 @@ install_from_pypi() {
 build_folder=build
 cores=$(nproc)  # read now, as it follows OMP_THREAD_LIMIT
 
-# What the checks keep for later runs, in this checkout or any other. All of it is keyed by content, and can be deleted.
-cache_folder=${LACUNA_CHECKS_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/lacuna-checks}
-
 # With these, ccache's keys hold no path of the checkout.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=true CCACHE_SLOPPINESS=pch_defines,time_macros
 
@@ -71,11 +85,11 @@ export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=true CCACHE_SLOPPINESS=pch_defines,t
 digest() { sha256sum | cut -c 1-16; }
 
 # Configures the build folder with the given CMake options. The flags are those of CI, so that both share ccache's
-# objects. Warnings are errors only on Debian 12, since other compilers have other warnings.
+# objects. Warnings are errors only with Debian 12's packages, since other compilers have other warnings.
 configure() {
   local options=(-DCMAKE_BUILD_TYPE=Release)
   [[ -f $build_folder/CMakeCache.txt ]] || options+=(-G Ninja)
-  if grep -qs bookworm /etc/os-release; then options+=(-DLACUNA_WERROR=ON); fi
+  [[ $package_source != apt ]] || options+=(-DLACUNA_WERROR=ON)
   [[ -z ${CI:-} ]] || options+=(-DLACUNA_WERROR=ON -DLACUNA_SUITESPARSE=ON)
   if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
   cmake -S . -B "$build_folder" --log-level=WARNING "${options[@]}" "$@"

@@ -42,8 +42,8 @@ class CommandFixture : public ::testing::Test {
     const std::string device = adds_device ? " --device cuda" : "";
     const ScratchFolder streams;
     const std::string line = "cd " + quoted(folder / ".") + " && export XDG_CACHE_HOME=" + quoted(caches / ".") +
-                             " && (" + before + " " + quoted(command()) + " " + arguments + device + ") >" +
-                             quoted(streams / "out") + " 2>" + quoted(streams / "err");
+                             " && (" + before + " $LACUNA_TEST_EMULATOR " + quoted(command()) + " " + arguments +
+                             device + ") >" + quoted(streams / "out") + " 2>" + quoted(streams / "err");
     const int status = std::system(line.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(streams / "out"), read_file(streams / "err")};
   }
