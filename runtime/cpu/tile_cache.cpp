@@ -16,11 +16,22 @@ constexpr std::int64_t fewest_tiles = 4;
 /// A loose window costs as much as this many cells of a tile, beside its own cells.
 constexpr std::int64_t cells_a_loose_window = 32;
 /// One that goes to the backlog costs as much as this many in all.
-constexpr std::int64_t cells_a_queued_window = 4;
+constexpr std::int64_t cells_a_queued_window = 16;
 constexpr std::int64_t directory_entries_a_loose_window = 256;
 
+/// A tile that is opened on a forecast may never be wanted again, and its cells are seldom in the processor's cache.
+constexpr std::int64_t dearer_on_a_forecast = 8;
 /// Where the cache cannot hold what the loop keeps coming back to, a tile is evicted before it has paid.
-constexpr std::int64_t dearer_when_thrashing = 16;
+constexpr std::int64_t dearer_when_thrashing = 4;
+
+/// The directory's entry for a tile that is not open, which is never above 0.
+struct ClosedTile {
+  std::int32_t misses = 0;  ///< since it was last open
+  bool was_evicted = false;
+
+  static ClosedTile of(std::int32_t entry) { return {-entry / 2, entry % 2 != 0}; }
+  [[nodiscard]] std::int32_t entry() const { return -(2 * misses + (was_evicted ? 1 : 0)); }
+};
 
 }  // namespace
 
@@ -53,7 +64,8 @@ void TileCache::begin(const TilePlan& plan, int lanes, const Setting& setting, s
   listed_.clear();
   retired_.clear();
   next_evicted_ = 0;
-  used_bytes_ = credit_ = evictions_ = reopenings_ = 0;
+  windows_ = saturating_product(setting.iterations, plan.windows) / setting.threads;
+  used_bytes_ = credit_ = misses_ = evictions_ = reopenings_ = 0;
   const std::int64_t first_bytes =
       own_array != nullptr || plan.combiner != Op::add ? 0 : std::min(most_bytes_, largest_first_cache_bytes);
   reserve(std::max(first_bytes / tile_bytes_, fewest_tiles));
@@ -77,7 +89,12 @@ std::string_view TileCache::purpose() const {
 }
 
 void TileCache::serve_misses(int lanes) {
+  // Loose windows come in crowds, and would otherwise wait for memory one after another.
+  const bool expects_loose_windows = retired_.size() > 1 && !queues_windows_;
   close_retired();
+  for (int lane = 0; expects_loose_windows && lane < lanes; ++lane) {
+    if (is_missing[lane] != 0) transfer_.prefetch({base_of(lane), window_extents_});
+  }
   for (int lane = 0; lane < lanes; ++lane)
     places[lane] = std::exchange(is_missing[lane], 0) != 0 ? place_for(base_of(lane)) : 0;
 }
@@ -170,12 +187,20 @@ bool TileCache::cover(const Cell& tile) {
 bool TileCache::open_tile(const Cell& tile) {
   std::int32_t& entry = *directory_.find(tile);
   const auto is_full = [&] { return std::ssize(listed_) == capacity_; };
-  const bool is_thrashing = is_full() && reopenings_ >= fewest_tiles && 4 * reopenings_ > evictions_;
-  if (is_thrashing && credit_ >= price_) try_to_grow();
-  const std::int64_t cost = is_thrashing && is_full() ? dearer_when_thrashing * price_ : price_;
-  if (credit_ < cost) return false;
-  credit_ -= cost;
-  if (entry == evicted) ++reopenings_;
+  const auto is_thrashing = [&] { return is_full() && reopenings_ >= fewest_tiles && 4 * reopenings_ > evictions_; };
+  ClosedTile closed = ClosedTile::of(entry);
+  ++closed.misses;
+  ++misses_;
+  const auto is_worth = [&](std::int64_t price) {
+    const std::int64_t forecast = saturating_product(closed.misses, windows_) / misses_;
+    return closed.misses >= 2 * price || forecast >= dearer_on_a_forecast * price;
+  };
+  if (is_thrashing() && is_worth(price_)) try_to_grow();
+  if (!is_worth(is_thrashing() ? dearer_when_thrashing * price_ : price_)) {
+    entry = closed.entry();
+    return false;
+  }
+  if (closed.was_evicted) ++reopenings_;
 
   Cell corner = tile;
   for (int& coordinate : corner) coordinate *= plan_->box();
@@ -187,7 +212,7 @@ bool TileCache::open_tile(const Cell& tile) {
   }
   next_evicted_ %= listed_.size();
   retired_.push_back(std::exchange(listed_[next_evicted_++], opened));
-  *directory_.find(tile_of(retired_.back().area.corner)) = evicted;
+  *directory_.find(tile_of(retired_.back().area.corner)) = ClosedTile{.was_evicted = true}.entry();
   ++evictions_;
   return true;
 }

@@ -2,9 +2,10 @@
 // miss.
 //
 // A miss is served in one of two ways. Opening the whole tile is dear, and pays if more windows follow there. A *loose*
-// window takes a tile's memory for its own cells alone, and is closed at the next miss. Each window that the loop runs
-// earns credit, and opening a tile spends as much as the loose windows of the same cost. So whatever the order of the
-// indices, the loop costs at most about twice what loose windows alone would.
+// window takes a tile's memory for its own cells alone, and is closed at the next miss. A tile is opened once its loose
+// windows have cost about as much as it will, so whatever the order of the indices, the loop costs at most about twice
+// what loose windows alone would. A crowded tile is opened sooner, if its share of the misses so far forecasts that it
+// will pay.
 //
 // The cache starts small, and evicts its tiles in turn. It grows when evicted tiles are
 // wanted again, as they are by unsorted particles, up to a limit that follows the size of the loop.
@@ -64,9 +65,6 @@ class TileCache : public TileTable {
     TileTransfer::Area area;
   };
 
-  /// In the directory.
-  static constexpr std::int32_t evicted = -1;
-
   [[nodiscard]] Cell base_of(int lane) const {
     return {bases[0][lane], bases[1][lane], bases[2][lane], bases[3][lane]};
   }
@@ -74,7 +72,7 @@ class TileCache : public TileTable {
   /// It is 0 if the base's tile is not open.
   [[nodiscard]] std::int32_t listed_place_of(const Cell& base) const;
   [[nodiscard]] Cell tile_of(Cell cell) const;
-  /// These two spend credit, and give whether there was enough.
+  /// These two give whether it was worth doing yet.
   [[nodiscard]] bool cover(const Cell& tile);
   [[nodiscard]] bool open_tile(const Cell& tile);
   [[nodiscard]] OpenTile open(const TileTransfer::Area& area);
@@ -105,8 +103,10 @@ class TileCache : public TileTable {
 
   std::int64_t capacity_ = 0;  // the most listed tiles for now
   std::int64_t most_bytes_ = 0;
-  std::int64_t credit_ = 0;
-  std::int64_t price_ = 1;
+  std::int64_t price_ = 1;      // of a tile, in loose windows
+  std::int64_t credit_ = 0;     // the windows so far, less what the directory has cost
+  std::int64_t windows_ = 0;    // this thread's share of the loop's
+  std::int64_t misses_ = 0;     // within the directory
   std::int64_t evictions_ = 0;  // these two count from the last change of capacity
   std::int64_t reopenings_ = 0;
 };

@@ -31,6 +31,8 @@ template <class Visit>
 void with_length(int length, Visit visit) {
   switch (length) {
     case 1: return visit(std::integral_constant<int, 1>{});
+    case 2: return visit(std::integral_constant<int, 2>{});
+    case 3: return visit(std::integral_constant<int, 3>{});
     case 4: return visit(std::integral_constant<int, 4>{});
     case 8: return visit(std::integral_constant<int, 8>{});
     default: return visit(length);
@@ -258,6 +260,36 @@ void TileTransfer::add(const Piece& piece) {
         }
       });
     });
+  }
+}
+
+/// Only the part of the window that lies in its first cell's container is fetched.
+void TileTransfer::prefetch(const Area& window) const {
+  Cell container{};
+  Cell rows{1, 1, 1, 1};
+  std::int64_t first = 0;
+  for (int axis = 0, entry = max_axes - plan_->axes; axis < plan_->axes; ++axis, ++entry) {
+    const int coordinate = window.corner[axis];
+    if (coordinate < low_[axis] || coordinate > high_[axis]) return;
+    const int extent = node_ != nullptr ? node_->extents[axis] : high_[axis] + 1;
+    container[entry] = floor_divide(coordinate, extent);
+    const int within = coordinate - container[entry] * extent;
+    first += within * steps_[entry];
+    rows[entry] = std::min(window.extents[axis], extent - within);
+  }
+  const Target target = tree_ != nullptr ? find_target(container, /*is_passive=*/true) : targets_[0];
+  first += target.first_index;
+  if (node_ != nullptr && node_->kind == NodeKind::bitmasked && plan_->use == TilePlan::Use::sums)
+    __builtin_prefetch(target.chunk + node_->plane + first / CHAR_BIT);
+  for (const Plane& plane : planes_) {
+    for (int a = 0; a < rows[0]; ++a) {
+      for (int b = 0; b < rows[1]; ++b) {
+        for (int c = 0; c < rows[2]; ++c) {
+          const std::int64_t cell = first + a * steps_[0] + b * steps_[1] + c * steps_[2];
+          __builtin_prefetch(target.chunk + plane.offset + cell * plane.unit);
+        }
+      }
+    }
   }
 }
 

@@ -20,6 +20,8 @@ class TileTransfer {
   void begin(const TilePlan& plan, const Resources& resources, TileLocks* locks, std::byte* own_array,
              const std::shared_ptr<MemoryBudget>& budget);
 
+  /// Starts to fetch the real cells of a window, or most of them, and changes nothing.
+  void prefetch(const Area& window) const;
   /// Fills the area with copies, or with empty sums.
   void open(std::byte* tile, const Area& area);
   /// Adds the sums that were reached to their cells, and skips the cells that do not exist. Throws MemoryError.

@@ -5,6 +5,7 @@
 #include <lacuna/runtime/trace/math.hpp>
 
 #include "tests/codegen/every_execution.hpp"
+#include "tests/support/threads.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -42,11 +43,12 @@ class LongSums : public ::testing::TestWithParam<int> {
                                         : ::testing::AssertionFailure() << "off by " << error;
   }
 
+  ManyThreads allowed;
   TestContext context{{.threads = GetParam()}};
 };
 
 // A large array is added to in place by a few threads, and through tiles by many.
-INSTANTIATE_TEST_SUITE_P(, LongSums, ::testing::Values(1, 3, 32));
+INSTANTIATE_TEST_SUITE_P(, LongSums, ::testing::Values(1, 3, 16));
 
 TEST_P(LongSums, FiftyMillionOnesAreAllCounted) {
   LACUNA_ONLY_ON(Device::cpu);

@@ -6,6 +6,7 @@
 
 #include "tests/codegen/every_execution.hpp"
 #include "tests/support/random_layout.hpp"
+#include "tests/support/threads.hpp"
 
 namespace lacuna::testing {
 namespace {
@@ -15,7 +16,7 @@ using Eigen::Vector2i, Eigen::Vector3f, Eigen::Vector3i;
 class PrivateMemory : public ::testing::Test {
  protected:
   /// With fewer, a short loop would add to a large array in place, on one thread.
-  static constexpr int many_threads = 32;
+  static constexpr int many_threads = 16;
 
   void SetUp() override { LACUNA_ONLY_ON(Device::cpu); }
 
@@ -34,6 +35,7 @@ class PrivateMemory : public ::testing::Test {
   static Vector3i corner(int index) { return {index / 4, index / 2 % 2, index % 2}; }
 
  private:
+  ManyThreads allowed_;
   Dice dice_{7};
 };
 
