@@ -21,7 +21,8 @@ lacuna_library(lacuna_io io file_format.cpp image.cpp input_file.cpp team.cpp
   output/field_pieces.cpp output/pvtu.cpp output/write_ply.cpp
   pictures/array_slice.cpp pictures/canvas.cpp pictures/field_slice.cpp pictures/palette.cpp
   restart/description.cpp restart/format.cpp restart/matching.cpp restart/restore.cpp restart/save.cpp
-  restart/deal_blocks.cpp restart/decode.cpp restart/encode.cpp restart/fragments.cpp restart/part_blocks.cpp restart/transfer.cpp
+  restart/deal_blocks.cpp restart/decode.cpp restart/encode.cpp restart/fragments.cpp restart/part_blocks.cpp
+  restart/stretch.cpp restart/transfer.cpp restart/verify.cpp
   vdb/archive.cpp vdb/array_field.cpp vdb/band_nodes.cpp vdb/footprint.cpp vdb/from_grid.cpp vdb/grid_parts.cpp
   vdb/header.cpp vdb/level_set.cpp vdb/reservation.cpp vdb/to_grid.cpp vdb/vdb.cpp
   ../core/platform/forked_exit.cpp)

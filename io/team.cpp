@@ -40,6 +40,21 @@ void Team::run_on_first(const std::function<void()>& work) const {
   });
 }
 
+void Team::in_turn(const std::function<void(Packet&)>& work) const {
+  Packet baton;
+  if (cluster_ == nullptr) return work(baton);
+  cluster_->ranks.begin("reading a file in turn");
+  for (int turn = 0; turn < size(); ++turn) {
+    Packets outgoing;
+    run([&] {
+      if (turn != rank()) return;
+      work(baton);
+      if (turn + 1 < size()) outgoing[turn + 1].swap(baton);
+    });
+    for (auto& incoming : cluster_->ranks.exchange(std::move(outgoing))) baton.swap(incoming.second);
+  }
+}
+
 Packet Team::gather_bytes(std::span<const std::byte> own) const {
   if (cluster_ == nullptr) return packet_of(own);
   cluster_->ranks.check();

@@ -31,6 +31,9 @@ class Team {
   /// The work is not collective, and may fail on some ranks only.
   void run(const std::function<void()>& work) const;
   void run_on_first(const std::function<void()>& work) const;
+  /// Runs the work on one rank after another. Each gets the packet that the one before left, and the first an empty
+  /// one.
+  void in_turn(const std::function<void(distributed::Packet& baton)>& work) const;
 
   [[nodiscard]] bool any(bool flag) const { return cluster_ != nullptr ? cluster_->ranks.any(flag) : flag; }
 

@@ -3,35 +3,46 @@
 #include <algorithm>
 
 #include "io/restart/format.hpp"
+#include "io/restart/stretch.hpp"
 
 namespace lacuna::detail::restart {
 namespace {
 
 class Decoder {
  public:
-  Decoder(TreeStorage& tree, InputFile& file, const Team& team)
-      : tree_(tree), structure_(tree.structure()), file_(file), is_alone_(team.size() == 1) {
-    const std::int64_t stretch = divide_up(file.size() - file.position(), team.size());
-    stretch_begin_ = file.position() + team.rank() * stretch;
-    stretch_end_ = stretch_begin_ + stretch;
-  }
+  Decoder(TreeStorage& tree, const InputFile& file, Stretch& stretch)
+      : tree_(tree), structure_(tree.structure()), file_(file), stretch_(stretch) {}
 
-  void read_tree() {
+  /// Returns false if the stretch ended before the tree did.
+  bool read_tree() {
     tree_.topology_changed() = true;
     read_node(0, 0, {{{0, 1}}});
-    if (file_.position() != file_.size() - checksum_bytes) file_.refuse_as_damaged("the tree ends at the wrong place");
+    if (!has_stopped_ && stretch_.position() != file_.size() - checksum_bytes)
+      file_.refuse_as_damaged("the tree ends at the wrong place");
+    return !has_stopped_;
   }
 
  private:
-  /// Calls `read`, and tells whether this rank keeps what that has read.
-  bool read_and_keep(const auto& read) {
-    const std::int64_t begin = is_alone_ ? 0 : file_.position();  // asking is a system call
+  /// Calls `read` unless the stretch is used up, and tells whether that has read the whole of its block.
+  bool read_block(const auto& read) {
+    has_stopped_ = has_stopped_ || stretch_.is_used_up();
+    if (has_stopped_) return false;
+    const std::size_t start = stretch_.mark();
     read();
-    return is_alone_ || (begin < stretch_end_ && file_.position() >= stretch_begin_);
+    if (!has_stopped_) stretch_.drop_since(start);
+    return !has_stopped_;
+  }
+
+  template <class T>
+  T read_number() {
+    T number{};
+    stretch_.read(&number, sizeof number);
+    return number;
   }
 
   /// `reached` are the node's cells in this block that lie in active cells of its parent.
   void read_node(int index, BlockNumber block, const ActiveCells& reached) {
+    if (has_stopped_) return;
     const NodeInfo& node = tree_.node(index);
     if (node.kind == NodeKind::hash) return read_hash(index);
     if (node.kind == NodeKind::pointer) return read_pointer(index, block, reached);
@@ -49,7 +60,7 @@ class Decoder {
 
   BitList read_bits(int node) {
     BitList bits(tree_.node(node).block_cells);
-    file_.read(bits.bytes().data(), std::ssize(bits.bytes()));
+    stretch_.read(bits.bytes().data(), std::ssize(bits.bytes()));
     return bits;
   }
 
@@ -71,39 +82,41 @@ class Decoder {
 
   void read_pointer(int node, BlockNumber block, const ActiveCells& reached) {
     BlockNumber* const slots = tree_.slots(node, {block, 0});
+    const std::size_t active_mask = stretch_.mark();
     BitList active = read_bits(node);
     require_reached(ActiveCells::of(active), reached);
     if (structure_.shared_blocks > 1) {
-      BitList interior(0);
-      const bool keeps = read_and_keep([&] { interior = read_bits(node); });
-      interior.for_each_set([&](std::int64_t cell) {
+      const std::size_t interior_mask = stretch_.mark();
+      read_bits(node).for_each_set([&](std::int64_t cell) {
         if (active.test(cell)) file_.refuse_as_damaged("a cell is both active and interior");
-        if (keeps) slots[cell] = static_cast<BlockNumber>(Inactive::interior);
+        slots[cell] = static_cast<BlockNumber>(Inactive::interior);
+        stretch_.clear_bit(interior_mask, cell);
       });
     }
     active.for_each_set([&](std::int64_t cell) {
-      if (!read_and_keep([&] { read_children(node, tree_.activate_slot(node, slots[cell])); }))
-        tree_.reset_cells(node, {block, cell}, 1, Inactive::background);
+      if (read_block([&] { read_children(node, tree_.activate_slot(node, slots[cell])); }))
+        stretch_.clear_bit(active_mask, cell);
     });
   }
 
   void read_hash(int index) {
-    const NodeInfo& node = tree_.node(index);
     std::optional<Cell> last;
-    for (auto count = file_.number<std::uint64_t>(); count > 0; --count) {
-      Cell cell{};
-      file_.read(cell.data(), structure_.axes * sizeof(int));
-      bool is_in_place = last < cell;
-      for (int axis = 0; axis < structure_.axes; ++axis)
-        is_in_place = is_in_place && cell[axis] >= node.low[axis] && cell[axis] <= node.high[axis];
-      if (!is_in_place) file_.refuse_as_damaged("a cell of a hash node is out of place");
-      last = cell;
-      if (!read_and_keep([&] { read_hashed_cell(index, cell); })) tree_.deactivate(index, cell, Inactive::background);
-    }
+    const std::size_t place_of_count = stretch_.mark();
+    auto count = read_number<std::uint64_t>();
+    while (count > 0 && read_block([&] { read_hashed_cell(index, last); })) --count;
+    stretch_.overwrite(place_of_count, count);
   }
 
-  void read_hashed_cell(int index, const Cell& cell) {
-    const auto slot = file_.number<Slot>();
+  void read_hashed_cell(int index, std::optional<Cell>& last) {
+    const NodeInfo& node = tree_.node(index);
+    Cell cell{};
+    stretch_.read(cell.data(), structure_.axes * sizeof(int));
+    bool is_in_place = last < cell;
+    for (int axis = 0; axis < structure_.axes; ++axis)
+      is_in_place = is_in_place && cell[axis] >= node.low[axis] && cell[axis] <= node.high[axis];
+    if (!is_in_place) file_.refuse_as_damaged("a cell of a hash node is out of place");
+    last = cell;
+    const auto slot = read_number<Slot>();
     if (slot == Slot::active) {
       read_children(index, tree_.activate(index, cell).block);
     } else if (slot == Slot::interior && structure_.shared_blocks > 1) {
@@ -120,9 +133,9 @@ class Decoder {
       std::byte* const plane = tree_.values(index, component, {block, 0});
       for (const auto& [begin, end] : active.runs) {
         if (field.stride == bytes) {
-          file_.read(plane + begin * bytes, (end - begin) * bytes);
+          stretch_.read(plane + begin * bytes, (end - begin) * bytes);
         } else {
-          for (std::int64_t cell = begin; cell < end; ++cell) file_.read(plane + cell * field.stride, bytes);
+          for (std::int64_t cell = begin; cell < end; ++cell) stretch_.read(plane + cell * field.stride, bytes);
         }
         require_legal(index, plane + begin * field.stride, end - begin);
       }
@@ -151,14 +164,18 @@ class Decoder {
 
   TreeStorage& tree_;
   const Structure& structure_;
-  InputFile& file_;
-  bool is_alone_;
-  std::int64_t stretch_begin_;
-  std::int64_t stretch_end_;
+  const InputFile& file_;
+  Stretch& stretch_;
+  bool has_stopped_ = false;
 };
 
 }  // namespace
 
-void decode_tree(TreeStorage& tree, InputFile& file, const Team& team) { Decoder(tree, file, team).read_tree(); }
+void decode_tree(TreeStorage& tree, InputFile& file, const Team& team) {
+  team.in_turn([&](distributed::Packet& baton) {
+    Stretch stretch(file, team, baton);
+    if (!stretch.is_empty()) baton = stretch.baton(Decoder(tree, file, stretch).read_tree());
+  });
+}
 
 }  // namespace lacuna::detail::restart

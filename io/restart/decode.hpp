@@ -8,8 +8,8 @@ namespace lacuna::detail::restart {
 
 /// Fills an empty tree that has the file's layout. Whatever the bytes, it keeps the tree's invariants or throws.
 ///
-/// The file has no index, so each rank of the team reads all of it, and keeps the blocks that overlap its own stretch
-/// of the bytes. Two ranks may keep the same block. This is not collective.
+/// Collective. Each rank reads one stretch of the bytes, and keeps the blocks in it. Two ranks may each get a part of a
+/// block that has others below it.
 void decode_tree(TreeStorage& tree, InputFile& file, const Team& team);
 
 }  // namespace lacuna::detail::restart

@@ -30,6 +30,12 @@ class Checksum {
  public:
   Checksum() { XXH3_64bits_reset(&state_); }
   void add(std::string_view bytes) { XXH3_64bits_update(&state_, bytes.data(), bytes.size()); }
+  /// Goes on from the checksum of another process, where xxHash's constants have another address.
+  void resume(const Checksum& other) {
+    const unsigned char* const constants = state_.extSecret;
+    state_ = other.state_;
+    state_.extSecret = constants;
+  }
   [[nodiscard]] std::uint64_t value() const { return XXH3_64bits_digest(&state_); }
 
  private:

@@ -10,6 +10,7 @@
 #include "io/restart/format.hpp"
 #include "io/restart/part_blocks.hpp"
 #include "io/restart/transfer.hpp"
+#include "io/restart/verify.hpp"
 #include "io/team.hpp"
 #include "snode/gpu/residency.hpp"
 
@@ -26,19 +27,6 @@ std::uint32_t read_version(InputFile& file) {
   return found;
 }
 
-std::uint64_t verified_checksum(InputFile& file) {
-  constexpr std::int64_t piece = 256 << 10;
-  const std::int64_t position = file.position();
-  Checksum checksum;
-  file.seek(0);
-  for (std::int64_t left = file.size() - checksum_bytes; left > 0; left -= piece)
-    checksum.add(file.bytes(std::min(left, piece)));
-  if (file.number<std::uint64_t>() != checksum.value())
-    file.refuse("its checksum is wrong, so it is truncated or damaged");
-  file.seek(position);
-  return checksum.value();
-}
-
 /// A file that has been found whole, and to fit a tree.
 class CheckedFile {
  public:
@@ -46,7 +34,7 @@ class CheckedFile {
               const Team& team)
       : file_(path), team_(team) {
     const std::uint32_t version = read_version(file_);
-    checksum_ = verified_checksum(file_);
+    verify_checksum(file_, team_);
     std::string description(file_.string());
     cell_sizes_ = take_cell_sizes(description, file_);
     if (description == describe(tree.structure(), version)) return;
@@ -59,13 +47,6 @@ class CheckedFile {
     const TreeAccess access(*saved_->tree, Use::write, TreeAccess::host_only);
     decode_tree(*saved_->tree, file_, team_);
     require_room(*saved_->tree, tree.structure(), matches_, file_);
-  }
-
-  /// Each rank opens the path for itself, and may find its own disk there, or a file that has just been replaced.
-  void require_same_on_all_ranks() const {
-    const std::vector<std::uint64_t> checksums = team_.gather(std::vector{checksum_});
-    if (std::ranges::count(checksums, checksum_) != team_.size())
-      file_.refuse("the ranks have different files of that name; put it in a folder that they share");
   }
 
   /// The tree is empty. Call this once.
@@ -85,7 +66,6 @@ class CheckedFile {
  private:
   InputFile file_;
   Team team_;
-  std::uint64_t checksum_ = 0;
   std::map<int, double> cell_sizes_;
   std::shared_ptr<LayoutState> saved_;  // null if the layouts are the same
   std::vector<NodeMatch> matches_;
@@ -107,7 +87,6 @@ void restore_tree(const std::filesystem::path& path, const TreeHandle& tree, con
   });
   std::unique_ptr<CheckedFile> file;
   team.run([&] { file = std::make_unique<CheckedFile>(path, storage, options, team); });
-  file->require_same_on_all_ranks();
 
   tree.clear();
   try {

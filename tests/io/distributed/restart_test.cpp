@@ -1,4 +1,5 @@
 #include <csignal>
+#include <fstream>
 #include <numeric>
 
 #include "tests/io/distributed/ring.hpp"
@@ -17,6 +18,15 @@ const std::array<Nodes, 7> layouts{
     [](const Node<2>& root) { return root.dense(2).bitmasked(2).pointer(3).bitmasked(2).pointer(2).bitmasked(2); },
     [](const Node<2>& root) { return root.hash().bitmasked(16); },
     [](const Node<2>& root) { return root.hash(); }};
+
+/// What this thread has read through system calls.
+std::int64_t bytes_read() {
+  std::ifstream counters("/proc/thread-self/io");
+  std::string name;
+  std::int64_t count = -1;
+  counters >> name >> count;
+  return count;
+}
 
 class DistributedRestart : public ::testing::Test {
  protected:
@@ -193,6 +203,33 @@ TEST_F(DistributedRestart, PassesThroughRanksThatCouldNotHoldIt) {
     save_tree(copy, part);
   });
   EXPECT_TRUE(read_file(copy) == read_file(path));
+}
+
+TEST_F(DistributedRestart, EachRankReadsOnlyItsShare) {
+  if (bytes_read() < 0) GTEST_SKIP() << "this system does not count what a thread reads";
+  const auto make = [](const Machine& machine, bool is_hashed) {
+    Layout<3> layout;
+    const Node<3> blocks = is_hashed ? layout.root().hash().pointer(5) : layout.root().pointer(3).pointer(6);
+    const auto u = blocks.dense(8).place<int>("u");
+    return std::pair(machine.finalize(layout), u);
+  };
+  std::vector<int> numbers(128UL * 128 * 128);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  for (const bool is_hashed : {false, true}) {
+    const auto [tree, u] = make({alone}, is_hashed);
+    u.write_box({{0, 0, 0}, {128, 128, 128}}, numbers);
+    save_tree(path, tree);
+    const auto share = static_cast<double>(std::filesystem::file_size(path)) / most_ranks;
+    on_ranks(most_ranks, [&](Context& context, BasicCluster& cluster) {
+      Tree<3> part = make({context, &cluster}, is_hashed).first;
+      const std::int64_t before = bytes_read();
+      restore_tree(path, part);
+      EXPECT_LT(bytes_read() - before, 2.25 * share) << "once for the checksum, and once for the blocks";
+      EXPECT_LT(part.bytes_held(), 1.75 * share);
+      save_tree(copy, part);
+    });
+    EXPECT_TRUE(read_file(copy) == read_file(path));
+  }
 }
 
 TEST_F(DistributedRestart, RefusesADamagedFileOnAllRanksAndKeepsTheTree) {
