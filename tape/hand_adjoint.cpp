@@ -1,6 +1,7 @@
 // Kernel::adjoint.
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
+#include "runtime/launch/launch_distribution.hpp"
 #include "tape/backward_pass.hpp"
 #include "tape/tape_state.hpp"
 #include "tape/ties.hpp"
@@ -61,6 +62,7 @@ void Launch::run_adjoint() {
     fail("the adjoint of {} cannot be recorded; launch it in a custom_gradient's backward", arguments.describe());
   const std::shared_ptr<const CompiledKernel> found = state_->launcher->cache().find(trace);
   const CompiledKernel& kernel = *found;
+  if (LaunchDistribution* const ranks = distribution_of(arguments)) ranks->study(kernel, trace);
   for (const Touch& touch : touches_of(kernel.footprint, arguments.resources())) {
     if (role_of(touch.datum) == Role::gradient)
       fail("{} uses {}, which its adjoint would change", arguments.describe(), describe(touch.datum));
