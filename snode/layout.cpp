@@ -1,6 +1,6 @@
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
-#include "snode/storage/cell_sizes.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 namespace {
@@ -80,7 +80,7 @@ FieldHandle NodeHandle::place_differentiable(const std::string& name, ElementLay
 
 std::shared_ptr<LayoutState> make_private_tree(Structure arranged, const std::shared_ptr<ContextState>& context) {
   auto layout = std::make_shared<LayoutState>(LayoutState{arranged, true});
-  layout->tree = std::make_shared<TreeWithCellSizes>(std::move(arranged), context, layout);
+  layout->tree = std::make_shared<TreeStorage>(std::move(arranged), context, layout);
   return layout;
 }
 
@@ -101,7 +101,7 @@ TreeHandle::TreeHandle(const NodeHandle& root, Context& context) {
   if (root.layout && root.layout->finalized) fail("the layout is already finalized; build another for a second tree");
   Structure structure = open_structure(root);
   structure.arrange();
-  root.layout->tree = std::make_shared<TreeWithCellSizes>(std::move(structure), Internals::of(context), root.layout);
+  root.layout->tree = std::make_shared<TreeStorage>(std::move(structure), Internals::of(context), root.layout);
   TreeStorage& tree = *root.layout->tree;
   for (int field = 0; field < std::ssize(tree.structure().fields); ++field) {
     Derivative* const derivative = tree.derivative(field);

@@ -265,7 +265,7 @@ std::string describe(const Structure& structure, std::uint32_t version) {
 std::string describe_cell_sizes(const TreeStorage& tree) {
   std::string text;
   for (int number = 0; const int field : saved_fields(tree.structure())) {
-    const double size = cell_size_of(tree, field);
+    const double size = tree.cell_size(field);
     if (size != 0) text += fmt::format("{}{} {}\n", cell_size_words, number, size);
     ++number;
   }
@@ -293,7 +293,7 @@ std::map<int, double> take_cell_sizes(std::string& text, const InputFile& file) 
 
 void set_cell_sizes(TreeStorage& tree, const std::map<int, double>& sizes) {
   for (int number = 0; const int field : saved_fields(tree.structure())) {
-    if (const auto found = sizes.find(number++); found != sizes.end()) set_cell_size(tree, field, found->second);
+    if (const auto found = sizes.find(number++); found != sizes.end()) tree.set_cell_size(field, found->second);
   }
 }
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "io/input_file.hpp"
-#include "snode/storage/cell_sizes.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail::restart {
 

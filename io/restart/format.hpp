@@ -14,7 +14,7 @@ namespace lacuna::detail::restart {
 
 /// The first and the last bytes reveal a file that was damaged by a transfer in text mode.
 inline constexpr std::string_view signature{"\x89LCTREE\r\n\x1a\n\0", 12};
-inline constexpr std::uint32_t latest_version = 2;
+inline constexpr std::uint32_t latest_version = 3;
 inline constexpr std::int64_t checksum_bytes = sizeof(std::uint64_t);
 
 /// The state of a hash node's cell.

@@ -36,7 +36,7 @@ class CheckedFile {
     const std::uint32_t version = read_version(file_);
     verify_checksum(file_, team_);
     std::string description(file_.string());
-    cell_sizes_ = take_cell_sizes(description, file_);
+    if (version >= 3) cell_sizes_ = take_cell_sizes(description, file_);
     if (description == describe(tree.structure(), version)) return;
 
     // The file's bytes follow its own blocks, so they go to a tree with its own layout first.
@@ -59,7 +59,7 @@ class CheckedFile {
     transfer(*saved->tree, tree, matches_);
     for (const NodeMatch& nodes : matches_) {
       for (const FieldMatch& field : nodes.fields)
-        set_cell_size(tree, field.target, cell_size_of(*saved->tree, field.saved));
+        tree.set_cell_size(field.target, saved->tree->cell_size(field.saved));
     }
   }
 

@@ -6,7 +6,7 @@
 #include "io/vdb/footprint.hpp"
 #include "io/vdb/header.hpp"
 #include "snode/gpu/residency.hpp"
-#include "snode/storage/cell_sizes.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 namespace {

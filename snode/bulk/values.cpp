@@ -10,8 +10,8 @@
 #include "snode/bulk/node_cells.hpp"
 #include "snode/gpu/gpu_cell_set.hpp"
 #include "snode/gpu/gpu_cells.hpp"
-#include "snode/storage/cell_sizes.hpp"
 #include "snode/storage/changes.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail {
 namespace {

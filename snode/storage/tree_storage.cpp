@@ -61,7 +61,8 @@ TreeStorage::TreeStorage(Structure structure, std::shared_ptr<ContextState> cont
     : structure_(std::move(structure)),
       context_(std::move(context)),
       layout_(std::move(layout)),
-      serial_(context_->next_serial()) {
+      serial_(context_->next_serial()),
+      cell_sizes_(structure_.fields.size()) {
   for (int field = 0; field < std::ssize(structure_.fields); ++field) {
     const FieldInfo& info = structure_.fields[field];
     if (info.role == Role::value || info.members == 0) continue;

@@ -53,6 +53,14 @@ class LACUNA_EXPORT TreeStorage {
   /// Null unless the field is a gradient or a tangent, and the first member of its element.
   [[nodiscard]] Derivative* derivative(int field);
 
+  /// The side of a level set's cells, which goes with the field's values to copies and to files. It is 0 if nothing has
+  /// given the field one, and NaN if a file has said that its cells are not cubes.
+  [[nodiscard]] double cell_size(int field) const { return cell_sizes_[field]; }
+  /// A size of 0 changes nothing.
+  void set_cell_size(int field, double size) {
+    if (size != 0) cell_sizes_[field] = size;
+  }
+
   /// Where the cell is read from: a shared block, if a pointer above it is inactive.
   [[nodiscard]] Place find(int node_index, const Cell& cell) const;
   [[nodiscard]] bool is_active(int node_index, const Cell& cell) const;
@@ -110,7 +118,8 @@ class LACUNA_EXPORT TreeStorage {
   std::weak_ptr<LayoutState> layout_;
   std::uint64_t serial_;
   Watchers watchers_;
-  std::map<int, Derivative> derivatives_;  // by field
+  std::map<int, Derivative> derivatives_;        // by field
+  std::vector<std::atomic<double>> cell_sizes_;  // likewise
   std::deque<Pool> pools_;
   std::map<int, HashTable> tables_;  // by node
   std::atomic<bool> topology_changed_ = false;
@@ -138,6 +147,9 @@ struct LayoutState {
 
 /// The same with the structure of `model`, and distributed if that is.
 [[nodiscard]] std::shared_ptr<LayoutState> make_tree_like(const TreeStorage& model);
+
+inline double cell_size_of(const FieldHandle& field) { return field.tree()->cell_size(field.index); }
+inline void set_cell_size(const FieldHandle& field, double size) { field.tree()->set_cell_size(field.index, size); }
 
 inline bool has_gradient(const FieldHandle& field) {
   return field.tree()->structure().fields[field.index].gradient >= 0;

@@ -7,8 +7,8 @@
 #include "core/tracing.hpp"
 #include "snode/bulk/interior.hpp"
 #include "snode/bulk/prune.hpp"
-#include "snode/storage/cell_sizes.hpp"
 #include "snode/storage/distribution.hpp"
+#include "snode/storage/tree_storage.hpp"
 
 namespace lacuna::detail::level_sets {
 namespace {

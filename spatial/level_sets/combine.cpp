@@ -1,4 +1,4 @@
-#include "snode/storage/cell_sizes.hpp"
+#include "snode/storage/tree_storage.hpp"
 #include "spatial/level_sets/redistance.hpp"
 #include "spatial/level_sets/seams.hpp"
 

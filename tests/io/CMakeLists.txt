@@ -14,6 +14,7 @@ lacuna_test(io EVERY_DEVICE
   LIBRARIES Lacuna::io lacuna::openvdb reference_grid PNG::PNG)
 lacuna_embed(test_io restart_version_1 ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/version_1.tree)
 lacuna_embed(test_io restart_version_2 ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/version_2.tree)
+lacuna_embed(test_io restart_version_3 ${CMAKE_CURRENT_SOURCE_DIR}/fixtures/version_3.tree)
 set_source_files_properties(vdb_types_test.cpp PROPERTIES COMPILE_OPTIONS -fvisibility=default)
 
 lacuna_test(files

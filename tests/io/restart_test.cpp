@@ -14,6 +14,8 @@ extern "C" const char restart_version_1[];
 extern "C" const std::int64_t restart_version_1_size;
 extern "C" const char restart_version_2[];
 extern "C" const std::int64_t restart_version_2_size;
+extern "C" const char restart_version_3[];
+extern "C" const std::int64_t restart_version_3_size;
 
 namespace lacuna::testing {
 namespace {
@@ -49,6 +51,7 @@ class Restart : public ::testing::Test {
   std::filesystem::path path = folder / "state.tree";
   EveryNode all{context};
   std::string version_1{restart_version_1, static_cast<std::size_t>(restart_version_1_size)};
+  std::string version_3{restart_version_3, static_cast<std::size_t>(restart_version_3_size)};
 };
 
 TEST_F(Restart, AFileOfVersion1Opens) {
@@ -63,13 +66,20 @@ TEST_F(Restart, AFileOfVersion2Opens) {
   expect_filled();
 }
 
+TEST_F(Restart, AFileOfVersion3OpensWithItsCellSize) {
+  write_file(path, version_3);
+  restore_tree(path, all.tree);
+  expect_filled();
+  EXPECT_TRUE(throws<UsageError>([&] { (void)enclosed_volume(all.distance, {.cell_size = 1}); }, "0.25"));
+}
+
 TEST_F(Restart, FilesOfEachVersionOpenInAnotherLayout) {
   Layout<2> layout;
   const auto wind = layout.root().dense({6, 9}).place<Eigen::Vector2d>("wind");
   const Node<2> cells = layout.root().hash().pointer(2).bitmasked(3);
   const auto distance = cells.place<float>("signed distance", {.background = 3, .interior = -3});
   Tree<2> tree = layout.finalize(context);
-  for (const std::string& bytes : {version_1, std::string(restart_version_2, restart_version_2_size)}) {
+  for (const std::string& bytes : {version_1, std::string(restart_version_2, restart_version_2_size), version_3}) {
     write_file(path, bytes);
     restore_tree(path, tree, {.allow_extra_fields = true});
     EXPECT_EQ(wind.read({4, 7}), Eigen::Vector2d(1, 2));
