@@ -1,11 +1,11 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <string>
 
 #include "core/array/array_shape.hpp"
 #include "core/context_state.hpp"
+#include "core/shared_slot.hpp"
 
 namespace lacuna::detail {
 
@@ -40,7 +40,7 @@ class LACUNA_EXPORT ArrayIdentity : public ArrayShape {
   [[nodiscard]] bool is_placeholder() const { return is_placeholder_; }
 
   /// The notes that the race checks of loops that write this array keep from one launch to the next.
-  std::atomic<std::shared_ptr<KeptRaceNotes>> race_notes;
+  SharedSlot<KeptRaceNotes> race_notes;
 
  protected:
   /// Throws UsageError if no array can have this shape and these options.

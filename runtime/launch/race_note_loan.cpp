@@ -74,7 +74,7 @@ int RaceNoteLoan::bind_marks(int resource) {
 }
 
 void RaceNoteLoan::give_back() {
-  for (auto& [home, notes] : borrowed_) home->store(std::move(notes));
+  for (auto& [home, notes] : borrowed_) home->exchange(std::move(notes));
   borrowed_.clear();
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/recorder.hpp"
+#include "core/shared_slot.hpp"
 #include "runtime/module/race_notes.hpp"
 #include "runtime/trace/arguments.hpp"
 
@@ -36,7 +37,7 @@ class RaceNoteLoan {
   void give_back();
 
  private:
-  using Home = std::atomic<std::shared_ptr<KeptRaceNotes>>;
+  using Home = SharedSlot<KeptRaceNotes>;
 
   KeptRaceNotes& borrow(const Resource& checked);
   int bind(const Resource& checked, Datum& notes, ScalarType type);

@@ -8,6 +8,7 @@
 #include <lacuna/snode/handles.hpp>
 
 #include "core/context_state.hpp"
+#include "core/shared_slot.hpp"
 #include "snode/storage/block_lists.hpp"
 #include "snode/storage/distribution.hpp"
 #include "snode/storage/hash_table.hpp"
@@ -95,7 +96,7 @@ class LACUNA_EXPORT TreeStorage {
   void reset_cells(int node_index, Place first, std::int64_t count, Inactive fill);
 
   /// The notes that the race checks of loops that write this tree keep from one launch to the next.
-  [[nodiscard]] std::atomic<std::shared_ptr<KeptRaceNotes>>& race_notes() { return race_notes_; }
+  [[nodiscard]] SharedSlot<KeptRaceNotes>& race_notes() { return race_notes_; }
 
   /// Whoever activates or deactivates a cell that has children sets this. It makes the block lists stale.
   [[nodiscard]] std::atomic<bool>& topology_changed() { return topology_changed_; }
@@ -123,7 +124,7 @@ class LACUNA_EXPORT TreeStorage {
   std::deque<Pool> pools_;
   std::map<int, HashTable> tables_;  // by node
   std::atomic<bool> topology_changed_ = false;
-  std::atomic<std::shared_ptr<KeptRaceNotes>> race_notes_;
+  SharedSlot<KeptRaceNotes> race_notes_;
   BlockLists lists_{*this};
   std::unique_ptr<GpuTree> gpu_;
   std::unique_ptr<Distribution> distribution_;
