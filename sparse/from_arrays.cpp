@@ -49,7 +49,7 @@ template <class T>
 int to_index(T number, std::int64_t triplet, std::string_view role) {
   constexpr auto end = static_cast<T>(std::int64_t{1} << std::min(std::numeric_limits<T>::digits, 31));
   if (number >= 0 && number < end && number == std::floor(number)) return static_cast<int>(number);
-  fail("the {} of triplet {} is {}; it must be a whole number from 0 to below {}", role, triplet, number, end);
+  fail("the {} of triplet {} is {}; it must be a whole number from 0 to below {:.0f}", role, triplet, number, end);
 }
 
 }  // namespace

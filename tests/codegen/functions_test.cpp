@@ -136,5 +136,14 @@ TEST_F(FunctionGradients, NothingPassesThroughBits) {
   expect_gradient(launching([&] { loss += bit_cast<double>(x[0]) * power_of_two(); }), {2});
 }
 
+#ifdef __aarch64__
+TEST(Neon, MultipliesFourFloatsAtOnce) {
+  Context context;
+  const Array<float> x(context, 64);
+  const auto square = kernel(context, "square", [&] { for_each(x, [&](Int i) { x[i] = x[i] * x[i]; }); });
+  EXPECT_THAT(square.listing(Listing::assembly), ::testing::ContainsRegex("fmul.v[0-9]+\\.4s"));
+}
+#endif
+
 }  // namespace
 }  // namespace lacuna::testing

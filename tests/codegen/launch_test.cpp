@@ -131,11 +131,6 @@ TEST_F(Launches, AListingShowsTheDevicesCodeAndRunsNothing) {
   EXPECT_THAT(wave.listing(Listing::llvm),
               ::testing::ContainsRegex(on_cuda() ? "fmul float" : "fmul <(8|16) x float>"));
   EXPECT_THAT(wave.listing(Listing::assembly), HasSubstr(on_cuda() ? ".entry task_0" : "Sleef_"));
-#ifdef __aarch64__
-  if (!on_cuda()) {
-    EXPECT_THAT(wave.listing(Listing::assembly), ::testing::ContainsRegex("fmul.v[0-9]+\\.4s"));  // NEON
-  }
-#endif
   EXPECT_THAT(x.to_vector(), Each(0));
 }
 

@@ -1,5 +1,5 @@
 // What every back end must get right.
-#include <thread>
+#include <future>
 
 #include "tests/solvers/support.hpp"
 #include "tests/support/device_vector.hpp"
@@ -177,12 +177,13 @@ TEST_P(Solving, SolvesFromSeveralThreadsAtOnce) {
   for (const Factorization method : methods) {
     Solver solver = make(method);
     ASSERT_TRUE(is_ok(solver.compute(a)));
-    std::vector<std::jthread> threads;
+    std::vector<std::future<void>> threads;
     threads.reserve(4);
     for (int k = 0; k < 4; ++k) {
       const Dense x = random_dense(random, a.rows(), 3);
-      threads.emplace_back([&, x] { EXPECT_TRUE(same(solver.solve(a * x), x, 1e-12)); });
+      threads.push_back(std::async(std::launch::async, [&, x] { EXPECT_TRUE(same(solver.solve(a * x), x, 1e-12)); }));
     }
+    for (std::future<void>& thread : threads) thread.get();
   }
 }
 

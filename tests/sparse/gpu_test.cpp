@@ -1,5 +1,5 @@
 // What is particular to matrices on a GPU. The reference is a CPU context.
-#include <thread>
+#include <future>
 
 #include "core/entry_log.hpp"
 #include "tests/support/device.hpp"
@@ -197,15 +197,17 @@ TEST_F(OnAGpu, ThreadsMayShareAMatrixThatIsNotPreparedYet) {
   const Triplets triplets = random_triplets(random, 40, 30, 300);
   const Dense expected = dense(40, 30, triplets);
   for (const Sparse& a : {ArrayTriplets(gpu, triplets).build(40, 30), Sparse::from_triplets(gpu, 40, 30, triplets)}) {
-    std::vector<std::jthread> threads;
+    std::vector<std::future<void>> threads;
     threads.reserve(4);
     for (int k = 0; k < 4; ++k) {
-      threads.emplace_back([&, x = random_dense(random, 30, 2), y = random_dense(random, 40, 2)] {
-        EXPECT_TRUE(same(a * x, expected.lazyProduct(x)));
-        EXPECT_TRUE(same(a.transpose_times(y), expected.transpose().lazyProduct(y)));
-        EXPECT_TRUE(same(dense(a), expected));
-      });
+      threads.push_back(
+          std::async(std::launch::async, [&, x = random_dense(random, 30, 2), y = random_dense(random, 40, 2)] {
+            EXPECT_TRUE(same(a * x, expected.lazyProduct(x)));
+            EXPECT_TRUE(same(a.transpose_times(y), expected.transpose().lazyProduct(y)));
+            EXPECT_TRUE(same(dense(a), expected));
+          }));
     }
+    for (std::future<void>& thread : threads) thread.get();
   }
 }
 
