@@ -9,7 +9,7 @@ declare -A equivalents=(
   [cmake]='cmake|CMake 3.25 or later'
   [ninja-build]='ninja|Ninja'
   [ccache]='ccache|ccache (optional)'
-  [pkg-config]='pkg-config|pkg-config'
+  [pkg-config]='pkgconf|pkg-config'
   [libeigen3-dev]='eigen|Eigen 3.4 or 5'
   [libtbb-dev]='tbb-devel|oneTBB 2021.8 or later'
   [libfmt-dev]='fmt|fmt 9 or later'
@@ -73,7 +73,7 @@ install_from_conda() {
   local compilers
   compilers=$conda_folder/bin/$(uname -m)-conda-linux-gnu
   export PATH=$conda_folder/bin:$PATH CC=$compilers-gcc CXX=$compilers-g++ CMAKE_PREFIX_PATH=$conda_folder
-  export LDFLAGS=-Wl,-rpath,$conda_folder/lib,-rpath-link,$conda_folder/lib
+  export PKG_CONFIG=$conda_folder/bin/pkgconf LDFLAGS=-Wl,-rpath,$conda_folder/lib,-rpath-link,$conda_folder/lib
 }
 
 # The user may have installed them in any way, so the script goes on, and CMake names what it cannot find.
