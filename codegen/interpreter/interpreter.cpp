@@ -64,8 +64,11 @@ class Interpreter {
   };
 
   void carry_out_removals() {
-    for (const auto& [resource, removal, cell] : std::exchange(removals_, {}))
-      resources_.remove(resource, removal, cell);
+    for (const auto& [resource, removal, coordinates] : std::exchange(removals_, {})) {
+      Cell cell{};
+      std::ranges::copy(coordinates, cell.begin());
+      resources_.remove(resource, removal, {&cell, 1});
+    }
   }
 
   [[nodiscard]] Words get(const Values& values) const {

@@ -10,6 +10,21 @@ double seconds_between(Profiler::Clock::time_point start, Profiler::Clock::time_
   return std::chrono::duration<double>(end - start).count();
 }
 
+std::vector<std::string> describe_loops(const Module& module, const Arguments& arguments) {
+  std::vector<std::string> loops;
+  for (const Task& task : module.tasks) {
+    if (task.kind == Task::Kind::serial) continue;
+    std::string& text = loops.emplace_back(task.strategy);
+    for (std::size_t at = text.find('@'); at != std::string::npos; at = text.find('@', at)) {
+      std::size_t digits = 0;
+      const std::string name = arguments.resources().describe(std::stoi(text.substr(at + 1), &digits));
+      text.replace(at, 1 + digits, name);
+      at += name.size();
+    }
+  }
+  return loops;
+}
+
 }  // namespace
 
 Timeline& Profiler::timeline() {
@@ -17,35 +32,42 @@ Timeline& Profiler::timeline() {
   return *timeline_;
 }
 
-void Profiler::count_launch(const std::string& kernel, Clock::time_point start) {
+/// A kernel may find its module compiled already, under another name.
+Profiler::Row& Profiler::row_of(const Module& module, const Arguments& arguments) {
+  const auto [row, is_new] = kernels_.try_emplace(arguments.kernel());
+  if (is_new) loops_[row->first] = describe_loops(module, arguments);
+  return *row;
+}
+
+void Profiler::count_launch(const Module& module, const Arguments& arguments, Clock::time_point start) {
   const Clock::time_point end = Clock::now();
   Timeline& events = timeline();
   const std::scoped_lock lock(mutex_);
-  auto& [name, totals] = *kernels_.try_emplace(kernel).first;
+  auto& [name, totals] = row_of(module, arguments);
   ++totals.launches;
   totals.seconds += seconds_between(start, end);
   events.add(name.c_str(), Timeline::Category::kernel, start, end);
 }
 
-void Profiler::count_compile(const std::string& kernel, Clock::time_point start, std::vector<std::string> loops) {
+void Profiler::count_compile(const Module& module, const Arguments& arguments, Clock::time_point start) {
   const Clock::time_point end = Clock::now();
   const double seconds = seconds_between(start, end);
   ++context_.counters().kernels_compiled;
   context_.counters().compile_seconds += seconds;
   Timeline& events = timeline();
   const std::scoped_lock lock(mutex_);
-  auto& [name, totals] = *kernels_.try_emplace(kernel).first;
+  auto& [name, totals] = row_of(module, arguments);
   ++totals.compiles;
   totals.compile_seconds += seconds;
-  loops_[kernel] = std::move(loops);
+  loops_[name] = describe_loops(module, arguments);
   events.add(name.c_str(), Timeline::Category::compile, start, end);
 }
 
-GpuTimer::Sample* Profiler::count_gpu_launch(const std::string& kernel) {
-  GpuTimer::Sample* const sample = gpu_timer_.count_launch(kernel);
+GpuTimer::Sample* Profiler::count_gpu_launch(const Module& module, const Arguments& arguments) {
+  GpuTimer::Sample* const sample = gpu_timer_.count_launch(arguments.kernel());
   Timeline& events = timeline();
   const std::scoped_lock lock(mutex_);
-  auto& [name, totals] = *kernels_.try_emplace(kernel).first;
+  auto& [name, totals] = row_of(module, arguments);
   ++totals.launches;
   if (events.is_on()) {
     const Clock::time_point now = Clock::now();

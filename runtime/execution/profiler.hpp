@@ -8,6 +8,8 @@
 
 #include "core/timeline.hpp"
 #include "runtime/execution/gpu_timer.hpp"
+#include "runtime/module/module.hpp"
+#include "runtime/trace/arguments.hpp"
 
 namespace lacuna::detail {
 
@@ -19,10 +21,10 @@ class Profiler {
   explicit Profiler(ContextState& context) : context_(context), gpu_timer_(context) {}
 
   /// Each counts a launch or a compile that began at `start` and has just ended.
-  void count_launch(const std::string& kernel, Clock::time_point start);
-  void count_compile(const std::string& kernel, Clock::time_point start, std::vector<std::string> loops);
+  void count_launch(const Module& module, const Arguments& arguments, Clock::time_point start);
+  void count_compile(const Module& module, const Arguments& arguments, Clock::time_point start);
   /// The callers of these two hold a Gpu::Lock. The first returns what GpuTimer::count_launch does.
-  [[nodiscard]] GpuTimer::Sample* count_gpu_launch(const std::string& kernel);
+  [[nodiscard]] GpuTimer::Sample* count_gpu_launch(const Module& module, const Arguments& arguments);
   [[nodiscard]] GpuTimer& gpu_timer() { return gpu_timer_; }
 
   [[nodiscard]] std::vector<KernelProfile> read();
@@ -30,6 +32,10 @@ class Profiler {
   void reset();
 
  private:
+  using Row = std::pair<const std::string, KernelProfile>;
+
+  /// The caller holds the mutex.
+  Row& row_of(const Module& module, const Arguments& arguments);
   void collect_gpu_times();
   [[nodiscard]] Timeline& timeline();
 

@@ -250,7 +250,7 @@ void GpuExecutor::run(const CompiledKernel& kernel, const Arguments& arguments) 
                            .faults_raised = faults_.counter(),
                            .blocks_finished = blocks_finished_.data(),
                            .locals = locals_.data()};
-  GpuTimer::Sample* const sample = profiler_.count_gpu_launch(arguments.kernel());
+  GpuTimer::Sample* const sample = profiler_.count_gpu_launch(kernel.module, arguments);
   for (std::size_t index = 0; index < kernel.module.tasks.size(); ++index) {
     TaskRun(*this, kernel, kernel.module.tasks[index], arguments, head).run((*kernel.gpu_functions)[index], sample);
   }

@@ -104,7 +104,7 @@ bool GpuReplay::try_run(Gpu& gpu, const GpuExecutor& executor, Profiler& profile
 
   for (const auto& [kernel, arguments] : launches_) {
     prepare_changes(kernel.footprint, arguments.resources());
-    (void)profiler.count_gpu_launch(arguments.kernel());
+    (void)profiler.count_gpu_launch(kernel.module, arguments);
   }
   gpu.repeat_batch();
   return true;

@@ -18,21 +18,6 @@ std::array<std::uint64_t, 6> key_of(const Trace& trace) {
 }
 
 /// A task's strategy knows resources by their numbers, as in "@2".
-std::vector<std::string> describe_loops(const Module& module, const Arguments& arguments) {
-  std::vector<std::string> loops;
-  for (const Task& task : module.tasks) {
-    if (task.kind == Task::Kind::serial) continue;
-    std::string& text = loops.emplace_back(task.strategy);
-    for (std::size_t at = text.find('@'); at != std::string::npos; at = text.find('@', at)) {
-      std::size_t digits = 0;
-      const std::string name = arguments.resources().describe(std::stoi(text.substr(at + 1), &digits));
-      text.replace(at, 1 + digits, name);
-      at += name.size();
-    }
-  }
-  return loops;
-}
-
 }  // namespace
 
 bool KernelCache::Variant::serves(const Trace& trace) const {
@@ -170,7 +155,7 @@ void KernelCache::build(const CompiledKernel& kernel, const Arguments& arguments
     kernel.gpu_functions = std::move(functions);
     std::string().swap(module.ptx);
   }
-  profiler_.count_compile(arguments.kernel(), start, describe_loops(module, arguments));
+  profiler_.count_compile(module, arguments, start);
   ++kernel.traced->builds;
   kernel.is_built = true;
 }

@@ -109,7 +109,7 @@ void Launcher::execute(const CompiledKernel& kernel, const Arguments& arguments,
   } else {
     executor.run(kernel.module, arguments, faults);
   }
-  profiler_.count_launch(arguments.kernel(), start);
+  profiler_.count_launch(kernel.module, arguments, start);
   if (faults.raised) FaultNames(arguments).throw_for(faults.first);
 }
 

@@ -25,12 +25,17 @@ void Resources::prepare_writes() const {
   }
 }
 
-void Resources::remove(int index, Removal removal, std::span<const int> cell) const {
+void Resources::remove(int index, Removal removal, std::span<Cell> cells) const {
   const TreeAccess access(tree(index), Use::write, TreeAccess::host_only);
   const int owner = structure(index).owner_of(list[index].node);
-  const Cell local = *node(index).from_origin(cell);
-  if (removal == Removal::whole_list) return tree(index).clear_list(owner, local);
-  tree(index).deactivate(owner, local, removal == Removal::to_interior ? Inactive::interior : Inactive::background);
+  const Cell origin = node(index).origin;
+  for (Cell& cell : cells) {
+    for (int axis = 0; axis < max_axes; ++axis) cell[axis] = axis < list[index].axes ? cell[axis] - origin[axis] : 0;
+  }
+  if (removal != Removal::whole_list)
+    return tree(index).deactivate(owner, cells,
+                                  removal == Removal::to_interior ? Inactive::interior : Inactive::background);
+  for (const Cell& cell : cells) tree(index).clear_list(owner, cell);
 }
 
 }  // namespace lacuna::detail

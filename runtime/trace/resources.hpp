@@ -45,8 +45,8 @@ struct Resources {
   /// array is const, or shares memory with another array, which would hide races.
   void prepare_writes() const;
 
-  /// Carries out a `deactivate`, for a cell that is inside the layout.
-  void remove(int index, Removal removal, std::span<const int> cell) const;
+  /// Carries out a `deactivate` for each of the cells, which are inside the layout. It changes `cells`.
+  void remove(int index, Removal removal, std::span<Cell> cells) const;
 };
 
 }  // namespace lacuna::detail

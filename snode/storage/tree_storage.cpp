@@ -23,6 +23,17 @@ struct Split {
     }
   }
 
+  /// The `index` of another cell, or -1 if that has another parent.
+  [[nodiscard]] std::int64_t index_of_sibling(const NodeInfo& node, const Cell& cell) const {
+    std::int64_t found = 0;
+    for (int axis = 0; axis < max_axes; ++axis) {
+      const std::int64_t within = cell[axis] - std::int64_t{parent[axis]} * node.extents[axis];
+      if (within < 0 || within >= node.extents[axis]) return -1;
+      found = found * node.extents[axis] + within;
+    }
+    return found;
+  }
+
   [[nodiscard]] Place in(const NodeInfo& node, Place container) const {
     return {container.block, container.index * node.container_cells + index};
   }
@@ -232,6 +243,28 @@ void TreeStorage::deactivate(int node_index, const Cell& cell, Inactive fill) {
     place = find(node_index, cell);
   }
   reset_cells(node_index, place, 1, fill);
+}
+
+/// The first cell in each container makes that container ready. The others are reset in runs, with no further walk.
+void TreeStorage::deactivate(int node_index, std::span<const Cell> cells, Inactive fill) {
+  const NodeInfo& info = node(node_index);
+  for (auto next = cells.begin(); next != cells.end();) {
+    const Cell& first = *next++;
+    deactivate(node_index, first, fill);
+    if (node_index == 0 || info.kind == NodeKind::hash) continue;
+    const Split split(info, first);
+    const auto index_of_next = [&] { return next != cells.end() ? split.index_of_sibling(info, *next) : -1; };
+    std::int64_t index = index_of_next();
+    if (index < 0) continue;
+    const Place place = find(node_index, first);
+    while (index >= 0) {
+      const std::int64_t start = index;
+      std::int64_t count = 0;
+      for (; index == start + count; index = index_of_next()) ++count, ++next;
+      if (!is_shared(node_index, place))
+        reset_cells(node_index, {place.block, place.index - split.index + start}, count, fill);
+    }
+  }
 }
 
 void TreeStorage::deactivate_hashed(int node_index, const Cell& cell, Inactive fill) {

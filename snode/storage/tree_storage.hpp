@@ -77,6 +77,8 @@ class LACUNA_EXPORT TreeStorage {
 
   [[nodiscard]] int length(int node_index, const Cell& cell) const;
   void deactivate(int node_index, const Cell& cell, Inactive fill);
+  /// The same for each cell in turn, but much faster where neighbours follow each other.
+  void deactivate(int node_index, std::span<const Cell> cells, Inactive fill);
   void clear_list(int node_index, const Cell& cell);
   void clear();
 

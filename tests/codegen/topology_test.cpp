@@ -203,6 +203,33 @@ TEST_P(Topology, TheLaterOfTwoDeactivationsDecidesTheConstant) {
   for (int i = 0; i < 16; ++i) EXPECT_EQ(x.read(i), i % 2 == 0 ? 1 : -1) << i;
 }
 
+TEST_P(Topology, RemovalsInRunsAndAloneLeaveExactlyTheOtherCells) {
+  constexpr int reach = 21;
+  const auto goes = [](auto i, auto j) { return (i * i + j * j < 150) | ((3 * i + 7 * j) % 5 == 0); };
+  for (const Inactive fill : {Inactive::background, Inactive::interior}) {
+    Layout<2> layout;
+    const auto cells = layout.root().hash().pointer(2).bitmasked({3, 5});
+    const auto u = cells.place<float>("u", {.background = 3, .interior = -3});
+    const Tree<2> tree = layout.finalize(context);
+    // The rows from 0 on were never active.
+    run([&] { parallel_for(Box<2>{{-reach, -reach}, {0, reach}}, [&](Int i, Int j) { u(i, j) = 1; }); });
+    run([&] {
+      parallel_for(Box<2>{{-reach, -reach}, {reach, reach}},
+                   [&](Index<2> p) { if_(goes(p[0], p[1]), [&] { deactivate(cells, p, fill); }); });
+    });
+    std::int64_t left = 0;
+    for (int i = -reach; i < reach; ++i) {
+      for (int j = -reach; j < reach; ++j) {
+        const float constant = goes(i, j) && fill == Inactive::interior ? -3 : 3;
+        const bool stays = i < 0 && !goes(i, j);
+        left += stays ? 1 : 0;
+        ASSERT_EQ(u.read({i, j}), stays ? 1 : constant) << i << ", " << j;
+      }
+    }
+    EXPECT_EQ(tree.active_count(cells), left);
+  }
+}
+
 TEST(TopologyMisuse, IsRefused) {
   TestContext context;
   Layout<2> layout;

@@ -44,6 +44,8 @@ TEST(Profile, SaysHowEachLoopIsRunInTheNamesOfItsData) {
   kernel(context, "halve", [&] { for_each(u, [&](Int i) { u[i] = v[i / 2]; }); })();
   EXPECT_THAT(profile_loops(context, "halve"),
               ElementsAre(::testing::HasSubstr("field 'v': walk (not a constant step")));
+  kernel(context, "the same", [&] { for_each(v, [&](Int i) { v[i] = u[i / 2]; }); })();
+  EXPECT_THAT(profile_loops(context, "the same"), ElementsAre(::testing::HasSubstr("field 'u': walk")));
   EXPECT_THAT(profile_loops(context, "never launched"), IsEmpty());
 }
 
