@@ -15,7 +15,7 @@ lacuna_folder(numerics
   optimize/adam.cpp optimize/confirmation.cpp optimize/curvature.cpp optimize/lbfgs.cpp optimize/line_search.cpp
   optimize/objective.cpp optimize/optimize.cpp optimize/probe.cpp optimize/quasi_newton.cpp optimize/walk.cpp
   krylov/field_engine.cpp krylov/field_workspace.cpp
-  expressions/accumulate.cpp expressions/closeness.cpp expressions/field_leaf.cpp expressions/fields.cpp
+  expressions/accumulate.cpp expressions/closeness.cpp expressions/field_leaf.cpp expressions/fields.cpp expressions/interior_source.cpp
   expressions/fusion.cpp expressions/lazy.cpp expressions/moves.cpp expressions/reductions.cpp
   multigrid/aggregates.cpp multigrid/hierarchy.cpp multigrid/equation.cpp multigrid/pockets.cpp multigrid/poisson.cpp
   multigrid/poisson_system.cpp multigrid/small_levels.cpp)

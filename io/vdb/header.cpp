@@ -95,9 +95,12 @@ double cell_size_of(const GridBase& grid) {
   return grid.hasUniformVoxels() ? grid.voxelSize()[0] : NAN;
 }
 
-void set_cell_size(GridBase& grid, double cell_size) {
-  if (!(cell_size > 0) || cell_size == cell_size_of(grid)) return;
-  grid.insertMeta(cell_size_entry, openvdb::DoubleMetadata(cell_size));
+void set_cell_size(GridBase& grid, const VolumeHeader& header, double cell_size) {
+  if (!(cell_size > 0)) return;
+  if (!Internals::of(header.transform)) grid.setTransform(transform_of(VolumeTransform(cell_size)).copy());
+  const bool agrees =
+      grid.hasUniformVoxels() && static_cast<float>(grid.voxelSize()[0]) == static_cast<float>(cell_size);
+  if (agrees && cell_size_of(grid) == 0) grid.insertMeta(cell_size_entry, openvdb::DoubleMetadata(cell_size));
 }
 
 }  // namespace detail

@@ -17,8 +17,9 @@ void set_header(openvdb::GridBase& grid, const VolumeHeader& header);
 VolumeMetadata metadata_of(const openvdb::MetaMap& entries);
 openvdb::MetaMap entries_of(const VolumeMetadata& metadata);
 
-/// The side of a level set's cells, as in TreeStorage::cell_size. Set it after the header.
+/// The side of a level set's cells, as in TreeStorage::cell_size. Set it after the header, whose transform wins if it
+/// was given one.
 double cell_size_of(const openvdb::GridBase& grid);
-void set_cell_size(openvdb::GridBase& grid, double cell_size);
+void set_cell_size(openvdb::GridBase& grid, const VolumeHeader& header, double cell_size);
 
 }  // namespace lacuna::detail

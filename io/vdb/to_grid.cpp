@@ -190,7 +190,7 @@ openvdb::GridBase::Ptr to_grid(const FieldHandle& values, const VolumeHeader& he
     fail("field '{}' holds no floats, so it cannot be saved as half", values.name());
   openvdb::GridBase::Ptr grid = make_grid(std::string(grid_type_for(element).tree));
   set_header(*grid, header);
-  set_cell_size(*grid, cell_size_of(values));
+  set_cell_size(*grid, header, cell_size_of(values));
   const TreeAccess access(*values.tree(), Use::read, TreeAccess::host_only);
   fill_grid(values, *grid, reservation, static_cast<VdbValues*>(nullptr));
   return grid;

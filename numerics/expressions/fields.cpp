@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "core/tracing.hpp"
 #include "numerics/expressions/field_leaf.hpp"
+#include "numerics/expressions/interior_source.hpp"
 #include "numerics/expressions/total.hpp"
 #include "snode/bulk/cell_lists.hpp"
 
@@ -135,7 +136,9 @@ void store_cells(const char* name, const FieldHandle& target, const CellTerm& va
   const CellTerm term = cell_term_of(name, values);
   const CellUnion cells(name, *term, &target);
   const std::vector<FieldInfo>& fields = target.tree()->structure().fields;
+  const std::optional<InteriorSource> interior = InteriorSource::find(name, target, *term);
   launch(cells.context(), name, [&] {
+    if (interior) interior->check(*term);
     for (int node = 1; node < cells.nodes(); ++node)
       cells.for_each(node, [&](Variables cell) { record_activate(target.node(), cell); });
     cells.for_each(0, [&](Variables cell) {
@@ -148,6 +151,7 @@ void store_cells(const char* name, const FieldHandle& target, const CellTerm& va
       }
     });
   });
+  if (interior) interior->copy();
 }
 
 ArrayHandle reduce_cells(const char* name, Op combiner, const CellOperand& values, ElementType element) {

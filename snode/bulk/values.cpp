@@ -254,6 +254,33 @@ void copy_to_active_cells(const FieldHandle& target, const FieldHandle& source) 
   Parts(to.info, to.tree.lists().containers(to.node)).for_each(*to.tree.context(), copy);
 }
 
+std::optional<Cell> find_interior_cell(const FieldHandle& field) {
+  if (!has_interior(field)) return std::nullopt;
+  TreeStorage& tree = *field.tree();
+  if (tree.gpu() != nullptr) drop_gpu_lists(*tree.gpu());
+  const TreeAccess reading(tree, Use::read, TreeAccess::host_only);
+  const Point origin = widen(tree.node(field.node().index).origin);
+  const Interior interior = interior_of(tree, field.index, origin, 0);
+  if (interior.empty()) return std::nullopt;
+  Point found = interior.tiles.empty() ? Point{} : interior.tiles[0].begin;
+  interior.cells.for_each_in_turn(
+      [&](const Brick& brick) { found = interior.cells.shape().cell(brick.key, brick.mask.first()); });
+  return for_axes<int>([&](int axis) { return static_cast<int>(found[axis]); });
+}
+
+void copy_interior(std::string_view operation, const FieldHandle& target, const FieldHandle& source) {
+  TreeStorage& to = *target.tree();
+  TreeStorage& from = *source.tree();
+  require_undistributed(to, "an expression of level sets");
+  require_undistributed(from, "an expression of level sets");
+  announce_topology(operation, target.tree());
+  if (to.gpu() != nullptr) drop_gpu_lists(*to.gpu()), drop_gpu_lists(*from.gpu());
+  const TreeAccess writing(to, Use::write, TreeAccess::host_only);
+  std::optional<TreeAccess> reading;
+  if (&to != &from) reading.emplace(from, Use::read, TreeAccess::host_only);
+  match_topology(target, source, offset_between(from.node(source.node().index), to.node(target.node().index)), [] {});
+}
+
 void FieldHandle::fill(const void* value) const {
   const FieldView field(*this, "Field::fill");
   if (Distribution* const ranks = ranks_to_call(field.tree)) {

@@ -126,6 +126,15 @@ TEST_F(LevelSet, WithCellsThatAreNotCubesNeedsACellSize) {
   EXPECT_NEAR(enclosed_volume(volume.values, {.cell_size = 1}), 1.0 / 6, 1e-6);
 }
 
+TEST_F(LevelSet, AFileHasTheCellSizeAsItsVoxelSizeUnlessItsHeaderHasAnother) {
+  const Volume<float> volume = to_level_set(context, cube, {.voxel_size = 0.25});
+  const ScratchFolder folder;
+  write_vdb(folder / "cube.vdb", volume.values);
+  EXPECT_EQ(read_vdb(context, folder / "cube.vdb").header.transform.voxel_size(), Eigen::Vector3d::Constant(0.25));
+  write_vdb(folder / "cube.vdb", volume.values, {.kind = VolumeKind::level_set, .transform = VolumeTransform(0.5)});
+  EXPECT_NEAR(enclosed_volume(read_vdb(context, folder / "cube.vdb").values), 8 * enclosed_volume(volume.values), 1e-3);
+}
+
 TEST_F(LevelSet, BadInputIsNamed) {
   EXPECT_TRUE(refused({.voxel_size = 0}, "positive"));
   EXPECT_TRUE(refused({.voxel_size = NAN}, "positive"));

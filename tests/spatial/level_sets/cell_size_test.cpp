@@ -37,6 +37,20 @@ TEST_F(LevelSetCellSize, GoesToCopiesAndCombinations) {
   expect_disc(other.phi, 3);
 }
 
+TEST_F(LevelSetCellSize, GoesWithTheInteriorThroughAnExpression) {
+  sample_level_set(other.phi, cube<2>(60), sphere<2>(5, {20, 0}), {.cell_size = 0.5});
+  EXPECT_THROW(phi.clone().assign(min(phi, other.phi)), UsageError);
+  other.tree.clear();
+  other.phi.assign(phi - 0.5F);
+  expect_disc(other.phi, 5.5);
+  EXPECT_EQ(other.phi.read({0, 0}), -1.5);
+
+  Body<double, 2> precise{context, {.background = 2, .interior = -2}};
+  precise.phi.assign(cast<double>(phi));
+  EXPECT_NEAR(enclosed_volume(precise.phi), enclosed_volume(phi), 1e-3);
+  EXPECT_THROW((other.phi.assign(-phi), context.synchronize()), KernelError);
+}
+
 TEST_F(LevelSetCellSize, ComesFromTheFirstCallOnValuesThatWereWrittenByHand) {
   for (int n = 0; n < 24 * 24; ++n) {
     const Eigen::Vector2i cell(n / 24 - 12, n % 24 - 12);
