@@ -132,7 +132,8 @@ TEST_F(LevelSet, AFileHasTheCellSizeAsItsVoxelSizeUnlessItsHeaderHasAnother) {
   write_vdb(folder / "cube.vdb", volume.values);
   EXPECT_EQ(read_vdb(context, folder / "cube.vdb").header.transform.voxel_size(), Eigen::Vector3d::Constant(0.25));
   write_vdb(folder / "cube.vdb", volume.values, {.kind = VolumeKind::level_set, .transform = VolumeTransform(0.5)});
-  EXPECT_NEAR(enclosed_volume(read_vdb(context, folder / "cube.vdb").values), 8 * enclosed_volume(volume.values), 1e-3);
+  const Volume<float> doubled = read_vdb(context, folder / "cube.vdb");
+  EXPECT_TRUE(throws<UsageError>([&] { (void)enclosed_volume(doubled.values, {.cell_size = 0.25}); }, "cells of 0.5"));
 }
 
 TEST_F(LevelSet, BadInputIsNamed) {
