@@ -19,6 +19,19 @@ int count_in(std::string_view text, std::string_view part) {
   return count;
 }
 
+/// Where the floats that a kernel adds are loaded. From LLVM 21 on, a load does not say whether its word is a float.
+std::vector<std::size_t> loads_of_terms(const std::string& ptx) {
+  std::string sums;
+  for (std::size_t at = ptx.find("add.rn.f32"); at != std::string::npos; at = ptx.find("add.rn.f32", at + 1))
+    sums += ptx.substr(at, ptx.find(';', at) - at) + ',';
+  std::vector<std::size_t> loads;
+  for (std::size_t at = ptx.find("ld.global.nc."); at != std::string::npos; at = ptx.find("ld.global.nc.", at + 1)) {
+    const std::size_t target = ptx.find('%', at);
+    if (count_in(sums, ptx.substr(target, ptx.find(',', target) + 1 - target)) > 0) loads.push_back(at);
+  }
+  return loads;
+}
+
 class Ptx : public ::testing::Test {
  protected:
   void SetUp() override {
@@ -47,9 +60,10 @@ TEST_F(Ptx, AStencilIsOneRunOfLoadsWithNoBranchAndNoCall) {
     });
   });
   // A thread has a column of 8 cells: it loads that and its two ends once, and four cells beside each.
-  EXPECT_EQ(count_in(ptx, "ld.global.nc.f32"), 10 + 4 * 8);
+  const std::vector<std::size_t> loads = loads_of_terms(ptx);
+  ASSERT_EQ(std::ssize(loads), 10 + 4 * 8);
   EXPECT_EQ(count_in(ptx, " st.global.b32"), 8);
-  const std::size_t first = ptx.find("ld.global.nc.f32");
+  const std::size_t first = loads.front();
   EXPECT_THAT(ptx.substr(first, ptx.rfind(" st.global.b32") - first), Not(HasSubstr("bra")));
   EXPECT_THAT(ptx, HasSubstr(".minnctapersm 8"));
   EXPECT_THAT(ptx, Not(HasSubstr("call")));
