@@ -64,6 +64,8 @@ Values roots_of_squares(const Builder& builder, Value value) {
   if (const Values factors = builder.operands_if(Op::multiply, value); !factors.empty())
     return factors[0] == factors[1] ? Values{factors[0]} : Values{};
   const Values terms = builder.operands_if(Op::add, value);
+  // Eigen 5 adds a squared norm's imaginary part, which is zero.
+  if (!terms.empty() && builder.constant_of(terms[1]) == Word{0}) return roots_of_squares(builder, terms[0]);
   const Values first = terms.empty() ? Values{} : roots_of_squares(builder, terms[1]);
   const Values second = first.empty() ? Values{} : roots_of_squares(builder, terms[0]);
   return second.empty() ? Values{} : joined(first, second);
