@@ -45,12 +45,25 @@ std::vector<Face> outer_faces(const std::vector<Nodes>& tetrahedra) {
   return outer;
 }
 
-/// Each set of four nodes once.
+/// Each set of four nodes once. One that a term has in six orders is left out: those are the hinges at the six edges of
+/// a shell of four triangles.
 Tetrahedra distinct_elements(std::span<const std::span<const int>> terms) {
+  using Nodes = std::array<int, 4>;
+  constexpr int edges_of_tetrahedron = 6;
   Tetrahedra all;
   for (const std::span<const int> nodes : terms) {
-    for (std::size_t k = 0; k < nodes.size(); k += 4)
-      all.push_back(sorted(std::array{nodes[k], nodes[k + 1], nodes[k + 2], nodes[k + 3]}));
+    std::vector<std::pair<Nodes, Nodes>> orders;  // each element with its nodes sorted, and as it is
+    for (std::size_t k = 0; k < nodes.size(); k += 4) {
+      const Nodes element{nodes[k], nodes[k + 1], nodes[k + 2], nodes[k + 3]};
+      orders.emplace_back(sorted(element), element);
+    }
+    std::ranges::sort(orders);
+    orders.erase(std::ranges::unique(orders).begin(), orders.end());
+    for (auto first = orders.begin(); first != orders.end();) {
+      const auto last = std::find_if(first, orders.end(), [&](const auto& next) { return next.first != first->first; });
+      if (last - first != edges_of_tetrahedron) all.push_back(first->first);
+      first = last;
+    }
   }
   std::ranges::sort(all);
   all.erase(std::ranges::unique(all).begin(), all.end());

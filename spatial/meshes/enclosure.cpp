@@ -14,13 +14,13 @@ constexpr int probes_of_triangle = 4;
 /// Far enough from a sharp corner that a probe is still inside its own shell.
 constexpr double from_corner = 50 * hairline;
 
-bool holds(const Eigen::AlignedBox3d& outer, const Eigen::AlignedBox3d& inner) {
-  return (outer.min() - inner.min()).maxCoeff() <= from_corner && (inner.max() - outer.max()).maxCoeff() <= from_corner;
-}
-
 std::pair<int, int> shells_of(const Enclosure::Pair& pair) { return {pair.inner, pair.outer}; }
 
 }  // namespace
+
+bool holds(const Eigen::AlignedBox3d& outer, const Eigen::AlignedBox3d& inner) {
+  return (outer.min() - inner.min()).maxCoeff() <= from_corner && (inner.max() - outer.max()).maxCoeff() <= from_corner;
+}
 
 Enclosure::Enclosure(Context& context, const Shells& shells, const Pieces& pieces, const LoosePieces& loose)
     : context_(context), shells_(shells), is_outweighed_(shells.list.size()) {

@@ -13,6 +13,9 @@ struct LoosePieces {
   std::vector<Eigen::Vector3i> turned;  ///< to face out of the body
 };
 
+/// To within a twentieth of a cell.
+bool holds(const Eigen::AlignedBox3d& outer, const Eigen::AlignedBox3d& inner);
+
 class Enclosure {
  public:
   /// A shell, and one that faces the other way or has the same bounds.

@@ -102,19 +102,22 @@ void add_parts(TriangleMesh& mesh, Polygon triangle) {
 struct Parts {
   TriangleMesh mesh;
   std::vector<int> is_wall;
+  std::vector<int> is_cut;  // from a larger triangle
 };
 
 Parts split_along_cuts(const TriangleMesh& mesh, const CutLists& lists, const std::vector<bool>& is_wall) {
-  Parts parts{{mesh.points, {}}, {}};
+  Parts parts{{mesh.points, {}}, {}, {}};
   for (std::size_t index = 0; index < mesh.elements.size(); ++index) {
     const Eigen::Vector3i& corners = mesh.elements[index];
-    if (lists.starts[index] == lists.starts[index + 1]) {
+    const bool is_whole = lists.starts[index] == lists.starts[index + 1];
+    if (is_whole) {
       parts.mesh.elements.push_back(corners);
     } else {
       add_parts(parts.mesh, {{mesh.points[corners[0]], mesh.points[corners[1]], mesh.points[corners[2]]},
                              {lists.cuts.begin() + lists.starts[index], lists.cuts.begin() + lists.starts[index + 1]}});
     }
     parts.is_wall.resize(parts.mesh.elements.size(), index < is_wall.size() && is_wall[index] ? 1 : 0);
+    parts.is_cut.resize(parts.mesh.elements.size(), is_whole ? 0 : 1);
   }
   return parts;
 }
@@ -137,20 +140,25 @@ Bool is_buried_at(const Body& body, const Vector<double, 3>& place, const Vector
 ///
 /// All three places of a sliver may be within a hairline of the surface while its tip is deep inside, so a sliver is
 /// also probed more closely. Cracks leave many slivers whose winding numbers are near 1/2; those may stay.
-Bool is_buried(const Body& body, const Triangle<double>& triangle, const Bool& is_wall) {
+///
+/// A sliver along a sharp edge has the outside a hairline from both its sides, so a wall that is one is probed only in
+/// proportion to its width. But cuts leave slivers as thin as the rounding of a seam, and those get the whole hairline.
+Bool is_buried(const Body& body, const Triangle<double>& triangle, const Bool& is_wall, const Bool& is_cut) {
   constexpr double sliver_width = 0.1;
   const Vector<double, 3> u = edge_from(triangle, 0);
   const Vector<double, 3> v = edge_from(triangle, 1);
-  const Bool is_wide = magnitude<double, 3, 1>(u.cross(v)) > sliver_width * greater(magnitude(u), magnitude(v));
+  const Double width = magnitude<double, 3, 1>(u.cross(v)) / greater(magnitude(u), magnitude(v));
+  const Bool is_wide = width > sliver_width;
   const Vector<double, 3> normal = normal_of(triangle);
   Int exposed_places = 0;
   for_range(0, 3, [&](Int corner) {
     Vector<double, 3> weights;
     for (int k = 0; k < 3; ++k) weights[k] = select(corner == k, 0.6, 0.2);
     Bool is_covered = false;
-    for_range(0, select(is_wide, 1, 2), [&](Int attempt) {
-      is_covered = is_buried_at(body, triangle * weights, normal, select(attempt == 0, hairline, shortest_cut), is_wide,
-                                is_wall && (is_wide || attempt == 1));
+    for_range(0, select(is_wide, 1, select(is_wall && width > 0, 3, 2)), [&](Int attempt) {
+      const Double closer = select(attempt == 1, Double(shortest_cut), width * (hairline / sliver_width));
+      is_covered = is_buried_at(body, triangle * weights, normal, select(attempt == 0, Double(hairline), closer),
+                                is_wide, is_wall && (is_wide || is_cut || attempt > 0));
       if_(is_covered, [] { break_(); });
     });
     exposed_places += cast<int>(!is_covered);
@@ -163,10 +171,11 @@ std::vector<bool> find_buried(Context& context, const Parts& parts, const Body& 
   const Array<Eigen::Vector3d> points(context, parts.mesh.points);
   const Array<Eigen::Vector3i> triangles(context, parts.mesh.elements);
   const Array<int> is_wall(context, parts.is_wall);
+  const Array<int> is_cut(context, parts.is_cut);
   const Array<bool> flags(context, triangles.size());
   kernel(context, "(mesh burial)", [&] {
     for_each(triangles, [&](Int index) {
-      flags[index] = is_buried(body, gathered(points, triangles[index]), is_wall[index] != 0);
+      flags[index] = is_buried(body, gathered(points, triangles[index]), is_wall[index] != 0, is_cut[index] != 0);
     });
   })();
   return flags.to_vector();

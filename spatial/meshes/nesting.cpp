@@ -1,5 +1,8 @@
 #include "spatial/meshes/nesting.hpp"
 
+#include <map>
+#include <set>
+
 #include "spatial/disjoint_sets.hpp"
 
 namespace lacuna::detail::meshes {
@@ -12,11 +15,14 @@ class Nester {
         enclosure_(context, shells, pieces, loose),
         loose_(static_cast<int>(shells_.size())),
         roles_(shells_.size()),
+        repeats_(shells_.size()),
+        hosts_(shells_.size()),
         families_(shells_.size() + 1),
         cavities_(shells_.size() + 1) {
     find_depths();
     drop_repeats();
     join_families();
+    weigh_cavities();
     if (loose.as_given.empty()) return;
     // Loose pieces may close the holes of a shell, or line any number of cavities in an outer one.
     cavities_[loose_] = 2;
@@ -63,6 +69,7 @@ class Nester {
     for (const Enclosure::Pair& pair : enclosure_.pairs()) {
       if (rank(pair.inner) < rank(pair.outer) || !enclosure_.coincide(pair)) continue;
       roles_[pair.inner].is_repeat = true;
+      repeats_.unite(pair.inner, pair.outer);
       families_.unite(pair.inner, pair.outer);
     }
   }
@@ -72,17 +79,54 @@ class Nester {
     const auto is_host = [&](const Enclosure::Pair& pair) {
       return roles_[pair.inner].is_cavity && depths_[pair.outer] == depths_[pair.inner] - 1 && may_cover(pair);
     };
-    std::vector<bool> is_enclosed(shells_.size());
+    is_enclosed_.resize(shells_.size());
     for (const Enclosure::Pair& pair : enclosure_.pairs()) {
-      if (is_host(pair) && pair.is_wholly_within) is_enclosed[pair.inner] = true;
+      if (is_host(pair) && pair.is_wholly_within) is_enclosed_[pair.inner] = true;
     }
     for (const Enclosure::Pair& pair : enclosure_.pairs()) {
-      if (is_host(pair) && (pair.is_wholly_within || !is_enclosed[pair.inner])) families_.unite(pair.inner, pair.outer);
+      if (!is_host(pair) || (is_enclosed_[pair.inner] && !pair.is_wholly_within)) continue;
+      families_.unite(pair.inner, pair.outer);
+      hosts_[pair.inner].insert(repeats_.find(pair.outer));
     }
     for (int index = 0; index < loose_; ++index) {
       if (!roles_[index].is_cavity || roles_[index].is_repeat) continue;
-      cavities_[index] = is_enclosed[index] ? 1 : 2;
-      if (!is_enclosed[index] && depths_[index] == 1) families_.unite(index, loose_);
+      cavities_[index] = is_enclosed_[index] ? 1 : 2;
+      if (!is_enclosed_[index] && depths_[index] == 1) families_.unite(index, loose_);
+    }
+  }
+
+  /// Whether the bounds of each of the shells reach beyond those of every other.
+  [[nodiscard]] bool are_staggered(const std::set<int>& indices) const {
+    return std::ranges::none_of(indices, [&](int inner) {
+      return std::ranges::any_of(
+          indices, [&](int outer) { return outer != inner && holds(shells_[outer].bounds, shells_[inner].bounds); });
+    });
+  }
+
+  /// A cavity hollows all its hosts. But where staggered hosts have as many cavities at about one place, they are
+  /// hollow bodies that overlap, and each has its own.
+  void weigh_cavities() {
+    std::vector<int> kept(shells_.size());  // of each set of repeats
+    std::map<std::set<int>, std::vector<int>> cavities_of_hosts;
+    for (int index = 0; index < loose_; ++index) {
+      if (roles_[index].is_repeat) continue;
+      ++kept[repeats_.find(index)];
+      if (!hosts_[index].empty()) cavities_of_hosts[hosts_[index]].push_back(index);
+    }
+    for (const auto& [hosts, cavities] : cavities_of_hosts) {
+      int bodies = 0;
+      for (const int host : hosts) bodies += kept[host];
+      if (bodies < 2) continue;
+      const bool may_have_own = hosts.size() > 1 && are_staggered(hosts);
+      for (const int cavity : cavities) {
+        const Eigen::AlignedBox3d& own = shells_[cavity].bounds;
+        const auto is_twin = [&](int other) {
+          return own.contains(shells_[other].bounds.center()) && shells_[other].bounds.contains(own.center());
+        };
+        const bool hollows_one =
+            may_have_own && is_enclosed_[cavity] && std::ranges::count_if(cavities, is_twin) >= bodies;
+        roles_[cavity].weight = hollows_one ? 1 : bodies;
+      }
     }
   }
 
@@ -115,6 +159,9 @@ class Nester {
   int loose_;  // the loose pieces count as one more shell
   std::vector<Nesting::Role> roles_;
   std::vector<int> depths_;
+  DisjointSets repeats_;
+  std::vector<std::set<int>> hosts_;  // of each cavity, with one for each set of repeats
+  std::vector<bool> is_enclosed_;     // by a single host
   DisjointSets families_;
   std::vector<int> cavities_;  // how many each shell counts as
 };

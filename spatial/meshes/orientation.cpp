@@ -5,6 +5,7 @@
 #include <lacuna/tape/blocks.hpp>
 
 #include "spatial/meshes/nesting.hpp"
+#include "spatial/meshes/repeats.hpp"
 #include "spatial/meshes/sheets.hpp"
 
 namespace lacuna::detail::meshes {
@@ -44,6 +45,7 @@ struct Fate {
   bool is_dropped = false;
   bool is_wall = false;
   bool may_be_cavity = false;
+  int weight = 1;
 };
 
 std::vector<Fate> turn_pieces(Context& context, const TriangleMesh& mesh, Pieces& pieces) {
@@ -55,16 +57,22 @@ std::vector<Fate> turn_pieces(Context& context, const TriangleMesh& mesh, Pieces
   std::vector<Fate> fates(pieces.list.size(), {.layer = nesting.layer_of_loose});
   for (std::size_t index = 0; const Shell& shell : shells.list) {
     const Nesting::Role& role = nesting.roles[index++];
+    if (shell.is_back && role.is_repeat) continue;
     Piece& piece = pieces.list[shell.piece];
-    piece.is_reversed = shell.faces_out == role.is_cavity;
-    fates[shell.piece] = {role.layer, role.is_repeat, shell.volume > hairline * piece.area, role.is_cavity};
+    piece.is_reversed = (shell.faces_out != shell.is_back) == role.is_cavity;
+    fates[shell.piece] = {role.layer, role.is_repeat, shell.volume > hairline * piece.area, role.is_cavity,
+                          role.weight};
   }
-  const std::vector<bool> is_unbalanced = pieces.find_unbalanced();
+  std::vector<int> sealed;
+  for (int index = 0; index < std::ssize(fates); ++index) {
+    if (shells.is_loose[index] && escapes[index].front + escapes[index].back == 0 && !pieces.list[index].has_free_edge)
+      sealed.push_back(index);
+  }
+  const std::vector<bool> is_surplus = pieces.find_surplus(std::move(sealed));
   for (std::size_t index = 0; index < fates.size(); ++index) {
     if (!shells.is_loose[index] || !escapes[index].is_hidden()) continue;
-    const bool is_sealed = escapes[index].front + escapes[index].back == 0 && !pieces.list[index].has_free_edge;
-    fates[index].is_dropped = is_sealed && is_unbalanced[index];
-    fates[index].is_wall = fates[index].may_be_cavity = !fates[index].is_dropped;
+    fates[index].is_dropped = is_surplus[index];
+    fates[index].is_wall = fates[index].may_be_cavity = !is_surplus[index];
   }
   return fates;
 }
@@ -79,29 +87,41 @@ OrientedMesh oriented_body(Context& context, const TriangleMesh& mesh, Pieces pi
   for (int index = 0; index < std::ssize(mesh.elements); ++index) {
     const Fate& fate = fates[pieces.piece_of(index)];
     if (fate.is_dropped) continue;
-    layers[fate.layer].push_back(result.body.elements.emplace_back(pieces.triangle(index)));
+    std::vector<Eigen::Vector3i>& layer = layers[fate.layer];
+    layer.insert(layer.end(), fate.weight, result.body.elements.emplace_back(pieces.triangle(index)));
     if (may_have_cavity) result.is_wall.push_back(fate.is_wall);
   }
-  if (layers.size() == 1) return result;
+  if (layers.size() == 1 && layers.begin()->second.size() == result.body.elements.size()) return result;
   for (auto& [number, triangles] : layers) result.layers.push_back(std::move(triangles));
+  return result;
+}
+
+/// For a mesh with no strays.
+OrientedMesh oriented_pieces(Context& context, const TriangleMesh& mesh, Pieces pieces) {
+  std::vector<bool> is_sheet;
+  no_grad([&] { is_sheet = find_sheets(context, mesh, pieces); });
+  if (std::ranges::count(is_sheet, true) == 0) return oriented_body(context, mesh, std::move(pieces));
+
+  TriangleMesh body{mesh.points, {}};
+  std::vector<bool> is_two_sided;
+  std::vector<Eigen::Vector3i> sheets;
+  for (int index = 0; index < std::ssize(mesh.elements); ++index) {
+    const int piece = pieces.piece_of(index);
+    (is_sheet[piece] ? sheets : body.elements).push_back(mesh.elements[index]);
+    if (!is_sheet[piece]) is_two_sided.push_back(pieces.list[piece].is_two_sided);
+  }
+  OrientedMesh result = oriented_body(context, body, Pieces(*Internals::of(context), body, is_two_sided));
+  result.sheets = std::move(sheets);
   return result;
 }
 
 }  // namespace
 
 OrientedMesh oriented(Context& context, const TriangleMesh& mesh) {
-  Pieces pieces(*Internals::of(context), mesh);
-  std::vector<bool> is_sheet;
-  no_grad([&] { is_sheet = find_sheets(context, mesh, pieces); });
-  if (std::ranges::count(is_sheet, true) == 0) return oriented_body(context, mesh, std::move(pieces));
-
-  TriangleMesh body{mesh.points, {}};
-  std::vector<Eigen::Vector3i> sheets;
-  for (int index = 0; index < std::ssize(mesh.elements); ++index)
-    (is_sheet[pieces.piece_of(index)] ? sheets : body.elements).push_back(mesh.elements[index]);
-  OrientedMesh result = oriented_body(context, body, Pieces(*Internals::of(context), body));
-  result.sheets = std::move(sheets);
-  return result;
+  ContextState& state = *Internals::of(context);
+  if (Pieces pieces(state, mesh); !pieces.may_have_repeats()) return oriented_pieces(context, mesh, std::move(pieces));
+  const SiftedMesh sifted = without_repeats(state, mesh);
+  return oriented_pieces(context, sifted.mesh, Pieces(state, sifted.mesh, sifted.is_two_sided));
 }
 
 }  // namespace lacuna::detail::meshes

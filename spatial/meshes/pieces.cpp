@@ -6,13 +6,14 @@
 
 namespace lacuna::detail::meshes {
 
-Pieces::Pieces(ContextState& context, const TriangleMesh& mesh)
+Pieces::Pieces(ContextState& context, const TriangleMesh& mesh, const std::vector<bool>& is_two_sided)
     : mesh_(mesh),
       names_(weld(context, mesh.points)),
       piece_of_(mesh.elements.size(), -1),
       is_turned_(mesh.elements.size()) {
   std::vector<Links> links(mesh.elements.size());
   for_each_edge(half_edges(mesh.elements, names_), names_, [&](std::span<const HalfEdge> sides, std::size_t) {
+    may_have_repeats_ |= sides.size() > 2 || (sides.size() == 2 && third_name(sides[0]) == third_name(sides[1]));
     sides.size() == 2 ? join(sides[0], sides[1], links) : join_in_pairs(sides, links);
   });
   for (int seed = 0; seed < std::ssize(links); ++seed) {
@@ -26,7 +27,15 @@ Pieces::Pieces(ContextState& context, const TriangleMesh& mesh)
       list[piece].has_free_edge |= rim.size() == 1;
     }
   }
-  for (Piece& piece : list) follow_majority(piece);
+  for (Piece& piece : list) {
+    follow_majority(piece);
+    piece.is_two_sided = !is_two_sided.empty() && is_two_sided[piece.triangles[0]];
+  }
+}
+
+int Pieces::third_name(const HalfEdge& side) const {
+  const Eigen::Vector3i& corners = mesh_.elements[side.triangle];
+  return names_[corners[0] ^ corners[1] ^ corners[2] ^ side.from ^ side.to];
 }
 
 void Pieces::join(const HalfEdge& one, const HalfEdge& other, std::vector<Links>& links) const {
@@ -53,11 +62,7 @@ void Pieces::join_in_pairs(std::span<const HalfEdge> sides, std::vector<Links>& 
   };
   const auto indices = [](const HalfEdge& side) { return std::minmax({side.from, side.to}); };
   std::map<std::pair<int, int>, int> copies;  // of each triangle so far, by its first and third corners
-  const auto copy = [&](const HalfEdge& side) {
-    const Eigen::Vector3i& corners = mesh_.elements[side.triangle];
-    const int third = corners[0] ^ corners[1] ^ corners[2] ^ side.from ^ side.to;
-    return std::pair(copies[{names_[side.from], names_[third]}]++, 0);
-  };
+  const auto copy = [&](const HalfEdge& side) { return std::pair(copies[{names_[side.from], third_name(side)}]++, 0); };
   std::vector<HalfEdge> rim = join_groups(join_groups(sides, indices), copy);
   if (!rim.empty()) rims_.push_back(std::move(rim));
 }
@@ -84,10 +89,9 @@ void Pieces::follow_majority(Piece& piece) {
   double volume = 0;
   for (const int index : piece.triangles) {
     const Eigen::Vector3i corners = triangle(index);
-    const Eigen::Vector3d& first = mesh_.points[corners[0]];
-    const Eigen::Vector3d across = (mesh_.points[corners[1]] - first).cross(mesh_.points[corners[2]] - first);
-    (is_turned_[index] ? turned_area : kept_area) += across.norm();
-    volume += across.dot(first - origin);
+    const Eigen::Vector3d normal = across(mesh_, corners);
+    (is_turned_[index] ? turned_area : kept_area) += normal.norm();
+    volume += normal.dot(mesh_.points[corners[0]] - origin);
   }
   const bool is_clear = std::max(kept_area, turned_area) > clear_majority * std::min(kept_area, turned_area);
   const bool turns = is_clear || !piece.is_closed ? turned_area > kept_area : volume < 0;
@@ -111,15 +115,28 @@ int Pieces::direction(const HalfEdge& side) const {
   return names_[ends[0]] < names_[ends[1]] ? 1 : -1;
 }
 
-std::vector<bool> Pieces::find_unbalanced() const {
-  std::vector<bool> is_unbalanced(list.size());
-  for (const std::vector<HalfEdge>& rim : rims_) {
-    int balance = 0;
-    for (const HalfEdge& side : rim) balance += direction(side);
-    if (balance == 0) continue;
-    for (const HalfEdge& side : rim) is_unbalanced[piece_of_[side.triangle]] = true;
+std::vector<bool> Pieces::find_surplus(std::vector<int> candidates) const {
+  std::vector<int> balances(rims_.size());
+  std::vector<std::map<std::size_t, int>> shares(list.size());  // of each piece in the balances
+  for (std::size_t rim = 0; rim < rims_.size(); ++rim) {
+    for (const HalfEdge& side : rims_[rim]) {
+      balances[rim] += direction(side);
+      shares[piece_of_[side.triangle]][rim] += direction(side);
+    }
   }
-  return is_unbalanced;
+  const auto is_whole_balance = [&](const auto& share) { return balances[share.first] == share.second; };
+  const auto is_unbalanced = [&](const auto& share) { return balances[share.first] != 0; };
+  std::vector<bool> is_surplus(list.size());
+  std::ranges::sort(candidates, {}, [&](int piece) { return std::pair(list[piece].area, piece); });
+  for (const int piece : candidates) {
+    if (!std::ranges::all_of(shares[piece], is_whole_balance)) continue;
+    is_surplus[piece] = std::ranges::any_of(shares[piece], is_unbalanced);
+    for (const auto& [rim, share] : shares[piece]) balances[rim] = 0;
+  }
+  for (const int piece : candidates) {
+    if (std::ranges::any_of(shares[piece], is_unbalanced)) is_surplus[piece] = true;
+  }
+  return is_surplus;
 }
 
 }  // namespace lacuna::detail::meshes

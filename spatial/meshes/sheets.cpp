@@ -12,12 +12,6 @@ constexpr double least_flatness = 0.5;
 /// A sheet has other pieces beside less than this share of its rim. A wall of an open tube has them beside half.
 constexpr double most_joined_share = 0.3;
 
-/// As long as twice the area.
-Eigen::Vector3d across(const TriangleMesh& mesh, const Eigen::Vector3i& corners) {
-  const Eigen::Vector3d& first = mesh.points[corners[0]];
-  return (mesh.points[corners[1]] - first).cross(mesh.points[corners[2]] - first);
-}
-
 /// How wide a crack beside the piece may be, or 0 if the piece is not flat enough to be a sheet.
 double widest_crack(const TriangleMesh& mesh, const Pieces& pieces, const Piece& piece) {
   if (piece.is_closed || !piece.has_free_edge) return 0;

@@ -85,6 +85,11 @@ Shells::Shells(const TriangleMesh& given, const Pieces& pieces, const std::vecto
     }
     is_loose[index] = false;
     list.emplace_back(shell).is_hidden = !escapes.empty() && escapes[index].is_hidden();
+    if (!piece.is_two_sided) continue;
+    Shell back = list.back();
+    back.faces_out = !back.faces_out;
+    back.is_back = true;
+    list.push_back(back);
   }
 }
 

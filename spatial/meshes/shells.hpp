@@ -14,6 +14,7 @@ struct Shell {
   int first;  ///< of its triangles in `Shells::mesh`. The piece's own come before those that close its holes.
   int end;
   bool is_hidden = false;  ///< known only if some piece is open
+  bool is_back = false;    ///< of a two-sided piece, whose front is the shell before
 };
 
 struct Shells {

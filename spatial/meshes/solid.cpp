@@ -44,14 +44,12 @@ Double Solid::signed_distance(const Vector<double, 3>& query, const Double& reac
 Bool Solid::contains(const Vector<double, 3>& query, const Double& depth, const Double& distance) const {
   Bool inside = depth > 0;
   if (!exposed_) return inside;
-  // Rounding leaves gaps between bodies that abut. A buried wall between cavities differs by having no body beside it.
-  if_(!inside && distance > 2 * hairline, [&] {
+  // Rounding leaves gaps between bodies that abut, and films between cavities. What is beside the buried wall decides.
+  const bool has_walls = !mesh_.is_wall.empty();
+  if_((Bool(has_walls) || !inside) && distance > 2 * hairline, [&] {
     const Int leaf = nearest_leaf<double>(body_, query, hairline);
-    inside = leaf >= 0;
-    if (mesh_.is_wall.empty()) return;
-    if_(inside, [&] {
-      const Vector<double, 3> beside = query + 1.4 * hairline * (body_.face(leaf).normal + aside());
-      inside = body().holds(beside);
+    if_(leaf >= 0, [&] {
+      inside = has_walls ? body().holds(query + 1.4 * hairline * (body_.face(leaf).normal + aside())) : Bool(true);
     });
   });
   return inside;

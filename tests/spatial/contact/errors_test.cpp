@@ -117,6 +117,17 @@ TEST_F(NestedBodies, ASolidMayStartInsideAClothThatBends) {
   EXPECT_EQ(world.contact.pair_count(), 0);
 }
 
+TEST_F(NestedBodies, AShellOfFourTrianglesIsNoSolidThoughEachHingeHasAllItsNodes) {
+  const std::vector<Eigen::Vector4i> tetrahedron{{0, 1, 2, 3}};
+  Scene scene{{{0, 0, 0}, {9, 0, 0}, {0, 9, 0}, {0, 0, 9}}, boundary_of({context, tetrahedron}).to_vector()};
+  scene.add(particle({1, 2, 3}));
+  const World world(context, scene, plain);
+  add_term(world, "hinges", {{0, 1, 2, 3}, {0, 2, 3, 1}, {0, 3, 1, 2}, {1, 2, 0, 3}, {1, 3, 2, 0}, {2, 3, 0, 1}});
+  EXPECT_EQ(world.contact.pair_count(), 0);
+  add_term(world, "solid", tetrahedron);
+  EXPECT_TRUE(throws<UsageError>([&] { (void)world.energy.value(); }, "inside another solid"));
+}
+
 TEST_F(ContactErrors, RefuseAStartThatTouches) {
   const World touching(context, floor_and(particle({0, 0, 0})), plain);
   EXPECT_EQ(touching.energy.value(), INFINITY);

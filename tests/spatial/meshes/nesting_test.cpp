@@ -33,9 +33,17 @@ class Arrangement {
   }
 
   /// In random order, and with a quarter of the shells twice.
-  [[nodiscard]] TriangleMesh mesh() {
+  [[nodiscard]] TriangleMesh mesh(bool has_two_sided_bodies = false) {
     std::vector<Nested> shells = all_;
     std::ranges::copy_if(all_, std::back_inserter(shells), [&](const Nested&) { return random_() % 4 == 0; });
+    for (int index = 0; has_two_sided_bodies && index < std::ssize(all_); ++index) {
+      // The reverse of a body could pass for the host of whatever lies in it.
+      const auto meets = [&](const Nested& other) {
+        return other.bounds.intersects(all_[index].bounds) && !descends_from(all_[index], other);
+      };
+      if (all_[index].depth % 2 == 0 && std::ranges::count_if(all_, meets) == 1)
+        shells.emplace_back(all_[index]).faces_out = !all_[index].faces_out;
+    }
     std::ranges::shuffle(shells, random_);
     TriangleMesh mesh;
     for (const Nested& each : shells)
@@ -94,6 +102,27 @@ class Arrangement {
   std::vector<Nested> all_;
 };
 
+/// The same surface, with a tenth of its triangles again, facing either way, and all in random order.
+TriangleMesh with_strays(TriangleMesh mesh, unsigned seed) {
+  std::mt19937 random(seed);
+  for (std::size_t index = 0, given = mesh.elements.size(); index < given; ++index) {
+    if (random() % 10 != 0) continue;
+    mesh.elements.push_back(mesh.elements[index]);
+    if (random() % 4 != 0) mesh.elements.back().reverseInPlace();
+  }
+  std::ranges::shuffle(mesh.elements, random);
+  return mesh;
+}
+
+TriangleMesh two_sided(const TriangleMesh& mesh) { return joined(mesh, inside_out(mesh)); }
+
+TriangleMesh rounded_to_float(TriangleMesh mesh) {
+  for (Eigen::Vector3d& point : mesh.points) {
+    for (double& coordinate : point) coordinate = static_cast<float>(coordinate);
+  }
+  return mesh;
+}
+
 class NestedShells : public MeshToLevelSet {
  protected:
   /// The mesh is that of `truth`, turned.
@@ -117,6 +146,81 @@ TEST_F(NestedShells, RandomArrangementsHaveTheSignsOfTheirConstruction) {
     Arrangement truth(seed, 3);
     const TriangleMesh mesh = transformed(truth.mesh(), turn);
     expect_solid(seed % 2 == 0 ? mesh : unwelded(mesh), truth);
+  }
+}
+
+TEST_F(NestedShells, RandomDefectsChangeNoSign) {
+  for (int seed = 0; seed < (on_simulator() ? 1 : 40); ++seed) {
+    SCOPED_TRACE(seed);
+    Arrangement truth(100 + seed, 1 + seed % 3);
+    const TriangleMesh mesh = with_strays(rounded_to_float(transformed(truth.mesh(true), turn)), seed);
+    expect_solid(seed % 2 == 0 ? unwelded(mesh) : mesh, truth);
+  }
+}
+
+TEST_F(NestedShells, AStrayCopyOfATriangleChangesNothing) {
+  const Boxes halves{box({-4, -3, -3}, {0, 3, 3}), box({0, -3, -3}, {4, 3, 3})};
+  for (const Boxes& hollows : {inner, halves}) {
+    const TriangleMesh hollow = joined(mesh_of(outer), inside_out(mesh_of(hollows)));
+    const TriangleMesh surface = surface_of(outer, hollows);
+    for (int first = 12; first < std::ssize(hollow.elements); first += on_simulator() ? 24 : 2) {
+      SCOPED_TRACE(first);
+      TriangleMesh mesh = hollow;
+      for (int index = first; index < first + (on_simulator() ? 1 : 2); ++index) {
+        mesh.elements.emplace_back(hollow.elements[index].reverse());
+        expect_distances(mesh, surface);
+        expect_distances(unwelded(mesh), surface);
+      }
+    }
+  }
+}
+
+TEST_F(NestedShells, ACavityStaysThoughAWallDividesIt) {
+  const Boxes halves{box({-4, -3, -3}, {0.5, 3, 3}), box({0.5, -3, -3}, {4, 3, 3})};
+  TriangleMesh mesh = joined(mesh_of(outer), inside_out(mesh_of(halves)));
+  mesh.elements.erase(mesh.elements.begin() + 22, mesh.elements.begin() + 24);  // one side of the wall
+  expect_distances(unwelded(mesh), surface_of(outer, halves));
+}
+
+TEST_F(NestedShells, TwoSidedShellsNestInASoupToo) {
+  const TriangleMesh hollow = joined(mesh_of(outer), inside_out(mesh_of(inner)));
+  const TriangleMesh with_island = joined(hollow, cube_mesh(1.5));
+  for (const TriangleMesh& mesh : {joined(with_island, inside_out(cube_mesh(1.5))),
+                                   joined(with_island, inside_out(mesh_of(outer))), two_sided(with_island)}) {
+    expect_distances(mesh, with_island);
+    expect_distances(with_strays(unwelded(mesh), 1), with_island);
+  }
+}
+
+TEST_F(NestedShells, ACavityHollowsEveryBodyThatEnclosesIt) {
+  for (const Eigen::AlignedBox3d& second :
+       {box({-6, -6, -6}, {6, 6, 6}), outer[0].translated(Eigen::Vector3d(1e-2, 0, 0)),
+        outer[0].translated(Eigen::Vector3d(1, 0.5, 0))}) {
+    const Boxes bodies{outer[0], second};
+    expect_distances(joined(mesh_of(bodies), inside_out(mesh_of(inner))),
+                     joined(surface_of(bodies), inside_out(mesh_of(inner))));
+  }
+  const Boxes nested{outer[0], box({-6, -6, -6}, {6, 6, 6})};
+  expect_distances(joined(mesh_of(nested), inside_out(mesh_of(cavities))), surface_of(outer, cavities));
+  const Boxes overlapping{box({-7, -7, -7}, {1.5, 7, 7}), box({-1.5, -7, -7}, {7, 7, 7})};
+  expect_distances(joined(mesh_of(overlapping), inside_out(mesh_of(inner))), surface_of(outer, inner));
+}
+
+TEST_F(NestedShells, RoundingLeavesNoSeamInACavity) {
+  const auto halves_of = [](double half) {
+    return mesh_of({box({-half, -half, -half}, {0, half, half}), box({0, -half, -half}, {half, half, half})});
+  };
+  const TriangleMesh hollow = joined(cube_mesh(7), inside_out(cube_mesh(4)));
+  for (int seed = 0; seed < (on_simulator() ? 1 : 6); ++seed) {
+    SCOPED_TRACE(seed);
+    const Eigen::Affine3d motion(Eigen::AngleAxisd(seed, random_points(1, 1, seed)[0].normalized()));
+    for (TriangleMesh mesh :
+         {joined(halves_of(7), inside_out(cube_mesh(4))), joined(cube_mesh(7), inside_out(halves_of(4)))}) {
+      expect_distances(rounded_to_float(transformed(mesh, motion)), transformed(hollow, motion), 3e-3);
+      for (int n = 0; const Eigen::Vector3d& noise : random_points(std::ssize(mesh.points), 1e-5, seed))
+        mesh.points[n++] += noise;
+      expect_distances(transformed(mesh, motion), transformed(hollow, motion), 3e-3);
+    }
   }
 }
 
