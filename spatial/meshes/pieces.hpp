@@ -39,6 +39,8 @@ class Pieces {
   [[nodiscard]] int piece_of(int triangle) const { return piece_of_[triangle]; }
   /// The first point that is at the same place.
   [[nodiscard]] int name_of(int point) const { return names_[point]; }
+  /// Of the corner that is opposite the side.
+  [[nodiscard]] int third_name(const HalfEdge& side) const;
   /// For each edge that has some, the half-edges that are joined to no other.
   [[nodiscard]] const std::vector<std::vector<HalfEdge>>& rims() const { return rims_; }
   /// The two points of a half-edge, in the order that its piece now has.
@@ -59,8 +61,6 @@ class Pieces {
     std::array<std::pair<int, bool>, 3> to;
   };
 
-  /// Of the corner that is opposite the side.
-  [[nodiscard]] int third_name(const HalfEdge& side) const;
   void join(const HalfEdge& one, const HalfEdge& other, std::vector<Links>& links) const;
   void join_in_pairs(std::span<const HalfEdge> sides, std::vector<Links>& links);
   void flood(int seed, const std::vector<Links>& links);

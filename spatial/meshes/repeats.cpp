@@ -2,8 +2,10 @@
 
 #include <tbb/parallel_sort.h>
 
+#include <map>
 #include <numeric>
 
+#include "spatial/disjoint_sets.hpp"
 #include "spatial/meshes/pieces.hpp"
 
 namespace lacuna::detail::meshes {
@@ -11,6 +13,8 @@ namespace {
 
 /// What holds for this share of a patch's area holds for the patch.
 constexpr double nearly_all = 0.75;
+/// In radians: triangles that leave an edge at less than this to each other lie in one plane.
+constexpr double least_angle = 1e-3;
 
 /// The copies of one triangle. In each list the likeliest strays come last.
 struct Copies {
@@ -73,6 +77,7 @@ class Sifter {
   Sifter(ContextState& context, const TriangleMesh& mesh)
       : given_(mesh),
         distinct_(context, mesh),
+        all_copies_(distinct_.copies),
         patches_(context, distinct_.mesh),
         branches_(patches_.list.size()),
         is_two_sided_(patches_.list.size()) {
@@ -103,7 +108,75 @@ class Sifter {
     return sifted;
   }
 
+  /// For each triangle: whether it lies between two-sided blocks. Nothing tells which copies belong to which block, but
+  /// without such walls the blocks are one two-sided shell.
+  [[nodiscard]] std::vector<bool> find_walls() const {
+    DisjointSets groups(branches_.size());
+    for (const std::vector<HalfEdge>& rim : patches_.rims()) {
+      for (const HalfEdge& side : rim)
+        groups.unite(patches_.piece_of(rim[0].triangle), patches_.piece_of(side.triangle));
+    }
+    std::map<int, std::vector<int>> members;
+    for (int patch = 0; patch < std::ssize(branches_); ++patch) {
+      if (!branches_[patch].empty()) members[groups.find(patch)].push_back(patch);
+    }
+    std::vector<int> layers(branches_.size());
+    for (int patch = 0; patch < std::ssize(layers); ++patch) layers[patch] = count_layers(patch);
+    std::vector<bool> is_wall(given_.elements.size());
+    for (const auto& [group, patches] : members) {
+      const int least = layers[std::ranges::min(patches, {}, [&](int patch) { return layers[patch]; })];
+      const auto is_face_or_wall = [&](int patch) {
+        return distinct_.copies[patches_.list[patch].triangles[0]].net() == 0 &&
+               (layers[patch] == least || (layers[patch] == 2 * least && greatest_lean(patch) <= least));
+      };
+      if (!std::ranges::all_of(patches, is_face_or_wall)) continue;
+      for (const int patch : patches) {
+        if (layers[patch] == least) continue;
+        for (const int index : patches_.list[patch].triangles) {
+          for (const int copy : all_copies_[index].along) is_wall[copy] = true;
+          for (const int copy : all_copies_[index].against) is_wall[copy] = true;
+        }
+      }
+    }
+    return is_wall;
+  }
+
  private:
+  /// From the edge to the third corner of the side's triangle, at right angles.
+  [[nodiscard]] Eigen::Vector3d spoke_of(const HalfEdge& side) const {
+    const std::vector<Eigen::Vector3d>& points = distinct_.mesh.points;
+    const Eigen::Vector3d along = (points[side.to] - points[side.from]).normalized();
+    return along.cross(points[patches_.third_name(side)] - points[side.from]).cross(along).normalized();
+  }
+
+  /// How many triangles lie on each other all around a patch's rim, however its area is cut into triangles.
+  [[nodiscard]] int count_layers(int patch) const {
+    int fewest = static_cast<int>(given_.elements.size());
+    for (const auto& [own, rim] : branches_[patch]) {
+      int count = 0;
+      for (const HalfEdge& side : rim) {
+        if ((spoke_of(side) - spoke_of(own)).norm() < least_angle) count += distinct_.copies[side.triangle].count();
+      }
+      fewest = std::min(fewest, count);
+    }
+    return fewest;
+  }
+
+  /// How many more triangles go on from a patch's rim on one side than on the other. Two blocks on one side overlap.
+  [[nodiscard]] int greatest_lean(int patch) const {
+    int greatest = 0;
+    for (const auto& [own, rim] : branches_[patch]) {
+      const Eigen::Vector3d normal = across(distinct_.mesh, distinct_.mesh.elements[own.triangle]).normalized();
+      int lean = 0;
+      for (const HalfEdge& side : rim) {
+        if (const double sine = normal.dot(spoke_of(side)); std::abs(sine) > least_angle)
+          lean += (sine > 0 ? 1 : -1) * distinct_.copies[side.triangle].count();
+      }
+      greatest = std::max(greatest, std::abs(lean));
+    }
+    return greatest;
+  }
+
   /// By area. NaN if the patch has none.
   [[nodiscard]] double mean(const Piece& patch, const std::function<double(const Copies&)>& value) const {
     double sum = 0;
@@ -146,6 +219,7 @@ class Sifter {
 
   const TriangleMesh& given_;
   Distinct distinct_;
+  std::vector<Copies> all_copies_;  // strays too
   Pieces patches_;
   // For each patch.
   std::vector<std::vector<std::pair<HalfEdge, std::span<const HalfEdge>>>> branches_;  // its side, and all the edge's
@@ -154,6 +228,15 @@ class Sifter {
 
 }  // namespace
 
-SiftedMesh without_repeats(ContextState& context, const TriangleMesh& mesh) { return Sifter(context, mesh).result(); }
+SiftedMesh without_repeats(ContextState& context, const TriangleMesh& mesh) {
+  const Sifter sifter(context, mesh);
+  const std::vector<bool> is_wall = sifter.find_walls();
+  if (std::ranges::count(is_wall, true) == 0) return sifter.result();
+  TriangleMesh rest{mesh.points, {}};
+  for (std::size_t index = 0; index < is_wall.size(); ++index) {
+    if (!is_wall[index]) rest.elements.push_back(mesh.elements[index]);
+  }
+  return Sifter(context, rest).result();
+}
 
 }  // namespace lacuna::detail::meshes

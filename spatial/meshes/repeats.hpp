@@ -15,7 +15,8 @@ struct SiftedMesh {
   std::vector<bool> is_two_sided;  ///< for each triangle: whether it also stands for its reverse
 };
 
-/// The mesh without its strays, and with one copy of each patch that is closed or meets no other.
+/// The mesh without its strays, and with one copy of each patch that is closed or meets no other. Two-sided blocks
+/// that abut become one.
 SiftedMesh without_repeats(ContextState& context, const TriangleMesh& mesh);
 
 }  // namespace lacuna::detail::meshes

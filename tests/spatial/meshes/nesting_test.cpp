@@ -192,6 +192,27 @@ TEST_F(NestedShells, TwoSidedShellsNestInASoupToo) {
   }
 }
 
+TEST_F(NestedShells, TwoSidedBlocksThatShareFacesAreUnited) {
+  Boxes blocks;
+  for (const Eigen::Vector3d& corner : cube_mesh(2).points)
+    blocks.push_back(box(corner, corner).extend(Eigen::Vector3d::Zero()));
+  const TriangleMesh hollow = joined(mesh_of(outer), inside_out(mesh_of(inner)));
+  const TriangleMesh with_island = joined(hollow, two_sided(mesh_of(blocks)));
+  for (const TriangleMesh& mesh : {with_island, unwelded(with_island)})
+    expect_distances(mesh, joined(hollow, cube_mesh(2)));
+
+  // A quarter turn gives the shared face its other diagonal.
+  const Eigen::Affine3d quarter(Eigen::Matrix3d{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}});
+  const TriangleMesh halves =
+      joined(box_mesh({-2, -2, -2}, {0, 2, 2}), transformed(box_mesh({0, -2, -2}, {2, 2, 2}), quarter));
+  expect_distances(unwelded(joined(hollow, two_sided(halves))), joined(hollow, cube_mesh(2)));
+
+  const TriangleMesh upright = box_mesh({0, -4, -4}, {6, 4, 4});
+  const Eigen::Affine3d shear(Eigen::Matrix3d{{1, 0, 0}, {0.5, 1, 0}, {0, 0, 1}});
+  level_set_from_mesh(phi, two_sided(joined(upright, transformed(upright, shear))));
+  for (int y = -3; y <= 6; ++y) EXPECT_LT(phi.read({5, y, 0}), 0) << "blocks on one side of a face overlap, at " << y;
+}
+
 TEST_F(NestedShells, ACavityHollowsEveryBodyThatEnclosesIt) {
   for (const Eigen::AlignedBox3d& second :
        {box({-6, -6, -6}, {6, 6, 6}), outer[0].translated(Eigen::Vector3d(1e-2, 0, 0)),
