@@ -1,6 +1,6 @@
 # All but mpi/ and petsc/ works over any Transport, and is part of Lacuna::lacuna.
 lacuna_folder(distribution
-  cluster.cpp migrate.cpp rebalance.cpp
+  cluster.cpp migrate.cpp rebalance.cpp sums.cpp
   blocks/block_level.cpp blocks/changes.cpp blocks/memory_order.cpp blocks/part.cpp blocks/partition.cpp
   blocks/stencil_halo.cpp blocks/write_back.cpp
   launch/common_values.cpp launch/distributed_tree.cpp launch/inspection.cpp launch/launch.cpp launch/plan.cpp

@@ -5,7 +5,7 @@
 #include "core/tracing.hpp"
 #include "distributed/blocks/cluster_state.hpp"
 #include "distributed/operation.hpp"
-#include "distributed/ranks/elements.hpp"
+#include "distributed/sums.hpp"
 
 namespace lacuna {
 namespace detail {
@@ -13,49 +13,6 @@ namespace detail {
 using namespace distributed;
 
 namespace {
-
-/// Calls `visit(number)` with a reference to each number of these elements.
-template <class Visit>
-void for_each_float(const ElementLayout& layout, Packet& elements, const Visit& visit) {
-  const auto visit_as = [&]<class T>(T number, std::byte* place) {
-    std::memcpy(&number, place, sizeof number);
-    visit(number);
-    std::memcpy(place, &number, sizeof number);
-  };
-  for (std::size_t start = 0; start < elements.size(); start += layout.bytes) {
-    for (const Member& member : layout.members) {
-      for (int offset = 0; offset < member.type.bytes(); offset += size_of(member.type.scalar)) {
-        std::byte* const place = &elements[start + member.offset + offset];
-        if (member.type.scalar == ScalarType::f32) visit_as(float{}, place);
-        if (member.type.scalar == ScalarType::f64) visit_as(double{}, place);
-      }
-    }
-  }
-}
-
-std::vector<double> floats_of(const ArrayState& array) {
-  Packet elements = elements_of(array);
-  std::vector<double> numbers;
-  for_each_float(array.layout(), elements, [&](double number) { numbers.push_back(number); });
-  return numbers;
-}
-
-/// Members that are not floats keep this rank's values.
-ArrayHandle sum_over_ranks(Communicator& ranks, const ArrayHandle& own) {
-  std::vector<double> numbers;
-  ranks.attempt([&] { numbers = floats_of(own.get()); });
-  ranks.begin("Cluster::sum", Fingerprint().add(own.extents()).add(std::ssize(numbers)));
-  ranks.transport().sum(numbers);
-  ArrayHandle total;
-  ranks.attempt([&] {
-    Packet elements = elements_of(own.get());
-    auto next = numbers.begin();
-    for_each_float(own.layout(), elements, [&]<class T>(T& number) { number = static_cast<T>(*next++); });
-    total = array_like(own, own.extents(), elements);
-  });
-  ranks.check();
-  return total;
-}
 
 Partial::Map summing(const std::shared_ptr<ClusterState>& cluster) {
   return [cluster](const ArrayHandle& own) { return sum_over_ranks(cluster->ranks, own); };
@@ -80,6 +37,7 @@ ClusterHandle::ClusterHandle(Context& context, std::unique_ptr<Transport> transp
     if (context.device() != Device::cpu)
       fail("a CUDA context cannot be part of a Cluster; give each rank a CPU context");
   });
+  introduce_to_tapes(state_);
 }
 
 ClusterHandle::~ClusterHandle() { state_->ranks.leave(std::uncaught_exceptions() > exceptions_in_flight_); }
@@ -96,7 +54,8 @@ void ClusterHandle::gather(ScalarType type, const void* own, void* all) const {
     next = std::ranges::copy(number, next).out;
 }
 
-/// All ranks have the total and its whole gradient, which is therefore the gradient of each one's term.
+/// A tape sees two steps. Going backward, it first makes the gradient of the result whole. That is then the gradient
+/// of each rank's term.
 ArrayHandle ClusterHandle::sum(const ArrayHandle& array) const {
   ArrayHandle own;
   state_->ranks.attempt([&] { own = operand_of(*state_, "Cluster::sum", array); });
@@ -104,7 +63,10 @@ ArrayHandle ClusterHandle::sum(const ArrayHandle& array) const {
   ArrayHandle total = sum_over_ranks(state_->ranks, own);
   note_rule(
       {"Cluster::sum", total.shared(), {{.input = own.shared(), .forward = summing(state_)}}, {}, RankFlow::divided});
-  return total;
+  if (!is_differentiating()) return total;
+  ArrayHandle common = array_like(total, total.extents(), elements_of(total.get()));
+  note_rule({"Cluster::sum", common.shared(), {{.input = total.shared()}}, {}, RankFlow::common});
+  return common;
 }
 
 ArrayHandle ClusterHandle::share(const ArrayHandle& array) const {
@@ -115,11 +77,7 @@ ArrayHandle ClusterHandle::share(const ArrayHandle& array) const {
     fingerprint.add(common.extents()).add_bytes(packet_of<double>(floats_of(common.get())));
     copy = array_like(common, common.extents(), elements_of(common.get()));
   });
-  note_rule({"Cluster::share",
-             copy.shared(),
-             {{.input = common.shared(), .backward = summing(state_)}},
-             {},
-             RankFlow::shared});
+  note_rule({"Cluster::share", copy.shared(), {{.input = common.shared()}}, {}, RankFlow::shared});
   return copy;
 }
 

@@ -91,6 +91,27 @@ void agree_on_derivatives(Communicator& ranks, TreeStorage& tree) {
   }
 }
 
+/// A level set's cell size, from whichever ranks have one. NaN stands for cells that are not cubes.
+std::vector<double> agree_on_cell_sizes(Communicator& ranks, const TreeStorage& tree) {
+  const std::vector<FieldInfo>& fields = tree.structure().fields;
+  std::vector<double> sizes(fields.size());
+  for (int field = 0; field < std::ssize(fields); ++field) sizes[field] = tree.cell_size(field);
+  const std::vector<Packet> all = ranks.gather(packet_of<double>(sizes));
+  std::ranges::fill(sizes, 0);
+  for (const Packet& packet : all) {
+    for (int field = 0; const double size : values_of<double>(packet)) {
+      double& known = sizes[field];
+      if (known == 0) known = size;
+      if (size != 0 && size != known && !(std::isnan(size) && std::isnan(known))) {
+        fail("Cluster::distribute found that field '{}' has the cell size {} on one rank and {} on another",
+             fields[field].name, known, size);
+      }
+      ++field;
+    }
+  }
+  return sizes;
+}
+
 /// `weigh` takes the number of a block.
 void rebalance_by(ClusterState& cluster, const std::function<TreeStorage&()>& find_tree,
                   const std::function<double(const BlockLevel&, BlockNumber)>& weigh) {
@@ -181,9 +202,11 @@ void ClusterHandle::distribute(const TreeHandle& tree) const {
   const BlockLevel level(storage);
   Communicator& ranks = state_->ranks;
   const std::shared_ptr<Division> division = division_for(*state_, shape_of(level));
+  const std::vector<double> cell_sizes = agree_on_cell_sizes(ranks, storage);
   agree_on_derivatives(ranks, storage);
   copy_to_owners(ranks, level, division->partition);
   ranks.attempt([&] {
+    for (int field = 0; field < std::ssize(cell_sizes); ++field) storage.set_cell_size(field, cell_sizes[field]);
     storage.set_distribution(std::make_unique<DistributedTree>(storage, state_, division));
     storage.lists().clear();
     remove_foreign_blocks(level, division->partition, ranks.rank());

@@ -4,6 +4,7 @@
 #include "tape/differentiation.hpp"
 #include "tape/non_finite_search.hpp"
 #include "tape/range.hpp"
+#include "tape/ranks/rank_parts.hpp"
 
 namespace lacuna::detail {
 
@@ -57,6 +58,7 @@ class BackwardPass {
   }
 
   Path path;
+  RankParts rank_parts{*this};
   Rewinder rewinder;
   NonFiniteSearch* search = nullptr;
   RangeWatch* range = nullptr;  ///< null unless the pass can be repeated

@@ -30,6 +30,14 @@ class BlockFootprint : public Observer {
 
   void keep_alive(const std::shared_ptr<const void>& object) override { tape_.keep(object); }
 
+  void note_ranks(const std::shared_ptr<Ranks>& ranks) override {
+    tape_.note_ranks(ranks);
+    ranks_ = ranks.get();
+  }
+
+  /// Null unless the block has done something collective.
+  [[nodiscard]] Ranks* ranks() const { return ranks_; }
+
   /// Calls `visit(datum, use)` for each datum that still exists.
   template <class Visit>
   void for_each(Visit visit) const {
@@ -57,6 +65,7 @@ class BlockFootprint : public Observer {
 
  private:
   std::uint64_t first_serial_;
+  Ranks* ranks_ = nullptr;
 };
 
 }  // namespace lacuna::detail

@@ -27,20 +27,13 @@ bool Path::cross(const Step& step, const Nodes& nodes) {
       if (obstacle && source.has_gradient && !source.is_internal)
         obstacle->refuse(step.name, "gradient", source.description);
       add(input, obstacle);
-      rank_parts_.cross(step, input, output, [&](DatumKey key) { return nodes.at(key).datum.lock(); });
       if (is_reread && !after.contains(input)) has_news = after.emplace(input, obstacle).second;
     }
   }
-  for (const DatumKey output : step.outputs) {
-    if (!reaches(output)) rank_parts_.forget(output);
-  }
+  live_edges_.clear();
+  std::ranges::copy_if(step.edges, std::back_inserter(live_edges_),
+                       [&](const Step::Edge& edge) { return after.contains(edge.output); });
   return is_on_path;
-}
-
-void Path::finish(const Nodes& nodes) const {
-  for (const auto& [key, node] : nodes) {
-    if (!node.is_written && !node.is_internal && reaches(key)) rank_parts_.require_whole_scalar(node.datum.lock());
-  }
 }
 
 }  // namespace lacuna::detail

@@ -3,7 +3,6 @@
 #include <map>
 
 #include "tape/data/obstacle.hpp"
-#include "tape/rank_parts.hpp"
 #include "tape/step.hpp"
 
 namespace lacuna::detail {
@@ -20,6 +19,7 @@ class Path {
     bool has_gradient = false;  ///< A matrix builder can gain a gradient late.
     bool is_used = false;       ///< A kernel may also name a datum and do nothing with it.
     bool is_written = false;
+    bool is_input = false;  ///< Its first use reads it.
   };
 
   using Nodes = std::map<DatumKey, Node>;
@@ -37,15 +37,14 @@ class Path {
   /// Moves back across the step, and returns whether the step is on the path. Throws UsageError if a gradient would
   /// have to pass an obstacle.
   bool cross(const Step& step, const Nodes& nodes);
-  [[nodiscard]] const RankParts& rank_parts() const { return rank_parts_; }
-  /// Call this once all steps are crossed. Throws UsageError if a Scalar's gradient would be one rank's part of it.
-  void finish(const Nodes& nodes) const;
+  /// The edges of the step last crossed that lead to a seed.
+  [[nodiscard]] std::span<const Step::Edge> live_edges() const { return live_edges_; }
 
  private:
   using Reached = std::map<DatumKey, std::shared_ptr<const Obstacle>>;
 
   Reached reached_;
-  RankParts rank_parts_;
+  std::vector<Step::Edge> live_edges_;
   std::optional<std::string> host_consumer_;
 };
 

@@ -1,7 +1,7 @@
 #include "tape/range.hpp"
 
 #include "core/fail.hpp"
-#include "tape/rank_parts.hpp"
+#include "tape/ranks/ranks.hpp"
 #include "tape/ties.hpp"
 
 namespace lacuna::detail {

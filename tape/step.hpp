@@ -1,10 +1,12 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "snode/storage/tree_image.hpp"
 #include "tape/data/datum.hpp"
 #include "tape/data/kept.hpp"
+#include "tape/ranks/stage_flow.hpp"
 
 namespace lacuna::detail {
 
@@ -38,6 +40,10 @@ class Step {
   virtual void obstruct(Path& /*path*/) const {}
   /// The step's name, with its source location if that is known.
   [[nodiscard]] virtual std::string place() const { return name; }
+  /// In a step whose flow is `common`: the outputs that are each rank's own all the same.
+  [[nodiscard]] virtual std::set<DatumKey> own_outputs() const { return {}; }
+  /// How a parallel loop finds the elements of its inputs, where that is known.
+  [[nodiscard]] virtual std::map<DatumKey, Lookup> lookups() const { return {}; }
 
   std::string name;  ///< empty for the tape's own bookkeeping
   int label = -1;

@@ -71,15 +71,13 @@ void run_pass(const TapeState& tape, const Differentiation::Settings& settings, 
     for (const Addend& seed : seeds) pass.path.add(key_of(seed.datum));
     try {
       tape.claim_gradients(pass, /*keeps_them=*/false);
+      pass.rank_parts.join(tape.ranks());
       tape.reverse(pass, [&] {
+        for (const auto& [output, term] : seeds) pass.rank_parts.seed(output, term.datum);
         for (const auto& [output, term] : seeds) add_to_derivative(pass.ready_gradient(output), term.datum);
       });
-      pass.path.finish(tape.nodes());
+      tape.latest_rank_parts = pass.rank_parts.finish(tape.nodes());
       pass.finish();
-      std::vector<Datum> outputs;
-      for (const Addend& seed : seeds) outputs.push_back(seed.datum);
-      pass.path.rank_parts().require_distinct(outputs);
-      tape.latest_rank_parts = pass.path.rank_parts().parts();
     } catch (...) {
       pass.abandon();
       throw;

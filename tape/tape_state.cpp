@@ -236,8 +236,10 @@ void TapeState::meet(const Touch& touch) {
     if (datum.array && datum.array->is_borrowed()) borrowed_.push_back(datum.array);
   }
   node->second.has_gradient = has_gradient(datum);
-  if ((touch.reads || touch.change != Change::none) && !std::exchange(node->second.is_used, true))
+  if ((touch.reads || touch.change != Change::none) && !std::exchange(node->second.is_used, true)) {
+    node->second.is_input = touch.reads;
     note_first_use(touch);
+  }
   next_takes_host_floats_ |= host_made_.is_read_by(touch);
   host_made_.note(touch);
   // The host may have written anything to borrowed memory.
@@ -326,6 +328,11 @@ void TapeState::require_usable() const {
   }
 }
 
+Ranks* TapeState::ranks() const {
+  if (clusters_.size() > 1) fail("the recording uses two clusters, so it has no gradient; give each a tape of its own");
+  return clusters_.empty() ? nullptr : clusters_.begin()->get();
+}
+
 void TapeState::claim_gradients(BackwardPass& pass, bool keeps_them) const {
   for (const auto& [key, node] : nodes_) pass.claim(node.datum.lock(), keeps_them);
 }
@@ -338,11 +345,14 @@ void TapeState::reverse(BackwardPass& pass, const std::function<void()>& seed) c
   const Differentiation scope(pass.settings());
   const auto run = [&](std::span<const std::unique_ptr<Step>> steps) {
     for (const auto& step : std::views::reverse(steps)) {
+      pass.rank_parts.make_outputs_whole(*step, nodes_);
       const bool is_on_path = pass.path.cross(*step, nodes_);
+      pass.rank_parts.before_adjoint(*step, nodes_);
       const bool is_searched = pass.search != nullptr && is_on_path && !step->name.empty();
       if (is_searched) pass.search->before(*step, nodes_, pass);
       step->reverse(pass, is_on_path);
       pass.settle();
+      pass.rank_parts.after_adjoint(*step);
       if (is_searched) pass.search->after(*step, nodes_, pass);
     }
   };

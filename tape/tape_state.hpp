@@ -74,6 +74,7 @@ class TapeState final : Watchers::Watcher {
 
   /// Registers a datum before it is touched. Throws UsageError for a gradient, and for memory that two arrays share.
   void meet(const Touch& touch);
+  void note_ranks(const std::shared_ptr<Ranks>& ranks) { clusters_.insert(ranks); }
   void keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
   std::shared_ptr<const void> hold(std::shared_ptr<const void> object, std::string_view what, std::int64_t bytes);
   [[nodiscard]] Histories& histories() { return histories_; }
@@ -91,6 +92,8 @@ class TapeState final : Watchers::Watcher {
   void stop_watching();
 
   [[nodiscard]] const std::shared_ptr<ContextState>& context() const { return context_; }
+  /// Null unless the recording did something collective. Throws UsageError if it did so in several clusters.
+  [[nodiscard]] Ranks* ranks() const;
   [[nodiscard]] const TapeOptions& options() const { return options_; }
   [[nodiscard]] const Path::Nodes& nodes() const { return nodes_; }
   [[nodiscard]] std::span<const std::unique_ptr<Step>> steps() const { return steps_; }
@@ -138,6 +141,7 @@ class TapeState final : Watchers::Watcher {
   Path::Nodes nodes_;
   std::vector<std::shared_ptr<ArrayState>> borrowed_;
   std::vector<std::shared_ptr<const void>> kept_;
+  std::set<std::shared_ptr<Ranks>> clusters_;
   Histories histories_;
   Holdings holdings_;
   std::optional<ForeignLog> foreign_log_;  // only while recording

@@ -1,7 +1,7 @@
 #include "tape/ties.hpp"
 
 #include "tape/differentiation.hpp"
-#include "tape/rank_parts.hpp"
+#include "tape/ranks/ranks.hpp"
 
 namespace lacuna::detail {
 

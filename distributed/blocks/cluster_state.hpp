@@ -4,6 +4,10 @@
 #include "distributed/blocks/division.hpp"
 #include "distributed/ranks/communicator.hpp"
 
+namespace lacuna::detail {
+class Ranks;
+}
+
 namespace lacuna::detail::distributed {
 
 class Backend;
@@ -14,8 +18,8 @@ struct ClusterState {
   std::shared_ptr<ContextState> context;
   Communicator ranks;
   std::vector<std::shared_ptr<Division>> divisions{};
-  int trees_made = 0;
   std::function<std::shared_ptr<Backend>(BackendProblem)> make_backend{};  ///< of solves; empty without PETSc
+  std::shared_ptr<Ranks> for_tapes{};
   std::string way_to_petsc = "build Lacuna with -DLACUNA_MPI=ON -DLACUNA_PETSC=ON";
 };
 

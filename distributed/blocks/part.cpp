@@ -8,7 +8,10 @@ void sort_blocks(Blocks& blocks) {
 }
 
 Part::Part(TreeStorage& tree, std::shared_ptr<ClusterState> cluster, std::shared_ptr<Division> division)
-    : level_(tree), cluster_(std::move(cluster)), division_(std::move(division)), number_(++cluster_->trees_made) {
+    : level_(tree),
+      cluster_(std::move(cluster)),
+      division_(std::move(division)),
+      number_(cluster_->ranks.next_serial()) {
   division_->add({tree.handle(0).tree(), this});
 }
 

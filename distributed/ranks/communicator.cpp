@@ -25,12 +25,14 @@ Fingerprint& Fingerprint::add_bytes(std::span<const std::byte> bytes) {
 /// What each rank tells the others once they know that something is wrong.
 struct Communicator::Report {
   std::uint64_t tag = 0;
+  int last_serial = 0;
   std::optional<ErrorClass> error;
   std::string text;  ///< the error's message, or else the operation
 
   [[nodiscard]] Packet pack() const {
     Packet packet;
     append(packet, tag);
+    append(packet, last_serial);
     append(packet, error ? static_cast<int>(*error) : -1);
     append_all<char>(packet, text);
     return packet;
@@ -38,7 +40,7 @@ struct Communicator::Report {
 
   static Report unpack(const Packet& packet) {
     PacketReader reader(packet);
-    Report report{reader.read<std::uint64_t>()};
+    Report report{reader.read<std::uint64_t>(), reader.read<int>()};
     if (const int error = reader.read<int>(); error >= 0) report.error = static_cast<ErrorClass>(error);
     const std::vector<char> text = values_of<char>(reader.rest());
     report.text.assign(text.begin(), text.end());
@@ -58,6 +60,7 @@ void Communicator::begin(std::string_view operation, Fingerprint fingerprint) {
 bool Communicator::begin_and_compare(std::string_view operation, Fingerprint fingerprint, std::uint64_t value) {
   require_own_thread(operation);
   operation_ = operation;
+  if (listener_) attempt(listener_);
   const Bounds bounds = meet(operation, fingerprint.add_bytes(std::as_bytes(std::span(operation))).value(), value);
   return bounds.lowest == bounds.highest;
 }
@@ -94,10 +97,11 @@ Communicator::Bounds Communicator::meet(std::string_view operation, std::uint64_
 
 std::exception_ptr Communicator::find_disagreement(std::string_view operation, std::uint64_t tag) {
   std::exception_ptr own_error = std::exchange(held_, nullptr);
-  Report own{tag, std::nullopt, std::string(operation)};
+  Report own{tag, last_serial_, std::nullopt, std::string(operation)};
   if (own_error) std::tie(own.error, own.text) = carry(own_error);
   std::vector<Report> reports;
   for (const Packet& packet : gather(own.pack())) reports.push_back(Report::unpack(packet));
+  for (const Report& report : reports) last_serial_ = std::max(last_serial_, report.last_serial);
   const auto first_where = [&](const auto& holds) { return std::ranges::find_if(reports, holds) - reports.begin(); };
 
   const auto leaver = first_where([](const Report& report) { return report.tag == tag_of_leaving; });

@@ -45,6 +45,11 @@ class LACUNA_EXPORT Communicator {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
+  /// Counts from 1. Ranks that are in step get the same numbers, and so do those that have thrown an error together.
+  [[nodiscard]] int next_serial() { return ++last_serial_; }
+  /// `listener` is called as each operation begins.
+  void listen(std::function<void()> listener) { listener_ = std::move(listener); }
+
   /// Throws UsageError, on this rank alone, on any thread but the one that made the cluster.
   void require_own_thread(std::string_view operation) const;
   /// Throws what `check` does, and UsageError if another rank is at another operation, or has left.
@@ -89,6 +94,8 @@ class LACUNA_EXPORT Communicator {
   int size_;
   std::thread::id thread_ = std::this_thread::get_id();
   std::string operation_;  // the latest to begin
+  int last_serial_ = 0;
+  std::function<void()> listener_;
   std::exception_ptr held_;
   std::exception_ptr agreed_;
 };

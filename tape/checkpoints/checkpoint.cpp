@@ -67,13 +67,12 @@ class CheckpointStep final : public Step {
     settings.observers.push_back(&state_);
     kept_.push_back({0, std::nullopt, save_host_()});
     for (int step = 0; step < steps_; ++step) {
+      const Ranks* const earlier_ranks = state_.ranks();
       fingerprints_.push_back(run(step, settings, nullptr));
       state_.end_step();
-      if (state_.take_outdated()) drop_copies();
-      if (options_.memory_limit > 0 && state_.first_bytes() > options_.memory_limit) {
-        fail<MemoryError>("{}: one state needs {}, which is more than its memory_limit", name,
-                          format_bytes(state_.first_bytes()));
-      }
+      // Until its first collective operation, each rank has followed a schedule of its own.
+      if (holds_on_any_rank(state_.take_outdated() || state_.ranks() != earlier_ranks)) drop_copies();
+      require_room_for_one_state();
       keep_if_due(step + 1, steps_);
     }
     refuse_other_threads();
@@ -135,6 +134,20 @@ class CheckpointStep final : public Step {
     restore_host();
   }
 
+  /// If the steps are collective, all ranks must repeat the same ones. So all keep the same states.
+  [[nodiscard]] std::int64_t least_of_ranks(std::int64_t number) const {
+    return state_.ranks() != nullptr ? state_.ranks()->least(number) : number;
+  }
+  [[nodiscard]] bool holds_on_any_rank(bool flag) const {
+    return state_.ranks() != nullptr ? state_.ranks()->any(flag) : flag;
+  }
+
+  void require_room_for_one_state() const {
+    if (least_of_ranks(options_.memory_limit > 0 ? options_.memory_limit - state_.first_bytes() : 0) >= 0) return;
+    fail<MemoryError>("{}: one state needs {}, which is more than its memory_limit", name,
+                      format_bytes(-least_of_ranks(-state_.first_bytes())));
+  }
+
   void drop_copies() {
     if (kept_.size() > 1) state_.changed_rows.assume_all_changed();
     kept_.resize(1);
@@ -164,14 +177,14 @@ class CheckpointStep final : public Step {
 
   /// `done` steps have run, on the way to reversing all that come before `end`.
   void keep_if_due(int done, int end) {
-    const std::int64_t room =
+    const std::int64_t room = least_of_ranks(
         std::min(options_.states - std::ssize(kept_),
-                 bytes_left() / std::max<std::int64_t>(state_bytes_ > 0 ? state_bytes_ : state_.first_bytes(), 1));
+                 bytes_left() / std::max<std::int64_t>(state_bytes_ > 0 ? state_bytes_ : state_.first_bytes(), 1)));
     const int last = kept_.back().step;
     if (done >= end - 1 || room < 1 || done - last < steps_to_next_checkpoint(end - last, room + 1)) return;
     Checkpoint checkpoint{done, state_.copy(kept_.back().copy()), save_host_()};
     state_bytes_ = bytes_of(checkpoint);
-    if (state_bytes_ > bytes_left()) return;
+    if (holds_on_any_rank(state_bytes_ > bytes_left())) return;
     kept_.push_back(std::move(checkpoint));
     state_.changed_rows.reset();
   }

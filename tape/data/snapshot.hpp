@@ -9,6 +9,8 @@
 
 namespace lacuna::detail {
 
+class Ranks;
+
 /// Is called with each datum that is about to be restored.
 using BeforeRestoring = std::function<void(const Touch&)>;
 
@@ -73,6 +75,8 @@ class Observer {
   virtual void note_preparation(std::uint64_t /*serial*/, std::string_view /*solver*/) {}
   /// As Recorder::keep.
   virtual void keep_alive(const std::shared_ptr<const void>& /*object*/) {}
+  /// Called as each collective operation begins.
+  virtual void note_ranks(const std::shared_ptr<Ranks>& /*ranks*/) {}
 
  protected:
   ~Observer() = default;

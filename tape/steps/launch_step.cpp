@@ -182,6 +182,22 @@ void LaunchStep::count_shares(ShareCounts& shares) const {
   for (const Source& source : sources_) ++shares[source.datum.array().get()];
 }
 
+std::set<DatumKey> LaunchStep::own_outputs() const {
+  std::set<DatumKey> keys;
+  for (const int resource : written_by_serial_code(stage_.ir->function))
+    keys.insert(key_of(sources_[resource].datum.lock()));
+  return keys;
+}
+
+std::map<DatumKey, Lookup> LaunchStep::lookups() const {
+  std::map<DatumKey, Lookup> found;
+  for (const auto& [resource, lookup] : find_lookups(stage_.ir->function)) {
+    Lookup& known = found[key_of(sources_[resource].datum.lock())];
+    known = std::max(known, lookup);
+  }
+  return found;
+}
+
 /// Uses the source location of the stage's outermost loop or branch.
 std::string LaunchStep::place() const {
   int location = -1;

@@ -30,6 +30,8 @@ class LaunchStep final : public Step {
   void list_kept(std::vector<Kept>& kept) const override;
   void count_shares(ShareCounts& shares) const override;
   [[nodiscard]] std::string place() const override;
+  [[nodiscard]] std::set<DatumKey> own_outputs() const override;
+  [[nodiscard]] std::map<DatumKey, Lookup> lookups() const override;
 
  private:
   struct Source {
