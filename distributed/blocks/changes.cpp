@@ -117,7 +117,7 @@ std::optional<std::int64_t> merge_changes(std::span<const NumberRun> runs, const
 void report_race(std::string_view writer, std::string_view element) {
   fail<KernelError>(
       "{} changes {} on two ranks, and one would undo the other. That is a race; use an atomic such as +=, or a "
-      "second loop",
+      "second loop. If all ranks run a range loop alike, give each a part of its range",
       writer, element);
 }
 

@@ -92,8 +92,10 @@ class RaceSearch {
     try {
       FaultNames(stage_.arguments()).throw_for({FaultKind::race, suspect.resource, plan_.location, cell});
     } catch (const KernelError& error) {
+      const std::string_view remedy =
+          plan_.swept != nullptr ? "" : "; if all ranks run this loop alike, give each a part of its range";
       return std::make_exception_ptr(KernelError(
-          fmt::format("{} (the race is between ranks {} and {})", error.what(), users.first, users.second)));
+          fmt::format("{} (the race is between ranks {} and {}{})", error.what(), users.first, users.second, remedy)));
     }
   }
 

@@ -120,7 +120,14 @@ std::exception_ptr Communicator::find_disagreement(std::string_view operation, s
       reports[0].text == reports[other].text
           ? fmt::format("ranks 0 and {} have come to {} with different data or arguments", other, reports[0].text)
           : fmt::format("rank 0 has come to {}, and rank {} to {}", reports[0].text, other, reports[other].text);
-  return rebuild(ErrorClass::usage, difference + "; all ranks must use distributed data alike, and in the same order");
+  const bool is_launch_skipped = reports[0].text != reports[other].text &&
+                                 (reports[0].text.starts_with("kernel") || reports[other].text.starts_with("kernel"));
+  return rebuild(
+      ErrorClass::usage,
+      difference + "; all ranks must use distributed data alike, and in the same order" +
+          (is_launch_skipped
+               ? ". A rank with nothing to do must still run a loop, over an empty range, so put no `if` around it"
+               : ""));
 }
 
 void Communicator::leave(bool is_unwinding) noexcept {

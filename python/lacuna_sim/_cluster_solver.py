@@ -10,6 +10,7 @@ import numpy as np
 from . import _core, _kernels
 from ._array import Array
 from ._cluster import Cluster
+from ._creation import asarray, from_dlpack
 from ._field import Field
 from ._matrix.builder import MatrixBuilder
 from ._options import choose
@@ -62,18 +63,23 @@ class ClusterSolver:
             own: Any = rows._handle if isinstance(rows, Field) else int(np.int32(operator.index(rows)))
         self._handle.prepare(builder._handle, own)
 
-    def solve(self, x: Field | Array, b: Field | Array, **options: Unpack[IterationOptions]) -> IterationReport:
+    def solve(self, x: Any, b: Any, **options: Unpack[IterationOptions]) -> IterationReport:
         """Solves in place. It is differentiable.
 
         Args:
-            x: A field with the active cells of the numbers, or an Array with an element for each of this rank's rows.
-                An element is a number of the builder's type or, if its entries are blocks, a vector of their size.
+            x: A field with the active cells of the numbers, or an Array or a tensor with an element for each of this
+                rank's rows. An element is a number of the builder's type or, if its entries are blocks, a vector of
+                their size.
             b: Another like it, or `x` itself.
 
         Raises:
             ConvergenceError: The solve failed, and `check` is not False.
         """
         with self.cluster._sharing_errors():
+            if _is_tensor(x):
+                x = from_dlpack(x, element_shape=np.shape(x)[1:], context=self.cluster.context)
+            if isinstance(x, Array) and _is_tensor(b):
+                b = asarray(b, x.dtype, x.element_shape, context=x.context)
             is_vector = isinstance(x, Field) or (isinstance(x, Array) and x.ndim == 1)
             if not is_vector or x.dtype.kind != "f" or _form(x) != _form(b):
                 raise TypeError(
@@ -85,6 +91,10 @@ class ClusterSolver:
 
     def __repr__(self) -> str:
         return f"ClusterSolver({self.cluster!r}, {self.method!r})"
+
+
+def _is_tensor(vector: object) -> bool:
+    return not isinstance(vector, Field | Array) and hasattr(vector, "__dlpack__")
 
 
 def _form(vector: object) -> object:

@@ -9,7 +9,7 @@ namespace lacuna::detail {
 namespace {
 
 bool is_distributed(const Datum& datum) { return datum.tree && datum.tree->distribution() != nullptr; }
-bool is_scalar(const Datum& datum) { return datum.array && datum.array->extents().empty(); }
+bool has_no_axes(const Datum& datum) { return datum.array && datum.array->extents().empty(); }
 bool needs_whole(const Step& step) { return step.rank_flow == RankFlow::common || step.rank_flow == RankFlow::shared; }
 
 [[noreturn]] void refuse_part(const Datum& datum) {
@@ -195,14 +195,14 @@ std::set<DatumKey> RankParts::finish(const Path::Nodes& nodes) {
     const bool is_temporary = node.is_internal || (node.is_written && datum.array && datum.array->is_intermediate());
     if (!terms.are_parts() || is_temporary) continue;
     if (terms.has_common()) {
-      if (terms.has_own() && (!node.is_written || (node.is_input && !is_scalar(datum)))) unshared = datum;
+      if (terms.has_own() && (!node.is_written || (node.is_input && !has_no_axes(datum)))) unshared = datum;
       common.push_back(datum);
       continue;
     }
     own.insert(key);
     if (node.is_written || !datum.array || is_token(datum)) continue;
-    if (is_scalar(datum) && terms.from_own_work) unshared = datum;
-    own_inputs.push_back({datum, is_scalar(datum) ? Lookup::fixed : lookups_[key]});
+    if (has_no_axes(datum) && terms.from_own_work) unshared = datum;
+    own_inputs.push_back({datum, has_no_axes(datum) ? Lookup::fixed : lookups_[key]});
   }
   if (is_shared_among_many()) {
     if (std::optional<Datum> parameter = find_parameter(*ranks_, own_inputs)) unshared = std::move(parameter);
@@ -216,9 +216,10 @@ std::set<DatumKey> RankParts::finish(const Path::Nodes& nodes) {
   return own;
 }
 
-/// A sum over the ranks has no second derivative, and Cluster::share says so.
 void RankParts::require_convertible(const Datum& datum) const {
-  if (ranks_ == nullptr || !datum.array || is_token(datum) || pass_.settings().forward != nullptr) refuse_part(datum);
+  if (ranks_ == nullptr || !datum.array || is_token(datum)) refuse_part(datum);
+  if (pass_.settings().forward != nullptr)
+    fail("the gradient of {} needs a sum over the ranks, which has no second derivative", describe(datum));
 }
 
 void RankParts::split(const Datum& datum) {

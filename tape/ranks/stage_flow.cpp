@@ -32,25 +32,36 @@ RankFlow rank_flow_of(const CompiledKernel& stage, const Arguments& arguments) {
   return RankFlow::divided;
 }
 
-std::set<int> written_by_serial_code(const ir::Function& stage) {
-  const std::vector<ir::Instruction>& body = stage.body.body;
+std::set<int> written_by_serial_code(const CompiledKernel& stage) {
+  const std::vector<ir::Instruction>& body = stage.ir->function.body.body;
   const auto loop = std::ranges::find_if(body, ir::is_parallel_loop, &ir::Instruction::op);
   std::set<ir::Value> numbers;
   const auto is_number = [&](ir::Value value) { return numbers.contains(value); };
+  const auto writes = [](const ir::Instruction& each) {
+    return ir::is_access(each.op) && each.op != Op::load && each.op != Op::is_active;
+  };
+  std::set<int> merged;
+  for (const ir::Instruction& rest : std::span(loop, body.end())) {
+    ir::walk(rest, [&](const ir::Instruction& each) {
+      if (writes(each)) merged.insert(each.attributes.resource);
+    });
+  }
   std::set<int> written;
   for (const ir::Instruction& before : std::span(body.begin(), loop)) {
     ir::walk(before, [&](const ir::Instruction& each) {
-      if (each.op == Op::constant || each.op == Op::parameter) numbers.insert(each.result());
-      const bool writes = ir::is_access(each.op) && each.op != Op::load && each.op != Op::is_active;
-      if (writes && !std::ranges::all_of(each.operands, is_number)) written.insert(each.attributes.resource);
+      const bool has_only_numbers = std::ranges::all_of(each.operands, is_number);
+      if (has_only_numbers && !ir::is_access(each.op) && each.regions.empty())
+        numbers.insert(each.results.begin(), each.results.end());
+      if (writes(each) && !(has_only_numbers && merged.contains(each.attributes.resource)))
+        written.insert(each.attributes.resource);
     });
   }
   return written;
 }
 
-std::map<int, Lookup> find_lookups(const ir::Function& stage) {
-  const auto loop = std::ranges::find_if(stage.body.body, ir::is_parallel_loop, &ir::Instruction::op);
-  if (loop == stage.body.body.end()) return {};
+std::map<int, Lookup> find_lookups(const CompiledKernel& stage) {
+  const auto loop = std::ranges::find_if(stage.ir->function.body.body, ir::is_parallel_loop, &ir::Instruction::op);
+  if (loop == stage.ir->function.body.body.end()) return {};
   std::map<ir::Value, Lookup> origins;
   std::map<int, Lookup> lookups;
   ir::walk(*loop, [&](const ir::Instruction& each) {

@@ -12,8 +12,9 @@ namespace lacuna::detail {
 /// What a stage's adjoint does to the gradients of arrays and Scalars.
 [[nodiscard]] RankFlow rank_flow_of(const CompiledKernel& stage, const Arguments& arguments);
 
-/// The resources to which code outside the stage's loop writes computed values. Those are each rank's own.
-[[nodiscard]] std::set<int> written_by_serial_code(const ir::Function& stage);
+/// The resources that code before the stage's loop writes, and that are therefore each rank's own. It leaves out one
+/// that is only set to a number, for the loop to go on from.
+[[nodiscard]] std::set<int> written_by_serial_code(const CompiledKernel& stage);
 
 /// How a stage finds the elements that it loads from an array. A rank's own particles are read `in_turn`.
 enum class Lookup {
@@ -23,6 +24,6 @@ enum class Lookup {
 };
 
 /// For each resource that the stage's parallel loop loads, the last kind that applies.
-[[nodiscard]] std::map<int, Lookup> find_lookups(const ir::Function& stage);
+[[nodiscard]] std::map<int, Lookup> find_lookups(const CompiledKernel& stage);
 
 }  // namespace lacuna::detail

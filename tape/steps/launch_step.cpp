@@ -184,14 +184,14 @@ void LaunchStep::count_shares(ShareCounts& shares) const {
 
 std::set<DatumKey> LaunchStep::own_outputs() const {
   std::set<DatumKey> keys;
-  for (const int resource : written_by_serial_code(stage_.ir->function))
+  for (const int resource : written_by_serial_code(stage_))
     keys.insert(key_of(sources_[resource].datum.lock()));
   return keys;
 }
 
 std::map<DatumKey, Lookup> LaunchStep::lookups() const {
   std::map<DatumKey, Lookup> found;
-  for (const auto& [resource, lookup] : find_lookups(stage_.ir->function)) {
+  for (const auto& [resource, lookup] : find_lookups(stage_)) {
     Lookup& known = found[key_of(sources_[resource].datum.lock())];
     known = std::max(known, lookup);
   }

@@ -1,4 +1,4 @@
-set(sources common_inputs_test.cpp faults_test.cpp gradients_test.cpp host_test.cpp kernels_test.cpp level_sets_test.cpp particles_test.cpp
+set(sources common_inputs_test.cpp common_values_test.cpp faults_test.cpp gradients_test.cpp host_test.cpp kernels_test.cpp level_sets_test.cpp particles_test.cpp
   races_test.cpp random_test.cpp)
 add_library(distributed_tests OBJECT ${sources})
 lacuna_configure(distributed_tests test)

@@ -22,6 +22,19 @@ TEST(DistributedFaults, AKernelsFaultOnOneRankIsThrownOnAllOnceTheRestHasRun) {
   });
 }
 
+TEST(DistributedFaults, TreesCanBeMadeAfterAnErrorThatKeptOneRankFromMakingOne) {
+  on_ranks(2, [](Context& context, BasicCluster& cluster) {
+    const Disc disc({context, &cluster});
+    const auto back_up = [&] {
+      if (cluster.rank() == 0) throw UsageError("no such file");
+      (void)disc.u.clone();
+    };
+    EXPECT_TRUE(throws<UsageError>([&] { cluster.together(back_up); }, "no such file"));
+    EXPECT_EQ(disc.u.clone().read({0, 0}), std::sin(0.1) + 0.5);
+    expect_working(Disc({context, &cluster}));
+  });
+}
+
 TEST(DistributedFaults, AMemoryLimitOnOneRankIsThrownOnAll) {
   start_ranks(3, [](int rank, const Join& join) {
     TestContext context({.threads = 1, .memory_limit = rank == 2 ? 4 << 20 : 0});

@@ -1,3 +1,4 @@
+#include "snode/storage/tree_storage.hpp"
 #include "tests/distributed/ranks.hpp"
 #include "tests/support/errors.hpp"
 
@@ -27,6 +28,21 @@ TEST(DistributedLevelSets, EachFunctionRefusesUnderItsOwnName) {
     expect_refused("enclosed_volume", [&] { (void)enclosed_volume(shared); });
     expect_refused("surface_area", [&] { (void)surface_area(shared); });
     expect_refused("to_mesh", [&] { (void)to_mesh(shared); });
+  });
+}
+
+TEST(DistributedLevelSets, TheCellSizeComesFromWhicheverRanksHaveOne) {
+  on_ranks(3, [](Context& context, BasicCluster& cluster) {
+    const auto distribute_with = [&](double own_size) {
+      Layout<2> layout;
+      const auto phi = layout.root().hash().bitmasked(8).place<double>("phi", {.background = 3, .interior = -3});
+      const Tree<2> tree = layout.finalize(context);
+      detail::set_cell_size(detail::Internals::of(phi), own_size);
+      cluster.distribute(tree);
+      return detail::cell_size_of(detail::Internals::of(phi));
+    };
+    EXPECT_EQ(distribute_with(cluster.rank() == 2 ? 0.5 : 0), 0.5);
+    EXPECT_TRUE(throws<UsageError>([&] { (void)distribute_with(cluster.rank()); }, "'phi'", "cell size"));
   });
 }
 

@@ -55,6 +55,12 @@ def ring(cluster, shift):
     return solver
 
 
+def test_numpy_arrays_are_solved_in_place(cluster):
+    x = np.zeros(2)
+    assert ring(cluster, 4).solve(x, np.ones(2), tolerance=1e-12).ok
+    assert_allclose(x, 1 / 4)
+
+
 def test_solvers_of_arrays_may_be_dropped_at_different_times(cluster):
     kept = []
     for shift in 1, 2, 3:
