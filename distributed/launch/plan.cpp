@@ -89,6 +89,8 @@ class Planner {
 
   void find_suspects() {
     for (const reach::Suspect& suspect : stage_.suspects) {
+      // What the compiler can prove of a range loop depends on the rank's range, and says nothing of two ranks.
+      if (plan_.swept == nullptr && !suspect.is_activity) continue;
       if (part_with(suspect.resource) != nullptr || (plan_.swept != nullptr && resources_[suspect.resource].array))
         plan_.suspects.insert(suspect);
     }

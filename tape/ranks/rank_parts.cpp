@@ -12,6 +12,13 @@ bool is_distributed(const Datum& datum) { return datum.tree && datum.tree->distr
 bool has_no_axes(const Datum& datum) { return datum.array && datum.array->extents().empty(); }
 bool needs_whole(const Step& step) { return step.rank_flow == RankFlow::common || step.rank_flow == RankFlow::shared; }
 
+/// Whatever goes straight to Cluster::sum is the rank's own, even if no loop has added to it.
+bool sums_a_scalar(const Step& step, const Path::Nodes& nodes) {
+  const auto is_number = [&](DatumKey key) { return has_no_axes(nodes.at(key).datum.lock()); };
+  return step.rank_flow == RankFlow::divided && std::ranges::all_of(step.inputs, is_number) &&
+         std::ranges::all_of(step.outputs, is_number);
+}
+
 [[noreturn]] void refuse_part(const Datum& datum) {
   fail(
       "the gradient of {} would be only this rank's part, since a range loop is each rank's own; while recording, give "
@@ -95,7 +102,7 @@ void RankParts::make_whole(const Step& step, const Datum& output) {
 void RankParts::before_adjoint(const Step& step, const Path::Nodes& nodes) {
   if (step.rank_flow == RankFlow::local && terms_.empty()) return;
   if (step.rank_flow == RankFlow::divided) enter_own_work(step, nodes);
-  if (!needs_whole(step) && is_shared_among_many()) note_lookups(step);
+  if (ranks_ != nullptr && !needs_whole(step) && !sums_a_scalar(step, nodes)) note_lookups(step);
   // Splitting an output's gradient changes what it gives to its other inputs.
   for (bool has_news = true; std::exchange(has_news, false);) {
     for (const Step::Edge& edge : pass_.path.live_edges()) {
@@ -200,7 +207,7 @@ std::set<DatumKey> RankParts::finish(const Path::Nodes& nodes) {
       continue;
     }
     own.insert(key);
-    if (node.is_written || !datum.array || is_token(datum)) continue;
+    if (node.is_written || !datum.array || is_token(datum) || !lookups_.contains(key)) continue;
     if (has_no_axes(datum) && terms.from_own_work) unshared = datum;
     own_inputs.push_back({datum, has_no_axes(datum) ? Lookup::fixed : lookups_[key]});
   }

@@ -227,12 +227,13 @@ TEST(CommonValues, AnEmptyRankTakesPartInAScatterThatReplaces) {
       [](const Machine& machine) {
         const Particles particles(machine, {0.3, 0.9});
         const Array<double>& mass = particles.mass;
+        const auto count = static_cast<int>(mass.size());
         Number loss = particles.number();
         Tape tape(machine.context);
         tape.record([&] {
           kernel(machine.context, "replace", [&] {
-            for_each(mass, [&](Int n) { particles.u(cast<int>(10.0 * mass[n]), 1) = mass[n]; });
-            for_each(mass, [&](Int n) { particles.u(cast<int>(10.0 * mass[n]), 2) *= mass[n]; });
+            parallel_for(count, [&](Int n) { particles.u(cast<int>(10.0 * mass[n]), 1) = mass[n]; });
+            parallel_for(count, [&](Int n) { particles.u(cast<int>(10.0 * mass[n]), 2) *= mass[n]; });
           })();
           loss = particles.over_cells(Number(machine.context));
         });
