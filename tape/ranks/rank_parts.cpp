@@ -41,6 +41,7 @@ bool RankParts::Terms::add(const Terms& more) {
   from_common_work |= more.from_common_work;
   from_own_seed |= more.from_own_seed;
   from_common_seed |= more.from_common_seed;
+  from_custom_rule |= more.from_custom_rule;
   is_split |= more.is_split;
   return *this != old;
 }
@@ -74,10 +75,22 @@ void RankParts::make_outputs_whole(const Step& step, const Path::Nodes& nodes) {
   }
 }
 
-/// A rank may have skipped the loops that gave the others their parts.
+/// A rank may have skipped the loops that gave the others their parts. What a custom rule gives to a shared copy is a
+/// part, and what it gives to any other common value must be whole.
+bool RankParts::needs_sum(const Step& step, const Datum& output) {
+  const Terms& terms = terms_[key_of(output)];
+  if (ranks_ == nullptr) return terms.are_parts();
+  if (!ranks_->any(terms.are_parts() || terms.from_custom_rule)) return false;
+  if (step.rank_flow == RankFlow::shared || !ranks_->any(terms.from_custom_rule)) return true;
+  if (ranks_->any(terms.are_parts() || !has_gradient(output)) ||
+      ranks_->compare(*pass_.ready_gradient(output).array) != Ranks::Likeness::same)
+    refuse_part(output);
+  return false;
+}
+
 void RankParts::make_whole(const Step& step, const Datum& output) {
   Terms& terms = terms_[key_of(output)];
-  if (ranks_ == nullptr ? !terms.are_parts() : !ranks_->any(terms.are_parts())) return;
+  if (!needs_sum(step, output)) return;
   require_convertible(output);
   if (ranks_->any(!has_gradient(output))) {
     if (!ranks_->any(has_gradient(output))) return;
@@ -159,7 +172,8 @@ void RankParts::cross_common(const Datum& input) {
 
 /// Returns whether any terms have changed.
 bool RankParts::cross(const Step& step, const Datum& input, const Datum& output) {
-  const Terms arriving = step.rank_flow == RankFlow::divided ? Terms{.from_own_work = true} : terms_[key_of(output)];
+  Terms arriving = step.rank_flow == RankFlow::divided ? Terms{.from_own_work = true} : terms_[key_of(output)];
+  arriving.from_custom_rule |= step.rank_flow == RankFlow::local && is_distributed(output) && is_shared_among_many();
   Terms& known = terms_[key_of(input)];
   if (arriving.are_whole() && known.are_parts()) {
     split(output);
@@ -232,6 +246,7 @@ void RankParts::require_convertible(const Datum& datum) const {
 void RankParts::split(const Datum& datum) {
   require_convertible(datum);
   Terms& terms = terms_[key_of(datum)];
+  if (terms.from_custom_rule) refuse_part(datum);
   relies_on_common_seed_ |= terms.from_common_seed;
   terms.is_split = true;
   if (ranks_->rank() > 0 && has_gradient(datum)) clear_gradient(datum);

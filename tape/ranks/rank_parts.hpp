@@ -39,6 +39,7 @@ class RankParts {
     bool from_common_work = false;
     bool from_own_seed = false;     ///< a loss that differs between the ranks, whose sum is differentiated
     bool from_common_seed = false;  ///< a loss that is the same on all
+    bool from_custom_rule = false;  ///< the user's, of a distributed field, which may give either form
     bool is_split = false;          ///< They were whole, and only rank 0 has kept them.
 
     [[nodiscard]] bool has_own() const { return from_own_work || from_own_seed; }
@@ -59,6 +60,7 @@ class RankParts {
   };
 
   void make_whole(const Step& step, const Datum& output);
+  [[nodiscard]] bool needs_sum(const Step& step, const Datum& output);
   void split(const Datum& datum);
   void enter_own_work(const Step& step, const Path::Nodes& nodes);
   void cross_common(const Datum& input);

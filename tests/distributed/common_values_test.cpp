@@ -200,6 +200,31 @@ TEST(CommonValues, AnUnsharedArrayOfParametersIsRefusedButEqualParticlesAreNot) 
   });
 }
 
+TEST(CommonValues, WhatACustomRuleGivesToOneIsSummedIfSharedAndElseRefused) {
+  on_ranks(2, [](Context& context, BasicCluster& cluster) {
+    const Particles particles({context, &cluster});
+    const Number own = particles.number();
+    const Number parameter = particles.number();
+    const int count = 1 + cluster.rank();
+    const auto differentiate = [&](const std::function<Number()>& make_common) {
+      const Number loss = particles.number();
+      Tape tape(context);
+      tape.record([&] {
+        const Number amount = make_common();
+        const auto pour = kernel(
+            context, "pour", [=, u = particles.u] { parallel_for(count, [&](Int n) { u(n, 0) += amount.value(); }); });
+        custom_gradient("pour", pour, {.backward = [=] { pour.adjoint(); }});
+        kernel(context, "add_up",
+               [&] { for_each(particles.u, [&](Index<2> p) { loss.value() += particles.u[p]; }); })();
+      });
+      tape.backward(loss);
+    };
+    differentiate([&] { return cluster.share(parameter); });
+    EXPECT_EQ(parameter.grad().read(), 1 + 2);
+    EXPECT_TRUE(throws<UsageError>([&] { differentiate([&] { return cluster.sum(own); }); }, "Cluster::share"));
+  });
+}
+
 TEST(CommonValues, AWallThatAllRanksStoreIsRefusedWithARemedy) {
   on_ranks(2, [](Context& context, BasicCluster& cluster) {
     const Particles particles({context, &cluster});
