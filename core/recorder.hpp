@@ -60,7 +60,7 @@ struct Partial {
   Map backward = std::identity();     ///< The transpose of `forward`.
 };
 
-/// What a step's adjoint does to the gradients of arrays and Scalars in a cluster. See tape/rank_parts.hpp.
+/// What a step's adjoint does to the gradients of arrays and Scalars in a cluster. See tape/ranks/rank_parts.hpp.
 enum class RankFlow {
   local,    ///< Each rank passes on what it has.
   divided,  ///< Each rank gets its own part.
