@@ -184,8 +184,7 @@ void LaunchStep::count_shares(ShareCounts& shares) const {
 
 std::set<DatumKey> LaunchStep::own_outputs() const {
   std::set<DatumKey> keys;
-  for (const int resource : written_by_serial_code(stage_))
-    keys.insert(key_of(sources_[resource].datum.lock()));
+  for (const int resource : written_by_serial_code(stage_)) keys.insert(key_of(sources_[resource].datum.lock()));
   return keys;
 }
 
