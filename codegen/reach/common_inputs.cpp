@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <ranges>
 
 #include "codegen/passes/dead_code.hpp"
 
@@ -28,14 +29,14 @@ std::deque<const Instruction*> slice_for(int tree, const Function& kernel, const
     return signature[each.attributes.resource].tree == tree || read.contains(each.attributes.resource);
   };
   std::deque<const Instruction*> slice;
-  for (auto each = kernel.body.body.rbegin(); each != kernel.body.body.rend(); ++each) {
-    const bool is_needed = is_parallel_loop(each->op)
-                               ? each->op == Op::for_each && signature[each->attributes.resource].tree == tree
-                               : std::ranges::any_of(each->results, is_used) || any_instruction(*each, is_needed_write);
+  for (const Instruction& each : std::views::reverse(kernel.body.body)) {
+    const bool is_needed = is_parallel_loop(each.op)
+                               ? each.op == Op::for_each && signature[each.attributes.resource].tree == tree
+                               : std::ranges::any_of(each.results, is_used) || any_instruction(each, is_needed_write);
     if (!is_needed) continue;
-    slice.push_front(&*each);
-    for (const Value value : free_values(*each)) used.insert(value);
-    walk(*each, [&](const Instruction& inner) {
+    slice.push_front(&each);
+    for (const Value value : free_values(each)) used.insert(value);
+    walk(each, [&](const Instruction& inner) {
       if (reads_memory(inner)) read.insert(inner.attributes.resource);
     });
   }

@@ -5,16 +5,16 @@
 namespace lacuna::detail {
 
 template <class T, int Axes>
-void LevelSets<T, Axes>::combine(const Phi& phi, const Phi& other, Csg operation, const BandOptions& given) {
+void LevelSets<T, Axes>::combine(const Phi& phi, const Phi& other, Csg operation, const BandOptions& options) {
   using namespace level_sets;
-  BandOptions options = given;
+  BandOptions sized = options;
   if (!options.cell_size && cell_size_of(Internals::of(phi)) == 0 && cell_size_of(Internals::of(other)) > 0)
-    options.cell_size = cell_size_of(Internals::of(other));
+    sized.cell_size = cell_size_of(Internals::of(other));
   // A side of a band that is narrower than the widest of `phi` leaves a gap in the result, which must be filled.
   const bool has_gaps = std::min({phi.background(), -phi.interior(), other.background(), -other.interior()}) <
                         std::max(phi.background(), -phi.interior());
-  const Band<T, Axes> band("combine", phi, options, {.scratch = has_gaps});
-  const Band<T, Axes> operand("combine", phi, options, {.scratch = false});
+  const Band<T, Axes> band("combine", phi, sized, {.scratch = has_gaps});
+  const Band<T, Axes> operand("combine", phi, sized, {.scratch = false});
   band.load(phi);
   operand.load(other);
 
@@ -27,7 +27,7 @@ void LevelSets<T, Axes>::combine(const Phi& phi, const Phi& other, Csg operation
 
   // What is left is the cells that are inactive in both.
   if (operation == Csg::intersection) {
-    const Band<T, Axes> uncovered("combine", phi, options, {.scratch = false});
+    const Band<T, Axes> uncovered("combine", phi, sized, {.scratch = false});
     uncovered.topology.fill_inside_of(band.topology, Inactive::interior);
     uncovered.topology.fill_inside_of(operand.topology, Inactive::background);
     band.topology.fill_inside_of(uncovered.topology, Inactive::background);
