@@ -2,7 +2,7 @@
 // touch another rank's. These are usually a few for each rank.
 #include "distributed/solve/pockets.hpp"
 
-#include <numeric>
+#include "core/disjoint_sets.hpp"
 
 namespace lacuna::detail::distributed {
 namespace {
@@ -11,39 +11,19 @@ namespace {
 using Label = std::int64_t;
 constexpr Label anchored = -1;
 
-/// The root of a set is its least member.
-class DisjointSets {
- public:
-  explicit DisjointSets(std::size_t count) : parents_(count) { std::iota(parents_.begin(), parents_.end(), 0); }
-
-  int root_of(int member) {
-    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-    return member;
-  }
-
-  void join(int a, int b) {
-    const int first = root_of(a);
-    const int second = root_of(b);
-    parents_[std::max(first, second)] = std::min(first, second);
-  }
-
- private:
-  std::vector<int> parents_;
-};
-
 std::vector<Label> label_own_rows(const RowRange& rows, std::span<const std::pair<int, int>> couplings,
                                   const std::vector<bool>& is_anchored) {
   // Member 0 is the anchor, and the rows follow it.
   DisjointSets sets(rows.count + 1);
   for (int row = 0; row < rows.count; ++row) {
-    if (is_anchored[row]) sets.join(0, row + 1);
+    if (is_anchored[row]) sets.unite(0, row + 1);
   }
   for (const auto& [row, link] : couplings) {
-    if (link < rows.count) sets.join(row + 1, link + 1);
+    if (link < rows.count) sets.unite(row + 1, link + 1);
   }
   std::vector<Label> labels(rows.count);
   for (int row = 0; row < rows.count; ++row) {
-    const int root = sets.root_of(row + 1);
+    const int root = sets.find(row + 1);
     labels[row] = root == 0 ? anchored : rows.first + root - 1;
   }
   return labels;
@@ -57,10 +37,10 @@ std::map<Label, int> join_across_ranks(std::span<const Packet> packets, int& poc
   for (const Packet& packet : packets)
     std::ranges::transform(values_of<Label>(packet), std::back_inserter(pairs), member_of);
   DisjointSets sets(members.size());
-  for (std::size_t n = 0; n < pairs.size(); n += 2) sets.join(pairs[n], pairs[n + 1]);
+  for (std::size_t n = 0; n < pairs.size(); n += 2) sets.unite(pairs[n], pairs[n + 1]);
   std::vector<int> pocket_of(members.size(), -1);
   for (int member = 1; member < std::ssize(pocket_of); ++member) {
-    const int root = sets.root_of(member);
+    const int root = sets.find(member);
     pocket_of[member] = root == member ? pockets++ : pocket_of[root];
   }
   for (auto& entry : members) entry.second = pocket_of[entry.second];

@@ -6,8 +6,8 @@
 #include <lacuna/runtime/trace/parallel.hpp>
 #include <lacuna/spatial/contact.hpp>
 
+#include "core/disjoint_sets.hpp"
 #include "core/fail.hpp"
-#include "spatial/disjoint_sets.hpp"
 
 namespace lacuna {
 namespace detail::contact {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "spatial/disjoint_sets.hpp"
+#include "core/disjoint_sets.hpp"
 
 namespace lacuna::detail::meshes {
 namespace {

@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-#include "spatial/disjoint_sets.hpp"
+#include "core/disjoint_sets.hpp"
 #include "spatial/meshes/pieces.hpp"
 
 namespace lacuna::detail::meshes {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "spatial/disjoint_sets.hpp"
+#include "core/disjoint_sets.hpp"
 
 namespace lacuna::detail::meshes {
 namespace {
